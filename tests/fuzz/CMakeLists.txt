@@ -1,0 +1,18 @@
+# Each NAME.c here is a libFuzzer target, with its seed inputs in seeds/NAME/.
+function(puzzled_add_fuzz_target name)
+  add_executable(fuzz_${name} ${name}.c)
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  set(corpus ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
+  file(MAKE_DIRECTORY ${corpus})
+  add_test(NAME fuzz.${name}
+           COMMAND fuzz_${name} -seed=1 -runs=30000 -max_len=2048 ${corpus}
+                   ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+  set_tests_properties(fuzz.${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+foreach(plugin jetpack lightsoff)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${plugin}.c)
+    puzzled_add_fuzz_target(${plugin} ${plugin}_objects test_support)
+  endif()
+endforeach()
