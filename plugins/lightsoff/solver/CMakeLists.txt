@@ -1,0 +1,2 @@
+add_library(lightsoff_solver INTERFACE)
+target_include_directories(lightsoff_solver INTERFACE ..)
