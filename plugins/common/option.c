@@ -1,0 +1,87 @@
+#include "common/option.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/try.h"
+
+enum { MAX_EXPECTED_SIZE = 256 };
+
+static puzzled_outcome refuse(const puzzled_job *job, const char *name, const char *expected)
+{
+    return job->host->fail(job, PUZZLED_INVALID_INPUT, "option %s: found \"%.100s\", expected %s",
+                           name, job->host->option(job, name), expected);
+}
+
+puzzled_outcome option_choice(const puzzled_job *job, const char *name, const char *const *choices,
+                              int *value)
+{
+    const char *given = job->host->option(job, name);
+    if (!given)
+        return PUZZLED_OK;
+    for (int i = 0; choices[i]; i++) {
+        if (strcmp(given, choices[i]) == 0) {
+            *value = i;
+            return PUZZLED_OK;
+        }
+    }
+    char list[MAX_EXPECTED_SIZE] = "";
+    for (int i = 0; choices[i]; i++) {
+        size_t size = strlen(list);
+        const char *joint = i == 0 ? "" : choices[i + 1] ? ", " : " or ";
+        snprintf(list + size, sizeof list - size, "%s%s", joint, choices[i]);
+    }
+    return refuse(job, name, list);
+}
+
+puzzled_outcome option_integer(const puzzled_job *job, const char *name, uint64_t least,
+                               uint64_t most, uint64_t *value)
+{
+    const char *given = job->host->option(job, name);
+    if (!given)
+        return PUZZLED_OK;
+    errno = 0;
+    uint64_t number = strtoull(given, NULL, 10);
+    bool only_digits = *given && !given[strspn(given, "0123456789")];
+    if (only_digits && errno == 0 && number >= least && number <= most) {
+        *value = number;
+        return PUZZLED_OK;
+    }
+    char range[MAX_EXPECTED_SIZE];
+    snprintf(range, sizeof range, "a whole number from %" PRIu64 " to %" PRIu64, least, most);
+    return refuse(job, name, range);
+}
+
+puzzled_outcome option_boolean(const puzzled_job *job, const char *name, bool *value)
+{
+    static const char *const names[] = {"false", "true", NULL};
+    int choice = *value;
+    TRY(option_choice(job, name, names, &choice));
+    *value = choice;
+    return PUZZLED_OK;
+}
+
+puzzled_outcome option_fraction(const puzzled_job *job, const char *name, double *value)
+{
+    const char *given = job->host->option(job, name);
+    if (!given)
+        return PUZZLED_OK;
+    char *end;
+    double number = strtod(given, &end);
+    if (end == given || *end || !(number >= 0 && number <= 1))
+        return refuse(job, name, "a number from 0 to 1, such as 0.3");
+    *value = number;
+    return PUZZLED_OK;
+}
+
+puzzled_outcome option_goal(const puzzled_job *job, goal *value)
+{
+    static const char *const names[] = {"auto", "any", "fewest", NULL};
+    int choice = GOAL_AUTO;
+    TRY(option_choice(job, "goal", names, &choice));
+    *value = (goal)choice;
+    return PUZZLED_OK;
+}

@@ -1,0 +1,79 @@
+/* Reads a job's text as people save it: with a BOM, CRLF, blank lines, blanks around lines, a
+ * title, or separators between cells.
+ *
+ * A clean file pays nothing for this. Lines point into the input, and places are pointers: their
+ * line and column are counted only for an error. Nor is the encoding checked up front: a byte that
+ * is not UTF-8 is no symbol of any puzzle, and the error that it causes names the encoding. */
+#pragma once
+
+#include <puzzled/plugin.h>
+
+/* A position in one input. Copy it to look ahead, or to try a reading. */
+typedef struct {
+    const puzzled_job *job;
+    puzzled_input input;
+    const char *start, *end; /* the whole input, without its BOM */
+    const char *at;          /* what is still to be read */
+    bool quiet;              /* set it on a copy: failures then return without a message */
+} text;
+
+/* A line without its ending and the blanks around it, or any part of one. */
+typedef struct {
+    const char *start, *end;
+    bool after_blank; /* blank lines came straight before it */
+} text_line;
+
+static inline size_t text_line_size(text_line line)
+{
+    return (size_t)(line.end - line.start);
+}
+
+static inline bool text_is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static inline bool text_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Starts on the job's puzzle or answer. Refuses UTF-16 and UTF-32. */
+puzzled_outcome text_open(text *self, const puzzled_job *job, puzzled_input input);
+
+/* Skips the titles at this position, with one warning. A title has at least three different
+ * letters and something below it. In an answer, IMPOSSIBLE is not a title. */
+puzzled_outcome text_skip_titles(text *self);
+
+/* Takes the next line that is not blank. At the end it returns false, with an empty line there. */
+bool text_next_line(text *self, text_line *line);
+
+/* Whether a line is this word, in either case. */
+bool text_line_is(text_line line, const char *word);
+
+/* Reads a line of exactly `count` whole numbers, parted by blanks, a comma or a semicolon. One that
+ * is too large reads as UINT64_MAX. `what` ends the message "expected ...". */
+puzzled_outcome text_numbers(const text *self, text_line line, uint64_t *numbers, size_t count,
+                             const char *what);
+
+/* Fails unless only blank lines are left. `what` ends the message "expected ...". */
+puzzled_outcome text_expect_end(text *self, const char *what);
+
+/* Whether a separator follows a row's first character. If not, the line itself is the row's cells,
+ * and a separator further on is a wrong symbol. */
+bool text_is_separated(text_line row);
+
+/* Copies the cells of a separated row, each one character, to `cells`, which has room for the
+ * whole line, and gives their size in bytes. Fails unless one kind of separator parts them all. */
+puzzled_outcome text_join_cells(const text *self, text_line row, char *cells, size_t *size);
+
+/* The place of the byte at `offset` in a row's cells, joined or not; past them, the row's end. */
+const char *text_cell_place(text_line row, size_t offset);
+
+/* Fails with a message about a place in the text, and returns `outcome`. */
+puzzled_outcome text_fail(const text *self, puzzled_outcome outcome, const char *place,
+                          const char *format, ...) PUZZLED_PRINTF(4);
+
+/* Fails as PUZZLED_INVALID_INPUT with "found <what is at the place>, expected <format>". */
+puzzled_outcome text_expected(const text *self, const char *place, const char *format, ...)
+    PUZZLED_PRINTF(3);

@@ -1,0 +1,72 @@
+/* Messages about a place in a text. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "common/utf8.h"
+
+enum { MAX_MESSAGE_SIZE = 1000, MAX_FOUND_SIZE = 32 };
+
+puzzled_outcome text_fail(const text *self, puzzled_outcome outcome, const char *place,
+                          const char *format, ...)
+{
+    if (self->quiet)
+        return outcome;
+    char message[MAX_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    uint64_t line = 1, column = 1;
+    const char *at = self->start;
+    for (const char *newline; (newline = memchr(at, '\n', (size_t)(place - at))); at = newline + 1)
+        line++;
+    for (; at < place; at++)
+        column += !utf8_continues(*at);
+    return self->job->host->fail_at(self->job, outcome, self->input, line, column, "%s", message);
+}
+
+/* Names the character at a place, in `buffer` if there is no fixed name for it. */
+static const char *describe(const text *self, const char *place, char buffer[MAX_FOUND_SIZE])
+{
+    const char *next = place + strspn(place, " \t\r");
+    if (place == self->end)
+        return self->input == PUZZLED_IN_PUZZLE ? "the end of the puzzle" : "the end of the answer";
+    if (next == self->end || *next == '\n')
+        return "the end of the line";
+    if (*place == '\r')
+        return "a carriage return without a line feed";
+    if (text_is_blank(*place))
+        return *place == ' ' ? "a space" : "a tab";
+
+    uint32_t code;
+    int size = (int)utf8_decode(place, &code);
+    if (code < ' ' || (code >= 0x7F && code <= 0xA0))
+        snprintf(buffer, MAX_FOUND_SIZE, "U+%04X", code);
+    else if (size == 1)
+        snprintf(buffer, MAX_FOUND_SIZE, "'%c'", *place);
+    else
+        snprintf(buffer, MAX_FOUND_SIZE, "'%.*s' (U+%04X)", size, place, code);
+    return buffer;
+}
+
+puzzled_outcome text_expected(const text *self, const char *place, const char *format, ...)
+{
+    if (self->quiet)
+        return PUZZLED_INVALID_INPUT;
+    uint32_t code;
+    if (!utf8_decode(place, &code))
+        return text_fail(self, PUZZLED_INVALID_INPUT, place,
+                         "found the byte 0x%02X, expected UTF-8 text; save the file as UTF-8",
+                         (unsigned char)*place);
+
+    char expected[MAX_MESSAGE_SIZE], found[MAX_FOUND_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(expected, sizeof expected, format, arguments);
+    va_end(arguments);
+    return text_fail(self, PUZZLED_INVALID_INPUT, place, "found %s, expected %s",
+                     describe(self, place, found), expected);
+}
