@@ -1,0 +1,106 @@
+#include "channel/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define CLOSED (UINT32_C(1) << 31)
+
+enum { LARGEST_PAGE = 64 * 1024 };
+
+static size_t whole_pages(size_t size)
+{
+    return (size + LARGEST_PAGE - 1) / LARGEST_PAGE * LARGEST_PAGE;
+}
+
+size_t channel_report_room(size_t max_answer)
+{
+    return sizeof(report_facts) + max_answer + CHANNEL_RESERVE_SLACK + REPORT_MAX_NOTES + 8;
+}
+
+/* Both areas have room for the largest record after a full batch of others. Pages that nobody
+ * touches cost nothing, and those of a large job stay warm for the next. */
+static bool map(channel *self, int fd, const channel_terms *terms)
+{
+    size_t control_size = whole_pages(sizeof(channel_control));
+    size_t orders_size = whole_pages(CHANNEL_BATCH_BYTES + terms->max_request + ORDER_MAX_STRINGS);
+    size_t reports_size = whole_pages(CHANNEL_BATCH_BYTES + channel_report_room(terms->max_answer));
+    size_t size = control_size + orders_size + reports_size;
+
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    madvise(memory, size, MADV_DONTDUMP);
+    *self = (channel){
+        .control = (channel_control *)memory,
+        .orders = memory + control_size,
+        .reports = memory + control_size + orders_size,
+        .size = size,
+        .reports_size = reports_size,
+    };
+    return true;
+}
+
+int channel_create(channel *self, const channel_terms *terms)
+{
+    *self = (channel){0};
+    int fd = memfd_create("puzzled-channel", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return -1;
+    /* Sealed, because a worker that shrank the file would give the daemon SIGBUS. */
+    if (!map(self, fd, terms) || ftruncate(fd, (off_t)self->size) != 0 ||
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+        int error = errno;
+        channel_destroy(self);
+        close(fd);
+        errno = error;
+        return -1;
+    }
+    self->control->terms = *terms;
+    strcpy(self->control->terms.version, PUZZLED_VERSION); /* NOLINT(*strcpy): a short literal */
+    return fd;
+}
+
+void channel_destroy(channel *self)
+{
+    if (self->control)
+        munmap(self->control, self->size);
+    *self = (channel){0};
+}
+
+void channel_offer(channel *self, uint32_t count)
+{
+    channel_control *control = self->control;
+    atomic_store_explicit(&control->offered, count, memory_order_relaxed);
+    atomic_store_explicit(&control->published, 0, memory_order_relaxed);
+    atomic_store_explicit(&control->finished, false, memory_order_relaxed);
+    atomic_store_explicit(&control->stop, false, memory_order_relaxed);
+    atomic_store_explicit(&control->claimed, 0, memory_order_release);
+}
+
+uint32_t channel_close(channel *self)
+{
+    return atomic_fetch_or(&self->control->claimed, CLOSED) & ~CLOSED;
+}
+
+bool channel_attach(channel *self, int fd, text *why)
+{
+    channel_terms terms;
+    if (pread(fd, &terms, sizeof terms, 0) != sizeof terms)
+        return refuse(why, "this program is for puzzled to start; puzzled-run runs a job by hand");
+    if (strncmp(terms.version, PUZZLED_VERSION, sizeof terms.version) != 0)
+        return refuse(why, "the worker is version %s and the daemon %.15s; restart the daemon",
+                      PUZZLED_VERSION, terms.version);
+    if (!map(self, fd, &terms) ||
+        mprotect(self->orders, (size_t)(self->reports - self->orders), PROT_READ) != 0)
+        return refuse(why, "cannot map the channel: %s", strerror(errno));
+    return true;
+}
+
+bool channel_claim(channel *self, uint32_t index)
+{
+    return index < atomic_load(&self->control->offered) &&
+           atomic_compare_exchange_strong(&self->control->claimed, &index, index + 1);
+}

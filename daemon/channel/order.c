@@ -1,0 +1,76 @@
+#include "channel/order.h"
+
+#include <puzzled/plugin.h>
+#include <string.h>
+
+static size_t string_size(const char *string)
+{
+    return string ? strlen(string) + 1 : 1;
+}
+
+size_t order_strings_size(const order_parts *parts)
+{
+    size_t size = string_size(parts->format) + string_size(parts->output_format) +
+                  string_size(parts->answer_format);
+    for (size_t i = 0; i < 2 * parts->option_count; i++)
+        size += string_size(parts->options[i]);
+    return size;
+}
+
+size_t order_size(const order_parts *parts)
+{
+    size_t size =
+        sizeof(order) + order_strings_size(parts) + parts->puzzle_size + PUZZLED_INPUT_PADDING;
+    if (parts->answer_size > 0)
+        size += parts->answer_size + PUZZLED_INPUT_PADDING;
+    return (size + 7) & ~(size_t)7;
+}
+
+static char *put_string(char *at, const char *string)
+{
+    return stpcpy(at, string ? string : "") + 1;
+}
+
+static char *put_input(char *at, const void *input, size_t size)
+{
+    if (size > 0)
+        memcpy(at, input, size);
+    memset(at + size, 0, PUZZLED_INPUT_PADDING);
+    return at + size + PUZZLED_INPUT_PADDING;
+}
+
+void order_write(order *self, const order_parts *parts)
+{
+    *self = (order){
+        .size = order_size(parts),
+        .seed = parts->seed,
+        .puzzle_size = parts->puzzle_size,
+        .answer_size = parts->answer_size,
+        .option_count = (uint16_t)parts->option_count,
+        .call = (uint8_t)parts->call,
+        .want_progress = parts->want_progress,
+    };
+    char *at = put_string(self->strings, parts->format);
+    at = put_string(at, parts->output_format);
+    at = put_string(at, parts->answer_format);
+    for (size_t i = 0; i < 2 * parts->option_count; i++)
+        at = put_string(at, parts->options[i]);
+    self->strings_size = (uint32_t)(at - self->strings);
+
+    at = put_input(at, parts->puzzle, parts->puzzle_size);
+    if (parts->answer_size > 0)
+        at = put_input(at, parts->answer, parts->answer_size);
+    memset(at, 0, (size_t)((char *)self + self->size - at));
+}
+
+const char *order_puzzle(const order *self)
+{
+    return self->strings + self->strings_size;
+}
+
+/* An empty answer shares the puzzle's padding. */
+const char *order_answer(const order *self)
+{
+    const char *padding = order_puzzle(self) + self->puzzle_size;
+    return self->answer_size > 0 ? padding + PUZZLED_INPUT_PADDING : padding;
+}

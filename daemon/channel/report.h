@@ -1,0 +1,47 @@
+/* A report is how one job ended, as a worker leaves it in shared memory: the facts, the plugin's
+ * output, and then the notes as C strings. The notes are the message, the format, the warnings,
+ * and each detail's key and value. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <stdint.h>
+
+enum {
+    REPORT_MAX_WARNINGS = 16,
+    REPORT_MAX_DETAILS = 16,
+    REPORT_MAX_NOTES = (2 + REPORT_MAX_WARNINGS + 2 * REPORT_MAX_DETAILS) * TEXT_SIZE,
+};
+
+typedef struct report_facts {
+    uint64_t data_size;
+    uint64_t steps;
+    nanos started, duration;
+    uint64_t line, column;
+    uint32_t notes_size;
+    uint32_t outcome; /* a puzzled_outcome */
+    uint8_t input;    /* the puzzled_input that line and column point into, or 0 */
+    uint8_t optimal, stopped_early;
+    uint8_t warning_count, detail_count;
+} report_facts;
+
+/* A report that has been checked. Only `data` is still in the worker's reach. */
+typedef struct report {
+    report_facts facts;
+    const char *data;
+    char *message, *format;
+    char *warnings[REPORT_MAX_WARNINGS];
+    struct {
+        char *key, *value;
+    } details[REPORT_MAX_DETAILS];
+    char notes[REPORT_MAX_NOTES];
+} report;
+
+/* Of the whole record; a multiple of 8. */
+size_t report_size(const report_facts *facts);
+
+/* Reads the record at the start of `room` bytes, which may hold anything and may be changing.
+ * Returns false if it is not a report with at most `max_data` bytes of output. Otherwise all the
+ * strings are valid UTF-8. */
+bool report_read(report *self, const char *record, size_t room, size_t max_data);

@@ -1,0 +1,62 @@
+#include "worker/draft.h"
+
+#include <puzzled/plugin.h>
+#include <string.h>
+
+void draft_begin(draft *self, char *record)
+{
+    self->record = record;
+    self->facts = (report_facts){0};
+    self->message.chars[0] = '\0';
+    self->format[0] = '\0';
+}
+
+static void set_key(char key[DRAFT_KEY_SIZE], const char *name)
+{
+    *(char *)mempcpy(key, name, strnlen(name, DRAFT_KEY_SIZE - 1)) = '\0';
+}
+
+void draft_set_format(draft *self, const char *name)
+{
+    set_key(self->format, name);
+}
+
+text *draft_warning(draft *self)
+{
+    if (self->facts.warning_count == REPORT_MAX_WARNINGS)
+        return NULL;
+    return &self->warnings[self->facts.warning_count++];
+}
+
+text *draft_detail(draft *self, const char *key)
+{
+    size_t i = 0;
+    while (i < self->facts.detail_count &&
+           strncmp(self->details[i].key, key, DRAFT_KEY_SIZE - 1) != 0)
+        i++;
+    if (i == REPORT_MAX_DETAILS)
+        return NULL;
+    if (i == self->facts.detail_count)
+        set_key(self->details[self->facts.detail_count++].key, key);
+    return &self->details[i].value;
+}
+
+size_t draft_finish(draft *self, uint32_t outcome)
+{
+    self->facts.outcome = outcome;
+    if (outcome > PUZZLED_WRONG_ANSWER)
+        self->facts.data_size = 0;
+
+    char *notes = draft_end(self);
+    char *at = stpcpy(notes, self->message.chars) + 1;
+    at = stpcpy(at, self->format) + 1;
+    for (size_t i = 0; i < self->facts.warning_count; i++)
+        at = stpcpy(at, self->warnings[i].chars) + 1;
+    for (size_t i = 0; i < self->facts.detail_count; i++) {
+        at = stpcpy(at, self->details[i].key) + 1;
+        at = stpcpy(at, self->details[i].value.chars) + 1;
+    }
+    self->facts.notes_size = (uint32_t)(at - notes);
+    memcpy(self->record, &self->facts, sizeof self->facts);
+    return report_size(&self->facts);
+}

@@ -1,0 +1,236 @@
+#include "worker/host.h"
+
+#include "worker/draft.h"
+#include "worker/intake.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The one running call. The functions below take its job only so that the ABI has room to grow. */
+static struct {
+    const vtable *table;
+    const host_outlet *outlet;
+    bool want_progress;
+    size_t reserved;
+    intake intake;
+    draft draft;
+} call;
+
+/* Fills a text from the arguments of the variadic function that it stands in. */
+#define SET_FROM_ARGUMENTS(target, format)                                                         \
+    do {                                                                                           \
+        va_list args;                                                                              \
+        va_start(args, format);                                                                    \
+        text_vset(target, format, args);                                                           \
+        va_end(args);                                                                              \
+    } while (0)
+
+#define UNUSED __attribute__((unused))
+
+static void finish(puzzled_outcome outcome)
+{
+    call.draft.facts.duration = clock_now() - call.draft.facts.started;
+    if (!*call.draft.format)
+        draft_set_format(&call.draft, intake_output_format(&call.intake, call.table));
+    draft_finish(&call.draft, outcome);
+}
+
+_Noreturn static void abandon(puzzled_outcome outcome)
+{
+    call.draft.facts.input = 0;
+    finish(outcome);
+    call.outlet->abandon();
+    abort();
+}
+
+/* Returns where `size` more bytes of output go, if that is at most `slack` past the limit. */
+static char *make_room(size_t size, size_t slack)
+{
+    call.reserved = 0;
+    if (size <= call.outlet->max_answer - call.draft.facts.data_size + slack)
+        return draft_end(&call.draft);
+    text_set(&call.draft.message, "the answer is larger than the limit of %zu bytes (--max-answer)",
+             call.outlet->max_answer);
+    abandon(PUZZLED_TOO_LARGE);
+}
+
+static const char *option(UNUSED const puzzled_job *job, const char *name)
+{
+    return intake_option(&call.intake, call.table, name);
+}
+
+static void write_output(UNUSED const puzzled_job *job, const void *data, size_t size)
+{
+    char *room = make_room(size, 0);
+    if (size > 0)
+        memcpy(room, data, size);
+    call.draft.facts.data_size += size;
+}
+
+PRINTF_LIKE(2) static void print(UNUSED const puzzled_job *job, const char *format, ...)
+{
+    size_t room = call.outlet->max_answer - call.draft.facts.data_size + 1;
+    va_list args;
+    va_start(args, format);
+    int length = vsnprintf(draft_end(&call.draft), room, format, args);
+    va_end(args);
+    if (length > 0) {
+        make_room((size_t)length, 0);
+        call.draft.facts.data_size += (size_t)length;
+    }
+}
+
+static char *reserve(UNUSED const puzzled_job *job, size_t size)
+{
+    char *room = make_room(size, CHANNEL_RESERVE_SLACK);
+    call.reserved = size;
+    return room;
+}
+
+static void commit(UNUSED const puzzled_job *job, size_t size)
+{
+    if (size > call.reserved) {
+        text_set(&call.draft.message, "the plugin committed %zu bytes after it reserved %zu", size,
+                 call.reserved);
+        abandon(PUZZLED_FAILED);
+    }
+    make_room(size, 0);
+    call.draft.facts.data_size += size;
+}
+
+static void set_format(UNUSED const puzzled_job *job, const char *name)
+{
+    draft_set_format(&call.draft, name);
+}
+
+static void set_steps(UNUSED const puzzled_job *job, uint64_t steps)
+{
+    call.draft.facts.steps = steps;
+}
+
+static void set_optimal(UNUSED const puzzled_job *job, bool proven)
+{
+    call.draft.facts.optimal = proven;
+}
+
+static void set_stopped_early(UNUSED const puzzled_job *job, bool stopped)
+{
+    call.draft.facts.stopped_early = stopped;
+}
+
+PRINTF_LIKE(3)
+static void set_detail(UNUSED const puzzled_job *job, const char *key, const char *format, ...)
+{
+    text *value = draft_detail(&call.draft, key);
+    if (value)
+        SET_FROM_ARGUMENTS(value, format);
+}
+
+PRINTF_LIKE(2) static void warn(UNUSED const puzzled_job *job, const char *format, ...)
+{
+    text *warning = draft_warning(&call.draft);
+    if (warning)
+        SET_FROM_ARGUMENTS(warning, format);
+}
+
+PRINTF_LIKE(3)
+static puzzled_outcome fail(UNUSED const puzzled_job *job, puzzled_outcome outcome,
+                            const char *format, ...)
+{
+    SET_FROM_ARGUMENTS(&call.draft.message, format);
+    call.draft.facts.input = 0;
+    return outcome;
+}
+
+PRINTF_LIKE(6)
+static puzzled_outcome fail_at(UNUSED const puzzled_job *job, puzzled_outcome outcome,
+                               puzzled_input input, uint64_t line, uint64_t column,
+                               const char *format, ...)
+{
+    text cause;
+    SET_FROM_ARGUMENTS(&cause, format);
+    text_set(&call.draft.message, "%sline %" PRIu64 ", column %" PRIu64 ": %s",
+             input == PUZZLED_IN_ANSWER ? "answer " : "", line, column, cause.chars);
+    call.draft.facts.input = (uint8_t)input;
+    call.draft.facts.line = line;
+    call.draft.facts.column = column;
+    return outcome;
+}
+
+static bool should_stop(UNUSED const puzzled_job *job)
+{
+    return atomic_load_explicit(call.outlet->stop, memory_order_relaxed);
+}
+
+PRINTF_LIKE(3)
+static void progress(UNUSED const puzzled_job *job, double fraction, const char *format, ...)
+{
+    if (!call.want_progress)
+        return;
+    progress_note note = {.job = call.outlet->job, .fraction = fraction};
+    SET_FROM_ARGUMENTS(&note.words, format);
+    progress_post(call.outlet->progress, &note);
+}
+
+PRINTF_LIKE(1) static void log_line(const char *format, ...)
+{
+    text line;
+    SET_FROM_ARGUMENTS(&line, format);
+    fprintf(stderr, "%s\n", line.chars);
+}
+
+static const puzzled_host host = {
+    .size = sizeof host,
+    .abi_major = PUZZLED_ABI_MAJOR,
+    .abi_minor = PUZZLED_ABI_MINOR,
+    .option = option,
+    .write = write_output,
+    .print = print,
+    .reserve = reserve,
+    .commit = commit,
+    .set_format = set_format,
+    .set_steps = set_steps,
+    .set_optimal = set_optimal,
+    .set_stopped_early = set_stopped_early,
+    .set_detail = set_detail,
+    .warn = warn,
+    .fail = fail,
+    .fail_at = fail_at,
+    .should_stop = should_stop,
+    .progress = progress,
+    .log_line = log_line,
+};
+
+bool host_init(const vtable *table, const char *data_dir, text *why)
+{
+    static puzzled_setup setup;
+    setup = (puzzled_setup){.size = sizeof setup, .host = &host, .data_dir = data_dir};
+    draft_begin(&call.draft, NULL);
+    if (!table->plugin.init || table->plugin.init(&setup) == PUZZLED_OK)
+        return true;
+    const char *message = call.draft.message.chars;
+    return refuse(why, "its init failed: %s",
+                  *message ? message : "it gave no reason; call host->fail to give one");
+}
+
+const report_facts *host_run(const vtable *table, const order *from, const host_outlet *outlet)
+{
+    call.table = table;
+    call.outlet = outlet;
+    call.want_progress = from->want_progress;
+    call.reserved = 0;
+    draft_begin(&call.draft, outlet->record);
+
+    puzzled_outcome outcome = intake_read(&call.intake, table, from, &call.draft.message);
+    call.intake.job.host = &host;
+    call.draft.facts.started = clock_now();
+    if (outcome == PUZZLED_OK) {
+        errno = 0; /* so that a crash is not put down to an earlier job's ENOMEM */
+        outcome = call.intake.call(&call.intake.job);
+    }
+    finish(outcome);
+    return &call.draft.facts;
+}

@@ -1,0 +1,24 @@
+/* Calls a plugin, and serves its calls back. A process has one host, as it has one job at a time.
+ */
+#pragma once
+
+#include "channel/channel.h"
+#include "worker/vtable.h"
+
+/* What connects a job to the world. */
+typedef struct host_outlet {
+    char *record; /* channel_report_room(max_answer) bytes for the report */
+    size_t max_answer;
+    const _Atomic uint32_t *stop;
+    progress_board *progress; /* needed only if the order wants progress */
+    uint32_t job;             /* for the progress notes */
+    /* Called in the middle of the plugin's call, with the report complete, when the output has
+     * passed the limit. It must not return. */
+    void (*abandon)(void);
+} host_outlet;
+
+/* Runs the plugin's init, if it has one. `data_dir` must outlive the plugin. */
+bool host_init(const vtable *table, const char *data_dir, text *why);
+
+/* Runs one job, and returns the facts of the report that it leaves in the outlet's record. */
+const report_facts *host_run(const vtable *table, const order *from, const host_outlet *outlet);

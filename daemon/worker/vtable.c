@@ -1,0 +1,82 @@
+#include "worker/vtable.h"
+
+#include <string.h>
+
+#define END_OF(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
+
+static bool check_abi(const puzzled_abi *abi, text *why)
+{
+    if (abi->major == 0)
+        return refuse(why,
+                      "its ABI version is 0; start the puzzled_plugin with .abi = PUZZLED_ABI");
+    if (abi->major != PUZZLED_ABI_MAJOR)
+        return refuse(why,
+                      "it was built for ABI %u.%u, and this host speaks ABI %d.%d; rebuild it with "
+                      "this host's puzzled/plugin.h",
+                      abi->major, abi->minor, PUZZLED_ABI_MAJOR, PUZZLED_ABI_MINOR);
+    /* These are the last fields of ABI 1.0, and stay the measure when later ones follow. */
+    if (abi->plugin_size < END_OF(puzzled_plugin, fini) ||
+        abi->format_size < END_OF(puzzled_format, help) ||
+        abi->option_size < END_OF(puzzled_option, help))
+        return refuse(why,
+                      "its structs are too short for ABI %d (puzzled_plugin has %u bytes and needs "
+                      "%zu); set .abi = PUZZLED_ABI and rebuild it with puzzled/plugin.h",
+                      PUZZLED_ABI_MAJOR, abi->plugin_size, END_OF(puzzled_plugin, fini));
+    return true;
+}
+
+/* Fields that the plugin lacks become zero, and those that the host lacks are left behind. */
+static void copy_struct(void *ours, size_t our_size, const void *theirs, size_t their_size)
+{
+    memset(ours, 0, our_size);
+    memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
+}
+
+/* Copies a list whose entries start with a name. Returns its length, or one more than fits. */
+static size_t copy_list(void *ours, size_t our_size, const void *theirs, size_t their_size)
+{
+    size_t count = 0;
+    for (const char *entry = theirs; entry && *(const char *const *)entry; entry += their_size) {
+        if (count == VTABLE_MAX_LIST)
+            return count + 1;
+        copy_struct((char *)ours + count++ * our_size, our_size, entry, their_size);
+    }
+    return count;
+}
+
+static bool check_fields(const vtable *self, const char *name, text *why)
+{
+    const puzzled_plugin *plugin = &self->plugin;
+    if (!plugin->name)
+        return refuse(why, "it has no name; set .name = \"%s\"", name);
+    if (strcmp(plugin->name, name) != 0)
+        return refuse(why,
+                      "it calls itself \"%.100s\", but its file is %s.so; set .name = \"%s\" or "
+                      "rename the file",
+                      plugin->name, name, name);
+    if (!plugin->version || !*plugin->version || strlen(plugin->version) > VTABLE_MAX_NAME)
+        return refuse(why, "it needs a version of 1 to %d bytes; set .version, say to \"1.0\"",
+                      VTABLE_MAX_NAME);
+    if (!plugin->solve)
+        return refuse(why, "it has no solve function; set .solve");
+    if (self->format_count > VTABLE_MAX_LIST || self->option_count > VTABLE_MAX_LIST)
+        return refuse(why, "it lists more than %d formats or options; end each list with {NULL}",
+                      VTABLE_MAX_LIST);
+    return true;
+}
+
+bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, text *why)
+{
+    if (!theirs)
+        return refuse(why, "puzzled_plugin_entry returned NULL; return a static puzzled_plugin");
+    if (!check_abi(&theirs->abi, why))
+        return false;
+
+    const puzzled_abi *abi = &theirs->abi;
+    copy_struct(&self->plugin, sizeof self->plugin, theirs, abi->plugin_size);
+    self->format_count =
+        copy_list(self->formats, sizeof *self->formats, theirs->formats, abi->format_size);
+    self->option_count =
+        copy_list(self->options, sizeof *self->options, theirs->options, abi->option_size);
+    return check_fields(self, name, why);
+}

@@ -1,0 +1,19 @@
+/* A plugin's vtable, checked and brought to this host's layout, whichever minor version of
+ * plugin.h the plugin was compiled with. */
+#pragma once
+
+#include "base/text.h"
+
+#include <puzzled/plugin.h>
+
+enum { VTABLE_MAX_LIST = 256, VTABLE_MAX_NAME = 63 };
+
+typedef struct vtable {
+    puzzled_plugin plugin; /* use the lists below in place of its own */
+    puzzled_format formats[VTABLE_MAX_LIST];
+    puzzled_option options[VTABLE_MAX_LIST];
+    size_t format_count, option_count;
+} vtable;
+
+/* `name` is what the plugin's file is called. `why` tells the author what to mend. */
+bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, text *why);
