@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-#include <stdint.h>
+#include <puzzled/plugin.h>
 
 enum {
     REPORT_MAX_WARNINGS = 16,
@@ -22,7 +22,7 @@ typedef struct report_facts {
     uint32_t notes_size;
     uint32_t outcome; /* a puzzled_outcome */
     uint8_t input;    /* the puzzled_input that line and column point into, or 0 */
-    uint8_t optimal, stopped_early;
+    uint8_t optimal, stopped_early, binary;
     uint8_t warning_count, detail_count;
 } report_facts;
 
@@ -37,6 +37,12 @@ typedef struct report {
     } details[REPORT_MAX_DETAILS];
     char notes[REPORT_MAX_NOTES];
 } report;
+
+static inline bool outcome_has_result(uint32_t outcome)
+{
+    return outcome == PUZZLED_OK || outcome == PUZZLED_UNSOLVABLE ||
+           outcome == PUZZLED_WRONG_ANSWER;
+}
 
 /* Of the whole record; a multiple of 8. */
 size_t report_size(const report_facts *facts);

@@ -1,6 +1,5 @@
 #include "worker/draft.h"
 
-#include <puzzled/plugin.h>
 #include <string.h>
 
 void draft_begin(draft *self, char *record)
@@ -44,7 +43,7 @@ text *draft_detail(draft *self, const char *key)
 size_t draft_finish(draft *self, uint32_t outcome)
 {
     self->facts.outcome = outcome;
-    if (outcome > PUZZLED_WRONG_ANSWER)
+    if (!outcome_has_result(outcome))
         self->facts.data_size = 0;
 
     char *notes = draft_end(self);

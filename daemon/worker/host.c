@@ -14,6 +14,7 @@ static struct {
     const vtable *table;
     const host_outlet *outlet;
     bool want_progress;
+    _Atomic bool told_to_stop;
     size_t reserved;
     intake intake;
     draft draft;
@@ -30,12 +31,27 @@ static struct {
 
 #define UNUSED __attribute__((unused))
 
+static puzzled_outcome settle_format(puzzled_outcome outcome)
+{
+    char *name = call.draft.format;
+    if (!*name)
+        draft_set_format(&call.draft, intake_output_format(&call.intake, call.table));
+    const puzzled_format *format = vtable_format(call.table, name, PUZZLED_FORMAT_WRITE);
+    call.draft.facts.binary = format && format->flags & PUZZLED_FORMAT_BINARY;
+    if (format || !*name)
+        return outcome;
+    text_set(&call.draft.message,
+             "the plugin set the format \"%s\", which it does not list as written", name);
+    call.draft.facts.input = 0;
+    return PUZZLED_FAILED;
+}
+
 static void finish(puzzled_outcome outcome)
 {
-    call.draft.facts.duration = clock_now() - call.draft.facts.started;
-    if (!*call.draft.format)
-        draft_set_format(&call.draft, intake_output_format(&call.intake, call.table));
-    draft_finish(&call.draft, outcome);
+    report_facts *facts = &call.draft.facts;
+    facts->duration = clock_now() - facts->started;
+    facts->stopped_early = call.told_to_stop && !facts->optimal;
+    draft_finish(&call.draft, outcome_has_result(outcome) ? settle_format(outcome) : outcome);
 }
 
 _Noreturn static void abandon(puzzled_outcome outcome)
@@ -116,11 +132,6 @@ static void set_optimal(UNUSED const puzzled_job *job, bool proven)
     call.draft.facts.optimal = proven;
 }
 
-static void set_stopped_early(UNUSED const puzzled_job *job, bool stopped)
-{
-    call.draft.facts.stopped_early = stopped;
-}
-
 PRINTF_LIKE(3)
 static void set_detail(UNUSED const puzzled_job *job, const char *key, const char *format, ...)
 {
@@ -162,7 +173,10 @@ static puzzled_outcome fail_at(UNUSED const puzzled_job *job, puzzled_outcome ou
 
 static bool should_stop(UNUSED const puzzled_job *job)
 {
-    return atomic_load_explicit(call.outlet->stop, memory_order_relaxed);
+    if (!atomic_load_explicit(call.outlet->stop, memory_order_relaxed))
+        return false;
+    call.told_to_stop = true;
+    return true;
 }
 
 PRINTF_LIKE(3)
@@ -171,7 +185,8 @@ static void progress(UNUSED const puzzled_job *job, double fraction, const char 
     if (!call.want_progress)
         return;
     progress_note note = {.job = call.outlet->job, .fraction = fraction};
-    SET_FROM_ARGUMENTS(&note.words, format);
+    if (format)
+        SET_FROM_ARGUMENTS(&note.words, format);
     progress_post(call.outlet->progress, &note);
 }
 
@@ -183,7 +198,7 @@ PRINTF_LIKE(1) static void log_line(const char *format, ...)
 }
 
 static const puzzled_host host = {
-    .size = sizeof host,
+    .struct_size = sizeof host,
     .abi_major = PUZZLED_ABI_MAJOR,
     .abi_minor = PUZZLED_ABI_MINOR,
     .option = option,
@@ -194,7 +209,6 @@ static const puzzled_host host = {
     .set_format = set_format,
     .set_steps = set_steps,
     .set_optimal = set_optimal,
-    .set_stopped_early = set_stopped_early,
     .set_detail = set_detail,
     .warn = warn,
     .fail = fail,
@@ -207,7 +221,7 @@ static const puzzled_host host = {
 bool host_init(const vtable *table, const char *data_dir, text *why)
 {
     static puzzled_setup setup;
-    setup = (puzzled_setup){.size = sizeof setup, .host = &host, .data_dir = data_dir};
+    setup = (puzzled_setup){.struct_size = sizeof setup, .host = &host, .data_dir = data_dir};
     draft_begin(&call.draft, NULL);
     if (!table->plugin.init || table->plugin.init(&setup) == PUZZLED_OK)
         return true;
@@ -221,11 +235,13 @@ const report_facts *host_run(const vtable *table, const order *from, const host_
     call.table = table;
     call.outlet = outlet;
     call.want_progress = from->want_progress;
+    atomic_store_explicit(&call.told_to_stop, false, memory_order_relaxed);
     call.reserved = 0;
     draft_begin(&call.draft, outlet->record);
 
     puzzled_outcome outcome = intake_read(&call.intake, table, from, &call.draft.message);
     call.intake.job.host = &host;
+    call.intake.job.max_output = outlet->max_answer;
     call.draft.facts.started = clock_now();
     if (outcome == PUZZLED_OK) {
         errno = 0; /* so that a crash is not put down to an earlier job's ENOMEM */

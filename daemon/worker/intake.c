@@ -9,17 +9,9 @@ static const char *next_string(const char **at)
     return string;
 }
 
-static bool has_format(const vtable *table, const char *name, uint32_t flag)
-{
-    for (size_t i = 0; i < table->format_count; i++)
-        if (table->formats[i].flags & flag && strcmp(table->formats[i].name, name) == 0)
-            return true;
-    return false;
-}
-
 static bool check_format(const vtable *table, const char *name, uint32_t flag, text *why)
 {
-    if (!*name || has_format(table, name, flag))
+    if (!*name || vtable_format(table, name, flag))
         return true;
     const char *verb = flag == PUZZLED_FORMAT_READ ? "read" : "write";
     text_set(why, "%s does not %s the format \"%.100s\"; it %ss ", table->plugin.name, verb, name,
@@ -62,7 +54,7 @@ puzzled_outcome intake_read(intake *self, const vtable *table, const order *from
     const char *strings = from->strings;
     puzzled_job *job = &self->job;
     *job = (puzzled_job){
-        .size = sizeof *job,
+        .struct_size = sizeof *job,
         .puzzle = order_puzzle(from),
         .puzzle_size = from->puzzle_size,
         .answer = order_answer(from),
@@ -106,10 +98,11 @@ const char *intake_output_format(const intake *self, const vtable *table)
 {
     if (*self->job.output_format)
         return self->job.output_format;
-    if (*self->job.format)
+    if (vtable_format(table, self->job.format, PUZZLED_FORMAT_WRITE))
         return self->job.format;
-    for (size_t i = 0; i < table->format_count; i++)
+    const char *only = "";
+    for (size_t i = 0, written = 0; i < table->format_count; i++)
         if (table->formats[i].flags & PUZZLED_FORMAT_WRITE)
-            return table->formats[i].name;
-    return "";
+            only = written++ ? "" : table->formats[i].name;
+    return only;
 }

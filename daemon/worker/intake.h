@@ -6,7 +6,7 @@
 
 typedef struct intake {
     puzzled_outcome (*call)(const puzzled_job *job);
-    puzzled_job job;                     /* points into the order; its host is left NULL */
+    puzzled_job job; /* points into the order; the caller adds host and max_output */
     const char *values[VTABLE_MAX_LIST]; /* of the plugin's options, in their order */
 } intake;
 

@@ -1,5 +1,7 @@
 #include "worker/vtable.h"
 
+#include "base/name.h"
+
 #include <string.h>
 
 #define END_OF(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
@@ -32,16 +34,39 @@ static void copy_struct(void *ours, size_t our_size, const void *theirs, size_t 
     memcpy(ours, theirs, their_size < our_size ? their_size : our_size);
 }
 
-/* Copies a list whose entries start with a name. Returns its length, or one more than fits. */
+/* Formats and options both start with their name. */
+static const char *name_at(const void *list, size_t index, size_t size)
+{
+    return *(const char *const *)((const char *)list + index * size);
+}
+
+/* Returns the list's length, or one more than fits. */
 static size_t copy_list(void *ours, size_t our_size, const void *theirs, size_t their_size)
 {
     size_t count = 0;
-    for (const char *entry = theirs; entry && *(const char *const *)entry; entry += their_size) {
+    for (; theirs && name_at(theirs, count, their_size); count++) {
         if (count == VTABLE_MAX_LIST)
             return count + 1;
-        copy_struct((char *)ours + count++ * our_size, our_size, entry, their_size);
+        copy_struct((char *)ours + count * our_size, our_size,
+                    (const char *)theirs + count * their_size, their_size);
     }
     return count;
+}
+
+static bool check_names(const void *list, size_t count, size_t size, const char *kind, text *why)
+{
+    if (count > VTABLE_MAX_LIST)
+        return refuse(why, "it lists more than %d %ss; end the list with {NULL}", VTABLE_MAX_LIST,
+                      kind);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = name_at(list, i, size);
+        if (!name_is_valid(name))
+            return refuse(why, "it has a %s named \"%.100s\"; use " NAME_RULE, kind, name);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (strcmp(name, name_at(list, earlier, size)) == 0)
+                return refuse(why, "it lists the %s \"%s\" twice; remove one", kind, name);
+    }
+    return true;
 }
 
 static bool check_fields(const vtable *self, const char *name, text *why)
@@ -54,15 +79,21 @@ static bool check_fields(const vtable *self, const char *name, text *why)
                       "it calls itself \"%.100s\", but its file is %s.so; set .name = \"%s\" or "
                       "rename the file",
                       plugin->name, name, name);
-    if (!plugin->version || !*plugin->version || strlen(plugin->version) > VTABLE_MAX_NAME)
+    if (!plugin->version || !*plugin->version || strlen(plugin->version) > NAME_MAX_LENGTH)
         return refuse(why, "it needs a version of 1 to %d bytes; set .version, say to \"1.0\"",
-                      VTABLE_MAX_NAME);
+                      NAME_MAX_LENGTH);
     if (!plugin->solve)
         return refuse(why, "it has no solve function; set .solve");
-    if (self->format_count > VTABLE_MAX_LIST || self->option_count > VTABLE_MAX_LIST)
-        return refuse(why, "it lists more than %d formats or options; end each list with {NULL}",
-                      VTABLE_MAX_LIST);
-    return true;
+    return check_names(self->formats, self->format_count, sizeof *self->formats, "format", why) &&
+           check_names(self->options, self->option_count, sizeof *self->options, "option", why);
+}
+
+const puzzled_format *vtable_format(const vtable *self, const char *name, uint32_t flag)
+{
+    for (size_t i = 0; i < self->format_count; i++)
+        if (self->formats[i].flags & flag && strcmp(self->formats[i].name, name) == 0)
+            return &self->formats[i];
+    return NULL;
 }
 
 bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, text *why)

@@ -6,7 +6,7 @@
 
 #include <puzzled/plugin.h>
 
-enum { VTABLE_MAX_LIST = 256, VTABLE_MAX_NAME = 63 };
+enum { VTABLE_MAX_LIST = 256 };
 
 typedef struct vtable {
     puzzled_plugin plugin; /* use the lists below in place of its own */
@@ -14,6 +14,9 @@ typedef struct vtable {
     puzzled_option options[VTABLE_MAX_LIST];
     size_t format_count, option_count;
 } vtable;
+
+/* NULL unless the plugin lists such a format with that flag. */
+const puzzled_format *vtable_format(const vtable *self, const char *name, uint32_t flag);
 
 /* `name` is what the plugin's file is called. `why` tells the author what to mend. */
 bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, text *why);
