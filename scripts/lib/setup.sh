@@ -1,0 +1,98 @@
+# shellcheck shell=bash disable=SC2034  # the scripts that source this file use the lists
+# What the scripts share: the Debian and Ubuntu packages for each purpose, and how to build.
+
+BUILD_PACKAGES=(
+    gcc libc6-dev cmake ninja-build pkg-config protobuf-compiler protobuf-c-compiler
+    libprotobuf-c-dev libzmq3-dev libczmq-dev libsodium-dev libseccomp-dev libsystemd-dev
+    libmicrohttpd-dev libunistring-dev libjansson-dev libflint-dev
+)
+TEST_PACKAGES=(
+    g++ make git libcriterion-dev python3-pytest python3-zmq python3-protobuf
+    python3-pip python3-venv python3-setuptools python3-wheel python3-build
+    dpkg-dev file man-db bash-completion systemd haproxy prometheus
+)
+PEER_LIBRARIES=(libgearman-dev libnats-dev libm4ri-dev)
+BENCH_PACKAGES=("${PEER_LIBRARIES[@]}" gearman-job-server nats-server)
+FUZZ_PACKAGES=(clang libclang-rt-dev)
+LINT_PACKAGES=(
+    git g++ clang clang-format clang-tidy clang-tools libc6-dev-arm64-cross flake8 mypy
+    python3-typeshed python3-zmq shellcheck libcriterion-dev "${PEER_LIBRARIES[@]}"
+    "${FUZZ_PACKAGES[@]}"
+)
+
+# These packages would start a system service of the same name. Only their programs are needed.
+SERVER_PACKAGES=(haproxy prometheus gearman-job-server nats-server)
+
+step() {
+    printf '\n== %s\n' "$*" >&2
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+    [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) =~ ^installed ]]
+}
+
+apt_install() {
+    as_root apt-get -qq update &&
+        as_root env DEBIAN_FRONTEND=noninteractive \
+            apt-get -qq install --no-install-recommends "$@"
+}
+
+# Like apt_install, but the servers among the packages neither start now nor at the next boot.
+apt_install_without_services() {
+    local package services=() status=0
+    for package; do
+        if [[ " ${SERVER_PACKAGES[*]} " == *" $package "* ]]; then services+=("$package"); fi
+    done
+    if ((${#services[@]} == 0)) || [[ ! -d /run/systemd/system ]]; then
+        apt_install "$@"
+        return
+    fi
+    echo "These services stay stopped and disabled: ${services[*]}" >&2
+    as_root systemctl --quiet mask --runtime "${services[@]}"
+    apt_install "$@" || status=$?
+    as_root systemctl --quiet unmask --runtime "${services[@]}"
+    as_root systemctl --quiet disable "${services[@]}"
+    return "$status"
+}
+
+# install_packages PACKAGE...: installs those that are missing. Without apt it only lists them.
+install_packages() {
+    local package wanted missing=()
+    mapfile -t wanted < <(printf '%s\n' "$@" | sort -u)
+    if ! command -v apt-get >/dev/null; then
+        step "This is not Debian or Ubuntu. If a step fails, install your equivalents of:"
+        echo "${wanted[*]}" | fold -s >&2
+        return
+    fi
+    for package in "${wanted[@]}"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    step "Installing ${missing[*]}"
+    if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+        echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+        return 1
+    fi
+    apt_install_without_services "${missing[@]}"
+}
+
+# configure FOLDER [CMAKE_FLAG...]: a folder that is already configured keeps its generator.
+configure() {
+    CMAKE_GENERATOR=Ninja cmake --log-level=WARNING -S . -B "$@"
+}
+
+# build FOLDER [CMAKE_FLAG...]
+build() {
+    step "Building in $1/"
+    configure "$@"
+    cmake --build "$1" --parallel "$(nproc)"
+}
+
+# targets FOLDER PATTERN: the Ninja targets whose whole name matches.
+targets() {
+    ninja -C "$1" -t targets all | cut -d: -f1 | grep -x "$2"
+}
