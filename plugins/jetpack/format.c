@@ -1,0 +1,39 @@
+#include "jetpack/format.h"
+
+#include <string.h>
+
+#include "common/option.h"
+#include "common/try.h"
+
+enum { READ_WRITE = PUZZLED_FORMAT_READ | PUZZLED_FORMAT_WRITE };
+
+const puzzled_format format_table[] = {
+    [FORMAT_COCI] = {"coci", READ_WRITE,
+                     "obstacles are X; an operation \"t x\" is on for x seconds from second t"},
+    [FORMAT_TOGGLE] = {"toggle", READ_WRITE,
+                       "obstacles are #; an operation \"a b\" is on at move a and off at move b"},
+    [FORMAT_PROTO] = {"proto", READ_WRITE | PUZZLED_FORMAT_BINARY,
+                      "Puzzle and Answer of puzzled.jetpack.v1"},
+    [FORMAT_ART] = {"art", PUZZLED_FORMAT_WRITE, "the flight, drawn for a terminal"},
+    [FORMAT_SVG] = {"svg", PUZZLED_FORMAT_WRITE, "the flight, drawn as SVG"},
+    [FORMAT_UNKNOWN] = {NULL},
+};
+
+format_id format_named(const char *name, format_id otherwise)
+{
+    for (format_id id = 0; *name && format_table[id].name; id++) {
+        if (strcmp(name, format_table[id].name) == 0)
+            return id;
+    }
+    return otherwise;
+}
+
+puzzled_outcome format_finish(const puzzled_job *job, format_id puzzle, format_id answer,
+                              finish *value)
+{
+    static const char *const names[] = {[FINISH_ANY] = "any", [FINISH_OFF] = "off", NULL};
+    int choice = puzzle == FORMAT_TOGGLE || answer == FORMAT_TOGGLE ? FINISH_OFF : FINISH_ANY;
+    TRY(option_choice(job, "finish", names, &choice));
+    *value = (finish)choice;
+    return PUZZLED_OK;
+}

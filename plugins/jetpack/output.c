@@ -1,0 +1,131 @@
+#include "jetpack/output.h"
+
+#include <stdlib.h>
+
+#include "common/message.h"
+#include "common/writer.h"
+#include "jetpack.pb-c.h"
+#include "jetpack/picture.h"
+
+typedef Puzzled__Jetpack__V1__Operation proto_operation;
+
+static bool is_picture(format_id format)
+{
+    return format == FORMAT_ART || format == FORMAT_SVG;
+}
+
+puzzled_outcome output_begin(const puzzled_job *job, format_id format, size_t columns)
+{
+    if (is_picture(format) && columns > PICTURE_MAX_COLUMNS)
+        return job->host->fail(job, PUZZLED_TOO_LARGE,
+                               "a field of %zu columns is too wide to draw (the limit is %d); "
+                               "draw a part of it, or ask for --to coci, toggle or proto",
+                               columns, PICTURE_MAX_COLUMNS);
+    job->host->set_format(job, format_table[format].name);
+    return PUZZLED_OK;
+}
+
+static void draw(const puzzled_job *job, format_id format, const field *course, const flight *route)
+{
+    picture scene;
+    picture_compose(&scene, course, route);
+    writer out = {job};
+    (format == FORMAT_ART ? picture_draw_art : picture_draw_svg)(&scene, &out);
+    writer_flush(&out);
+}
+
+static void write_field_text(const puzzled_job *job, const field *course, char obstacle)
+{
+    const char symbols[] = {obstacle, '.'};
+    writer out = {job};
+    writer_number(&out, course->columns, '\n');
+    for (int height = FIELD_CEILING; height >= 0; height--) {
+        char *row = writer_room(&out, course->columns);
+        for (size_t column = 0; column < course->columns; column++)
+            row[column] = symbols[course->open[column] >> height & 1];
+        out.at += course->columns;
+        writer_char(&out, '\n');
+    }
+    writer_flush(&out);
+}
+
+static puzzled_outcome write_field_proto(const puzzled_job *job, const field *course)
+{
+    Puzzled__Jetpack__V1__Puzzle puzzle = PUZZLED__JETPACK__V1__PUZZLE__INIT;
+    puzzle.n_columns = course->columns;
+    puzzle.columns = malloc(course->columns * sizeof *puzzle.columns);
+    if (!puzzle.columns)
+        return PUZZLED_OUT_OF_MEMORY;
+    for (size_t column = 0; column < course->columns; column++)
+        puzzle.columns[column] = course->open[column] ^ FIELD_ALL_ROWS;
+    message_write(job, &puzzle.base);
+    free(puzzle.columns);
+    return PUZZLED_OK;
+}
+
+puzzled_outcome output_field(const puzzled_job *job, format_id format, const field *course)
+{
+    if (format == FORMAT_PROTO)
+        return write_field_proto(job, course);
+    if (is_picture(format))
+        draw(job, format, course, NULL);
+    else
+        write_field_text(job, course, format == FORMAT_COCI ? 'X' : '#');
+    return PUZZLED_OK;
+}
+
+static void write_flight_text(const puzzled_job *job, format_id dialect, const flight *route)
+{
+    writer out = {job};
+    if (route->exists)
+        writer_number(&out, route->operations, '\n');
+    else
+        writer_text(&out, "IMPOSSIBLE\n");
+    for (size_t i = 0; i < route->operations; i++) {
+        uint32_t on = route->switches[2 * i], off = route->switches[2 * i + 1];
+        char *at = writer_room(&out, 2 * (NUMBER_ROOM + 1));
+        at = put_number(at, dialect == FORMAT_COCI ? on : on + 1);
+        *at++ = ' ';
+        at = put_number(at, dialect == FORMAT_COCI ? off - on : off + 1);
+        *at++ = '\n';
+        out.at = at;
+    }
+    writer_flush(&out);
+}
+
+/* Serialized messages merge when they are joined. So the answer goes out in parts, and millions of
+ * operations need no memory. */
+static void write_flight_proto(const puzzled_job *job, const field *course, const flight *route)
+{
+    enum { PART = 128 };
+    proto_operation operations[PART], *list[PART];
+    Puzzled__Jetpack__V1__Answer answer = PUZZLED__JETPACK__V1__ANSWER__INIT;
+    answer.operations = list;
+    answer.impossible = !route->exists;
+    if (!route->exists && route->wall < course->columns)
+        answer.unreachable_column = (uint32_t)route->wall + 1;
+
+    for (size_t i = 0; i < route->operations; i++) {
+        if (answer.n_operations == PART) {
+            message_write(job, &answer.base);
+            answer.n_operations = 0;
+        }
+        proto_operation *next = &operations[answer.n_operations];
+        puzzled__jetpack__v1__operation__init(next);
+        next->start = route->switches[2 * i];
+        next->duration = route->switches[2 * i + 1] - next->start;
+        list[answer.n_operations++] = next;
+    }
+    message_write(job, &answer.base);
+}
+
+void output_flight(const puzzled_job *job, format_id format, const field *course,
+                   const flight *route)
+{
+    if (format == FORMAT_PROTO)
+        write_flight_proto(job, course, route);
+    else if (is_picture(format))
+        draw(job, format, course, route);
+    else
+        write_flight_text(job, format, route);
+}
