@@ -1,0 +1,71 @@
+/* The solver's hot loops. They are written once, in kernels_rows.h and kernels_search.h, and built
+ * for each cpu_level from that level's vector type. All levels give the same results. */
+#pragma once
+
+#include "blocks.h"
+#include "common/cpu.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A *row* holds cell j in word j / 64, counting from the top bit. It fills whole blocks, and has a
+ * zero word on either side. A chase is two neighbouring rows of presses on their way down. */
+typedef struct chase {
+    uint32_t columns;
+    const uint64_t *mask; /* the row with every cell set */
+    uint64_t *row;
+    uint64_t *above;
+} chase;
+
+/* A signature's lowest bits pick a lane, the next a line of lanes, and the rest belong to the
+ * number of the tile. A tile of 16-bit scores fits the first-level cache. */
+enum {
+    TILE_LANE_BITS = 5,
+    TILE_LANES = 1 << TILE_LANE_BITS,
+    TILE_BITS = 13,
+    TILE_SIZE = 1 << TILE_BITS,
+};
+
+typedef struct walsh_term {
+    uint64_t signature;
+    int32_t weight;
+} walsh_term;
+
+/* signs[n][s][lane] is -1 if n plus the number of bits that s and lane share is odd, or else 1. */
+typedef struct lane_signs {
+    int16_t signs[2][TILE_LANES][TILE_LANES];
+} lane_signs;
+
+typedef struct kernels {
+    /* Moves a chase down `rows` rows of a bitmap, `lights`, which is dark if NULL and read inverted
+     * if `invert`. Unless `presses` is NULL, writes the rows that it leaves behind there, followed
+     * by less than a block of zeros, and returns their weight. */
+    uint64_t (*chase_down)(chase *self, const uint8_t *lights, bool invert, uint32_t rows,
+                           uint8_t *presses);
+
+    /* Sets self->row to P(H) * source, where H adds each cell's two neighbours and P is given as
+     * in poly.h. self->row must start as zero, and self->above is scratch. */
+    void (*apply)(chase *self, const uint64_t *polynomial, int degree, const uint64_t *source);
+
+    /* target ^= source << shift, over at least `words` words and less than a block more.
+     * source[-1] is zero, and the shift is below 64. */
+    void (*add_shifted)(uint64_t *target, const uint64_t *source, size_t words, unsigned shift);
+
+    /* These take vectors of whole blocks, and return the weight of the sum. Bits add modulo 2;
+     * digits take a byte each. `sum` may be `a`, and for bits NULL. */
+    uint64_t (*add_bits)(uint8_t *sum, const uint8_t *a, const uint8_t *b, size_t size);
+    uint64_t (*add_digits)(uint8_t *sum, const uint8_t *a, const uint8_t *b, size_t size,
+                           uint8_t modulus);
+
+    /* The highest score (see walsh.h) in a tile. The weights' magnitudes add up to INT16_MAX at
+     * most. */
+    int (*tile_peak)(const walsh_term *terms, size_t count, uint64_t tile, const lane_signs *lanes);
+} kernels;
+
+const kernels *kernels_for(cpu_level level);
+
+#if CPU_X86
+extern const kernels kernels_avx2;
+extern const kernels kernels_avx512;
+#endif

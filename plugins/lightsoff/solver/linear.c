@@ -1,0 +1,140 @@
+/* A *line* is an effect, followed by the combination of unknowns that has it. The Howell form of
+ * the lines (for a prime modulus, the reduced echelon form) gives both the way to cancel the offset
+ * and the kernel, and FLINT computes it.
+ *
+ * But nothing can interrupt FLINT, and its dense methods take many seconds on the largest boards.
+ * So the system is first shrunk to a small core by eliminating with invertible entries. That is
+ * chasing in general form: a press reaches few cells, so most lines are skipped. FLINT then gets
+ * the core one independent group at a time. */
+#include "linear.h"
+
+#include "groups.h"
+#include "modular.h"
+
+#include <flint/nmod_mat.h>
+#include <flint/ulong_extras.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CORE_LINES = 64 };
+
+static size_t line_size(const linear *self)
+{
+    return 2 * self->size;
+}
+
+linear *linear_new(uint32_t count, uint8_t modulus)
+{
+    linear *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    self->count = count;
+    self->size = whole_blocks(count);
+    self->modulus = modulus;
+    /* The effects' lines, the offset's, a spare one, and the generators. */
+    self->memory = blocks_new((count + 2) * line_size(self) + count * self->size);
+    if (!self->memory) {
+        free(self);
+        return NULL;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        self->effects[i] = self->memory + i * line_size(self);
+        self->effects[i][self->size + i] = 1;
+        self->generators[i] = self->memory + (count + 2) * line_size(self) + i * self->size;
+    }
+    self->offset = self->memory + count * line_size(self);
+    self->solution = self->offset + self->size;
+    return self;
+}
+
+void linear_destroy(linear *self)
+{
+    if (self)
+        free(self->memory);
+    free(self);
+}
+
+/* Adds the multiple of `source` that makes a digit of `line` zero, if there is one. */
+static void cancel(const linear *self, search *run, uint8_t *line, const uint8_t *source,
+                   uint32_t column)
+{
+    modular_cancel(run, line, source, line_size(self), self->modulus, column);
+}
+
+/* Moves the lines of the core to the front of self->effects, and returns their number. */
+static uint32_t shrink(linear *self, search *run)
+{
+    uint8_t **lines = self->effects;
+    uint32_t count = self->count;
+    for (uint32_t column = 0; column < self->count && count > CORE_LINES; column++) {
+        uint32_t at = 0;
+        while (at < count && !modular_is_unit(lines[at][column], self->modulus))
+            at++;
+        if (!search_spend(run, count))
+            break;
+        if (at == count)
+            continue;
+
+        /* Taking the first line and keeping the order keeps the matrix banded. */
+        const uint8_t *pivot = lines[at];
+        memmove(lines + at, lines + at + 1, (--count - at) * sizeof *lines);
+        cancel(self, run, self->offset, pivot, column);
+        for (uint32_t i = 0; i < count; i++)
+            if (lines[i][column])
+                cancel(self, run, lines[i], pivot, column);
+    }
+    return count;
+}
+
+/* Takes in one row of a group's Howell form. */
+static void take_row(linear *self, search *run, const group *part, const nmod_mat_t form, slong row)
+{
+    uint8_t *line = memset(self->offset + line_size(self), 0, line_size(self));
+    for (uint32_t i = 0; i < part->row_count; i++)
+        modular_add(run, line, self->effects[part->rows[i]], line_size(self), self->modulus,
+                    (unsigned)nmod_mat_entry(form, row, part->column_count + i));
+
+    uint32_t lead = 0;
+    while (!nmod_mat_entry(form, row, lead))
+        lead++;
+    if (lead < part->column_count) {
+        cancel(self, run, self->offset, line, part->columns[lead]);
+        return;
+    }
+    memcpy(self->generators[self->generator_count], line + self->size, self->size);
+    self->orders[self->generator_count++] = self->modulus / nmod_mat_entry(form, row, lead);
+}
+
+static void solve_group(linear *self, search *run, const group *part)
+{
+    const bool is_prime = n_is_prime(self->modulus);
+    const slong width = (slong)part->column_count + part->row_count;
+    nmod_mat_t form;
+    /* The Howell form needs at least as many rows as columns. */
+    nmod_mat_init(form, is_prime ? part->row_count : width, width, self->modulus);
+    for (uint32_t i = 0; i < part->row_count; i++) {
+        for (uint32_t j = 0; j < part->column_count; j++)
+            nmod_mat_entry(form, i, j) = self->effects[part->rows[i]][part->columns[j]];
+        nmod_mat_entry(form, i, part->column_count + i) = 1;
+    }
+    const slong rank = is_prime ? nmod_mat_rref(form) : nmod_mat_howell_form(form);
+    search_spend(run, (uint64_t)width * width * width + self->count);
+    for (slong row = 0; row < rank && !search_is_over(run); row++)
+        take_row(self, run, part, form, row);
+    nmod_mat_clear(form);
+}
+
+bool linear_solve(linear *self, search *run)
+{
+    const uint32_t core_lines = shrink(self, run);
+    groups parts;
+    group part;
+    groups_init(&parts, self->effects, core_lines, self->count);
+    while (!search_is_over(run) && groups_next(&parts, &part))
+        solve_group(self, run, &part);
+
+    self->solvable = true;
+    for (uint32_t i = 0; i < self->count; i++)
+        self->solvable &= self->offset[i] == 0;
+    return !search_is_over(run);
+}

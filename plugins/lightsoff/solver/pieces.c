@@ -1,0 +1,103 @@
+#include "pieces.h"
+
+#include "coset.h"
+#include "groups.h"
+#include "modular.h"
+
+#include <stdlib.h>
+
+/* Its vectors hold only its own cells: as bits with two states, and otherwise as digits. */
+typedef struct piece {
+    union {
+        search_space space;
+        coset bits;
+        modular_coset digits;
+    };
+    uint8_t *vectors; /* the solution, then the generators, then their orders */
+    uint32_t cell_count;
+    uint16_t cells[];
+} piece;
+
+/* Copies a piece's cells out of a whole vector, and returns their weight. */
+static uint64_t gather(const piece *self, bool as_bits, const uint8_t *whole, uint8_t *vector)
+{
+    uint64_t weight = 0;
+    for (uint32_t i = 0; i < self->cell_count; i++) {
+        const uint8_t digit = whole[self->cells[i]];
+        vector[as_bits ? i / 8 : i] |= as_bits ? digit << i % 8 : digit;
+        weight += digit;
+    }
+    return weight;
+}
+
+/* Returns NULL if memory is short. */
+static piece *piece_new(const linear *system, const group *part, walsh *transform)
+{
+    const bool as_bits = system->modulus == 2;
+    const uint32_t count = part->row_count;
+    const size_t size = whole_blocks(as_bits ? (part->column_count + 7) / 8 : part->column_count);
+    piece *self = malloc(sizeof *self + part->column_count * sizeof *self->cells);
+    uint8_t *best = blocks_new((1 + count) * size + count);
+    if (!self || !best) {
+        free(self);
+        free(best);
+        return NULL;
+    }
+    self->vectors = best;
+    self->cell_count = part->column_count;
+    for (uint32_t i = 0; i < part->column_count; i++)
+        self->cells[i] = part->columns[i];
+
+    uint8_t *generators = best + size, *orders = generators + count * size;
+    for (uint32_t i = 0; i < count; i++) {
+        gather(self, as_bits, system->generators[part->rows[i]], generators + i * size);
+        orders[i] = system->orders[part->rows[i]];
+    }
+    const uint64_t weight = gather(self, as_bits, system->solution, best);
+    if (as_bits)
+        self->bits = (coset){coset_space, transform, size, count, generators, best, weight};
+    else
+        self->digits = (modular_coset){modular_space, size, system->modulus, count, generators,
+                                       orders,        best, weight};
+    self->space.proven = weight == 0;
+    return self;
+}
+
+/* Puts a piece's solution back into the whole, and destroys the piece. */
+static void piece_finish(piece *self, linear *system)
+{
+    for (uint32_t i = 0; i < self->cell_count; i++)
+        system->solution[self->cells[i]] =
+            system->modulus == 2 ? self->vectors[i / 8] >> i % 8 & 1 : self->vectors[i];
+    free(self->vectors);
+    free(self);
+}
+
+bool pieces_minimise(linear *system, search *run)
+{
+    if (system->generator_count == 0)
+        return true;
+    if (run->options->goal == SOLVER_GOAL_ANY)
+        return false;
+
+    walsh *transform = walsh_new();
+    run->out_of_memory = !transform;
+    search_space *spaces[SOLVER_MAX_VARIANT_CELLS];
+    size_t count = 0;
+    groups parts;
+    group part;
+    groups_init(&parts, system->generators, system->generator_count, system->count);
+    while (!run->out_of_memory && groups_next(&parts, &part)) {
+        piece *next = piece_new(system, &part, transform);
+        if (next)
+            spaces[count++] = &next->space;
+        else
+            run->out_of_memory = true;
+    }
+
+    const bool proven = !run->out_of_memory && search_run(run, spaces, count);
+    for (size_t i = 0; i < count; i++)
+        piece_finish((piece *)spaces[i], system);
+    walsh_destroy(transform);
+    return proven;
+}

@@ -1,0 +1,170 @@
+/* Plain boards: a chase finds a solution, and a search among the others the fewest presses. */
+#include "chaser.h"
+#include "common/scratch.h"
+#include "coset.h"
+#include "engines.h"
+#include "stream.h"
+#include "transpose.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PLANS = 64,
+    /* The first row costs columns * columns. Past this ratio, transposing is cheaper. */
+    MOST_COLUMNS_PER_ROW = 16,
+    MOST_BASIS_BYTES = 64 << 20,
+    MOST_AUTO_BASIS_BYTES = 4 << 20,
+    MOST_KEPT_BYTES = 8 << 20,
+};
+
+struct solver {
+    const kernels *cpu;
+    chaser *plans[PLANS]; /* for recent sizes */
+    walsh *transform;
+    scratch basis;
+    scratch transposed;
+};
+
+solver *solver_new_with(const kernels *cpu)
+{
+    solver *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    self->cpu = cpu;
+    self->transform = walsh_new();
+    if (!self->transform) {
+        free(self);
+        return NULL;
+    }
+    return self;
+}
+
+solver *solver_new(void)
+{
+    return solver_new_with(kernels_for(cpu_best()));
+}
+
+void solver_destroy(solver *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < PLANS; i++)
+        chaser_destroy(self->plans[i]);
+    walsh_destroy(self->transform);
+    scratch_release(&self->basis);
+    scratch_release(&self->transposed);
+    free(self);
+}
+
+/* Returns NULL if memory is short. */
+static chaser *find_plan(solver *self, uint32_t rows, uint32_t columns)
+{
+    /* No two squares up to 64 a side share a place, nor two rectangles up to 8. */
+    chaser **plan = &self->plans[(rows * 8 + columns) % PLANS];
+    if (!*plan || !chaser_fits(*plan, rows, columns)) {
+        chaser_destroy(*plan);
+        *plan = chaser_new(self->cpu, rows, columns);
+    }
+    return *plan;
+}
+
+static bool search_in_memory(solver *self, search *run, chaser *plan, uint8_t *presses, size_t used)
+{
+    const size_t size = whole_blocks(used);
+    const uint32_t nullity = chaser_nullity(plan);
+    uint8_t *basis = scratch_reserve(&self->basis, nullity * size + BITMAP_PADDING);
+    if (!basis) {
+        run->out_of_memory = true;
+        return false;
+    }
+    chaser_first_quiet(plan);
+    for (uint32_t i = 0; i < nullity; i++) {
+        if (!search_spend(run, size))
+            return false;
+        memset(basis + (i + 1) * size - BLOCK_BYTES, 0, BLOCK_BYTES);
+        chaser_write_quiet(plan, basis + i * size);
+        chaser_next_quiet(plan);
+    }
+    memset(presses + used, 0, BITMAP_PADDING);
+
+    coset solutions = {coset_space, self->transform, size, nullity, basis, presses, run->steps};
+    return search_run(run, (search_space *[]){&solutions.space}, 1);
+}
+
+/* Improves the plan's solution as far as the goal asks. Returns true if the result is proven. */
+static bool minimise(solver *self, search *run, chaser *plan, const bitmap *board, bool invert,
+                     uint8_t *presses)
+{
+    const uint32_t nullity = chaser_nullity(plan);
+    if (nullity == 0 || run->steps == 0)
+        return true;
+    if (run->options->goal == SOLVER_GOAL_ANY)
+        return false;
+
+    const size_t size = bitmap_size(board->rows, board->columns);
+    if (run->options->goal == SOLVER_GOAL_AUTO &&
+        (nullity * size > MOST_AUTO_BASIS_BYTES ||
+         walsh_least_work(nullity, 0) > SEARCH_FIRST_BUDGET))
+        return false;
+    if (nullity * size <= MOST_BASIS_BYTES)
+        return search_in_memory(self, run, plan, presses, size);
+
+    stream solutions = {stream_space, self->transform, plan, board, invert, presses};
+    return search_run(run, (search_space *[]){&solutions.space}, 1);
+}
+
+static solver_result solve_upright(solver *self, const bitmap *board, bool invert,
+                                   const solver_options *options, uint8_t *presses)
+{
+    chaser *plan = find_plan(self, board->rows, board->columns);
+    if (!plan)
+        return (solver_result){.status = SOLVER_OUT_OF_MEMORY};
+    solver_result result = {.status = SOLVER_UNSOLVABLE, .has_nullity = true};
+    result.nullity = result.solutions.twos = chaser_nullity(plan);
+    if (!chaser_solve(plan, board, invert)) {
+        if (options->want_proof)
+            chaser_write_proof(plan, presses);
+        return result;
+    }
+    search run = search_start(self->cpu, options);
+    run.steps = chaser_write_solution(plan, board, invert, presses);
+    search_report(&run, minimise(self, &run, plan, board, invert, presses), &result);
+    return result;
+}
+
+static solver_result solve_transposed(solver *self, const bitmap *board, bool invert,
+                                      const solver_options *options, uint8_t *presses)
+{
+    const size_t size = bitmap_size(board->columns, board->rows) + BITMAP_PADDING;
+    uint8_t *memory = scratch_reserve(&self->transposed, 2 * size);
+    if (!memory)
+        return (solver_result){.status = SOLVER_OUT_OF_MEMORY};
+    const bitmap upright = {.rows = board->columns, .columns = board->rows, .bits = memory};
+    const bitmap answer = {.rows = board->columns, .columns = board->rows, .bits = memory + size};
+    transpose_bitmap(board, memory);
+    const solver_result result = solve_upright(self, &upright, invert, options, memory + size);
+    if (result.status == SOLVER_SOLVED ||
+        (result.status == SOLVER_UNSOLVABLE && options->want_proof))
+        transpose_bitmap(&answer, presses);
+    return result;
+}
+
+static void trim(scratch *memory)
+{
+    if (memory->size > MOST_KEPT_BYTES)
+        scratch_release(memory);
+}
+
+solver_result solver_solve_plain(solver *self, const bitmap *board, bool target_on,
+                                 const solver_options *options, uint8_t *presses)
+{
+    const bool is_flat = board->columns > 64 && board->columns > MOST_COLUMNS_PER_ROW * board->rows;
+    const solver_result result = is_flat
+                                     ? solve_transposed(self, board, target_on, options, presses)
+                                     : solve_upright(self, board, target_on, options, presses);
+    walsh_trim(self->transform);
+    trim(&self->basis);
+    trim(&self->transposed);
+    return result;
+}

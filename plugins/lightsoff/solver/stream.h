@@ -1,0 +1,18 @@
+/* Searches the solutions of a plain board whose quiet patterns are too large to keep. It chases
+ * some of them side by side, a band of rows at a time, and feeds the bands to the transform. */
+#pragma once
+
+#include "chaser.h"
+#include "walsh.h"
+
+typedef struct stream {
+    search_space space;
+    walsh *transform;
+    chaser *plan; /* which has just solved the board */
+    const bitmap *board;
+    bool invert;
+    uint8_t *best; /* the plan's solution; the search improves it */
+} stream;
+
+/* The value for `space`. */
+extern const search_space stream_space;

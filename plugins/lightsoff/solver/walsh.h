@@ -1,0 +1,47 @@
+/* Weighs a bit vector plus every combination of some others, all at once.
+ *
+ * A cell's *signature* says which of the patterns cover it, so combination c flips the cell if c
+ * and the signature share an odd number of bits. Give a cell the weight 1 if it is clear in the
+ * vector and -1 if it is set. The *score* of c is the sum of the weights, with those of flipped
+ * cells negated: the higher, the fewer bits are set. As a function of c that is the Walsh-Hadamard
+ * transform of the weights by signature, which costs a few additions for each combination however
+ * many cells there are. It is taken in tiles that fit the cache. */
+#pragma once
+
+#include "search.h"
+
+enum {
+    WALSH_MAX_PATTERNS = 56,
+    WALSH_WORK_PER_BYTE = 32, /* of walsh_add */
+};
+
+typedef struct walsh walsh;
+
+typedef struct walsh_choice {
+    uint64_t combination; /* bit i: add pattern i */
+    uint64_t gain;        /* how many bits fewer are set then */
+} walsh_choice;
+
+/* Returns NULL if memory is short. */
+walsh *walsh_new(void);
+void walsh_destroy(walsh *self);
+
+/* Ends a job: releases memory that is too much to sit on. */
+void walsh_trim(walsh *self);
+
+/* No more than the work of taking in vectors of `size` bytes and choosing. */
+uint64_t walsh_least_work(uint32_t pattern_count, size_t size);
+
+void walsh_begin(walsh *self, uint32_t pattern_count);
+
+/* Takes in the next `size` bytes of the vector and of each pattern, rounded up to a multiple of 8.
+ * Returns false if the search must end. */
+bool walsh_add(walsh *self, search *run, const uint8_t *vector, const uint8_t *const *patterns,
+               size_t size);
+
+/* Whether walsh_choose would keep to this budget. */
+bool walsh_is_within(const walsh *self, uint64_t budget);
+
+/* The lowest of the best combinations, or the best so far if the search must end. If `exhaustive`,
+ * the vector is the search's best solution, and progress reports follow the choice. */
+walsh_choice walsh_choose(walsh *self, search *run, bool exhaustive);
