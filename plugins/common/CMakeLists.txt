@@ -1,8 +1,8 @@
 # What the bundled plugins share. Its headers are included as "common/NAME.h".
 add_library(plugin_common STATIC
-  art.c cpu.c message.c option.c scratch.c svg.c text.c text_cells.c text_errors.c utf8.c writer.c)
+  art.c cpu.c message.c option.c scratch.c svg.c text.c text_cells.c text_errors.c writer.c)
 target_include_directories(plugin_common PUBLIC ..)
-target_link_libraries(plugin_common PUBLIC puzzled_sdk PkgConfig::PROTOBUF_C)
+target_link_libraries(plugin_common PUBLIC puzzled_sdk PkgConfig::PROTOBUF_C unistring)
 
 # puzzled_embed_schema(TARGET FILE SYMBOL)
 #

@@ -2,6 +2,8 @@
 
 #include <string.h>
 #include <strings.h>
+#include <unicase.h>
+#include <unictype.h>
 
 #include "common/try.h"
 #include "common/utf8.h"
@@ -52,16 +54,6 @@ bool text_line_is(text_line line, const char *word)
     return text_line_size(line) == size && strncasecmp(line.start, word, size) == 0;
 }
 
-/* Beyond ASCII this takes whole scripts, and leaves out the blocks of shapes and emoji that people
- * draw boards with. */
-static bool is_letter(uint32_t code)
-{
-    if (code < 0x80)
-        return (code | 0x20) >= 'a' && (code | 0x20) <= 'z';
-    return (code >= 0xC0 && code < 0x2000 && code != 0xD7 && code != 0xF7) ||
-           (code >= 0x3040 && code < 0xD800);
-}
-
 static bool is_title(text_line line)
 {
     if (text_line_size(line) < TITLE_LETTERS || text_line_size(line) > MAX_TITLE_SIZE)
@@ -70,9 +62,9 @@ static bool is_title(text_line line)
     size_t count = 0;
     for (const char *at = line.start; at < line.end && count < TITLE_LETTERS; at++) {
         uint32_t code = (unsigned char)*at;
-        if (code < 'A' || !utf8_decode(at, &code) || !is_letter(code))
+        if (code < 'A' || !utf8_decode(at, &code) || !uc_is_general_category(code, UC_LETTER))
             continue;
-        code = code < 0x80 ? code | 0x20 : code;
+        code = uc_tolower(code);
         if (code != seen[0] && code != seen[1])
             seen[count++] = code;
     }

@@ -1,24 +1,41 @@
 #include "jetpack/cells.h"
 
-static unsigned pack_portable(const char *const rows[FIELD_ROWS], size_t from, size_t to,
+#include <string.h>
+
+enum { LANES = 32 };
+
+/* Packs up to LANES columns. The inner loop has a fixed length, so that compilers vectorise it. */
+static unsigned pack_block(const char *const rows[FIELD_ROWS], size_t first, size_t count,
+                           uint16_t *open)
+{
+    uint16_t masks[LANES] = {0};
+    uint8_t symbols = 0;
+    for (int row = 0; row < FIELD_ROWS; row++) {
+        char cells[LANES];
+        memset(cells, '.', LANES);
+        memcpy(cells, rows[row] + first, count);
+        for (int i = 0; i < LANES; i++) {
+            masks[i] = (uint16_t)(masks[i] << 1 | (cells[i] == '.'));
+            symbols |= cell_symbol(cells[i]);
+        }
+    }
+    memcpy(open + first, masks, count * sizeof *open);
+    return symbols;
+}
+
+static unsigned pack_portable(const char *const rows[FIELD_ROWS], size_t first, size_t end,
                               uint16_t *open)
 {
     unsigned symbols = 0;
-    for (size_t column = from; column < to; column++) {
-        unsigned mask = 0;
-        for (int row = 0; row < FIELD_ROWS; row++) {
-            mask = mask << 1 | (rows[row][column] == '.');
-            symbols |= cell_symbol(rows[row][column]);
-        }
-        open[column] = (uint16_t)mask;
-    }
+    for (; first < end; first += LANES)
+        symbols |= pack_block(rows, first, end - first < LANES ? end - first : LANES, open);
     return symbols;
 }
 
 #if CPU_X86
 #include <immintrin.h>
 
-enum { LANES = sizeof(__m256i), HIGH_BYTE_ROWS = FIELD_ROWS - 8 };
+enum { HIGH_BYTE_ROWS = FIELD_ROWS - 8 };
 
 /* `columns` is a multiple of LANES. */
 CPU_TARGET_AVX2 static unsigned pack_avx2(const char *const rows[FIELD_ROWS], size_t columns,

@@ -8,11 +8,11 @@
 enum { SYMBOL_X = 1, SYMBOL_HASH = 2, SYMBOL_WRONG = 4 };
 
 /* 0 for '.', or else one SYMBOL_ flag. */
-static inline unsigned cell_symbol(char cell)
+static inline uint8_t cell_symbol(char cell)
 {
-    bool is_x = (cell | 0x20) == 'x', is_hash = cell == '#';
-    return is_x * SYMBOL_X | is_hash * SYMBOL_HASH |
-           !(is_x | is_hash | (cell == '.')) * SYMBOL_WRONG;
+    uint8_t x = (char)(cell | 0x20) == 'x' ? SYMBOL_X : 0, hash = cell == '#' ? SYMBOL_HASH : 0;
+    uint8_t other = cell == '.' ? 0 : SYMBOL_WRONG;
+    return (x | hash) ? x | hash : other;
 }
 
 /* Fills `open` as in a field, from rows that are listed top first. Returns the symbols seen. */

@@ -48,6 +48,7 @@ static void follow(const pilot *self, const uint16_t *rises, size_t moves, uint3
     for (size_t first = 0; first < moves; first += WORD_BITS) {
         size_t count = moves - first < WORD_BITS ? moves - first : WORD_BITS;
         uint64_t on = 0;
+#pragma GCC unroll 8
         for (size_t i = 0; i < count; i++) {
             uint64_t step = self->steps[rises[first + i]] >> place;
             place = step & STEP_PLACE;

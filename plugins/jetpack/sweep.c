@@ -30,20 +30,20 @@ static void sweep_portable(scores *column, const uint16_t *open, size_t count, u
 #include <immintrin.h>
 
 /* Each column waits for the one after it, so the speed is that of one shuffle and one maximum. Both
- * are quickest on bytes within 128 bits. Scores fit in bytes for a block of columns at a time,
- * relative to the best of them, since a flight starts an operation at most every other move. */
+ * are quickest on bytes within 128 bits, and AVX-512 measures no faster. Scores fit in bytes for a
+ * block of columns at a time, relative to the best of them, since a flight starts an operation at
+ * most every other move. */
 enum { BLOCK = 256, BLOCK_LOSS = BLOCK / 2, LANES = sizeof(__m128i) };
 
 typedef struct {
     uint8_t on[LANES], off[LANES];
 } byte_scores;
 
-#define ABOVE _mm_setr_epi8(1, 2, 3, 4, 5, 6, 7, 8, 9, 9, -1, -1, -1, -1, -1, -1)
-#define BELOW _mm_setr_epi8(0, 0, 1, 2, 3, 4, 5, 6, 7, 8, -1, -1, -1, -1, -1, -1)
-
 CPU_TARGET_AVX2 static void sweep_avx2(byte_scores *column, const uint16_t *open, size_t count,
                                        uint16_t *rises)
 {
+    const __m128i above = _mm_setr_epi8(1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 0, 0, 0, 0, 0, 0);
+    const __m128i below = _mm_setr_epi8(0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 0, 0, 0, 0, 0, 0);
     const __m128i byte_of_height = _mm_setr_epi8(0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0);
     const __m128i bit_of_height =
         _mm_setr_epi8(1, 2, 4, 8, 16, 32, 64, -128, 1, 2, 0, 0, 0, 0, 0, 0);
@@ -53,27 +53,11 @@ CPU_TARGET_AVX2 static void sweep_avx2(byte_scores *column, const uint16_t *open
         __m128i bits = _mm_shuffle_epi8(_mm_cvtsi32_si128(open[count]), byte_of_height);
         __m128i blocked = _mm_cmpeq_epi8(bits & bit_of_height, _mm_setzero_si128());
         /* A shuffle gives 0 for an index of -1, so obstacles add no step to the wait. */
-        __m128i up = _mm_shuffle_epi8(on, ABOVE | blocked);
-        __m128i down = _mm_shuffle_epi8(off, BELOW | blocked);
+        __m128i up = _mm_shuffle_epi8(on, above | blocked);
+        __m128i down = _mm_shuffle_epi8(off, below | blocked);
         on = _mm_max_epu8(up, down);
         off = _mm_max_epu8(_mm_subs_epu8(up, _mm_set1_epi8(1)), down);
         rises[count] = (uint16_t)~_mm_movemask_epi8(_mm_cmpeq_epi8(on, down));
-    }
-    _mm_storeu_si128((__m128i *)column->on, on);
-    _mm_storeu_si128((__m128i *)column->off, off);
-}
-
-CPU_TARGET_AVX512 static void sweep_avx512(byte_scores *column, const uint16_t *open, size_t count,
-                                           uint16_t *rises)
-{
-    __m128i on = _mm_loadu_si128((__m128i *)column->on);
-    __m128i off = _mm_loadu_si128((__m128i *)column->off);
-    while (count--) {
-        __m128i up = _mm_maskz_shuffle_epi8(open[count], on, ABOVE);
-        __m128i down = _mm_maskz_shuffle_epi8(open[count], off, BELOW);
-        on = _mm_max_epu8(up, down);
-        off = _mm_max_epu8(_mm_subs_epu8(up, _mm_set1_epi8(1)), down);
-        rises[count] = _mm_cmpgt_epu8_mask(up, down);
     }
     _mm_storeu_si128((__m128i *)column->on, on);
     _mm_storeu_si128((__m128i *)column->off, off);
@@ -107,8 +91,7 @@ static void widen(const byte_scores *bytes, uint32_t base, scores *wide)
     }
 }
 
-static void sweep_block(scores *column, const uint16_t *open, size_t count, uint16_t *rises,
-                        cpu_level level)
+static void sweep_block(scores *column, const uint16_t *open, size_t count, uint16_t *rises)
 {
     byte_scores bytes;
     uint32_t base;
@@ -116,7 +99,7 @@ static void sweep_block(scores *column, const uint16_t *open, size_t count, uint
         sweep_portable(column, open, count, rises);
         return;
     }
-    (level == CPU_AVX512 ? sweep_avx512 : sweep_avx2)(&bytes, open, count, rises);
+    sweep_avx2(&bytes, open, count, rises);
     widen(&bytes, base, column);
 }
 #endif
@@ -128,7 +111,7 @@ void sweep_back(scores *column, const uint16_t *open, size_t count, uint16_t *ri
     while (level >= CPU_AVX2 && count > 0) {
         size_t size = count < BLOCK ? count : BLOCK;
         count -= size;
-        sweep_block(column, open + count, size, rises + count, level);
+        sweep_block(column, open + count, size, rises + count);
     }
 #endif
     (void)level;

@@ -1,0 +1,75 @@
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "jetpack/cells.h"
+#include "jetpack/sweep.h"
+#include "oracle.h"
+
+Test(kernels, every_level_packs_as_the_portable_one_does)
+{
+    rng random = {1};
+    for (int round = 0; round < 1024; round++) {
+        grid sample;
+        size_t columns = 1 + rng_below(&random, 140);
+        grid_random(&sample, &random, (int)columns, round / 256 * 0.2, false);
+        sample.rows[rng_below(&random, ROWS)][rng_below(&random, columns)] = (char)round;
+        const char *rows[ROWS];
+        for (int row = 0; row < ROWS; row++)
+            rows[row] = sample.rows[row];
+
+        uint16_t expected[MAX_COLUMNS] = {0};
+        unsigned symbols = cells_pack(rows, columns, expected, CPU_PORTABLE);
+        bool is_known = (char)round && strchr(".Xx#", (char)round);
+        cr_assert_eq(!(symbols & SYMBOL_WRONG), is_known, "byte %d", round % 256);
+        for (cpu_level level = CPU_AVX2; level <= cpu_best(); level++) {
+            uint16_t open[MAX_COLUMNS] = {0};
+            cr_assert_eq(cells_pack(rows, columns, open, level), symbols);
+            cr_assert_arr_eq(open, expected, sizeof open, "%s", cpu_level_name(level));
+        }
+    }
+}
+
+static void assert_same_sweep(scores last, const uint16_t *open, size_t count)
+{
+    scores expected = last;
+    uint16_t expected_rises[MAX_COLUMNS] = {0};
+    sweep_back(&expected, open, count, expected_rises, CPU_PORTABLE);
+    for (cpu_level level = CPU_AVX2; level <= cpu_best(); level++) {
+        scores column = last;
+        uint16_t rises[MAX_COLUMNS] = {0};
+        sweep_back(&column, open, count, rises, level);
+        cr_assert_arr_eq(&column, &expected, sizeof column, "%s", cpu_level_name(level));
+        cr_assert_arr_eq(rises, expected_rises, sizeof rises, "%s", cpu_level_name(level));
+    }
+}
+
+Test(kernels, every_level_sweeps_as_the_portable_one_does)
+{
+    rng random = {2};
+    for (int round = 0; round < 600; round++) {
+        uint16_t open[MAX_COLUMNS] = {0};
+        for (int cell = 0; cell < round * ROWS; cell++)
+            open[cell / ROWS] |= !rng_chance(&random, 0.05 * (round % 5)) << cell % ROWS;
+        scores last;
+        for (int height = 0; height < ROWS; height++) {
+            last.on[height] = SCORE_PERFECT - rng_below(&random, 1 + round % 7 * 40);
+            last.off[height] = rng_chance(&random, 0.8) ? last.on[height] - 1 : 0;
+        }
+        assert_same_sweep(last, open, (size_t)round);
+    }
+}
+
+/* The ceiling is free of charge, while the floor's zigzag loses as much as any flight can. */
+Test(kernels, a_score_survives_however_far_it_is_behind)
+{
+    for (int phase = 0; phase < 2; phase++) {
+        uint16_t open[600];
+        for (int column = 0; column < 600; column++)
+            open[column] = (uint16_t)(1 << FIELD_CEILING | 1 << (column + phase) % 2);
+        for (uint32_t behind = 0; behind < 300; behind++) {
+            uint32_t low = SCORE_PERFECT - behind;
+            scores last = {.on = {low, low, [FIELD_CEILING] = SCORE_PERFECT}, .off = {low, low}};
+            assert_same_sweep(last, open, 600);
+        }
+    }
+}
