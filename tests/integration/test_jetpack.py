@@ -40,6 +40,10 @@ def pairs(answer):
     return list(zip(numbers[::2], numbers[1::2]))
 
 
+def typed_pairs(answer):
+    return [(each.start, each.duration) for each in jetpack.Answer.FromString(answer).operations]
+
+
 def flies(field, operations):
     """Whether operations of the form (start, duration) cross the field."""
     rows = field.split()[1:]
@@ -77,8 +81,7 @@ def test_a_bare_socket_solves_the_examples_as_text(socket, field, fewest):
 @each_example
 def test_a_bare_socket_solves_the_examples_as_typed_messages(socket, field, fewest):
     data = result(socket.solve("jetpack", typed(field), format="proto")).data
-    operations = [(each.start, each.duration) for each in jetpack.Answer.FromString(data).operations]
-    assert len(operations) == fewest and flies(field, operations)
+    assert len(typed_pairs(data)) == fewest and flies(field, typed_pairs(data))
     assert result(socket.check("jetpack", typed(field), data, format="proto")).steps == fewest
 
 
@@ -89,8 +92,7 @@ def test_puzzlectl_solves_the_examples_as_text_and_typed(daemon, field, fewest):
     assert len(pairs(text.stdout)) == fewest and flies(field, pairs(text.stdout))
 
     proto = daemon.ctl("solve", "jetpack", "--format", "proto", stdin=typed(field))
-    answer = jetpack.Answer.FromString(proto.stdout)
-    assert [(each.start, each.duration) for each in answer.operations] == pairs(text.stdout)
+    assert typed_pairs(proto.stdout) == pairs(text.stdout)
 
 
 @pytest.mark.parametrize("field, answer, exit_status", [
@@ -144,15 +146,14 @@ def test_a_field_of_100000_columns_is_solved_alike_in_every_format(dealer):
     puzzle = result(dealer.generate("jetpack", seed=1, options=options, output_format="proto")).data
     assert puzzle == typed(field)
     data = result(dealer.solve("jetpack", puzzle, format="proto")).data
-    answer = jetpack.Answer.FromString(data)
-    assert [(each.start, each.duration) for each in answer.operations] == pairs(solved.data)
+    assert typed_pairs(data) == pairs(solved.data)
     result(dealer.check("jetpack", field, data, answer_format="proto"))
 
 
 @pytest.mark.parametrize("output_format", ["coci", pytest.param("proto", marks=pytest.mark.long)])
 def test_the_widest_field_with_the_most_operations_passes_check(dealer, output_format):
     half = 2_500_000
-    zigzag = (b"." * 2 * half + b"\n") * 7 + b"XX" * half + b"\n" + b"X." * half + b"\n" + b".X" * half
+    zigzag = b"\n".join(pair * half for pair in [b"XX"] * 8 + [b"X.", b".X"])
     solved = result(dealer.solve("jetpack", zigzag, output_format=output_format))
     assert solved.steps == half
     checked = dealer.check("jetpack", zigzag, solved.data, answer_format=output_format)
@@ -161,8 +162,8 @@ def test_the_widest_field_with_the_most_operations_passes_check(dealer, output_f
 
 def test_a_field_past_the_limit_is_too_large(dealer):
     def packed_zeros(count):
-        size = bytes([count & 127 | 128, count >> 7 & 127 | 128, count >> 14 & 127 | 128, count >> 21])
-        return b"\x0a" + size + bytes(count)
+        size = [count >> shift & 127 | 128 for shift in (0, 7, 14)] + [count >> 21]
+        return bytes([0x0A, *size]) + bytes(count)
 
     assert result(dealer.solve("jetpack", packed_zeros(5_000_000), format="proto")).steps == 0
     for puzzle, name in [(packed_zeros(5_000_001), "proto"), (b"99999999999\n", "")]:
@@ -171,8 +172,9 @@ def test_a_field_past_the_limit_is_too_large(dealer):
 
 
 def test_the_svg_is_xml_with_every_obstacle(dealer):
-    picture = ElementTree.fromstring(result(dealer.solve("jetpack", CAVES, output_format="svg")).data)
-    squares = [rect for rect in picture.findall("{*}rect") if rect.get("width") == rect.get("height")]
+    data = result(dealer.solve("jetpack", CAVES, output_format="svg")).data
+    picture = ElementTree.fromstring(data)
+    squares = [r for r in picture.findall("{*}rect") if r.get("width") == r.get("height")]
     assert len(squares) == CAVES.count("X")
     assert "2 operations" in picture.itertext()
 

@@ -95,21 +95,11 @@ Test(text, a_title_cannot_hide_a_row)
 
 Test(text, other_encodings_are_refused_by_name)
 {
-    const call others[] = {{.puzzle = "\xFF\xFE"
-                                      "0\0",
-                            .puzzle_size = 4},
-                           {.puzzle = "\xFE\xFF\0"
-                                      "0",
-                            .puzzle_size = 4},
-                           {.puzzle = "0\0\n\0", .puzzle_size = 4},
-                           {.puzzle = "\0"
-                                      "0\0\n",
-                            .puzzle_size = 4},
-                           {.puzzle = "0\0\0\0", .puzzle_size = 4},
-                           {.puzzle = "Gr\xF6\xDF"
-                                      "e\n01"}};
+    static const char others[][7] = {"\xFF\xFE\x30\0\n\0", "\xFE\xFF\0\x30\0\n", "0\0\n\0\n\0",
+                                     "\0\x30\0\n\0\n",     "0\0\0\0\n\0",        "Gr\xF6n\n1"};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
-        call_result result = probe(list_rows, others[i]);
+        call_result result =
+            probe(list_rows, (call){.puzzle = others[i], .puzzle_size = sizeof *others - 1});
         cr_assert_eq(result.outcome, PUZZLED_INVALID_INPUT, "case %zu", i);
         cr_assert(strstr(result.message, "save the file as UTF-8"), "%s", result.message);
     }

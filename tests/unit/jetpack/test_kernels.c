@@ -11,7 +11,7 @@ Test(kernels, every_level_packs_as_the_portable_one_does)
     for (int round = 0; round < 1024; round++) {
         grid sample;
         size_t columns = 1 + rng_below(&random, 140);
-        grid_random(&sample, &random, (int)columns, round / 256 * 0.2, false);
+        grid_random(&sample, &random, (int)columns, 0.2 * (round >> 8), false);
         sample.rows[rng_below(&random, ROWS)][rng_below(&random, columns)] = (char)round;
         const char *rows[ROWS];
         for (int row = 0; row < ROWS; row++)
