@@ -1,1 +1,14 @@
 add_subdirectory(solver)
+puzzled_add_proto(lightsoff_proto lightsoff.proto)
+
+add_library(lightsoff_objects OBJECT
+  board.c check.c format.c generate.c packing.c plugin.c replay.c rules.c solve.c store.c
+  read/answer.c read/builder.c read/flip.c read/grid.c read/notation.c read/opening.c read/pbm.c
+  read/input.c read/readings.c read/symbols.c read/tally.c read/typed_answer.c
+  read/typed_board.c read/typed_puzzle.c
+  write/art.c write/flip.c write/list.c write/output.c write/picture.c write/raster.c write/svg.c
+  write/typed.c)
+target_include_directories(lightsoff_objects PUBLIC .)
+target_link_libraries(lightsoff_objects PUBLIC lightsoff_proto lightsoff_solver plugin_common)
+puzzled_embed_schema(lightsoff_objects lightsoff.proto lightsoff_schema)
+puzzled_bundle_plugin(lightsoff)

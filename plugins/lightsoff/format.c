@@ -1,0 +1,33 @@
+#include "format.h"
+
+#include <string.h>
+
+enum {
+    TEXT = PUZZLED_FORMAT_READ | PUZZLED_FORMAT_WRITE,
+    BINARY = TEXT | PUZZLED_FORMAT_BINARY,
+    PICTURE = PUZZLED_FORMAT_WRITE,
+};
+
+const puzzled_format format_list[] = {
+    [FORMAT_CODECHEF] = {"codechef", TEXT,
+                         "a count of boards, then for each its size n and n rows; "
+                         "an answer is a count of presses, then `row column` for each"},
+    [FORMAT_GRID] = {"grid", TEXT,
+                     "one board as rows, as 010/111/010 or as nested arrays; "
+                     "an answer is rows with 1 for a press"},
+    [FORMAT_PBM] = {"pbm", BINARY, "a netpbm bitmap, P1 or P4; an answer is P4 with 1 for a press"},
+    [FORMAT_FLIP] = {"flip", TEXT, "a game ID of Simon Tatham's Flip; an answer is as in grid"},
+    [FORMAT_PROTO] = {"proto", BINARY, "Puzzle and Answer of the package puzzled.lightsoff.v1"},
+    [FORMAT_ART] = {"art", PICTURE, "the presses on the board, for a terminal"},
+    [FORMAT_SVG] = {"svg", PICTURE, "the presses on the board, as a picture"},
+    [FORMAT_NONE] = {NULL},
+};
+
+format format_named(const char *name, format otherwise)
+{
+    for (format each = 0; *name && each < FORMAT_NONE; each++) {
+        if (strcmp(name, format_name(each)) == 0)
+            return each;
+    }
+    return otherwise;
+}

@@ -1,0 +1,21 @@
+/* Turns a row of characters into a row of a bitmap and back, many cells at a time. Each function
+ * may read and write PACKING_SLACK bytes past what it is given. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/cpu.h"
+
+enum { PACKING_SLACK = 8 };
+
+/* False if any character is neither `off` nor `lit`, which must differ. */
+bool packing_read(cpu_level level, const char *chars, size_t count, char off, char lit,
+                  uint8_t *bits);
+
+/* Writes '0' and '1'. */
+void packing_write(cpu_level level, const uint8_t *bits, size_t count, char *chars);
+
+/* Copies every second character, `count` in all. False unless `separator` is between each two. */
+bool packing_join(const char *chars, size_t count, char separator, char *joined);

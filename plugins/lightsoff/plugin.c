@@ -1,0 +1,85 @@
+/* Lights Off: press lights, each of which also toggles its neighbours, until all are off.
+ *
+ * read/ turns any format into boards, solver/ holds the mathematics, and write/ turns presses into
+ * any format. solve.c, check.c and generate.c each lead one call through them. */
+#include <puzzled/plugin.h>
+
+#include "check.h"
+#include "format.h"
+#include "generate.h"
+#include "solve.h"
+
+extern const char lightsoff_schema[];
+
+static const puzzled_option options[] = {
+    {"goal", "auto",
+     "fewest: search for the fewest presses until the deadline; any: the first solution; "
+     "auto: the fewest where that is quick"},
+    {"header", "auto", "whether a grid starts with a size line: true, false or auto"},
+    {"on", NULL, "the symbol of a lit cell; one other symbol then means off"},
+    {"hole", NULL, "the symbol of a cell that is not there"},
+    {"wrap", "false", "true: opposite edges meet"},
+    {"press", "cross",
+     "what a press changes: cross, diagonal, square or a centred mask such as 010/111/010"},
+    {"states", "2", "from 2 to 10; cells are digits, and a press adds 1 modulo this"},
+    {"target", "off", "the state that all cells must reach: off, on (the highest) or a digit"},
+    {"size", "5", "for generate: the side of a square board"},
+    {"rows", NULL, "for generate: the number of rows, in place of size"},
+    {"columns", NULL, "for generate: the number of columns, in place of size"},
+    {NULL},
+};
+
+static workspace memory;
+
+static puzzled_outcome solve(const puzzled_job *job)
+{
+    return solve_job(job, &memory);
+}
+
+static puzzled_outcome check(const puzzled_job *job)
+{
+    return check_job(job, &memory);
+}
+
+static puzzled_outcome generate(const puzzled_job *job)
+{
+    return generate_job(job, &memory);
+}
+
+static puzzled_outcome init(const puzzled_setup *setup)
+{
+    (void)setup;
+    memory.solver = solver_new();
+    return memory.solver ? PUZZLED_OK : PUZZLED_OUT_OF_MEMORY;
+}
+
+static void fini(void)
+{
+    solver_destroy(memory.solver);
+    store_release(&memory.boards);
+    store_release(&memory.claims);
+    scratch_release(&memory.pattern);
+    scratch_release(&memory.row);
+    scratch_release(&memory.presses);
+    scratch_release(&memory.lights);
+}
+
+const puzzled_plugin *puzzled_plugin_entry(void)
+{
+    static const puzzled_plugin plugin = {
+        .abi = PUZZLED_ABI,
+        .name = "lightsoff",
+        .version = PUZZLED_VERSION,
+        .summary = "Lights Off: switch every light off, when a press also toggles the neighbours",
+        .formats = format_list,
+        .options = options,
+        .example = "1\n3\n000\n110\n010\n",
+        .schema = lightsoff_schema,
+        .solve = solve,
+        .check = check,
+        .generate = generate,
+        .init = init,
+        .fini = fini,
+    };
+    return &plugin;
+}

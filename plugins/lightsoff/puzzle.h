@@ -1,0 +1,21 @@
+#pragma once
+
+#include "format.h"
+#include "rules.h"
+#include "solver/solver.h"
+#include "store.h"
+
+/* What a job is about. It lives as long as the job. */
+typedef struct puzzle {
+    format format; /* that it came in */
+    rules rules;
+    size_t count;
+    board first;     /* store_next leads to the others */
+    bool as_bitmaps; /* it came as bitmaps, so a typed answer is bitmaps too */
+} puzzle;
+
+/* What the solver says about one board. */
+typedef struct solution {
+    solver_result result;
+    board cells; /* the presses or, if there are none and it was asked for, the proof */
+} solution;

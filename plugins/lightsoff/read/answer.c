@@ -1,0 +1,134 @@
+#include "read/answer.h"
+
+#include "common/try.h"
+#include "read/grid.h"
+#include "read/opening.h"
+#include "read/pbm.h"
+#include "read/readings.h"
+#include "read/tally.h"
+#include "read/typed_answer.h"
+
+puzzled_outcome answer_open(answer *self, const puzzled_job *job, workspace *memory,
+                            const puzzle *task)
+{
+    *self = (answer){job, memory, task, format_named(job->answer_format, task->format)};
+    if (self->format == FORMAT_PROTO)
+        return typed_answer_open(&self->typed, job, task->count);
+    if (self->format == FORMAT_PBM && task->count > 1)
+        return job->host->fail(job, PUZZLED_UNSUPPORTED,
+                               "pbm holds one board, but the puzzle has %zu", task->count);
+    format shown;
+    return opening_read(&self->text, job, PUZZLED_IN_ANSWER, true, &shown);
+}
+
+void answer_close(answer *self)
+{
+    message_release(&self->typed);
+}
+
+/* Takes the word IMPOSSIBLE if it comes next. An empty pbm says the same. */
+static bool take_impossible(answer *self)
+{
+    text ahead = self->text;
+    text_line line;
+    if (!text_next_line(&ahead, &line))
+        return self->format == FORMAT_PBM;
+    if (!text_line_is(line, "IMPOSSIBLE"))
+        return false;
+    self->text = ahead;
+    return true;
+}
+
+static puzzled_outcome read_list(answer *self, const board *lights, claim *said)
+{
+    text *source = &self->text;
+    text_line line;
+    tally counts;
+    text_next_line(source, &line);
+    TRY(text_numbers(source, line, &said->steps, 1, "the number of presses, or IMPOSSIBLE"));
+    if (!tally_begin(&counts, &self->task->rules, lights, &self->memory->claims))
+        return PUZZLED_OUT_OF_MEMORY;
+    for (uint64_t step = 1; step <= said->steps; step++) {
+        uint64_t at[2];
+        if (!text_next_line(source, &line))
+            return text_expected(source, line.start, "press %" PRIu64 " of %" PRIu64, step,
+                                 said->steps);
+        TRY(text_numbers(source, line, at, 2, "a press as `row column`"));
+        const char *fault = tally_add(&counts, at[0], at[1]);
+        if (fault)
+            return text_fail(source, PUZZLED_WRONG_ANSWER, line.start, TALLY_BAD_PRESS, step,
+                             self->index + 1, at[0], at[1], fault);
+    }
+    said->cells = counts.presses;
+    return PUZZLED_OK;
+}
+
+/* The board's size settles what a puzzle must leave open: whether the first line is a row. */
+static puzzled_outcome read_only_grid(builder *rows, const board *lights)
+{
+    shelf found;
+    if (readings_try(rows, READING_BARE, &found) == PUZZLED_OK &&
+        store_board(rows->store, found.place).rows == lights->rows)
+        return PUZZLED_OK;
+    rows->store->size = 0;
+    return readings_choose(rows, READING_SIZED, READING_BARE, &found);
+}
+
+static puzzled_outcome read_grid(answer *self, const board *lights, claim *said)
+{
+    builder rows = {
+        .text = self->text,
+        .symbols = {self->task->rules.states},
+        .store = &self->memory->claims,
+        .joined = &self->memory->row,
+        .level = cpu_best(),
+    };
+    if (self->task->count == 1) {
+        TRY(read_only_grid(&rows, lights));
+        self->text.at = self->text.end;
+    } else {
+        rows.symbols.off = '0';
+        rows.symbols.lit = '1';
+        TRY(builder_begin_sized(&rows, lights->rows, lights->columns, rows.text.at));
+        TRY(grid_read_lines(&rows));
+        self->text = rows.text;
+    }
+    said->cells = store_board(rows.store, 0);
+    said->steps = board_sum(&said->cells);
+    return PUZZLED_OK;
+}
+
+static puzzled_outcome read_pbm(answer *self, claim *said)
+{
+    TRY(pbm_read(&self->text, false, &self->memory->claims, &self->memory->row, &said->cells));
+    self->text.at = self->text.end;
+    said->steps = board_sum(&said->cells);
+    return PUZZLED_OK;
+}
+
+static puzzled_outcome read_text(answer *self, const board *lights, claim *said)
+{
+    if (take_impossible(self))
+        said->impossible = true;
+    else if (self->format == FORMAT_CODECHEF)
+        TRY(read_list(self, lights, said));
+    else if (self->format == FORMAT_PBM)
+        TRY(read_pbm(self, said));
+    else
+        TRY(read_grid(self, lights, said));
+    if (self->index + 1 < self->task->count)
+        return PUZZLED_OK;
+    return text_expect_end(&self->text, "nothing after the answer to the last board");
+}
+
+puzzled_outcome answer_next(answer *self, const board *lights, claim *said)
+{
+    *said = (claim){0};
+    self->memory->claims.size = 0;
+    TRY(self->format == FORMAT_PROTO
+            ? typed_answer_read(&self->typed, self->job, self->index, &self->task->rules, lights,
+                                &self->memory->claims, said)
+            : read_text(self, lights, said));
+    self->index++;
+    return PUZZLED_OK;
+}

@@ -1,0 +1,27 @@
+#include "read/tally.h"
+
+bool tally_begin(tally *self, const rules *game, const board *lights, store *memory)
+{
+    board presses = {lights->rows, lights->columns, game->states == 2};
+    uint8_t *cells = store_add(memory, &presses);
+    if (!cells)
+        return false;
+    presses.cells = memset(cells, 0, board_size(&presses));
+    *self = (tally){lights, game->states, presses, cells};
+    return true;
+}
+
+const char *tally_add(tally *self, uint64_t row, uint64_t column)
+{
+    const board *lights = self->lights;
+    if (--row >= lights->rows || --column >= lights->columns)
+        return "outside the board, whose rows and columns count from 1";
+    if (!lights->packed && board_at(lights, (uint32_t)row, (uint32_t)column) == BOARD_HOLE)
+        return "on a hole";
+    uint8_t *cells = self->cells + row * board_stride(&self->presses);
+    if (self->presses.packed)
+        cells[column / 8] ^= 0x80 >> column % 8;
+    else
+        cells[column] = (cells[column] + 1) % self->states;
+    return NULL;
+}

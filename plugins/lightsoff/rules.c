@@ -1,0 +1,102 @@
+#include "rules.h"
+
+#include "common/option.h"
+#include "common/try.h"
+#include "solver/solver.h"
+
+enum { PATTERN_SIDE = 3, PATTERN_CELLS = 9 };
+
+static const struct {
+    const char *name;
+    uint8_t mask[PATTERN_CELLS];
+} patterns[] = {
+    [PRESS_CROSS] = {"cross", {0, 1, 0, 1, 1, 1, 0, 1, 0}},
+    [PRESS_DIAGONAL] = {"diagonal", {1, 0, 1, 0, 1, 0, 1, 0, 1}},
+    [PRESS_SQUARE] = {"square", {1, 1, 1, 1, 1, 1, 1, 1, 1}},
+};
+
+void rules_set_pattern(rules *self, press pattern)
+{
+    self->press = pattern;
+    self->mask = (board){PATTERN_SIDE, PATTERN_SIDE, false, patterns[pattern].mask};
+}
+
+const char *rules_set_mask(rules *self, const board *mask)
+{
+    if (mask->rows % 2 == 0 || mask->columns % 2 == 0)
+        return "a mask with a centre, so an odd number of rows and of columns";
+    if (board_cell_count(mask) > RULES_MAX_MASK_CELLS)
+        return "a mask of at most 10,000 cells";
+    if (board_sum(mask) == 0)
+        return "a mask that changes at least one cell";
+    self->press = PRESS_MASK;
+    self->mask = *mask;
+    /* A cross that is spelled out is still the classic game. */
+    if (mask->rows == PATTERN_SIDE && mask->columns == PATTERN_SIDE &&
+        memcmp(mask->cells, patterns[PRESS_CROSS].mask, PATTERN_CELLS) == 0)
+        rules_set_pattern(self, PRESS_CROSS);
+    return NULL;
+}
+
+/* Reads rows such as 010/111/010 into `cells`, with the same result as rules_set_mask. */
+static const char *parse_mask(rules *self, const char *at, uint8_t *cells)
+{
+    board mask = {.columns = (uint32_t)strspn(at, "01"), .cells = cells};
+    do {
+        size_t size = strspn(at, "01");
+        if (size == 0 || (at[size] && at[size] != '/'))
+            return "cross, diagonal, square or a mask such as 010/111/010";
+        if (size != mask.columns)
+            return "a mask whose rows have one length";
+        while (size--)
+            *cells++ = *at++ == '1';
+        mask.rows++;
+    } while (*at++);
+    return rules_set_mask(self, &mask);
+}
+
+static puzzled_outcome read_press(rules *self, const puzzled_job *job, scratch *memory)
+{
+    const char *given = job->host->option(job, "press");
+    for (press pattern = 0; pattern < PRESS_MASK; pattern++) {
+        if (strcmp(given, patterns[pattern].name) == 0) {
+            rules_set_pattern(self, pattern);
+            return PUZZLED_OK;
+        }
+    }
+    uint8_t *cells = scratch_reserve(memory, strlen(given));
+    if (!cells)
+        return PUZZLED_OUT_OF_MEMORY;
+    const char *expected = parse_mask(self, given, cells);
+    if (!expected)
+        return PUZZLED_OK;
+    return job->host->fail(job, PUZZLED_INVALID_INPUT,
+                           "option press: found \"%.100s\", expected %s", given, expected);
+}
+
+static puzzled_outcome read_target(rules *self, const puzzled_job *job)
+{
+    const char *given = job->host->option(job, "target");
+    if (strcmp(given, "off") == 0)
+        self->target = 0;
+    else if (strcmp(given, "on") == 0)
+        self->target = self->states - 1;
+    else if (given[0] >= '0' && given[0] < '0' + self->states && !given[1])
+        self->target = (uint8_t)(given[0] - '0');
+    else
+        return job->host->fail(job, PUZZLED_INVALID_INPUT,
+                               "option target: found \"%.100s\", expected off, on or a state "
+                               "from 0 to %d",
+                               given, self->states - 1);
+    return PUZZLED_OK;
+}
+
+puzzled_outcome rules_read(rules *self, const puzzled_job *job, scratch *memory)
+{
+    uint64_t states = 2;
+    TRY(option_integer(job, "states", 2, SOLVER_MAX_STATES, &states));
+    *self = (rules){.states = (uint8_t)states};
+    TRY(option_boolean(job, "wrap", &self->wrap));
+    TRY(read_press(self, job, memory));
+    return read_target(self, job);
+}

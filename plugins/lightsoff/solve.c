@@ -1,0 +1,197 @@
+#include "solve.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/option.h"
+#include "common/try.h"
+#include "read/input.h"
+#include "write/output.h"
+
+enum {
+    BOARDS_PER_REPORT = 1024,
+    /* After the deadline, this many more boards can still get some solution within the grace. */
+    MAX_LATE_BOARDS = 10000,
+};
+
+/* A job on its way through a puzzle's boards. */
+typedef struct {
+    const puzzled_job *job;
+    size_t done, count;
+    uint64_t steps;
+    bool optimal;
+    size_t unsolvable, first_unsolvable;
+} run;
+
+static bool should_stop(void *context)
+{
+    const run *self = context;
+    return self->job->host->should_stop(self->job);
+}
+
+static void report_search(void *context, double fraction, uint64_t best_steps)
+{
+    const run *self = context;
+    const puzzled_job *job = self->job;
+    if (self->count == 1) {
+        job->host->progress(job, fraction, "%" PRIu64 " presses so far", best_steps);
+        return;
+    }
+    double whole = fraction < 0 ? fraction : ((double)self->done + fraction) / (double)self->count;
+    job->host->progress(job, whole, "board %zu of %zu: %" PRIu64 " presses so far", self->done + 1,
+                        self->count, best_steps);
+}
+
+static solver_result solve_variant(const rules *game, const board *lights,
+                                   const solver_options *options, uint8_t *presses)
+{
+    uint8_t cells[SOLVER_MAX_VARIANT_CELLS], holes[SOLVER_MAX_VARIANT_CELLS];
+    for (size_t i = 0; i < board_cell_count(lights); i++) {
+        cells[i] = board_cell(lights, i);
+        holes[i] = cells[i] == BOARD_HOLE;
+    }
+    solver_variant variant = {
+        .rows = lights->rows,
+        .columns = lights->columns,
+        .states = game->states,
+        .target = game->target,
+        .holes = holes,
+        .mask = game->mask.cells,
+        .mask_rows = game->mask.rows,
+        .mask_columns = game->mask.columns,
+        .wrap = game->wrap,
+        .matrix = game->matrix,
+    };
+    return solver_solve_variant(&variant, cells, options, presses);
+}
+
+/* Hands a board to the engine for its rules. The cells go to `room`, if that is not NULL. */
+static puzzled_outcome solve_board(workspace *memory, const rules *game, const board *lights,
+                                   const solver_options *options, uint8_t *room, solution *found)
+{
+    bool plain = rules_are_plain(game, lights);
+    found->cells = (board){lights->rows, lights->columns, plain};
+    if (!room)
+        room = scratch_reserve(&memory->presses, board_size(&found->cells) + BITMAP_PADDING);
+    if (!room)
+        return PUZZLED_OUT_OF_MEMORY;
+    found->cells.cells = room;
+
+    bitmap bits = {lights->rows, lights->columns, lights->cells};
+    found->result = plain ? solver_solve_plain(memory->solver, &bits, game->target, options, room)
+                          : solve_variant(game, lights, options, room);
+    if (found->result.status == SOLVER_OUT_OF_MEMORY)
+        return PUZZLED_OUT_OF_MEMORY;
+    return found->result.status == SOLVER_STOPPED ? PUZZLED_STOPPED : PUZZLED_OK;
+}
+
+puzzled_outcome solve_verdict(const puzzled_job *job, workspace *memory, const rules *game,
+                              const board *lights, bool *solvable)
+{
+    run self = {job};
+    solver_options options = {SOLVER_GOAL_ANY, .context = &self, .should_stop = should_stop};
+    solution found;
+    TRY(solve_board(memory, game, lights, &options, NULL, &found));
+    *solvable = found.result.status == SOLVER_SOLVED;
+    return PUZZLED_OK;
+}
+
+static puzzled_outcome read_goal(const puzzled_job *job, solver_goal *value)
+{
+    static const solver_goal goals[] = {[GOAL_AUTO] = SOLVER_GOAL_AUTO,
+                                        [GOAL_ANY] = SOLVER_GOAL_ANY,
+                                        [GOAL_FEWEST] = SOLVER_GOAL_FEWEST};
+    goal given;
+    TRY(option_goal(job, &given));
+    *value = goals[given];
+    return PUZZLED_OK;
+}
+
+static void count_result(run *self, const solver_result *result)
+{
+    bool solved = result->status == SOLVER_SOLVED;
+    self->steps += solved ? result->steps : 0;
+    self->optimal &= solved && result->optimal;
+    if (!solved && self->unsolvable++ == 0)
+        self->first_unsolvable = self->done;
+    self->done++;
+}
+
+/* Between two boards. Past the deadline the search ends, but an answer needs every board. */
+static puzzled_outcome keep_time(run *self, solver_options *options)
+{
+    const puzzled_job *job = self->job;
+    if (self->done % BOARDS_PER_REPORT == 0)
+        job->host->progress(job, (double)self->done / (double)self->count, "board %zu of %zu",
+                            self->done + 1, self->count);
+    if (!should_stop(self))
+        return PUZZLED_OK;
+    options->goal = SOLVER_GOAL_ANY;
+    options->should_stop = NULL;
+    return self->count - self->done > MAX_LATE_BOARDS ? PUZZLED_STOPPED : PUZZLED_OK;
+}
+
+/* Says how many solutions a solvable board of this kind has. */
+static void describe_kernel(const puzzled_job *job, const solver_result *result)
+{
+    if (result->has_nullity) {
+        char digits[NUMBER_ROOM + 1];
+        *put_number(digits, result->nullity) = '\0';
+        job->host->set_detail(job, "nullity", "%s", digits);
+        return;
+    }
+    const solver_count *count = &result->solutions;
+    const uint32_t powers[][2] = {
+        {2, count->twos}, {3, count->threes}, {5, count->fives}, {7, count->sevens}};
+    char product[64] = "";
+    for (size_t i = 0, size = 0; i < sizeof powers / sizeof *powers; i++) {
+        if (powers[i][1])
+            size += (size_t)snprintf(product + size, sizeof product - size, "%s%u^%u",
+                                     size ? " * " : "", powers[i][0], powers[i][1]);
+    }
+    job->host->set_detail(job, "solutions", "%s", product);
+}
+
+static puzzled_outcome conclude(const run *self)
+{
+    const puzzled_job *job = self->job;
+    job->host->set_steps(job, self->steps);
+    job->host->set_optimal(job, self->optimal);
+    if (self->unsolvable == 0)
+        return PUZZLED_OK;
+    if (self->count == 1)
+        return job->host->fail(job, PUZZLED_UNSOLVABLE, "the board has no solution");
+    if (self->unsolvable == 1)
+        return job->host->fail(job, PUZZLED_UNSOLVABLE, "board %zu of %zu has no solution",
+                               self->first_unsolvable + 1, self->count);
+    return job->host->fail(job, PUZZLED_UNSOLVABLE,
+                           "%zu of the %zu boards have no solution; the first is board %zu",
+                           self->unsolvable, self->count, self->first_unsolvable + 1);
+}
+
+puzzled_outcome solve_job(const puzzled_job *job, workspace *memory)
+{
+    run self = {job, .optimal = true};
+    solver_options options = {.context = &self, .should_stop = should_stop, report_search};
+    puzzle task;
+    output out;
+    TRY(read_goal(job, &options.goal));
+    TRY(input_read(&task, job, memory));
+    TRY(output_open(&out, job, &task));
+    options.want_proof = output_shows_proofs(&out);
+    self.count = task.count;
+
+    for (board lights = task.first;; lights = store_next(&lights)) {
+        solution found;
+        TRY(solve_board(memory, &task.rules, &lights, &options, output_room(&out), &found));
+        TRY(output_solution(&out, &lights, &found));
+        count_result(&self, &found.result);
+        if (task.count == 1)
+            describe_kernel(job, &found.result);
+        if (self.done == task.count)
+            break;
+        TRY(keep_time(&self, &options));
+    }
+    output_close(&out);
+    return conclude(&self);
+}

@@ -1,0 +1,17 @@
+/* The memory that a worker keeps from one job to the next, so that a job of a size that it has
+ * seen allocates nothing. No job reads what an earlier one left there. */
+#pragma once
+
+#include "common/scratch.h"
+#include "solver/solver.h"
+#include "store.h"
+
+typedef struct workspace {
+    solver *solver;
+    store boards;    /* the puzzle */
+    store claims;    /* the part of an answer that is being checked */
+    scratch pattern; /* the rules' mask or matrix */
+    scratch row;     /* a row of text without its separators */
+    scratch presses; /* what the solver finds, or the generator draws */
+    scratch lights;  /* a board that presses are replayed on */
+} workspace;
