@@ -108,8 +108,10 @@ typedef struct puzzled_client_config {
     const char *key_file;
     const char *server_key_file;
 
-    uint32_t window;   /* requests submitted and not yet received: 256, at most 1,048,576 */
-    uint32_t attempts; /* how often a request is sent at most: 10 */
+    uint32_t window; /* requests submitted and not yet received: 256, at most 1,048,576 */
+    /* How often a request may be refused or lost: 10. With 1 it is never sent again. With more, a
+     * refusal is free while that daemon still works on an earlier request of this client. */
+    uint32_t attempts;
     uint32_t grace_ms; /* how long after its timeout or cancel a reply may come: 2,000 */
     /* How long a request waits while nothing listens at any endpoint: 1,000. For five times as
      * long after a connection drops, requests wait for the daemon to come back. */
@@ -188,7 +190,7 @@ typedef struct puzzled_client_reply {
 #pragma GCC visibility push(default)
 #endif
 
-/* Makes a client, which connects when it is first used. `config` may be NULL. For a malformed
+/* Makes a client, without waiting for a daemon. `config` may be NULL. For a malformed
  * endpoint, key file or config it returns NULL, and writes the reason to `error` like snprintf. */
 puzzled_client *puzzled_client_new(const puzzled_client_config *config, char *error,
                                    size_t error_size);
@@ -204,12 +206,13 @@ puzzled_client_reply *puzzled_client_call(puzzled_client *self,
                                           const puzzled_client_request *request);
 
 /* Pipelined: starts a request without waiting, and returns its id. Returns 0 with errno EAGAIN if
- * the window is full (receive a reply first), or with ENOMEM. */
+ * the window is full: receive a reply first. Any other failure comes as the reply. */
 uint64_t puzzled_client_submit(puzzled_client *self, const puzzled_client_request *request);
 
 /* Returns the next reply to a submitted request, in any order. Waits up to `wait_ms` for it, or
  * without limit if that is negative. Otherwise returns NULL, with errno EAGAIN if the time is up,
- * EINTR if a signal came, ENOMSG if no request is pending, or ENOMEM. */
+ * EINTR if a signal came, ENOMSG if no request is pending, or ENOMEM if a reply is lost for
+ * lack of memory. */
 puzzled_client_reply *puzzled_client_receive(puzzled_client *self, int wait_ms);
 
 /* How many requests have been submitted and not yet received. */

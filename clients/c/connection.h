@@ -1,0 +1,70 @@
+/* The socket for one endpoint, and what is known of the daemon behind it.
+ *
+ *     CLOSED -> DIALING -> SHAKING_HANDS -> GREETING -> READY, and from any of them to CLOSED
+ *
+ * Each try has a new socket. So nothing that was queued for a dead daemon reaches the next one,
+ * and it does not matter that libzmq never reconnects after a refused handshake. */
+#pragma once
+
+#include "keys.h"
+#include "poller.h"
+
+#include <zmq.h>
+
+typedef enum connection_state {
+    CONNECTION_CLOSED,
+    CONNECTION_DIALING,
+    CONNECTION_SHAKING_HANDS,
+    CONNECTION_GREETING, /* a ping asks for the daemon's limits */
+    CONNECTION_READY,
+} connection_state;
+
+/* What all connections of a client share. */
+typedef struct network {
+    void *context;
+    poller *poller;
+    const keys *keys;
+    uint64_t monitors_made;
+} network;
+
+typedef struct connection {
+    network *network;
+    const char *endpoint;
+    connection_state state;
+    millis due; /* of the next try or greeting */
+
+    void *socket;
+    void *monitor;
+    bool socket_stirred;
+    bool monitor_stirred;
+    uint16_t event; /* read from the monitor, and not yet acted on */
+
+    bool was_ready;  /* at any time, which proves the keys */
+    bool refused;    /* the last try failed for certain to authenticate */
+    failure trouble; /* why the last try failed; its status is 0 if none has */
+
+    /* While READY. */
+    uint64_t max_request_bytes;
+    uint32_t default_timeout_ms;
+} connection;
+
+/* Starts the first try, and fails for a malformed endpoint. */
+bool connection_open(connection *self, network *net, const char *endpoint, failure *why);
+
+/* Drops the socket. connection_tick tries again after a pause. */
+void connection_close(connection *self, millis now);
+
+/* Starts the next try, or repeats the greeting, if that is due. */
+void connection_tick(connection *self, millis now);
+
+/* Queues a copy of the frame, without blocking. */
+void connection_send(connection *self, zmq_msg_t *frame);
+
+/* Returns the next reply to a caller's request, or NULL. Call it until then: only after the last
+ * reply does it notice that the connection has dropped, and turn CLOSED. */
+puzzled_client_reply *connection_receive(connection *self, millis now);
+
+static inline bool connection_is_stirred(const connection *self)
+{
+    return self->socket_stirred || self->monitor_stirred;
+}

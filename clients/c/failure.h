@@ -1,0 +1,24 @@
+/* Why the library itself ends a request, or refuses a configuration. */
+#pragma once
+
+#include <puzzled/client.h>
+
+#include <stdarg.h>
+#include <stdio.h>
+
+typedef struct failure {
+    puzzled_client_status status;
+    char message[512];
+} failure;
+
+/* Sets the failure and returns false, for `return fail(why, ...)`. */
+__attribute__((format(printf, 3, 4))) static inline bool
+fail(failure *why, puzzled_client_status status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    why->status = status;
+    vsnprintf(why->message, sizeof why->message, format, args);
+    va_end(args);
+    return false;
+}

@@ -1,0 +1,67 @@
+#include "settings.h"
+
+#include "sized.h"
+
+#include <argz.h>
+#include <stdlib.h>
+
+enum {
+    DEFAULT_WINDOW = 256,
+    MAX_WINDOW = 1 << 20,
+    DEFAULT_ATTEMPTS = 10,
+    DEFAULT_GRACE_MS = 2000,
+    DEFAULT_CONNECT_MS = 1000,
+};
+
+static uint32_t or_default(uint32_t value, uint32_t default_value)
+{
+    return value ? value : default_value;
+}
+
+static bool add_default_endpoints(settings *self)
+{
+    const char *list = secure_getenv("PUZZLED_ENDPOINT");
+    if (!list || list[strspn(list, ", ")] == '\0')
+        list = PUZZLED_CLIENT_DEFAULT_ENDPOINT;
+    while (*(list += strspn(list, ", "))) {
+        size_t length = strcspn(list, ",");
+        if (argz_append(&self->endpoints, &self->endpoints_size, list, length + 1) != 0)
+            return false;
+        self->endpoints[self->endpoints_size - 1] = '\0';
+        list += length;
+    }
+    return true;
+}
+
+static bool add_endpoints(settings *self, const puzzled_client_config *config)
+{
+    if (config->endpoint_count == 0)
+        return add_default_endpoints(self);
+    for (size_t i = 0; i < config->endpoint_count; i++)
+        if (argz_add(&self->endpoints, &self->endpoints_size, config->endpoints[i]) != 0)
+            return false;
+    return true;
+}
+
+bool settings_read(settings *self, const puzzled_client_config *config, failure *why)
+{
+    puzzled_client_config given = {0};
+    if (config && !sized_copy(&given, sizeof given, config, why))
+        return false;
+    if (given.window > MAX_WINDOW)
+        return fail(why, PUZZLED_STATUS_BAD_REQUEST, "the window may be at most %d", MAX_WINDOW);
+
+    self->window = or_default(given.window, DEFAULT_WINDOW);
+    self->attempts = or_default(given.attempts, DEFAULT_ATTEMPTS);
+    self->grace = or_default(given.grace_ms, DEFAULT_GRACE_MS);
+    self->connect_wait = or_default(given.connect_ms, DEFAULT_CONNECT_MS);
+    if (!add_endpoints(self, &given))
+        return fail(why, PUZZLED_STATUS_OUT_OF_MEMORY, "out of memory");
+    return keys_load(&self->keys, given.key_file, given.server_key_file, why);
+}
+
+void settings_close(settings *self)
+{
+    free(self->endpoints);
+    explicit_bzero(self, sizeof *self);
+}
