@@ -14,5 +14,24 @@ typedef struct coset {
     uint64_t weight; /* of the best */
 } coset;
 
-/* The value for `space`. */
-extern const search_space coset_space;
+/* The `exhaust` call of a coset. decoder.h adds the local search. */
+bool coset_exhaust(search_space *space, search *run, uint64_t budget);
+
+static inline uint8_t *coset_pattern(const coset *self, uint32_t index)
+{
+    return self->basis + index * self->size;
+}
+
+static inline void coset_set_weight(coset *self, search *run, uint64_t weight)
+{
+    run->steps -= self->weight - weight;
+    self->weight = weight;
+}
+
+/* Adds patterns[i] to a vector for each bit i of the combination. */
+static inline void coset_add_combination(const coset *self, search *run, uint8_t *vector,
+                                         const uint8_t *const *patterns, uint64_t combination)
+{
+    for (; combination; combination &= combination - 1)
+        run->cpu->add_bits(vector, vector, patterns[__builtin_ctzll(combination)], self->size);
+}

@@ -23,7 +23,7 @@ typedef struct chase {
 enum {
     TILE_LANE_BITS = 5,
     TILE_LANES = 1 << TILE_LANE_BITS,
-    TILE_BITS = 13,
+    TILE_BITS = 14,
     TILE_SIZE = 1 << TILE_BITS,
 };
 
@@ -58,9 +58,10 @@ typedef struct kernels {
     uint64_t (*add_digits)(uint8_t *sum, const uint8_t *a, const uint8_t *b, size_t size,
                            uint8_t modulus);
 
-    /* The highest score (see walsh.h) in a tile. The weights' magnitudes add up to INT16_MAX at
-     * most. */
-    int (*tile_peak)(const walsh_term *terms, size_t count, uint64_t tile, const lane_signs *lanes);
+    /* The highest score (see walsh.h) in a tile, and its first place there unless `place` is NULL.
+     * The weights' magnitudes add up to INT16_MAX at most. */
+    int (*tile_peak)(const walsh_term *terms, size_t count, uint64_t tile, const lane_signs *lanes,
+                     size_t *place);
 } kernels;
 
 const kernels *kernels_for(cpu_level level);

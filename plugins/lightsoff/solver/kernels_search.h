@@ -4,7 +4,8 @@
 #include "kernels_rows.h"
 
 enum {
-    LINE_VECTORS = TILE_LANES * sizeof(int16_t) / VECTOR_BYTES,
+    VECTOR_SHORTS = VECTOR_BYTES / sizeof(int16_t),
+    LINE_VECTORS = TILE_LANES / VECTOR_SHORTS,
     TILE_LINES = TILE_SIZE / TILE_LANES,
     TILE_VECTORS = TILE_LINES * LINE_VECTORS,
 };
@@ -46,7 +47,7 @@ TARGET static inline void scatter(shorts *scores, const walsh_term *terms, size_
         const int16_t *signs = lanes->signs[negated][signature % TILE_LANES];
         shorts *line = scores + signature / TILE_LANES % TILE_LINES * LINE_VECTORS;
         for (size_t i = 0; i < LINE_VECTORS; i++)
-            line[i] += (shorts)load(signs + i * (TILE_LANES / LINE_VECTORS)) * weight;
+            line[i] += (shorts)load(signs + i * VECTOR_SHORTS) * weight;
     }
 }
 
@@ -57,48 +58,71 @@ TARGET static inline void butterfly(shorts *a, shorts *b)
     *b = difference;
 }
 
-/* Three stages of the transform, on eight vectors that lie `step` apart. */
-TARGET static inline void transform_eight(shorts *first, size_t step)
+/* Loads eight vectors that lie `step` apart, and takes them through two stages of the transform. */
+TARGET static inline void load_transformed(shorts v[8], const shorts *first, size_t step)
 {
-    shorts v[8];
     for (size_t i = 0; i < 8; i++)
         v[i] = first[i * step];
     for (size_t i = 0; i < 4; i++)
         butterfly(&v[2 * i], &v[2 * i + 1]);
     for (size_t i = 0; i < 4; i++)
         butterfly(&v[i + (i & 2)], &v[i + (i & 2) + 2]);
-    for (size_t i = 0; i < 4; i++)
-        butterfly(&v[i], &v[i + 4]);
-    for (size_t i = 0; i < 8; i++)
-        first[i * step] = v[i];
 }
 
 TARGET static inline void transform_three_stages(shorts *scores, size_t step)
 {
-    for (size_t group = 0; group < TILE_VECTORS; group += 8 * step)
-        for (size_t i = 0; i < step; i++)
-            transform_eight(scores + group + i, step);
+    for (shorts *group = scores; group < scores + TILE_VECTORS; group += 8 * step) {
+        for (shorts *first = group; first < group + step; first++) {
+            shorts v[8];
+            load_transformed(v, first, step);
+            for (size_t i = 0; i < 4; i++) {
+                first[i * step] = v[i] + v[i + 4];
+                first[(i + 4) * step] = v[i] - v[i + 4];
+            }
+        }
+    }
+}
+
+/* The last three stages are never stored: the greater of x + y and x - y is x + |y|. */
+TARGET static inline int peak_of_three_stages(const shorts *scores, size_t step)
+{
+    shorts peaks = (shorts){0} + INT16_MIN;
+    for (const shorts *first = scores; first < scores + step; first++) {
+        shorts v[8];
+        load_transformed(v, first, step);
+        for (size_t i = 0; i < 4; i++)
+            v[i] += abs_shorts(v[i + 4]);
+        peaks = max_shorts(peaks, max_shorts(max_shorts(v[0], v[1]), max_shorts(v[2], v[3])));
+    }
+    int peak = INT16_MIN;
+    for (size_t i = 0; i < VECTOR_SHORTS; i++)
+        peak = peaks[i] > peak ? peaks[i] : peak;
+    return peak;
+}
+
+TARGET static inline size_t find_score(const shorts *scores, int16_t score)
+{
+    size_t vector = 0, lane = 0;
+    while (!sum_words(count_bits((words)(scores[vector] == score))))
+        vector++;
+    while (scores[vector][lane] != score)
+        lane++;
+    return vector * VECTOR_SHORTS + lane;
 }
 
 TARGET static int tile_peak(const walsh_term *terms, size_t count, uint64_t tile,
-                            const lane_signs *lanes)
+                            const lane_signs *lanes, size_t *place)
 {
-    _Static_assert(TILE_LINES == 8 * 8 * 4, "the stages below must cover a tile");
+    _Static_assert(TILE_LINES == 8 * 8 * 8, "the stages below must cover a tile");
     shorts scores[TILE_VECTORS] = {0};
     scatter(scores, terms, count, tile, lanes);
     transform_three_stages(scores, LINE_VECTORS);
     transform_three_stages(scores, 8 * LINE_VECTORS);
-
-    /* The last two stages are never stored: the greater of x + y and x - y is x + |y|. */
-    const size_t step = TILE_VECTORS / 4;
-    shorts peaks = (shorts){0} + INT16_MIN;
-    for (const shorts *at = scores; at < scores + step; at++) {
-        shorts a = at[0], b = at[step], c = at[2 * step], d = at[3 * step];
-        peaks = max_shorts(peaks, max_shorts(a + b + abs_shorts(c + d), a - b + abs_shorts(c - d)));
+    const int peak = peak_of_three_stages(scores, 64 * LINE_VECTORS);
+    if (place) {
+        transform_three_stages(scores, 64 * LINE_VECTORS);
+        *place = find_score(scores, (int16_t)peak);
     }
-    int peak = INT16_MIN;
-    for (size_t i = 0; i < VECTOR_BYTES / sizeof(int16_t); i++)
-        peak = peaks[i] > peak ? peaks[i] : peak;
     return peak;
 }
 

@@ -29,10 +29,10 @@ linear *linear_new(uint32_t count, uint8_t modulus)
     if (!self)
         return NULL;
     self->count = count;
-    self->size = whole_blocks(count);
+    self->size = whole_blocks(count ? count : 1);
     self->modulus = modulus;
     /* The effects' lines, the offset's, a spare one, and the generators. */
-    self->memory = blocks_new((count + 2) * line_size(self) + count * self->size);
+    self->memory = calloc((count + 2) * line_size(self) + count * self->size, 1);
     if (!self->memory) {
         free(self);
         return NULL;

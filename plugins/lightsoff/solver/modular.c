@@ -75,7 +75,7 @@ static bool exhaust(search_space *space, search *run, uint64_t budget)
 }
 
 /* Picks a random cell of one pattern, and clears it in the other vectors. This is the information-
- * set decoding of coset.c; the walker is the vector after the patterns. */
+ * set decoding of decoder.h; the walker is the vector after the patterns. */
 static void move_pivot(const modular_coset *self, search *run, uint8_t *vectors)
 {
     const uint8_t *source = vectors + rng_below(&run->random, self->generator_count) * self->size;
@@ -122,7 +122,7 @@ static bool improve(search_space *space, search *run, uint64_t until)
     memcpy(walker, self->best, self->size);
     while (run->work < until && self->weight > 0 && !search_is_over(run)) {
         move_pivot(self, run, patterns);
-        descend(self, run, patterns, walker);
+        descend(self, run, patterns, memcpy(spare, walker, self->size));
         descend(self, run, patterns, memcpy(spare, self->best, self->size));
     }
     free(patterns);

@@ -1,6 +1,6 @@
 #include "pieces.h"
 
-#include "coset.h"
+#include "decoder.h"
 #include "groups.h"
 #include "modular.h"
 
@@ -55,7 +55,7 @@ static piece *piece_new(const linear *system, const group *part, walsh *transfor
     }
     const uint64_t weight = gather(self, as_bits, system->solution, best);
     if (as_bits)
-        self->bits = (coset){coset_space, transform, size, count, generators, best, weight};
+        self->bits = (coset){decoder_space, transform, size, count, generators, best, weight};
     else
         self->digits = (modular_coset){modular_space, size, system->modulus, count, generators,
                                        orders,        best, weight};

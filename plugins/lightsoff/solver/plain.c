@@ -1,7 +1,7 @@
 /* Plain boards: a chase finds a solution, and a search among the others the fewest presses. */
 #include "chaser.h"
 #include "common/scratch.h"
-#include "coset.h"
+#include "decoder.h"
 #include "engines.h"
 #include "stream.h"
 #include "transpose.h"
@@ -12,7 +12,7 @@
 enum {
     PLANS = 64,
     /* The first row costs columns * columns. Past this ratio, transposing is cheaper. */
-    MOST_COLUMNS_PER_ROW = 16,
+    MOST_COLUMNS_PER_ROW = 64,
     MOST_BASIS_BYTES = 64 << 20,
     MOST_AUTO_BASIS_BYTES = 4 << 20,
     MOST_KEPT_BYTES = 8 << 20,
@@ -88,7 +88,7 @@ static bool search_in_memory(solver *self, search *run, chaser *plan, uint8_t *p
     }
     memset(presses + used, 0, BITMAP_PADDING);
 
-    coset solutions = {coset_space, self->transform, size, nullity, basis, presses, run->steps};
+    coset solutions = {decoder_space, self->transform, size, nullity, basis, presses, run->steps};
     return search_run(run, (search_space *[]){&solutions.space}, 1);
 }
 
@@ -159,7 +159,7 @@ static void trim(scratch *memory)
 solver_result solver_solve_plain(solver *self, const bitmap *board, bool target_on,
                                  const solver_options *options, uint8_t *presses)
 {
-    const bool is_flat = board->columns > 64 && board->columns > MOST_COLUMNS_PER_ROW * board->rows;
+    const bool is_flat = board->columns > MOST_COLUMNS_PER_ROW * board->rows;
     const solver_result result = is_flat
                                      ? solve_transposed(self, board, target_on, options, presses)
                                      : solve_upright(self, board, target_on, options, presses);

@@ -26,7 +26,7 @@ typedef struct solver_options {
     void *context; /* for the two callbacks */
     /* Asked every few milliseconds of a search, or more often. */
     bool (*should_stop)(void *context);
-    /* Called some hundreds of times a second in a long search, and never in a short one. The
+    /* Called about a hundred times a second in a long search, and never in a short one. The
      * fraction is negative if the search has no end in sight. */
     void (*progress)(void *context, double fraction, uint64_t best_steps);
 } solver_options;

@@ -7,8 +7,8 @@
 
 enum {
     /* For one tile, besides a unit for each term. */
-    NARROW_TILE_WORK = 1 << 10,
-    WIDE_TILE_WORK = 1 << 14,
+    NARROW_TILE_WORK = 1 << 11,
+    WIDE_TILE_WORK = 1 << 16,
 
     FIRST_SLOT_BITS = 11,
     MOST_KEPT_SLOT_BITS = 17,
@@ -172,8 +172,8 @@ bool walsh_is_within(const walsh *self, uint64_t budget)
     return tile_work(self, is_narrow(self)) <= budget / tile_count(self->pattern_count);
 }
 
-/* Fills self->scores for one tile, and returns the first place of the highest. */
-static size_t score_tile(walsh *self, uint64_t tile)
+/* The tile_peak kernel with 32-bit scores. */
+static int32_t wide_tile_peak(walsh *self, uint64_t tile, size_t *place)
 {
     const size_t size = self->pattern_count < TILE_BITS ? 1u << self->pattern_count : TILE_SIZE;
     int32_t *scores = memset(self->scores, 0, size * sizeof *scores);
@@ -195,7 +195,16 @@ static size_t score_tile(walsh *self, uint64_t tile)
     for (size_t i = 1; i < size; i++)
         if (scores[i] > scores[best])
             best = i;
-    return best;
+    if (place)
+        *place = best;
+    return scores[best];
+}
+
+static int32_t tile_peak(walsh *self, const search *run, bool narrow, uint64_t tile, size_t *place)
+{
+    if (narrow)
+        return run->cpu->tile_peak(self->terms, self->count, tile, &self->lanes, place);
+    return wide_tile_peak(self, tile, place);
 }
 
 /* Drops the terms whose cells cancel, and returns the score of the vector as it stands. */
@@ -216,12 +225,10 @@ walsh_choice walsh_choose(walsh *self, search *run, bool exhaustive)
 {
     const int32_t first_score = settle_terms(self);
     const uint64_t tiles = tile_count(self->pattern_count), steps = run->steps;
-    const bool narrow = self->pattern_count >= TILE_BITS && is_narrow(self);
+    const bool narrow = is_narrow(self);
     uint64_t best_tile = 0, gain = 0;
     for (uint64_t tile = 0; tile < tiles && search_spend(run, tile_work(self, narrow)); tile++) {
-        const int32_t peak = narrow
-                                 ? run->cpu->tile_peak(self->terms, self->count, tile, &self->lanes)
-                                 : self->scores[score_tile(self, tile)];
+        const int32_t peak = tile_peak(self, run, narrow, tile, NULL);
         if ((peak - first_score) / 2 > (int64_t)gain) {
             gain = (uint64_t)(peak - first_score) / 2;
             best_tile = tile;
@@ -232,7 +239,8 @@ walsh_choice walsh_choose(walsh *self, search *run, bool exhaustive)
         }
     }
     run->steps = steps;
-    if (!gain)
-        return (walsh_choice){0};
-    return (walsh_choice){best_tile << TILE_BITS | score_tile(self, best_tile), gain};
+    size_t place = 0;
+    if (gain)
+        tile_peak(self, run, narrow, best_tile, &place);
+    return (walsh_choice){.combination = best_tile << TILE_BITS | place, .gain = gain};
 }
