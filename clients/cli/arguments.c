@@ -1,0 +1,202 @@
+#include "arguments.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OPERAND = 1,     /* as getopt_long returns one */
+    FIRST_FLAG = 256 /* and the flags in the table count from here */
+};
+
+static const struct {
+    unsigned bit;
+    char letter;
+    const char *name;
+    const char *value;
+    const char *help;
+} table[] = {
+    {FLAG_FORMAT, 0, "format", "FORMAT", "the puzzle's format (default: recognise it)"},
+    {FLAG_ANSWER_FORMAT, 0, "answer-format", "FORMAT", "the answer's (default: the puzzle's)"},
+    {FLAG_TO, 0, "to", "FORMAT", "the format to write"},
+    {FLAG_OPTION, 'o', "option", "KEY=VALUE", "an option of the plugin; repeatable"},
+    {FLAG_FEWEST, 0, "fewest", NULL, "the same as -o goal=fewest"},
+    {FLAG_SEED, 0, "seed", "N", "the same seed gives the same puzzle (default: random)"},
+    {FLAG_TIMEOUT, 0, "timeout", "SECONDS", "the deadline of each job (default: the daemon's)"},
+    {FLAG_SECONDS, 0, "seconds", "SECONDS", "how long to keep sending (default: 2)"},
+    {FLAG_WINDOW, 0, "window", "N", "jobs in flight (default: 256, fewer for slow ones)"},
+    {FLAG_ENDPOINT, 0, "endpoint", "ENDPOINT", "where a daemon listens; repeatable"},
+    {FLAG_LOCAL, 0, "local", NULL, "start a private daemon for this one command"},
+    {FLAG_PLUGINS, 0, "plugins", "DIR", "with --local, a folder of plugins; repeatable"},
+    {FLAG_KEY, 0, "key", "FILE", "this client's key, from keygen"},
+    {FLAG_SERVER_KEY, 0, "server-key", "FILE", "the daemon's public key"},
+    {FLAG_JSON, 0, "json", NULL, "print one JSON object a line"},
+    {FLAG_HELP, 'h', "help", NULL, "show help, on a command if one is named"},
+    {FLAG_VERSION, 0, "version", NULL, "show the version"},
+};
+
+enum { FLAG_COUNT = sizeof table / sizeof *table };
+
+const char *flag_name(unsigned flags)
+{
+    for (size_t i = 0; i < FLAG_COUNT; i++)
+        if (table[i].bit & flags)
+            return table[i].name;
+    return "";
+}
+
+void flags_describe(unsigned flags)
+{
+    for (size_t i = 0; i < FLAG_COUNT; i++) {
+        if (!(table[i].bit & flags))
+            continue;
+        char letter[] = {'-', table[i].letter, ',', '\0'};
+        int width = printf("  %3s --%s %s", table[i].letter ? letter : "", table[i].name,
+                           table[i].value ? table[i].value : "");
+        printf("%*s%s\n", 30 - width, "", table[i].help);
+    }
+}
+
+static exit_status read_number(unsigned flag, const char *text, uint64_t least, uint64_t most,
+                               uint64_t *number)
+{
+    char *end;
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    if (isdigit((unsigned char)*text) && !*end && !errno && *number >= least && *number <= most)
+        return EXIT_OK;
+    return complain(EXIT_USAGE,
+                    "--%s: found '%s', expected a whole number from %" PRIu64 " to %" PRIu64,
+                    flag_name(flag), text, least, most);
+}
+
+static exit_status read_seconds(unsigned flag, const char *text, uint32_t *millis)
+{
+    char *end;
+    double seconds = strtod(text, &end);
+    if (*end || !(seconds > 0 && seconds * 1000 <= UINT32_MAX))
+        return complain(EXIT_USAGE,
+                        "--%s: found '%s', expected seconds above 0 and up to %u, such as 2.5",
+                        flag_name(flag), text, UINT32_MAX / 1000);
+    *millis = (uint32_t)fmax(1, round(seconds * 1000));
+    return EXIT_OK;
+}
+
+static exit_status add_option(arguments *self, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    if (!equals || equals == text)
+        return complain(EXIT_USAGE, "-o: found '%s', expected KEY=VALUE", text);
+    char *key = allocated(strndup(text, (size_t)(equals - text)));
+    self->options[self->option_count++] = (puzzled_client_pair){key, equals + 1};
+    return EXIT_OK;
+}
+
+static void add_word(words *list, const char *word)
+{
+    list->items[list->count++] = word;
+}
+
+static void add_operand(arguments *self, const char *word)
+{
+    if (self->command)
+        add_word(&self->operands, word);
+    else
+        self->command = word;
+}
+
+static exit_status take_flag(arguments *self, unsigned flag, const char *value)
+{
+    self->given |= flag;
+    switch (flag) {
+    case FLAG_OPTION:
+        return add_option(self, value);
+    case FLAG_FEWEST:
+        return add_option(self, "goal=fewest");
+    case FLAG_SEED:
+        return read_number(flag, value, 0, UINT64_MAX, &self->seed);
+    case FLAG_TIMEOUT:
+        return read_seconds(flag, value, &self->timeout_ms);
+    case FLAG_SECONDS:
+        return read_seconds(flag, value, &self->duration_ms);
+    case FLAG_WINDOW:
+        return read_number(flag, value, 1, 1 << 20, &self->window);
+    case FLAG_FORMAT:
+        self->format = value;
+        break;
+    case FLAG_ANSWER_FORMAT:
+        self->answer_format = value;
+        break;
+    case FLAG_TO:
+        self->output_format = value;
+        break;
+    case FLAG_ENDPOINT:
+        add_word(&self->endpoints, value);
+        break;
+    case FLAG_PLUGINS:
+        add_word(&self->plugin_dirs, value);
+        break;
+    case FLAG_KEY:
+        self->key_file = value;
+        break;
+    case FLAG_SERVER_KEY:
+        self->server_key_file = value;
+        break;
+    default:
+        break;
+    }
+    return EXIT_OK;
+}
+
+static exit_status take(arguments *self, int code, const char *word)
+{
+    if (code == OPERAND) {
+        add_operand(self, optarg);
+        return EXIT_OK;
+    }
+    for (int i = 0; i < FLAG_COUNT; i++)
+        if (code == FIRST_FLAG + i || code == table[i].letter)
+            return take_flag(self, table[i].bit, optarg);
+    if (code == ':')
+        return complain(EXIT_USAGE, "%s needs a value", word);
+    return complain(EXIT_USAGE, "unknown flag '%s'; see puzzlectl --help", word);
+}
+
+exit_status arguments_parse(arguments *self, int argc, char **argv)
+{
+    size_t most = (size_t)argc;
+    *self = (arguments){.operands.items = allocated(calloc(most, sizeof(char *))),
+                        .endpoints.items = allocated(calloc(most, sizeof(char *))),
+                        .plugin_dirs.items = allocated(calloc(most, sizeof(char *))),
+                        .options = allocated(calloc(most, sizeof(puzzled_client_pair)))};
+    struct option long_flags[FLAG_COUNT + 1] = {0};
+    for (int i = 0; i < FLAG_COUNT; i++)
+        long_flags[i] = (struct option){
+            table[i].name, table[i].value ? required_argument : no_argument, NULL, FIRST_FLAG + i};
+
+    for (;;) {
+        const char *word = argv[optind];
+        int code = getopt_long(argc, argv, "-:ho:", long_flags, NULL);
+        if (code == -1)
+            break;
+        if (take(self, code, word) != EXIT_OK)
+            return EXIT_USAGE;
+    }
+    while (optind < argc) /* those after "--" */
+        add_operand(self, argv[optind++]);
+    return EXIT_OK;
+}
+
+void arguments_close(arguments *self)
+{
+    for (size_t i = 0; i < self->option_count; i++)
+        free((char *)self->options[i].key);
+    free(self->options);
+    free(self->operands.items);
+    free(self->endpoints.items);
+    free(self->plugin_dirs.items);
+}

@@ -1,0 +1,30 @@
+/* Printing. Text from a daemon, a plugin or a file name may hold anything, so all of it goes
+ * through here, where control characters and bytes that are not UTF-8 become \xNN. */
+#pragma once
+
+#include <stddef.h>
+#include <stdio.h>
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+typedef enum exit_status {
+    EXIT_OK = 0,
+    EXIT_NO = 1,      /* a definite no */
+    EXIT_USAGE = 2,   /* the command or its input is at fault */
+    EXIT_TROUBLE = 3, /* there is no verdict */
+} exit_status;
+
+/* Writes text of any number of lines. Line ends and tabs pass. */
+void console_write(FILE *stream, const char *text, size_t size);
+
+/* Writes exactly one line, and ends it. */
+void console_line(FILE *stream, const char *format, ...) PRINTF_LIKE(2);
+
+/* Writes "puzzlectl: ..." as a line of the standard error, and returns `status`. */
+exit_status complain(exit_status status, const char *format, ...) PRINTF_LIKE(2);
+
+/* The text as console_line would write it, for the caller to free. */
+char *printable(const char *text);
+
+/* Returns its argument, or exits with a message if that is NULL. */
+void *allocated(void *memory);

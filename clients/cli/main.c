@@ -1,0 +1,142 @@
+/* puzzlectl: the command line of puzzled. */
+#include "commands.h"
+
+#include <errno.h>
+#include <string.h>
+
+typedef struct command {
+    const char *name;
+    const char *operands;
+    size_t fewest_operands;
+    size_t most_operands;
+    unsigned flags; /* besides FLAGS_EVERYWHERE */
+    const char *summary;
+    const char *help; /* follows the summary in the command's own help */
+    /* One of these. */
+    exit_status (*run_with)(session *daemon, const arguments *args);
+    exit_status (*run_alone)(const arguments *args);
+} command;
+
+enum { FLAGS_OF_JOBS = FLAG_OPTION | FLAG_TIMEOUT };
+
+static const command commands[] = {
+    {"solve", "PLUGIN [FILE...]", 1, SIZE_MAX, FLAGS_OF_JOBS | FLAG_FORMAT | FLAG_TO | FLAG_FEWEST,
+     "Solve puzzles",
+     "No FILE, or -, is the standard input. Several files are solved side by side, and printed\n"
+     "in order. Ctrl-C cancels, and prints the best answer so far if there is one.\n"
+     "`puzzlectl plugins PLUGIN` lists the formats and options.\n",
+     .run_with = command_solve},
+    {"check", "PLUGIN PUZZLE ANSWER", 3, 3, FLAGS_OF_JOBS | FLAG_FORMAT | FLAG_ANSWER_FORMAT,
+     "Judge an answer",
+     "Exits with 0 if it is right, and 1 if it is wrong. One file may be -, the standard input.\n",
+     .run_with = command_check},
+    {"generate", "PLUGIN", 1, 1, FLAGS_OF_JOBS | FLAG_TO | FLAG_SEED, "Make a solvable puzzle",
+     "`puzzlectl plugins PLUGIN` lists the formats and options.\n", .run_with = command_generate},
+    {"plugins", "[NAME]", 0, 1, 0, "List the plugins, or show one's manual",
+     "The list also names each file that does not serve, and says why.\n",
+     .run_with = command_plugins},
+    {"schema", "NAME", 1, 1, 0, "Print a plugin's .proto file",
+     "It defines the messages of the plugin's format `proto`.\n", .run_with = command_schema},
+    {"stats", "", 0, 0, 0, "Show the daemon's counters", "They count from the daemon's start.\n",
+     .run_with = command_stats},
+    {"ping", "", 0, 0, 0, "Show the daemon's version and limits",
+     "Exits with 3 if no daemon answers.\n", .run_with = command_ping},
+    {"reload", "", 0, 0, 0, "Make the daemon scan its plugin folders",
+     "Waits until every changed file serves or is refused, and then lists the plugins.\n",
+     .run_with = command_reload},
+    {"bench", "PLUGIN FILE", 2, 2,
+     FLAGS_OF_JOBS | FLAG_FORMAT | FLAG_TO | FLAG_FEWEST | FLAG_SECONDS | FLAG_WINDOW,
+     "Measure jobs a second and round trips",
+     "Solves one puzzle over and over, and stops at the first job that fails.\n",
+     .run_with = command_bench},
+    {"keygen", "NAME", 1, 1, 0, "Make a key pair for a client or a daemon",
+     "Writes the public NAME.key and the private NAME.key_secret, and never overwrites either.\n",
+     .run_alone = command_keygen},
+};
+
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static void describe_common_flags(void)
+{
+    puts("\nFlags of every command:");
+    flags_describe(FLAGS_EVERYWHERE);
+    puts("\nThe endpoint defaults to $PUZZLED_ENDPOINT, or " PUZZLED_CLIENT_DEFAULT_ENDPOINT ".\n"
+         "Exit status: 0 yes, 1 a definite no, 2 bad input or usage, 3 no verdict.");
+}
+
+static exit_status show_commands(void)
+{
+    puts("Usage: puzzlectl COMMAND [FLAG...]\n\nCommands:");
+    for (const command *next = commands; next < commands + COMMAND_COUNT; next++) {
+        int width = printf("  %s %s", next->name, next->operands);
+        printf("%*s%s\n", 30 - width, "", next->summary);
+    }
+    describe_common_flags();
+    return EXIT_OK;
+}
+
+static exit_status show_help(const command *self)
+{
+    printf("Usage: puzzlectl %s%s%s [FLAG...]\n\n%s.\n%s", self->name, *self->operands ? " " : "",
+           self->operands, self->summary, self->help);
+    if (self->flags) {
+        puts("\nFlags:");
+        flags_describe(self->flags);
+    }
+    describe_common_flags();
+    return EXIT_OK;
+}
+
+static exit_status run(const command *self, const arguments *args)
+{
+    unsigned foreign = args->given & ~(self->flags | FLAGS_EVERYWHERE);
+    if (foreign)
+        return complain(EXIT_USAGE, "%s does not take --%s; see puzzlectl %s --help", self->name,
+                        flag_name(foreign), self->name);
+    if (args->operands.count < self->fewest_operands || args->operands.count > self->most_operands)
+        return complain(EXIT_USAGE, "%s takes %s; see puzzlectl %s --help", self->name,
+                        *self->operands ? self->operands : "no operands", self->name);
+    if (self->run_alone)
+        return self->run_alone(args);
+
+    session daemon;
+    exit_status status = session_open(&daemon, args);
+    if (status == EXIT_OK)
+        status = self->run_with(&daemon, args);
+    session_close(&daemon);
+    return status;
+}
+
+static exit_status obey(const arguments *args)
+{
+    if (args->given & FLAG_VERSION) {
+        puts("puzzlectl " PUZZLED_VERSION);
+        return EXIT_OK;
+    }
+    const char *name = args->command;
+    bool wants_help = args->given & FLAG_HELP;
+    if (name && strcmp(name, "help") == 0) {
+        name = args->operands.items[0];
+        wants_help = true;
+    }
+    if (!name)
+        return wants_help ? show_commands()
+                          : complain(EXIT_USAGE, "no command; see puzzlectl --help");
+    for (const command *next = commands; next < commands + COMMAND_COUNT; next++)
+        if (strcmp(next->name, name) == 0)
+            return wants_help ? show_help(next) : run(next, args);
+    return complain(EXIT_USAGE, "unknown command '%s'; see puzzlectl --help", name);
+}
+
+int main(int argc, char **argv)
+{
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    arguments args;
+    exit_status status = arguments_parse(&args, argc, argv);
+    if (status == EXIT_OK)
+        status = obey(&args);
+    arguments_close(&args);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        status = complain(EXIT_TROUBLE, "cannot write the standard output: %s", strerror(errno));
+    return (int)status;
+}

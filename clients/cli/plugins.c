@@ -1,0 +1,187 @@
+/* plugins, schema and reload. */
+#include "commands.h"
+#include "json.h"
+#include "report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef Puzzled__V1__ListPluginsReply listing;
+typedef Puzzled__V1__PluginInfo plugin_info;
+
+static void print_heading(const plugin_info *plugin)
+{
+    console_line(stdout, "%s %s%s%s", plugin->name, plugin->version, *plugin->summary ? ": " : "",
+                 plugin->summary);
+    console_line(stdout, "  file    %s", plugin->file);
+    console_line(stdout, "  sha256  %s", plugin->sha256);
+    console_line(stdout, "  ABI     %u.%u%s", plugin->abi_major, plugin->abi_minor,
+                 plugin->confined ? "" : ", unconfined");
+}
+
+static void print_unused(const Puzzled__V1__UnusedFile *unused)
+{
+    char *state = enum_name(&puzzled__v1__file_state__descriptor, (int)unused->state);
+    console_line(stdout, "%s: %s", state, unused->file);
+    console_line(stdout, "  %s", unused->reason);
+    free(state);
+}
+
+static void print_listing(const listing *all, bool json)
+{
+    if (json) {
+        json_print_message(&all->base);
+        return;
+    }
+    for (size_t i = 0; i < all->n_plugins; i++)
+        print_heading(all->plugins[i]);
+    for (size_t i = 0; i < all->n_unused_files; i++)
+        print_unused(all->unused_files[i]);
+    if (all->n_plugins == 0)
+        complain(EXIT_OK, "the daemon has no plugins");
+}
+
+static void print_formats(const plugin_info *plugin)
+{
+    if (plugin->n_formats > 0)
+        puts("\nFormats (read with --format, write with --to):");
+    for (size_t i = 0; i < plugin->n_formats; i++) {
+        const Puzzled__V1__FormatInfo *format = plugin->formats[i];
+        console_line(stdout, "  %-10s %-4s %-5s  %s%s", format->name,
+                     format->readable ? "read" : "", format->writable ? "write" : "", format->help,
+                     format->binary ? " (binary)" : "");
+    }
+}
+
+static void print_options(const plugin_info *plugin)
+{
+    if (plugin->n_options > 0)
+        puts("\nOptions (set with -o KEY=VALUE):");
+    for (size_t i = 0; i < plugin->n_options; i++) {
+        const Puzzled__V1__OptionInfo *option = plugin->options[i];
+        if (*option->default_value)
+            console_line(stdout, "  %-10s %s (default: %s)", option->name, option->help,
+                         option->default_value);
+        else
+            console_line(stdout, "  %-10s %s", option->name, option->help);
+    }
+}
+
+static void print_example(const plugin_info *plugin)
+{
+    const ProtobufCBinaryData *example = &plugin->example;
+    if (example->len == 0)
+        return;
+    putchar('\n');
+    if (*plugin->example_format)
+        console_line(stdout, "Example (--format %s):", plugin->example_format);
+    else
+        puts("Example:");
+    console_write(stdout, (const char *)example->data, example->len);
+    if (example->data[example->len - 1] != '\n')
+        putchar('\n');
+}
+
+static exit_status show_manual(const plugin_info *plugin, bool json)
+{
+    if (json) {
+        json_print_message(&plugin->base);
+        return EXIT_OK;
+    }
+    print_heading(plugin);
+    printf("  calls   solve%s%s\n", plugin->can_check ? ", check" : "",
+           plugin->can_generate ? ", generate" : "");
+    print_formats(plugin);
+    print_options(plugin);
+    print_example(plugin);
+    return EXIT_OK;
+}
+
+static exit_status show_schema(const plugin_info *plugin, bool json)
+{
+    if (!*plugin->schema)
+        return report_failure(PUZZLED_STATUS_UNSUPPORTED, "this plugin has no schema", json);
+    if (!json)
+        return report_data(plugin->schema, strlen(plugin->schema), false);
+    json_t *line = json_outcome(PUZZLED_STATUS_OK, "");
+    json_object_set_new(line, "schema", json_text(plugin->schema));
+    json_print(line);
+    return EXIT_OK;
+}
+
+static bool is_file_of(const char *path, const char *name)
+{
+    const char *file = basename(path);
+    size_t length = strlen(name);
+    return strncmp(file, name, length) == 0 && strcmp(file + length, ".so") == 0;
+}
+
+static exit_status report_unknown(const listing *all, const char *name, bool json)
+{
+    char *message = NULL;
+    size_t size;
+    FILE *stream = allocated(open_memstream(&message, &size));
+    fprintf(stream, "no plugin is named '%s'", name);
+    for (size_t i = 0; i < all->n_plugins; i++)
+        fprintf(stream, "%s%s", i == 0 ? "; the daemon has " : ", ", all->plugins[i]->name);
+    for (size_t i = 0; i < all->n_unused_files; i++)
+        if (is_file_of(all->unused_files[i]->file, name))
+            fprintf(stream, "; %s does not serve: %s", all->unused_files[i]->file,
+                    all->unused_files[i]->reason);
+    fclose(stream);
+    exit_status status = report_failure(PUZZLED_STATUS_UNKNOWN_PLUGIN, allocated(message), json);
+    free(message);
+    return status;
+}
+
+static const plugin_info *find(const listing *all, const char *name)
+{
+    for (size_t i = 0; i < all->n_plugins; i++)
+        if (strcmp(all->plugins[i]->name, name) == 0)
+            return all->plugins[i];
+    return NULL;
+}
+
+/* Shows the plugin with this name, or for NULL the whole list. */
+static exit_status show(session *daemon, const char *name,
+                        exit_status (*show_one)(const plugin_info *plugin, bool json))
+{
+    exit_status status;
+    listing *all = session_ask(daemon, PUZZLED_CLIENT_LIST_PLUGINS,
+                               &puzzled__v1__list_plugins_reply__descriptor, &status);
+    if (!all)
+        return status;
+    const plugin_info *plugin = name ? find(all, name) : NULL;
+    if (plugin)
+        status = show_one(plugin, daemon->json);
+    else if (name)
+        status = report_unknown(all, name, daemon->json);
+    else
+        print_listing(all, daemon->json);
+    protobuf_c_message_free_unpacked(&all->base, NULL);
+    return status;
+}
+
+exit_status command_plugins(session *daemon, const arguments *args)
+{
+    return show(daemon, args->operands.count ? args->operands.items[0] : NULL, show_manual);
+}
+
+exit_status command_schema(session *daemon, const arguments *args)
+{
+    return show(daemon, args->operands.items[0], show_schema);
+}
+
+exit_status command_reload(session *daemon, const arguments *args)
+{
+    (void)args;
+    exit_status status;
+    Puzzled__V1__ReloadReply *reply =
+        session_ask(daemon, PUZZLED_CLIENT_RELOAD, &puzzled__v1__reload_reply__descriptor, &status);
+    if (!reply)
+        return status;
+    if (reply->listing)
+        print_listing(reply->listing, daemon->json);
+    protobuf_c_message_free_unpacked(&reply->base, NULL);
+    return EXIT_OK;
+}
