@@ -5,7 +5,10 @@
  * But nothing can interrupt FLINT, and its dense methods take many seconds on the largest boards.
  * So the system is first shrunk to a small core by eliminating with invertible entries. That is
  * chasing in general form: a press reaches few cells, so most lines are skipped. FLINT then gets
- * the core one independent group at a time. */
+ * the core one independent group at a time.
+ *
+ * A group can stay large only with a composite modulus, under rules that lose hundreds of
+ * dimensions modulo one of its primes. A stop then has to wait for FLINT. */
 #include "linear.h"
 
 #include "groups.h"

@@ -103,10 +103,10 @@ Test(plain, large_singular_boards_get_solutions_and_proofs)
         const int side = nullities[i][0];
         solver_result result = solve(grid_solvable(side, side, 0.5, &randomness), false, 0);
         cr_assert(result.status == SOLVER_SOLVED && !result.optimal && !result.stopped_early);
-        cr_assert_eq(result.nullity, nullities[i][1]);
+        cr_assert_eq(result.nullity, (uint32_t)nullities[i][1]);
         result = solve(grid_random(side, side, 0.5, &randomness), true, SOLVER_GOAL_AUTO);
         cr_assert_eq(result.status, SOLVER_UNSOLVABLE);
-        cr_assert_eq(result.nullity, nullities[i][1]);
+        cr_assert_eq(result.nullity, (uint32_t)nullities[i][1]);
     }
 }
 
@@ -124,7 +124,7 @@ Test(plain, switching_a_dark_board_on_takes_the_published_minimum)
     static const int minima[][2] = {{5, 15}, {19, 141}, {30, 376}, {32, 428}};
     for (size_t i = 0; i < sizeof minima / sizeof *minima; i++) {
         grid *board = grid_random(minima[i][0], minima[i][0], 0, &randomness);
-        cr_assert_eq(solve(board, true, SOLVER_GOAL_AUTO).steps, minima[i][1]);
+        cr_assert_eq(solve(board, true, SOLVER_GOAL_AUTO).steps, (uint64_t)minima[i][1]);
     }
 }
 
