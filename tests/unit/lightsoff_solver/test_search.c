@@ -1,4 +1,5 @@
 #include "boards.h"
+#include "solver/decoder.h"
 #include "solver/stream.h"
 
 #include <criterion/criterion.h>
@@ -111,25 +112,63 @@ Test(search, scores_beyond_16_bits_do_not_overflow)
     free(presses);
 }
 
+/* Boards have too few patterns for this, or too many for brute force, so it makes up a coset. */
+Test(search, the_local_search_proves_only_true_minima)
+{
+    enum { DIMENSION = 4 };
+    walsh *transform = walsh_new();
+    int proofs = 0;
+    for (int trial = 0; trial < 100; trial++) {
+        uint8_t basis[DIMENSION][BLOCK_BYTES] = {0}, best[BLOCK_BYTES] = {0};
+        unsigned weights[1 << DIMENSION] = {0};
+        for (int cell = 0; cell < 8 * BLOCK_BYTES; cell++) {
+            /* The lightest solution is all the patterns away from the first. */
+            const unsigned covers = rng_below(&randomness, 1 << DIMENSION);
+            const int pressed = rng_chance(&randomness, 0.15) ^ __builtin_parity(covers);
+            best[cell / 8] |= pressed << cell % 8;
+            for (int i = 0; i < DIMENSION; i++)
+                basis[i][cell / 8] |= (covers >> i & 1) << cell % 8;
+            for (unsigned choice = 0; choice < 1 << DIMENSION; choice++)
+                weights[choice] += pressed ^ __builtin_parity(covers & choice);
+        }
+        const solver_options options = {SOLVER_GOAL_FEWEST};
+        search run = search_start(kernels_for(cpu_best()), &options);
+        run.steps = weights[0];
+        coset all = {decoder_space, transform, BLOCK_BYTES, DIMENSION, *basis, best, run.steps};
+        if (!all.space.improve(&all.space, &run, 20000))
+            continue;
+        proofs++;
+        for (unsigned choice = 0; choice < 1 << DIMENSION; choice++)
+            cr_assert_leq(run.steps, weights[choice]);
+    }
+    cr_assert_gt(proofs, 20);
+    walsh_destroy(transform);
+}
+
 /* solver_solve_plain streams only boards too large for a quick test, so this drives it directly. */
+static void compare_streaming(solver *engine, walsh *transform, uint32_t rows, uint32_t columns)
+{
+    static uint8_t dark[2048], presses[2048];
+    const bitmap board = {rows, columns, dark};
+    const solver_options options = {SOLVER_GOAL_FEWEST};
+    search run = search_start(kernels_for(cpu_best()), &options);
+    chaser *plan = chaser_new(run.cpu, rows, columns);
+    cr_assert(chaser_solve(plan, &board, true));
+    run.steps = chaser_write_solution(plan, &board, true, presses);
+    stream solutions = {stream_space, transform, plan, &board, true, presses};
+    cr_assert(search_run(&run, (search_space *[]){&solutions.space}, 1));
+    cr_assert_eq(run.steps, solver_solve_plain(engine, &board, true, &options, presses).steps);
+    chaser_destroy(plan);
+}
+
 Test(search, streaming_finds_the_same_minimum_as_the_search_in_memory)
 {
-    static const uint32_t sizes[][2] = {{5, 5}, {19, 19}, {30, 30}, {11, 71}, {14, 539}};
-    static uint8_t dark[2048], presses[2048];
-    const solver_options options = {.goal = SOLVER_GOAL_FEWEST};
     solver *engine = solver_new();
     walsh *transform = walsh_new();
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        const bitmap board = {sizes[i][0], sizes[i][1], dark};
-        search run = search_start(kernels_for(cpu_best()), &options);
-        chaser *plan = chaser_new(run.cpu, board.rows, board.columns);
-        cr_assert(chaser_solve(plan, &board, true) && chaser_nullity(plan) > 0);
-        run.steps = chaser_write_solution(plan, &board, true, presses);
-        stream solutions = {stream_space, transform, plan, &board, true, presses};
-        cr_assert(search_run(&run, (search_space *[]){&solutions.space}, 1));
-        cr_assert_eq(run.steps, solver_solve_plain(engine, &board, true, &options, presses).steps);
-        chaser_destroy(plan);
-    }
+    for (uint32_t rows = 1; rows <= 20; rows++)
+        for (uint32_t columns = 1; columns <= 72; columns++)
+            compare_streaming(engine, transform, rows, columns);
+    compare_streaming(engine, transform, 14, 539);
     walsh_destroy(transform);
     solver_destroy(engine);
 }
