@@ -13,3 +13,13 @@ static inline bool name_is_valid(const char *name)
     size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-_");
     return length > 0 && length <= NAME_MAX_LENGTH && name[length] == '\0';
 }
+
+/* Finds the plugin's name in a file's name, NAME.so, unless it breaks the rule. */
+static inline bool name_of_plugin_file(const char *file, char name[NAME_MAX_LENGTH + 1])
+{
+    size_t length = strcspn(file, ".");
+    if (length > NAME_MAX_LENGTH || strcmp(file + length, ".so") != 0)
+        return false;
+    *(char *)mempcpy(name, file, length) = '\0';
+    return name_is_valid(name);
+}

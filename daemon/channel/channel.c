@@ -34,6 +34,7 @@ static bool map(channel *self, int fd, const channel_terms *terms)
         return false;
     madvise(memory, size, MADV_DONTDUMP);
     *self = (channel){
+        .terms = *terms,
         .control = (channel_control *)memory,
         .orders = memory + control_size,
         .reports = memory + control_size + orders_size,
@@ -85,7 +86,7 @@ uint32_t channel_close(channel *self)
     return atomic_fetch_or(&self->control->claimed, CLOSED) & ~CLOSED;
 }
 
-bool channel_attach(channel *self, int fd, text *why)
+bool channel_attach(channel *self, int fd, phrase *why)
 {
     channel_terms terms;
     if (pread(fd, &terms, sizeof terms, 0) != sizeof terms)

@@ -49,6 +49,7 @@ typedef struct channel_control {
 
 /* One side's own view. The other side cannot change it. */
 typedef struct channel {
+    channel_terms terms;
     channel_control *control;
     char *orders, *reports;
     size_t size, reports_size;
@@ -65,6 +66,6 @@ void channel_offer(channel *self, uint32_t count);
 uint32_t channel_close(channel *self);
 
 /* The worker's side. Orders are read-only there, so no job can damage the next one's input. */
-bool channel_attach(channel *self, int fd, text *why);
+bool channel_attach(channel *self, int fd, phrase *why);
 /* Claims the order at `index`, unless the batch is closed or has no more. */
 bool channel_claim(channel *self, uint32_t index);

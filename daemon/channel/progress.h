@@ -2,7 +2,7 @@
  * looks now and then. Neither ever waits for the other. */
 #pragma once
 
-#include "base/text.h"
+#include "base/phrase.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -10,7 +10,7 @@
 typedef struct progress_note {
     uint32_t job; /* its place in the batch */
     double fraction;
-    text words;
+    phrase words;
 } progress_note;
 
 typedef struct progress_board {

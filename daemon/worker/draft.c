@@ -20,14 +20,14 @@ void draft_set_format(draft *self, const char *name)
     set_key(self->format, name);
 }
 
-text *draft_warning(draft *self)
+phrase *draft_warning(draft *self)
 {
     if (self->facts.warning_count == REPORT_MAX_WARNINGS)
         return NULL;
     return &self->warnings[self->facts.warning_count++];
 }
 
-text *draft_detail(draft *self, const char *key)
+phrase *draft_detail(draft *self, const char *key)
 {
     size_t i = 0;
     while (i < self->facts.detail_count &&

@@ -9,12 +9,12 @@ enum { DRAFT_KEY_SIZE = 64 };
 typedef struct draft {
     char *record;
     report_facts facts;
-    text message;
+    phrase message;
     char format[DRAFT_KEY_SIZE];
-    text warnings[REPORT_MAX_WARNINGS];
+    phrase warnings[REPORT_MAX_WARNINGS];
     struct {
         char key[DRAFT_KEY_SIZE];
-        text value;
+        phrase value;
     } details[REPORT_MAX_DETAILS];
 } draft;
 
@@ -28,9 +28,9 @@ static inline char *draft_end(const draft *self)
 
 void draft_set_format(draft *self, const char *name);
 
-/* The text to fill in, or NULL if the report has no room for another. */
-text *draft_warning(draft *self);
-text *draft_detail(draft *self, const char *key);
+/* The phrase to fill in, or NULL if the report has no room for another. */
+phrase *draft_warning(draft *self);
+phrase *draft_detail(draft *self, const char *key);
 
 /* Completes the record, and returns its size. */
 size_t draft_finish(draft *self, uint32_t outcome);

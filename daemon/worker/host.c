@@ -20,12 +20,12 @@ static struct {
     draft draft;
 } call;
 
-/* Fills a text from the arguments of the variadic function that it stands in. */
+/* Fills a phrase from the arguments of the variadic function that it stands in. */
 #define SET_FROM_ARGUMENTS(target, format)                                                         \
     do {                                                                                           \
         va_list args;                                                                              \
         va_start(args, format);                                                                    \
-        text_vset(target, format, args);                                                           \
+        phrase_vset(target, format, args);                                                         \
         va_end(args);                                                                              \
     } while (0)
 
@@ -40,8 +40,8 @@ static puzzled_outcome settle_format(puzzled_outcome outcome)
     call.draft.facts.binary = format && format->flags & PUZZLED_FORMAT_BINARY;
     if (format || !*name)
         return outcome;
-    text_set(&call.draft.message,
-             "the plugin set the format \"%s\", which it does not list as written", name);
+    phrase_set(&call.draft.message,
+               "the plugin set the format \"%s\", which it does not list as written", name);
     call.draft.facts.input = 0;
     return PUZZLED_FAILED;
 }
@@ -68,8 +68,9 @@ static char *make_room(size_t size, size_t slack)
     call.reserved = 0;
     if (size <= call.outlet->max_answer - call.draft.facts.data_size + slack)
         return draft_end(&call.draft);
-    text_set(&call.draft.message, "the answer is larger than the limit of %zu bytes (--max-answer)",
-             call.outlet->max_answer);
+    phrase_set(&call.draft.message,
+               "the answer is larger than the limit of %zu bytes (--max-answer)",
+               call.outlet->max_answer);
     abandon(PUZZLED_TOO_LARGE);
 }
 
@@ -109,8 +110,8 @@ static char *reserve(UNUSED const puzzled_job *job, size_t size)
 static void commit(UNUSED const puzzled_job *job, size_t size)
 {
     if (size > call.reserved) {
-        text_set(&call.draft.message, "the plugin committed %zu bytes after it reserved %zu", size,
-                 call.reserved);
+        phrase_set(&call.draft.message, "the plugin committed %zu bytes after it reserved %zu",
+                   size, call.reserved);
         abandon(PUZZLED_FAILED);
     }
     make_room(size, 0);
@@ -135,14 +136,14 @@ static void set_optimal(UNUSED const puzzled_job *job, bool proven)
 PRINTF_LIKE(3)
 static void set_detail(UNUSED const puzzled_job *job, const char *key, const char *format, ...)
 {
-    text *value = draft_detail(&call.draft, key);
+    phrase *value = draft_detail(&call.draft, key);
     if (value)
         SET_FROM_ARGUMENTS(value, format);
 }
 
 PRINTF_LIKE(2) static void warn(UNUSED const puzzled_job *job, const char *format, ...)
 {
-    text *warning = draft_warning(&call.draft);
+    phrase *warning = draft_warning(&call.draft);
     if (warning)
         SET_FROM_ARGUMENTS(warning, format);
 }
@@ -161,10 +162,10 @@ static puzzled_outcome fail_at(UNUSED const puzzled_job *job, puzzled_outcome ou
                                puzzled_input input, uint64_t line, uint64_t column,
                                const char *format, ...)
 {
-    text cause;
+    phrase cause;
     SET_FROM_ARGUMENTS(&cause, format);
-    text_set(&call.draft.message, "%sline %" PRIu64 ", column %" PRIu64 ": %s",
-             input == PUZZLED_IN_ANSWER ? "answer " : "", line, column, cause.chars);
+    phrase_set(&call.draft.message, "%sline %" PRIu64 ", column %" PRIu64 ": %s",
+               input == PUZZLED_IN_ANSWER ? "answer " : "", line, column, cause.chars);
     call.draft.facts.input = (uint8_t)input;
     call.draft.facts.line = line;
     call.draft.facts.column = column;
@@ -192,7 +193,7 @@ static void progress(UNUSED const puzzled_job *job, double fraction, const char 
 
 PRINTF_LIKE(1) static void log_line(const char *format, ...)
 {
-    text line;
+    phrase line;
     SET_FROM_ARGUMENTS(&line, format);
     fprintf(stderr, "%s\n", line.chars);
 }
@@ -218,7 +219,7 @@ static const puzzled_host host = {
     .log_line = log_line,
 };
 
-bool host_init(const vtable *table, const char *data_dir, text *why)
+bool host_init(const vtable *table, const char *data_dir, phrase *why)
 {
     static puzzled_setup setup;
     setup = (puzzled_setup){.struct_size = sizeof setup, .host = &host, .data_dir = data_dir};

@@ -18,7 +18,7 @@ typedef struct host_outlet {
 } host_outlet;
 
 /* Runs the plugin's init, if it has one. `data_dir` must outlive the plugin. */
-bool host_init(const vtable *table, const char *data_dir, text *why);
+bool host_init(const vtable *table, const char *data_dir, phrase *why);
 
 /* Runs one job, and returns the facts of the report that it leaves in the outlet's record. */
 const report_facts *host_run(const vtable *table, const order *from, const host_outlet *outlet);

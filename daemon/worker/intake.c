@@ -9,19 +9,19 @@ static const char *next_string(const char **at)
     return string;
 }
 
-static bool check_format(const vtable *table, const char *name, uint32_t flag, text *why)
+static bool check_format(const vtable *table, const char *name, uint32_t flag, phrase *why)
 {
     if (!*name || vtable_format(table, name, flag))
         return true;
     const char *verb = flag == PUZZLED_FORMAT_READ ? "read" : "write";
-    text_set(why, "%s does not %s the format \"%.100s\"; it %ss ", table->plugin.name, verb, name,
-             verb);
+    phrase_set(why, "%s does not %s the format \"%.100s\"; it %ss ", table->plugin.name, verb, name,
+               verb);
     size_t listed = 0;
     for (size_t i = 0; i < table->format_count; i++)
         if (table->formats[i].flags & flag)
-            text_append(why, "%s%s", listed++ ? ", " : "", table->formats[i].name);
+            phrase_append(why, "%s%s", listed++ ? ", " : "", table->formats[i].name);
     if (listed == 0)
-        text_append(why, "only one, which has no name");
+        phrase_append(why, "only one, which has no name");
     return false;
 }
 
@@ -34,21 +34,21 @@ static size_t find_option(const vtable *table, const char *name)
 }
 
 static bool set_option(intake *self, const vtable *table, const char *name, const char *value,
-                       text *why)
+                       phrase *why)
 {
     size_t found = find_option(table, name);
     if (found < table->option_count) {
         self->values[found] = value;
         return true;
     }
-    text_set(why, "%s has no option \"%.100s\"; it has %s", table->plugin.name, name,
-             table->option_count ? "" : "none");
+    phrase_set(why, "%s has no option \"%.100s\"; it has %s", table->plugin.name, name,
+               table->option_count ? "" : "none");
     for (size_t i = 0; i < table->option_count; i++)
-        text_append(why, "%s%s", i ? ", " : "", table->options[i].name);
+        phrase_append(why, "%s%s", i ? ", " : "", table->options[i].name);
     return false;
 }
 
-puzzled_outcome intake_read(intake *self, const vtable *table, const order *from, text *why)
+puzzled_outcome intake_read(intake *self, const vtable *table, const order *from, phrase *why)
 {
     const puzzled_plugin *plugin = &table->plugin;
     const char *strings = from->strings;
@@ -69,8 +69,8 @@ puzzled_outcome intake_read(intake *self, const vtable *table, const order *from
                  : from->call == ORDER_CHECK ? plugin->check
                                              : plugin->generate;
     if (!self->call) {
-        text_set(why, "%s cannot %s", plugin->name,
-                 from->call == ORDER_CHECK ? "check answers" : "generate puzzles");
+        phrase_set(why, "%s cannot %s", plugin->name,
+                   from->call == ORDER_CHECK ? "check answers" : "generate puzzles");
         return PUZZLED_UNSUPPORTED;
     }
     if (!check_format(table, job->format, PUZZLED_FORMAT_READ, why) ||

@@ -11,7 +11,7 @@ typedef struct intake {
 } intake;
 
 /* Returns PUZZLED_OK, or else how the job ends, with `why` naming the choices. */
-puzzled_outcome intake_read(intake *self, const vtable *table, const order *from, text *why);
+puzzled_outcome intake_read(intake *self, const vtable *table, const order *from, phrase *why);
 
 /* NULL for an option that has no value or does not exist. */
 const char *intake_option(const intake *self, const vtable *table, const char *name);

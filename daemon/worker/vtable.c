@@ -6,7 +6,7 @@
 
 #define END_OF(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
 
-static bool check_abi(const puzzled_abi *abi, text *why)
+static bool check_abi(const puzzled_abi *abi, phrase *why)
 {
     if (abi->major == 0)
         return refuse(why,
@@ -53,7 +53,7 @@ static size_t copy_list(void *ours, size_t our_size, const void *theirs, size_t 
     return count;
 }
 
-static bool check_names(const void *list, size_t count, size_t size, const char *kind, text *why)
+static bool check_names(const void *list, size_t count, size_t size, const char *kind, phrase *why)
 {
     if (count > VTABLE_MAX_LIST)
         return refuse(why, "it lists more than %d %ss; end the list with {NULL}", VTABLE_MAX_LIST,
@@ -69,7 +69,7 @@ static bool check_names(const void *list, size_t count, size_t size, const char 
     return true;
 }
 
-static bool check_fields(const vtable *self, const char *name, text *why)
+static bool check_fields(const vtable *self, const char *name, phrase *why)
 {
     const puzzled_plugin *plugin = &self->plugin;
     if (!plugin->name)
@@ -88,6 +88,13 @@ static bool check_fields(const vtable *self, const char *name, text *why)
            check_names(self->options, self->option_count, sizeof *self->options, "option", why);
 }
 
+size_t vtable_example_size(const puzzled_plugin *plugin)
+{
+    if (!plugin->example)
+        return 0;
+    return plugin->example_size ? plugin->example_size : strlen(plugin->example);
+}
+
 const puzzled_format *vtable_format(const vtable *self, const char *name, uint32_t flag)
 {
     for (size_t i = 0; i < self->format_count; i++)
@@ -96,7 +103,7 @@ const puzzled_format *vtable_format(const vtable *self, const char *name, uint32
     return NULL;
 }
 
-bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, text *why)
+bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, phrase *why)
 {
     if (!theirs)
         return refuse(why, "puzzled_plugin_entry returned NULL; return a static puzzled_plugin");

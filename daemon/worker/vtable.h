@@ -2,7 +2,7 @@
  * plugin.h the plugin was compiled with. */
 #pragma once
 
-#include "base/text.h"
+#include "base/phrase.h"
 
 #include <puzzled/plugin.h>
 
@@ -15,8 +15,10 @@ typedef struct vtable {
     size_t format_count, option_count;
 } vtable;
 
+size_t vtable_example_size(const puzzled_plugin *plugin);
+
 /* NULL unless the plugin lists such a format with that flag. */
 const puzzled_format *vtable_format(const vtable *self, const char *name, uint32_t flag);
 
 /* `name` is what the plugin's file is called. `why` tells the author what to mend. */
-bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, text *why);
+bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, phrase *why);

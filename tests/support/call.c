@@ -12,7 +12,7 @@ static const vtable *prepare(const puzzled_plugin *plugin)
 {
     static const puzzled_plugin *prepared;
     static vtable table;
-    text why;
+    phrase why;
     if (plugin != prepared && !(vtable_adopt(&table, plugin, plugin->name, &why) &&
                                 host_init(&table, "/nonexistent", &why)))
         errx(1, "%s", why.chars);

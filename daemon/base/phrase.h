@@ -8,19 +8,19 @@
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define VPRINTF_LIKE(format_at) __attribute__((format(printf, format_at, 0)))
 
-enum { TEXT_SIZE = 1001 };
+enum { PHRASE_SIZE = 1001 };
 
 /* Always ends with a NUL. What does not fit is cut off between two characters. */
-typedef struct text {
-    char chars[TEXT_SIZE];
-} text;
+typedef struct phrase {
+    char chars[PHRASE_SIZE];
+} phrase;
 
-void text_set(text *self, const char *format, ...) PRINTF_LIKE(2);
-void text_vset(text *self, const char *format, va_list args) VPRINTF_LIKE(2);
-void text_append(text *self, const char *format, ...) PRINTF_LIKE(2);
+void phrase_set(phrase *self, const char *format, ...) PRINTF_LIKE(2);
+void phrase_vset(phrase *self, const char *format, va_list args) VPRINTF_LIKE(2);
+void phrase_append(phrase *self, const char *format, ...) PRINTF_LIKE(2);
 
-/* Sets the text and returns false, for `return refuse(why, ...)`. */
-bool refuse(text *why, const char *format, ...) PRINTF_LIKE(2);
+/* Sets the phrase and returns false, for `return refuse(why, ...)`. */
+bool refuse(phrase *why, const char *format, ...) PRINTF_LIKE(2);
 
 /* Turns every byte that is not UTF-8 into '?'. Python and JavaScript reject a whole protobuf
  * message for one such byte, and protobuf-c does not look. */

@@ -1,30 +1,30 @@
-#include "base/text.h"
+#include "base/phrase.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistr.h>
 
-VPRINTF_LIKE(3) static void print_at(text *self, size_t start, const char *format, va_list args)
+VPRINTF_LIKE(3) static void print_at(phrase *self, size_t start, const char *format, va_list args)
 {
     self->chars[start] = '\0';
-    int length = vsnprintf(self->chars + start, TEXT_SIZE - start, format, args);
-    if (length < 0 || start + (size_t)length < TEXT_SIZE)
+    int length = vsnprintf(self->chars + start, PHRASE_SIZE - start, format, args);
+    if (length < 0 || start + (size_t)length < PHRASE_SIZE)
         return;
 
     /* The cut may have split the last character. */
-    size_t last = TEXT_SIZE - 2;
-    while (last > TEXT_SIZE - 5 && (self->chars[last] & 0xc0) == 0x80)
+    size_t last = PHRASE_SIZE - 2;
+    while (last > PHRASE_SIZE - 5 && (self->chars[last] & 0xc0) == 0x80)
         last--;
-    if (u8_check((const uint8_t *)self->chars + last, TEXT_SIZE - 1 - last))
+    if (u8_check((const uint8_t *)self->chars + last, PHRASE_SIZE - 1 - last))
         self->chars[last] = '\0';
 }
 
-void text_vset(text *self, const char *format, va_list args)
+void phrase_vset(phrase *self, const char *format, va_list args)
 {
     print_at(self, 0, format, args);
 }
 
-void text_set(text *self, const char *format, ...)
+void phrase_set(phrase *self, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -32,7 +32,7 @@ void text_set(text *self, const char *format, ...)
     va_end(args);
 }
 
-void text_append(text *self, const char *format, ...)
+void phrase_append(phrase *self, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -40,7 +40,7 @@ void text_append(text *self, const char *format, ...)
     va_end(args);
 }
 
-bool refuse(text *why, const char *format, ...)
+bool refuse(phrase *why, const char *format, ...)
 {
     va_list args;
     va_start(args, format);

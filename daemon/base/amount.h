@@ -1,0 +1,14 @@
+/* Numbers as people type them on a command line. Each function takes the whole string or fails. */
+#pragma once
+
+#include "base/clock.h"
+
+#include <stdbool.h>
+
+bool parse_count(const char *string, int base, uint64_t *count);
+
+/* Bytes, or with K, M or G (also KiB, MiB, GiB), up to 1024 GiB. */
+bool parse_bytes(const char *string, uint64_t *bytes);
+
+/* Seconds, perhaps with a fraction, or with s or ms; up to what 32 bits of milliseconds hold. */
+bool parse_seconds(const char *string, nanos *span);

@@ -1,0 +1,36 @@
+/* The daemon's settings. They do not change while it runs. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/log.h"
+
+#include <sys/types.h>
+
+typedef struct string_list {
+    char **items;
+    size_t count;
+} string_list;
+
+typedef struct config {
+    string_list binds, connects;
+    mode_t ipc_mode;
+    char *key_file, *authorized_keys; /* both or neither */
+    bool insecure;
+    char *metrics_address; /* or NULL */
+    log_level log_level;
+
+    string_list plugin_folders; /* absolute, in order of rank */
+    string_list unconfined;
+    char *worker_program;
+    uint64_t workers;
+
+    uint64_t max_request, max_answer, max_queue, worker_memory;
+    nanos timeout, max_timeout, client_stall, load_timeout, worker_idle, grace;
+} config;
+
+/* Past this size libzmq drops the connection without a word, so it lies well above max_request,
+ * which earns a reply. */
+static inline uint64_t config_max_frame(const config *self)
+{
+    return 2 * self->max_request + (64 << 20);
+}

@@ -1,0 +1,40 @@
+#include "jobs/admission.h"
+
+#include <sys/param.h>
+
+/* Enough for 200,000 refusals, however small the limit is. */
+#define MIN_OVERFLOW ((size_t)24 << 20)
+
+size_t admission_share(const admission *self)
+{
+    return self->limit / 4;
+}
+
+admission_verdict admission_judge(const admission *self, holding own, size_t size)
+{
+    if (size > self->limit)
+        return ADMIT_NEVER;
+    /* A lone job may exceed the share, or it would be BUSY for ever. */
+    if (holding_total(own) > 0 && holding_total(own) + size > admission_share(self))
+        return ADMIT_NOT_THIS_CLIENT;
+    return holding_total(self->all) + size > self->limit ? ADMIT_NOT_NOW : ADMIT;
+}
+
+bool admission_pauses(const admission *self, holding own)
+{
+    return own.replies > 0 && holding_total(own) > admission_share(self);
+}
+
+/* Four clients that each sit just under their share would otherwise shut everyone else out. */
+bool admission_presses(const admission *self, holding own)
+{
+    return admission_pauses(self, own) ||
+           (own.replies > 0 && self->all.replies > self->limit - admission_share(self));
+}
+
+bool admission_overflows(const admission *self, holding own)
+{
+    size_t share = admission_share(self);
+    return own.replies > share + MAX(share, MIN_OVERFLOW) ||
+           self->all.replies > self->limit + MAX(share, MIN_OVERFLOW);
+}

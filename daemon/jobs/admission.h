@@ -1,0 +1,37 @@
+/* The rules by which clients share the --max-queue bytes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* What one client holds, or all of them together. */
+typedef struct holding {
+    size_t jobs, replies;
+} holding;
+
+typedef struct admission {
+    size_t limit;
+    holding all;
+} admission;
+
+typedef enum { ADMIT, ADMIT_NOT_THIS_CLIENT, ADMIT_NOT_NOW, ADMIT_NEVER } admission_verdict;
+
+static inline size_t holding_total(holding self)
+{
+    return self.jobs + self.replies;
+}
+
+size_t admission_share(const admission *self);
+
+/* Whether a client that holds `own` may add a job of `size` bytes. */
+admission_verdict admission_judge(const admission *self, holding own, size_t size);
+
+/* Whether unread replies have put the client over its share. Its jobs then wait. */
+bool admission_pauses(const admission *self, holding own);
+
+/* Whether the client's unread replies are in the way, so that it had better read soon. */
+bool admission_presses(const admission *self, holding own);
+
+/* Whether even refusals have piled up too far. A ROUTER cannot stop reading from one client, so
+ * one that sends and never reads must at some point go unanswered. */
+bool admission_overflows(const admission *self, holding own);

@@ -1,0 +1,114 @@
+#include "jobs/outbox.h"
+
+#include <stdlib.h>
+
+/* A smaller body is cheaper to copy than to lend, and the socket's limit of 1,000 messages for
+ * each client bounds those copies. */
+enum { LEND_FROM = 256, MALLOC_OVERHEAD = 16 };
+
+typedef struct parcel {
+    union {
+        STAILQ_ENTRY(parcel) next; /* while it waits */
+        outbox *lender;            /* while the carrier has it */
+    };
+    size_t body_size;
+    uint16_t envelope_size;
+    bool is_final;
+    uint8_t bytes[]; /* the envelope, then the body */
+} parcel;
+
+static size_t weight(const parcel *self)
+{
+    return MALLOC_OVERHEAD + sizeof *self + self->envelope_size + self->body_size;
+}
+
+void outbox_init(outbox *self)
+{
+    *self = (outbox){0};
+    STAILQ_INIT(&self->parcels);
+}
+
+bool outbox_put(outbox *self, envelope to, const wire_reply *reply)
+{
+    size_t body_size = puzzled__v1__reply__get_packed_size(reply);
+    parcel *packed = malloc(sizeof *packed + to.size + body_size);
+    if (!packed)
+        return false;
+    packed->body_size = body_size;
+    packed->envelope_size = (uint16_t)to.size;
+    packed->is_final = reply->status != STATUS(IN_PROGRESS);
+    puzzled__v1__reply__pack(reply, mempcpy(packed->bytes, to.bytes, to.size));
+
+    STAILQ_INSERT_TAIL(&self->parcels, packed, next);
+    self->waiting += weight(packed);
+    return true;
+}
+
+static parcel *take_first(outbox *self)
+{
+    parcel *first = STAILQ_FIRST(&self->parcels);
+    STAILQ_REMOVE_HEAD(&self->parcels, next);
+    self->waiting -= weight(first);
+    return first;
+}
+
+static void put_first(outbox *self, parcel *first)
+{
+    STAILQ_INSERT_HEAD(&self->parcels, first, next);
+    self->waiting += weight(first);
+}
+
+static void release(void *body, void *loan)
+{
+    (void)body;
+    parcel *returned = loan;
+    outbox *lender = returned->lender;
+    size_t bytes = weight(returned);
+    free(returned);
+    lender->lent -= bytes; /* last, since it may be all that keeps the lender alive */
+}
+
+static send_outcome send_first(outbox *self, const carrier *via)
+{
+    parcel *first = take_first(self);
+    outgoing message = {
+        .to = {first->bytes, first->envelope_size},
+        .body = first->bytes + first->envelope_size,
+        .size = first->body_size,
+    };
+    bool lending = first->body_size >= LEND_FROM;
+    if (lending) {
+        message.release = release;
+        message.loan = first;
+        first->lender = self;
+        self->lent += weight(first);
+    }
+
+    send_outcome outcome = via->send(via->context, &message);
+    if (outcome != SEND_DONE) {
+        self->lent -= lending ? weight(first) : 0;
+        put_first(self, first);
+    } else if (!lending) {
+        free(first);
+    }
+    return outcome;
+}
+
+send_outcome outbox_flush(outbox *self, const carrier *via, size_t max_lent)
+{
+    send_outcome outcome = SEND_DONE;
+    while (outcome == SEND_DONE && !STAILQ_EMPTY(&self->parcels))
+        outcome = self->lent > max_lent ? SEND_FULL : send_first(self, via);
+    return outcome;
+}
+
+size_t outbox_discard(outbox *self)
+{
+    size_t finals = 0;
+    while (!STAILQ_EMPTY(&self->parcels)) {
+        parcel *first = take_first(self);
+        finals += first->is_final;
+        free(first);
+    }
+    return finals;
+}

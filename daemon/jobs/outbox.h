@@ -1,0 +1,44 @@
+/* The replies that one client has yet to get. A ROUTER socket would drop those for a slow client,
+ * and counts messages where the daemon must count bytes. */
+#pragma once
+
+#include "jobs/envelope.h"
+#include "jobs/wire.h"
+
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+typedef enum { SEND_DONE, SEND_FULL, SEND_GONE } send_outcome;
+
+typedef struct outgoing {
+    envelope to;
+    void *body;
+    size_t size;
+    /* If NULL, the carrier copies the body. Otherwise, once it has taken the body, it calls
+     * release(body, loan) when it is done with it, on any thread. */
+    void (*release)(void *body, void *loan);
+    void *loan;
+} outgoing;
+
+/* Takes replies to clients, without blocking. */
+typedef struct carrier {
+    send_outcome (*send)(void *context, const outgoing *message);
+    void *context;
+} carrier;
+
+typedef struct outbox {
+    STAILQ_HEAD(, parcel) parcels;
+    size_t waiting;      /* bytes */
+    _Atomic size_t lent; /* bytes that the carrier still holds; the outbox must outlive them */
+} outbox;
+
+void outbox_init(outbox *self);
+
+/* Packs a reply. False if there is no memory for it. */
+bool outbox_put(outbox *self, envelope to, const wire_reply *reply);
+
+/* Sends replies in order, until the carrier refuses one or holds `max_lent` bytes. */
+send_outcome outbox_flush(outbox *self, const carrier *via, size_t max_lent);
+
+/* Throws away what has not been sent. Returns how many final replies that was. */
+size_t outbox_discard(outbox *self);

@@ -1,0 +1,16 @@
+/* The rules for ZeroMQ endpoints: which are safe without keys, and how to take an ipc path. */
+#pragma once
+
+#include "base/phrase.h"
+
+#include <sys/types.h>
+
+/* Refuses what is not tcp or ipc and, unless `may_be_open`, what strangers could reach. */
+bool endpoint_check(const char *endpoint, bool may_be_open, phrase *why);
+
+/* The socket file's path, or NULL if the endpoint has no file. */
+const char *endpoint_file(const char *endpoint);
+
+/* An ipc file is made with `ipc_mode`, and replaces only a socket that nobody listens on. */
+bool endpoint_bind(void *socket, const char *endpoint, mode_t ipc_mode, phrase *why);
+bool endpoint_connect(void *socket, const char *endpoint, phrase *why);

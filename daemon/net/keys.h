@@ -1,0 +1,18 @@
+/* CURVE: the daemon's own key, and the folder of its clients' public keys. */
+#pragma once
+
+#include "base/loop.h"
+#include "base/phrase.h"
+
+typedef struct keys keys;
+
+/* Makes the socket, which must not be bound yet, admit only the keys in `folder`. That is an
+ * absolute path, and is followed as it changes. Returns NULL on failure. */
+keys *keys_new(void *socket, const char *key_file, const char *folder, loop *events, phrase *why);
+void keys_destroy(keys *self);
+
+/* Reads the folder again now. */
+void keys_reload(keys *self);
+
+/* Whether a connection's key is still in the folder. libzmq asks only when a client connects. */
+bool keys_admit(const keys *self, const char *public_key);

@@ -1,0 +1,114 @@
+#include "pool/batch.h"
+
+#include "jobs/ledger.h"
+#include "pool/result.h"
+
+#include <sys/param.h>
+
+#define BATCH_TIME (500 * MICROSECOND)
+
+static uint32_t quota(const batch *self)
+{
+    nanos jobs = BATCH_TIME * self->first / (self->busy_time + 1);
+    return (uint32_t)MAX(1, MIN(jobs, CHANNEL_MAX_BATCH));
+}
+
+void batch_fill(batch *self)
+{
+    uint32_t most = quota(self), count = 0;
+    size_t used = 0;
+    for (job *next; count < most && (next = queue_peek(self->queue));) {
+        /* A large job goes alone, so that it is not copied in only to be taken back. */
+        if (count > 0 && used + next->order->size > CHANNEL_BATCH_BYTES)
+            break;
+        queue_pop(self->queue, next);
+        next->wake_holder = self->wake_holder;
+        memcpy(self->channel.orders + used, next->order, next->order->size);
+        used += next->order->size;
+        self->jobs[count++] = next;
+    }
+    self->first = 0;
+    self->end = count;
+    self->is_closed = false;
+    self->report_offset = 0;
+    self->busy_time = 0;
+    self->progress_seen = self->channel.control->progress.serial;
+    channel_offer(&self->channel, count);
+}
+
+bool batch_has_started(const batch *self)
+{
+    return self->channel.control->claimed != 0;
+}
+
+bool batch_wants_stop(const batch *self)
+{
+    for (uint32_t i = self->first; i < self->end; i++)
+        if (self->jobs[i]->state == JOB_STOPPING)
+            return true;
+    return false;
+}
+
+static void take_back_from(batch *self, uint32_t index)
+{
+    while (self->end > index) {
+        job *unstarted = self->jobs[--self->end];
+        if (unstarted->state == JOB_STOPPING)
+            job_end_stopped(unstarted, "before it started");
+        else
+            queue_put_back(self->queue, unstarted);
+    }
+}
+
+static bool deliver_next(batch *self, const char *plugin_version)
+{
+    static report next; /* too large for the stack of a hot function */
+    const channel *shared = &self->channel;
+    if (!report_read(&next, shared->reports + self->report_offset,
+                     shared->reports_size - self->report_offset, shared->terms.max_answer))
+        return false;
+    self->report_offset += report_size(&next.facts);
+    self->busy_time += MAX(0, MIN(next.facts.duration, SECOND));
+    result_deliver(self->jobs[self->first++], &next, plugin_version);
+    return true;
+}
+
+bool batch_settle(batch *self, const char *plugin_version)
+{
+    uint32_t claimed = self->is_closed ? self->end : channel_close(&self->channel);
+    uint32_t published = self->channel.control->published;
+    self->is_closed = true;
+
+    bool sound = claimed <= self->end && published <= claimed && claimed - published <= 1 &&
+                 published >= self->first;
+    while (sound && self->first < published)
+        sound = deliver_next(self, plugin_version);
+    /* If the channel is spoilt, one job stays to take the blame, so that none can do it for ever.
+     */
+    take_back_from(self, sound ? claimed : self->first + 1);
+    return sound;
+}
+
+job *batch_running(const batch *self)
+{
+    return self->first < self->end ? self->jobs[self->first] : NULL;
+}
+
+job *batch_take_running(batch *self)
+{
+    job *running = batch_running(self);
+    self->end = self->first;
+    return running;
+}
+
+bool batch_relay_progress(batch *self)
+{
+    job *running = batch_running(self);
+    progress_note note;
+    if (!running || !running->order->want_progress ||
+        !progress_read(&self->channel.control->progress, &self->progress_seen, &note) ||
+        note.job != self->first)
+        return false;
+    job_tell_progress(running, note.fraction, note.words.chars);
+    return true;
+}

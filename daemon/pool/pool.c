@@ -1,0 +1,206 @@
+#include "pool/pool.h"
+
+#include "base/alloc.h"
+#include "jobs/ledger.h"
+
+#include <sys/param.h>
+
+#define FIRST_BACK_OFF (50 * MILLISECOND)
+
+/* The pause doubles up to 6.4 s. After a few failed starts, jobs fail rather than wait. */
+enum { MAX_DOUBLINGS = 7, FAILURES_BEFORE_JOBS_FAIL = 3 };
+
+void pool_init(pool *self, const char *name, const config *settings, loop *events)
+{
+    *self = (pool){.config = settings, .loop = events};
+    snprintf(self->tally.plugin, sizeof self->tally.plugin, "%s", name);
+    queue_init(&self->queue);
+    TAILQ_INIT(&self->workers);
+}
+
+void pool_release(pool *self)
+{
+    for (worker *each = TAILQ_FIRST(&self->workers), *next; each; each = next) {
+        next = TAILQ_NEXT(each, in_pool);
+        worker_destroy(each);
+    }
+    timers_cancel(&self->loop->timers, &self->back_off);
+    version_let_go(self->current);
+    version_let_go(self->candidate);
+}
+
+static void replace(version **slot, version *next)
+{
+    version_let_go(*slot);
+    *slot = next;
+}
+
+static bool start_worker(pool *self, version *plugin, phrase *why)
+{
+    worker *started = worker_start(self->config, self->loop, plugin, &self->queue, why);
+    if (started)
+        TAILQ_INSERT_TAIL(&self->workers, started, in_pool);
+    return started != NULL;
+}
+
+/* Versions */
+
+void pool_try(pool *self, version *candidate)
+{
+    replace(&self->candidate, candidate);
+    self->refusal.chars[0] = '\0';
+    if (!candidate)
+        return;
+    if (self->is_withdrawn)
+        replace(&self->current, NULL);
+    self->is_withdrawn = false;
+    if (!start_worker(self, candidate, &self->refusal))
+        replace(&self->candidate, NULL);
+}
+
+void pool_withdraw(pool *self)
+{
+    pool_try(self, NULL);
+    self->is_withdrawn = true;
+}
+
+const version *pool_serving(const pool *self)
+{
+    return self->is_withdrawn ? NULL : self->current;
+}
+
+bool pool_takes_jobs(const pool *self)
+{
+    return pool_serving(self) || self->candidate;
+}
+
+static void promote_candidate(pool *self)
+{
+    const version *next = self->candidate;
+    log_info("%s: serving version %s from %s (sha256 %.12s%s)", next->name, next->info->version,
+             next->path, next->sha256, next->confined ? "" : ", unconfined");
+    self->tally.reloads += self->current != NULL;
+    replace(&self->current, self->candidate);
+    self->candidate = NULL;
+    self->failed_starts = 0;
+    timers_cancel(&self->loop->timers, &self->back_off);
+}
+
+/* Workers */
+
+static void back_off(pool *self, const phrase *why, bool may_be_bad_luck)
+{
+    nanos pause = FIRST_BACK_OFF << MIN(self->failed_starts, MAX_DOUBLINGS);
+    self->failed_starts++;
+    self->may_be_bad_luck = may_be_bad_luck;
+    self->start_failure = *why;
+    timers_set(&self->loop->timers, &self->back_off, self->loop->timers.now + pause);
+    log_warning("%s: a worker ended before its first job, and none starts for %g s: %s",
+                self->tally.plugin, in_seconds(pause), why->chars);
+}
+
+static void bury(pool *self, worker *gone)
+{
+    if (gone->version == self->candidate) {
+        self->refusal = gone->failure;
+        replace(&self->candidate, NULL);
+    } else if (!gone->was_retired && gone->version->info) {
+        self->tally.worker_restarts++;
+        if (gone->version == self->current && !gone->has_worked)
+            back_off(self, &gone->failure, gone->was_shot);
+        else
+            log_info("%s[%d]: %s", self->tally.plugin, gone->pid, gone->failure.chars);
+    }
+    TAILQ_REMOVE(&self->workers, gone, in_pool);
+    worker_destroy(gone);
+}
+
+static void review_workers(pool *self)
+{
+    for (worker *each = TAILQ_FIRST(&self->workers), *next; each; each = next) {
+        next = TAILQ_NEXT(each, in_pool);
+        bool is_outdated = each->version != self->current && each->version != self->candidate;
+        if (each->state == WORKER_GONE)
+            bury(self, each);
+        else if (is_outdated && each->state <= WORKER_IDLE)
+            worker_retire(each);
+    }
+}
+
+pool_census pool_count(const pool *self)
+{
+    pool_census census = {0};
+    const worker *each;
+    TAILQ_FOREACH (each, &self->workers, in_pool) {
+        census.all++;
+        census.starting += each->state == WORKER_STARTING && each->version == self->current;
+        census.idle += each->state == WORKER_IDLE;
+        census.busy += each->state == WORKER_BUSY;
+        census.held_jobs += each->batch.end - each->batch.first;
+    }
+    return census;
+}
+
+/* Jobs */
+
+/* Always in the same order, so that the workers at the end stay idle and retire. */
+static void feed_workers(pool *self, pool_census *census)
+{
+    worker *each;
+    TAILQ_FOREACH (each, &self->workers, in_pool) {
+        if (each->state != WORKER_IDLE)
+            continue;
+        if (census->busy >= self->config->workers || !queue_peek(&self->queue))
+            return;
+        if (!each->has_worked)
+            self->failed_starts = 0;
+        worker_feed(each);
+        census->idle--;
+        census->busy++;
+    }
+}
+
+static void grow(pool *self, pool_census *census)
+{
+    while (!self->back_off.place && census->starting < self->queue.length &&
+           census->starting + census->busy < self->config->workers && queue_peek(&self->queue)) {
+        phrase why;
+        if (start_worker(self, self->current, &why))
+            census->starting++;
+        else
+            back_off(self, &why, false);
+    }
+}
+
+static void fail_waiting_jobs(pool *self, wire_status status, const char *what, const phrase *why)
+{
+    for (job *waiting; (waiting = queue_any(&self->queue));)
+        job_fail(waiting, status, "%s %s%s", self->tally.plugin, what, why->chars);
+}
+
+static void serve_queue(pool *self)
+{
+    pool_census census = pool_count(self);
+    feed_workers(self, &census);
+    grow(self, &census);
+    if (census.starting + census.idle + census.busy == 0 && self->back_off.place &&
+        self->failed_starts >= FAILURES_BEFORE_JOBS_FAIL && !self->may_be_bad_luck)
+        fail_waiting_jobs(self, STATUS(PLUGIN_FAILED), "cannot start: ", &self->start_failure);
+}
+
+void pool_tend(pool *self)
+{
+    if (self->candidate && self->candidate->info)
+        promote_candidate(self);
+    if (self->is_withdrawn && self->queue.length == 0 && pool_count(self).busy == 0)
+        replace(&self->current, NULL);
+    review_workers(self);
+
+    if (self->queue.length == 0)
+        return;
+    if (self->current)
+        serve_queue(self);
+    else if (!self->candidate)
+        fail_waiting_jobs(self, STATUS(UNKNOWN_PLUGIN),
+                          *self->refusal.chars ? "was refused: " : "was removed", &self->refusal);
+}

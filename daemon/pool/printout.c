@@ -1,0 +1,57 @@
+#include "pool/printout.h"
+
+#include "base/alloc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static bool end_line(printout *self)
+{
+    bool allowed = log_throttle_allows(&self->throttle, self->loop->timers.now, self->label);
+    if (allowed)
+        log_info("%s: %.*s", self->label, (int)self->length, self->line);
+    self->length = 0;
+    return allowed;
+}
+
+/* Stops at the first line that the throttle holds back, so that a flood costs little. */
+static void take(printout *self, const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (bytes[i] != '\n')
+            self->line[self->length++] = (char)(bytes[i] ? bytes[i] : '?');
+        if ((bytes[i] == '\n' || self->length == sizeof self->line) && !end_line(self))
+            return;
+    }
+}
+
+static void on_ready(source *pipe)
+{
+    printout *self = OWNER(pipe, printout, pipe);
+    char bytes[64 * 1024]; /* all that a pipe holds */
+    ssize_t size = read(pipe->fd, bytes, sizeof bytes);
+    if (size > 0)
+        take(self, bytes, (size_t)size);
+    else if (size == 0 || errno != EAGAIN)
+        loop_drop(self->loop, pipe);
+}
+
+bool printout_open(printout *self, loop *events, int fd, const char *plugin, int pid)
+{
+    *self = (printout){.loop = events};
+    snprintf(self->label, sizeof self->label, "%s[%d]", plugin, pid);
+    if (fcntl(fd, F_SETFL, O_NONBLOCK) == 0 && loop_watch(events, &self->pipe, fd, on_ready))
+        return true;
+    close(fd);
+    return false;
+}
+
+void printout_close(printout *self)
+{
+    if (self->pipe.watched)
+        on_ready(&self->pipe);
+    if (self->length > 0)
+        end_line(self);
+    loop_drop(self->loop, &self->pipe);
+}

@@ -1,0 +1,108 @@
+#include "pool/process.h"
+
+#include "channel/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Gives the child these descriptors, in this order from 1, and no others. */
+static void hand_over(posix_spawn_file_actions_t *actions, const int fds[CHANNEL_FD_END])
+{
+    /* By way of numbers above them all, since one's source may be another's target. */
+    int spare = CHANNEL_FD_END;
+    for (int target = 1; target < CHANNEL_FD_END; target++)
+        spare = fds[target] > spare ? fds[target] : spare;
+    for (int target = 1; target < CHANNEL_FD_END; target++)
+        posix_spawn_file_actions_adddup2(actions, fds[target], spare + target);
+    for (int target = 1; target < CHANNEL_FD_END; target++)
+        posix_spawn_file_actions_adddup2(actions, spare + target, target);
+    posix_spawn_file_actions_addclosefrom_np(actions, CHANNEL_FD_END);
+    posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+}
+
+static int spawn(pid_t *pid, const char *program, const version *plugin,
+                 const int fds[CHANNEL_FD_END])
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    hand_over(&actions, fds);
+
+    /* In a session of its own, it gets no Ctrl-C that is meant for the daemon. */
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
+
+    char *arguments[] = {(char *)program, (char *)plugin->name, plugin->data_dir, NULL};
+    int error = posix_spawn(pid, program, &actions, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+bool process_start(process *self, const char *program, const version *plugin, int channel_fd)
+{
+    int doorbell[2] = {-1, -1}, printout[2] = {-1, -1}, error;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, doorbell) != 0 ||
+        pipe2(printout, O_CLOEXEC) != 0) {
+        error = errno;
+    } else {
+        const int fds[CHANNEL_FD_END] = {
+            [STDOUT_FILENO] = printout[1],       [STDERR_FILENO] = printout[1],
+            [CHANNEL_DOORBELL_FD] = doorbell[1], [CHANNEL_MEMORY_FD] = channel_fd,
+            [CHANNEL_PLUGIN_FD] = plugin->fd,
+        };
+        error = spawn(&self->pid, program, plugin, fds);
+    }
+    close(doorbell[1]);
+    close(printout[1]);
+
+    if (!error && (self->pidfd = (int)syscall(SYS_pidfd_open, self->pid, 0)) < 0) {
+        error = errno;
+        process_reap(self->pid);
+    }
+    if (error) {
+        close(doorbell[0]);
+        close(printout[0]);
+        errno = error;
+        return false;
+    }
+    self->doorbell = doorbell[0];
+    self->printout = printout[0];
+    return true;
+}
+
+void process_kill(pid_t pid)
+{
+    kill(-pid, SIGKILL);
+}
+
+int process_reap(pid_t pid)
+{
+    int status = 0;
+    process_kill(pid);
+    waitpid(pid, &status, 0);
+    return status;
+}
+
+void process_describe_end(int wait_status, phrase *words)
+{
+    int number = WTERMSIG(wait_status);
+    if (WIFEXITED(wait_status))
+        phrase_set(words, "exited with status %d", WEXITSTATUS(wait_status));
+    else if (sigabbrev_np(number))
+        phrase_set(words, "was killed by SIG%s (%s)", sigabbrev_np(number), sigdescr_np(number));
+    else
+        phrase_set(words, "was killed by signal %d", number);
+}

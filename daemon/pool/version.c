@@ -1,0 +1,62 @@
+#include "pool/version.h"
+
+#include "base/alloc.h"
+#include "base/unpack.h"
+
+#include <unistd.h>
+
+version *version_new(const char *name, const char *path, int fd, const char *sha256, bool confined)
+{
+    version *self = NEW(version, .references = 1, .fd = fd, .confined = confined,
+                        .path = must(strdup(path)), .data_dir = must(strdup(path)));
+    snprintf(self->name, sizeof self->name, "%s", name);
+    snprintf(self->sha256, sizeof self->sha256, "%s", sha256);
+    memcpy(self->data_dir + strlen(path) - strlen("so"), "d", sizeof "d");
+    return self;
+}
+
+version *version_hold(version *self)
+{
+    self->references++;
+    return self;
+}
+
+void version_let_go(version *self)
+{
+    if (!self || --self->references > 0)
+        return;
+    puzzled__v1__plugin_info__free_unpacked(self->info, NULL);
+    close(self->fd);
+    free(self->path);
+    free(self->data_dir);
+    free(self);
+}
+
+static bool check_description(const version *self, const char *packed, size_t size, phrase *why)
+{
+    unpacker *careful = unpacker_new();
+    ProtobufCMessage *message;
+    phrase fault;
+    bool sound = unpack(careful, &puzzled__v1__plugin_info__descriptor, packed, size, &message,
+                        &fault) == UNPACKED;
+    if (sound) {
+        const Puzzled__V1__PluginInfo *info = (const Puzzled__V1__PluginInfo *)message;
+        if (strcmp(info->name, self->name) != 0 || strlen(info->version) > NAME_MAX_LENGTH)
+            sound = refuse(&fault, "its name or version changed while it was loading");
+    }
+    unpacker_destroy(careful);
+    return sound ||
+           refuse(why, "its description is not sound: %s; mend it and rebuild", fault.chars);
+}
+
+bool version_describe(version *self, const char *packed, size_t size, phrase *why)
+{
+    if (self->info)
+        return true;
+    /* The worker can still write to the original. */
+    char *copy = memcpy(must(malloc(size + 1)), packed, size);
+    if (check_description(self, copy, size, why))
+        self->info = must(puzzled__v1__plugin_info__unpack(NULL, size, (const uint8_t *)copy));
+    free(copy);
+    return self->info != NULL;
+}

@@ -1,0 +1,28 @@
+/* One version of one plugin: a copy of its file that nothing can change. Its workers share it. */
+#pragma once
+
+#include "base/name.h"
+#include "base/phrase.h"
+#include "jobs/wire.h"
+
+enum { SHA256_HEX_SIZE = 65 };
+
+typedef struct version {
+    unsigned references;
+    int fd;
+    bool confined;
+    char name[NAME_MAX_LENGTH + 1];
+    char sha256[SHA256_HEX_SIZE];
+    char *path, *data_dir;
+    /* NULL until a worker has loaded it. It says what the plugin says of itself. */
+    Puzzled__V1__PluginInfo *info;
+} version;
+
+/* Takes over the descriptor. `path` ends with ".so". */
+version *version_new(const char *name, const char *path, int fd, const char *sha256, bool confined);
+version *version_hold(version *self);
+/* NULL is allowed. */
+void version_let_go(version *self);
+
+/* Takes the description that a worker sent, unless the version has one already. */
+bool version_describe(version *self, const char *packed, size_t size, phrase *why);

@@ -1,0 +1,313 @@
+#include "pool/worker.h"
+
+#include "base/alloc.h"
+#include "jobs/ledger.h"
+#include "pool/process.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* How long finished and unstarted jobs may be held up by a slow one in their batch. */
+#define BATCH_PATIENCE MILLISECOND
+/* How often a long job is looked at, for progress. */
+#define LOOK_INTERVAL (100 * MILLISECOND)
+/* How long a job has to stop when asked, and a retired worker to run fini. */
+#define STOP_GRACE (250 * MILLISECOND)
+#define EXIT_GRACE (2 * SECOND)
+
+static nanos now(const worker *self)
+{
+    return self->loop->timers.now;
+}
+
+static void enter(worker *self, worker_state state, nanos timer_after)
+{
+    self->state = state;
+    timers_set(&self->loop->timers, &self->timer, now(self) + timer_after);
+}
+
+/* The caller has said why in `failure`. */
+static void kill_process(worker *self)
+{
+    process_kill(self->pid);
+    loop_drop(self->loop, &self->doorbell);
+    enter(self, WORKER_LEAVING, EXIT_GRACE);
+}
+
+void worker_retire(worker *self)
+{
+    self->was_retired = true;
+    if (self->state == WORKER_STARTING)
+        process_kill(self->pid);
+    loop_drop(self->loop, &self->doorbell);
+    enter(self, WORKER_LEAVING, EXIT_GRACE);
+}
+
+static void become_idle(worker *self)
+{
+    if (self->doorbell.watched) {
+        enter(self, WORKER_IDLE, self->config->worker_idle);
+    } else {
+        phrase_set(&self->failure, "the plugin closed or wrote to a descriptor of the worker's");
+        kill_process(self);
+    }
+}
+
+/* Starting */
+
+static const char *stage_name(const worker *self)
+{
+    switch (self->batch.channel.control->stage) {
+    case STAGE_CONSTRUCTORS:
+        return "a constructor";
+    case STAGE_ENTRY:
+        return "puzzled_plugin_entry";
+    case STAGE_INIT:
+        return "init";
+    default:
+        return "its set-up";
+    }
+}
+
+/* Returns whether the plugin has loaded. Otherwise `failure` says why not. */
+static bool read_introduction(worker *self)
+{
+    report first;
+    const channel *shared = &self->batch.channel;
+    if (!report_read(&first, shared->reports, shared->reports_size, CHANNEL_MAX_DESCRIPTION))
+        return refuse(&self->failure, "it overwrote the worker's memory while it was loading");
+    if (first.facts.outcome != PUZZLED_OK)
+        return refuse(&self->failure, "%s", first.message);
+    return version_describe(self->version, first.data, first.facts.data_size, &self->failure);
+}
+
+static void finish_starting(worker *self)
+{
+    if (read_introduction(self))
+        become_idle(self);
+    else
+        kill_process(self);
+}
+
+static void give_up_starting(worker *self)
+{
+    phrase_set(&self->failure,
+               "it was still in %s after %g s; make that quicker, or raise --load-timeout",
+               stage_name(self), in_seconds(self->config->load_timeout));
+    kill_process(self);
+}
+
+static void explain_failed_start(worker *self, const char *end)
+{
+    const channel_control *control = self->batch.channel.control;
+    if (control->published == 0 || read_introduction(self))
+        phrase_set(&self->failure, "the worker %s in %s%s; debug it with puzzled-run", end,
+                   stage_name(self), control->starved ? ", out of memory (--worker-memory)" : "");
+}
+
+/* Working */
+
+static void ring(worker *self)
+{
+    if (send(self->doorbell.fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) != 1)
+        loop_drop(self->loop, &self->doorbell);
+}
+
+void worker_feed(worker *self)
+{
+    batch_fill(&self->batch);
+    ring(self);
+    self->offered_at = now(self);
+    self->kill_at = NEVER;
+    enter(self, WORKER_BUSY, self->batch.end > 1 ? BATCH_PATIENCE : LOOK_INTERVAL);
+}
+
+static bool settle(worker *self)
+{
+    bool sound = batch_settle(&self->batch, self->version->info->version);
+    self->has_worked |= self->batch.end > 0;
+    return sound;
+}
+
+static void put_down_spoilt(worker *self)
+{
+    phrase_set(&self->failure, "the plugin overwrote the worker's memory");
+    kill_process(self);
+    if (batch_running(&self->batch))
+        job_fail(batch_take_running(&self->batch), STATUS(PLUGIN_FAILED), "%s",
+                 self->failure.chars);
+}
+
+static void put_down_overdue(worker *self)
+{
+    job *running = batch_take_running(&self->batch);
+    phrase_set(&self->failure, running ? "it did not stop when asked" : "it hung between jobs");
+    kill_process(self);
+    if (running)
+        job_end_stopped(running, "and did not stop, so its worker was killed");
+}
+
+static void watch_running_job(worker *self)
+{
+    const job *running = batch_running(&self->batch);
+    if (self->kill_at == NEVER && !running) {
+        self->kill_at = now(self) + EXIT_GRACE;
+    } else if (self->kill_at == NEVER && running->state == JOB_STOPPING) {
+        self->batch.channel.control->stop = true;
+        self->kill_at = now(self) + STOP_GRACE;
+    }
+    if (now(self) >= self->progress_at + LOOK_INTERVAL && batch_relay_progress(&self->batch))
+        self->progress_at = now(self);
+
+    if (now(self) >= self->kill_at)
+        put_down_overdue(self);
+    else
+        enter(self, WORKER_BUSY, MIN(LOOK_INTERVAL, self->kill_at - now(self)));
+}
+
+static void look_at_batch(worker *self)
+{
+    bool finished = self->batch.channel.control->finished;
+    /* On a crowded machine the process may not have had its turn yet. Taking the jobs back at once
+     * could keep it from ever starting one. */
+    if (!finished && !batch_has_started(&self->batch) && !batch_wants_stop(&self->batch) &&
+        now(self) - self->offered_at < LOOK_INTERVAL) {
+        enter(self, WORKER_BUSY, BATCH_PATIENCE);
+        return;
+    }
+    if (!settle(self) || (finished && batch_running(&self->batch)))
+        put_down_spoilt(self);
+    else if (finished)
+        become_idle(self);
+    else
+        watch_running_job(self);
+}
+
+static void blame_running_job(worker *self)
+{
+    settle(self);
+    job *running = batch_take_running(&self->batch);
+    if (running && self->batch.channel.control->starved)
+        job_fail(running, STATUS(OUT_OF_MEMORY),
+                 "the plugin ran out of its %" PRIu64 " bytes (--worker-memory), and %s",
+                 self->config->worker_memory, self->failure.chars);
+    else if (running)
+        job_fail(running, STATUS(PLUGIN_FAILED), "%s", self->failure.chars);
+}
+
+/* Events */
+
+static void on_timer(timer *fired)
+{
+    worker *self = OWNER(fired, worker, timer);
+    if (self->state == WORKER_STARTING)
+        give_up_starting(self);
+    else if (self->state == WORKER_IDLE)
+        worker_retire(self);
+    else if (self->state == WORKER_BUSY)
+        look_at_batch(self);
+    else
+        process_kill(self->pid);
+}
+
+/* A ring only says "look". A doorbell that the plugin has closed or scribbled on is given up, but
+ * the worker may finish its batch, since the job that it runs by now may be another's. */
+static void on_doorbell(source *doorbell)
+{
+    worker *self = OWNER(doorbell, worker, doorbell);
+    char rings[16];
+    ssize_t count = recv(doorbell->fd, rings, sizeof rings, MSG_DONTWAIT);
+    if (count == 0 || count == sizeof rings || (count < 0 && errno != EAGAIN))
+        loop_drop(self->loop, doorbell);
+
+    if (!self->batch.channel.control->finished)
+        return;
+    if (self->state == WORKER_STARTING)
+        finish_starting(self);
+    else if (self->state == WORKER_BUSY)
+        look_at_batch(self);
+}
+
+static void on_end(source *end)
+{
+    worker *self = OWNER(end, worker, end);
+    int status = process_reap(self->pid);
+    phrase words;
+    process_describe_end(status, &words);
+    printout_close(&self->printout);
+
+    if (self->state != WORKER_LEAVING) {
+        self->was_shot = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+        phrase_set(&self->failure, "the worker %s", words.chars);
+    }
+    if (self->state == WORKER_STARTING)
+        explain_failed_start(self, words.chars);
+    else if (self->state == WORKER_BUSY)
+        blame_running_job(self);
+
+    self->state = WORKER_GONE;
+    timers_cancel(&self->loop->timers, &self->timer);
+    loop_drop(self->loop, &self->doorbell);
+    loop_drop(self->loop, &self->end);
+}
+
+/* Takes over the descriptors, also when it fails. */
+static bool watch_process(worker *self, const process *child)
+{
+    self->pid = child->pid;
+    if (!loop_watch(self->loop, &self->end, child->pidfd, on_end))
+        close(child->pidfd);
+    if (!loop_watch(self->loop, &self->doorbell, child->doorbell, on_doorbell))
+        close(child->doorbell);
+    return printout_open(&self->printout, self->loop, child->printout, self->version->name,
+                         child->pid) &&
+           self->end.watched && self->doorbell.watched;
+}
+
+worker *worker_start(const config *settings, loop *events, version *plugin, queue *jobs,
+                     phrase *why)
+{
+    worker *self = NEW(worker, .config = settings, .loop = events, .version = version_hold(plugin),
+                       .timer.fire = on_timer, .batch.queue = jobs);
+    self->batch.wake_holder = &self->timer;
+
+    channel_terms terms = {
+        .max_request = settings->max_request,
+        .max_answer = settings->max_answer,
+        .max_memory = settings->worker_memory,
+        .daemon_pid = getpid(),
+        .confined = plugin->confined,
+    };
+    process child;
+    int channel_fd = channel_create(&self->batch.channel, &terms);
+    bool started = channel_fd >= 0 &&
+                   process_start(&child, settings->worker_program, plugin, channel_fd) &&
+                   watch_process(self, &child);
+    if (!started)
+        phrase_set(why, "cannot start %s: %s", settings->worker_program, strerror(errno));
+    close(channel_fd);
+    if (!started) {
+        worker_destroy(self);
+        return NULL;
+    }
+    enter(self, WORKER_STARTING, settings->load_timeout);
+    return self;
+}
+
+void worker_destroy(worker *self)
+{
+    if (self->pid && self->state != WORKER_GONE) {
+        process_reap(self->pid);
+        printout_close(&self->printout);
+    }
+    timers_cancel(&self->loop->timers, &self->timer);
+    loop_drop(self->loop, &self->doorbell);
+    loop_drop(self->loop, &self->end);
+    channel_destroy(&self->batch.channel);
+    version_let_go(self->version);
+    free(self);
+}

@@ -1,0 +1,38 @@
+/* Keeps the plugins in step with the plugin folders. */
+#pragma once
+
+#include "registry/slot.h"
+
+typedef struct registry {
+    const config *config;
+    loop *loop;
+    watch *changes; /* NULL once closed */
+    found_files files;
+    TAILQ_HEAD(, slot) slots; /* by name */
+
+    timer next_scan;
+    uint64_t scans;
+    bool wants_reload;
+    uint64_t past_refusals; /* of slots that are gone */
+} registry;
+
+/* It makes its first scan at once. */
+void registry_init(registry *self, const config *settings, loop *events);
+void registry_release(registry *self);
+
+/* Has every file read again, on the next turn of the loop. Returns that scan's number. */
+uint64_t registry_reload(registry *self);
+
+/* Whether the scan with this number is over, and each file that it found serves or is refused. The
+ * first scan is number 1. */
+bool registry_has_settled(const registry *self, uint64_t scan_number);
+
+/* NULL if no file has or had that name. */
+slot *registry_find(const registry *self, const char *name);
+
+/* Call it after each turn of the loop. */
+void registry_tend(registry *self);
+
+/* Stops following the folders, and withdraws every plugin. */
+void registry_close(registry *self);
+bool registry_has_workers(const registry *self);

@@ -1,0 +1,162 @@
+#include "registry/slot.h"
+
+#include "base/alloc.h"
+#include "registry/snapshot.h"
+
+#include <unistd.h>
+
+/* Linkers and install delete a file before they write the new one. */
+#define REMOVAL_GRACE (400 * MILLISECOND)
+
+slot *slot_new(const char *name, const config *settings, loop *events)
+{
+    slot *self = NEW(slot, .missing_since = NEVER);
+    pool_init(&self->pool, name, settings, events);
+    return self;
+}
+
+void slot_destroy(slot *self)
+{
+    pool_release(&self->pool);
+    free(self->path);
+    free(self);
+}
+
+static const char *name_of(const slot *self)
+{
+    return self->pool.tally.plugin;
+}
+
+static void set_refused(slot *self, const phrase *why)
+{
+    self->state = SLOT_REFUSED;
+    self->reason = *why;
+    self->refusals++;
+    utf8_mend(self->reason.chars, strlen(self->reason.chars));
+    const version *serving = pool_serving(&self->pool);
+    log_warning("%s: refused %s: %s%s%s", name_of(self), self->path, why->chars,
+                serving ? "; still serving version " : "", serving ? serving->info->version : "");
+}
+
+static void set_file(slot *self, const found_file *file)
+{
+    free(self->path);
+    self->path = file ? must(strdup(file->path)) : NULL;
+    self->rank = file ? file->rank : 0;
+    self->seen = (struct stat){0};
+    self->sha256[0] = '\0';
+    if (file)
+        return;
+    if (pool_serving(&self->pool))
+        log_info("%s: its file is gone, so it takes no more jobs", name_of(self));
+    pool_withdraw(&self->pool);
+    self->state = SLOT_EMPTY;
+}
+
+static bool is_confined(const slot *self)
+{
+    const string_list *unconfined = &self->pool.config->unconfined;
+    for (size_t i = 0; i < unconfined->count; i++)
+        if (strcmp(unconfined->items[i], name_of(self)) == 0)
+            return false;
+    return true;
+}
+
+static void consider(slot *self, const snapshot *copy, scan current)
+{
+    const version *serving = pool_serving(&self->pool);
+    bool is_serving = serving && strcmp(serving->sha256, copy->sha256) == 0 &&
+                      strcmp(serving->path, self->path) == 0;
+    bool is_known = strcmp(self->sha256, copy->sha256) == 0 &&
+                    !(self->state == SLOT_REFUSED && current.is_reload);
+    memcpy(self->sha256, copy->sha256, sizeof self->sha256);
+    if (is_serving) {
+        pool_try(&self->pool, NULL);
+        self->state = SLOT_SERVING;
+    }
+    if (is_serving || is_known) {
+        close(copy->fd);
+        return;
+    }
+    if (self->state != SLOT_TRYING)
+        self->trying_since = current.number;
+    self->state = SLOT_TRYING;
+    pool_try(&self->pool,
+             version_new(name_of(self), self->path, copy->fd, copy->sha256, is_confined(self)));
+}
+
+/* File times are coarse, so a file that has only just changed can change again and look the same.
+ */
+static bool has_settled(const struct stat *file)
+{
+    return time(NULL) - file->st_ctim.tv_sec > 1;
+}
+
+static void read_file(slot *self, scan current)
+{
+    struct stat file = {0};
+    if (stat(self->path, &file) == 0 && snapshot_same_file(&file, &self->seen) &&
+        !current.is_reload)
+        return;
+
+    snapshot copy;
+    phrase why;
+    snapshot_outcome outcome = snapshot_take(&copy, self->path, &why);
+    self->seen = outcome != SNAPSHOT_TOO_EARLY && has_settled(&file) ? file : (struct stat){0};
+    if (outcome == SNAPSHOT_TAKEN) {
+        consider(self, &copy, current);
+        return;
+    }
+    /* A candidate was copied from a whole file, and may go on while the next is being written. */
+    if (outcome == SNAPSHOT_TOO_EARLY && self->state == SLOT_TRYING)
+        return;
+    self->sha256[0] = '\0';
+    pool_try(&self->pool, NULL);
+    if (outcome == SNAPSHOT_TOO_EARLY)
+        self->state = SLOT_WRITING;
+    else if (self->state != SLOT_REFUSED || strcmp(why.chars, self->reason.chars) != 0)
+        set_refused(self, &why);
+}
+
+bool slot_update(slot *self, const found_file *file, scan current)
+{
+    nanos now = self->pool.loop->timers.now;
+    bool is_missing = self->path && (!file || file->rank > self->rank);
+    if (is_missing && self->missing_since == NEVER)
+        self->missing_since = now;
+    if (is_missing && !current.is_reload && now - self->missing_since < REMOVAL_GRACE)
+        return true;
+    self->missing_since = NEVER;
+
+    if (is_missing || (file && (!self->path || file->rank != self->rank)))
+        set_file(self, file);
+    if (file)
+        read_file(self, current);
+    return self->state == SLOT_WRITING;
+}
+
+void slot_tend(slot *self)
+{
+    pool_tend(&self->pool);
+    if (self->state != SLOT_TRYING || self->pool.candidate)
+        return;
+    if (*self->pool.refusal.chars) {
+        set_refused(self, &self->pool.refusal);
+    } else {
+        self->state = SLOT_SERVING;
+        self->has_served = true;
+    }
+}
+
+bool slot_has_figures(const slot *self)
+{
+    bool any = self->has_served || self->pool.queue.length > 0;
+    for (int status = 0; status < STATUS_COUNT; status++)
+        any |= self->pool.tally.jobs[status] > 0;
+    return any;
+}
+
+bool slot_is_needless(const slot *self)
+{
+    return self->state == SLOT_EMPTY && !slot_has_figures(self) && pool_count(&self->pool).all == 0;
+}

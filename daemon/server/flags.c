@@ -1,0 +1,304 @@
+#include "server/flags.h"
+
+#include "base/alloc.h"
+#include "base/amount.h"
+#include "base/name.h"
+#include "net/endpoint.h"
+
+#include <err.h>
+#include <getopt.h>
+#include <libgen.h>
+#include <sched.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum { EXIT_USAGE = 2, MAX_WORKERS = 4096 };
+
+#define DEFAULT_ENDPOINT "tcp://127.0.0.1:7117"
+#define DEFAULT_TIMEOUT (30 * SECOND)
+#define MIB ((uint64_t)1 << 20)
+/* A protobuf message must stay below 2 GiB. */
+#define MAX_MESSAGE (2000 * MIB)
+
+static const char usage[] =
+    "Usage: puzzled [OPTION]...\n"
+    "Solve puzzles for clients on a ZeroMQ socket, with plugins that can change while it runs.\n"
+    "It stays in the foreground and logs to standard error.\n"
+    "\n"
+    "Where (the first three can be repeated):\n"
+    "      --bind ENDPOINT          listen on tcp://HOST:PORT or ipc://PATH\n"
+    "                               (default " DEFAULT_ENDPOINT ", unless --connect is given)\n"
+    "      --connect ENDPOINT       take jobs from a broker\n"
+    "      --plugins DIR            a plugin folder, ranked before the bundled one\n"
+    "      --metrics HOST:PORT      serve /metrics and /healthz over HTTP\n"
+    "\n"
+    "Who:\n"
+    "      --key FILE               the daemon's secret key, from puzzlectl keygen\n"
+    "      --authorized-keys DIR    the public keys of the clients that may connect\n"
+    "      --insecure               allow an endpoint beyond loopback without keys\n"
+    "      --ipc-mode MODE          of ipc sockets, in octal (default 600)\n"
+    "      --unconfined NAME        run NAME.so without the sandbox; can be repeated\n"
+    "\n"
+    "Limits (SIZE is bytes, or a number with K, M or G):\n"
+    "      --workers N              for each plugin (default: the usable cores)\n"
+    "      --worker-memory SIZE     for each worker (default 2G)\n"
+    "      --worker-idle SECONDS    before an idle worker exits (default 60)\n"
+    "      --load-timeout SECONDS   for a plugin to load (default 10)\n"
+    "      --timeout SECONDS        for a job that names none (default 30)\n"
+    "      --max-timeout SECONDS    that a job may ask for (default 3600)\n"
+    "      --max-request SIZE       (default 128M)\n"
+    "      --max-answer SIZE        (default 256M)\n"
+    "      --max-queue SIZE         of all unfinished jobs and unsent replies; a client may hold\n"
+    "                               a quarter (default 1G)\n"
+    "      --client-stall SECONDS   before a client that is over its share and reads nothing\n"
+    "                               loses its jobs and replies (default 60)\n"
+    "      --grace SECONDS          for accepted jobs to finish after SIGTERM (default 30)\n"
+    "\n"
+    "      --log-level LEVEL        error, warning, info or debug (default info)\n"
+    "  -h, --help                   print this help\n"
+    "      --version                print the version\n"
+    "\n"
+    "SIGHUP reads the plugin folders and the keys again. SIGTERM or SIGINT finishes the accepted\n"
+    "jobs and exits 0; a second one stops at once.\n";
+
+/* Each reader stores a flag's value, and returns NULL or else what it expected. */
+typedef const char *reader(const char *value, void *target);
+
+static void append(string_list *list, char *item)
+{
+    list->items = must(reallocarray(list->items, list->count + 1, sizeof *list->items));
+    list->items[list->count++] = item;
+}
+
+static char *absolute(const char *path)
+{
+    if (*path == '/')
+        return must(strdup(path));
+    char *here = getcwd(NULL, 0);
+    if (!here)
+        err(EXIT_USAGE, "cannot tell where %s is", path);
+    char *whole = strcmp(path, ".") == 0 ? must(strdup(here)) : join_path(here, path);
+    free(here);
+    return whole;
+}
+
+static const char *read_switch(const char *value, void *target)
+{
+    (void)value;
+    *(bool *)target = true;
+    return NULL;
+}
+
+static const char *read_string(const char *value, void *target)
+{
+    free(*(char **)target);
+    *(char **)target = must(strdup(value));
+    return NULL;
+}
+
+static const char *read_path(const char *value, void *target)
+{
+    char *path = absolute(value);
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
+        path[--length] = '\0';
+    free(*(char **)target);
+    *(char **)target = path;
+    return *value ? NULL : "a path";
+}
+
+static const char *add_string(const char *value, void *target)
+{
+    append(target, must(strdup(value)));
+    return NULL;
+}
+
+static const char *add_folder(const char *value, void *target)
+{
+    char *path = NULL;
+    const char *expected = read_path(value, &path);
+    append(target, path);
+    return expected;
+}
+
+static const char *add_name(const char *value, void *target)
+{
+    return name_is_valid(value) ? add_string(value, target) : "a plugin's name, without .so";
+}
+
+static const char *read_workers(const char *value, void *target)
+{
+    uint64_t *count = target;
+    return parse_count(value, 10, count) && *count >= 1 && *count <= MAX_WORKERS ? NULL
+                                                                                 : "1 to 4096";
+}
+
+static const char *read_size(const char *value, void *target)
+{
+    uint64_t *bytes = target;
+    return parse_bytes(value, bytes) && *bytes >= 1024 ? NULL : "a size from 1K, such as 64M or 2G";
+}
+
+static const char *read_message_size(const char *value, void *target)
+{
+    return !read_size(value, target) && *(uint64_t *)target <= MAX_MESSAGE
+               ? NULL
+               : "a size from 1K to 2000M, such as 64M";
+}
+
+static const char *read_seconds_or_zero(const char *value, void *target)
+{
+    return parse_seconds(value, target) ? NULL : "seconds, such as 30 or 0.5";
+}
+
+static const char *read_seconds(const char *value, void *target)
+{
+    return parse_seconds(value, target) && *(nanos *)target > 0
+               ? NULL
+               : "seconds above 0, such as 30 or 0.5";
+}
+
+static const char *read_mode(const char *value, void *target)
+{
+    uint64_t mode;
+    bool valid = parse_count(value, 8, &mode) && mode <= 0777;
+    *(mode_t *)target = (mode_t)mode;
+    return valid ? NULL : "an octal mode, such as 660";
+}
+
+static const char *read_level(const char *value, void *target)
+{
+    return log_level_named(value, target) ? NULL : "error, warning, info or debug";
+}
+
+static const struct flag {
+    const char *name;
+    reader *read;
+    size_t offset;
+} flags[] = {
+    {"bind", add_string, offsetof(config, binds)},
+    {"connect", add_string, offsetof(config, connects)},
+    {"plugins", add_folder, offsetof(config, plugin_folders)},
+    {"metrics", read_string, offsetof(config, metrics_address)},
+    {"key", read_path, offsetof(config, key_file)},
+    {"authorized-keys", read_path, offsetof(config, authorized_keys)},
+    {"insecure", read_switch, offsetof(config, insecure)},
+    {"ipc-mode", read_mode, offsetof(config, ipc_mode)},
+    {"unconfined", add_name, offsetof(config, unconfined)},
+    {"workers", read_workers, offsetof(config, workers)},
+    {"worker-memory", read_size, offsetof(config, worker_memory)},
+    {"worker-idle", read_seconds, offsetof(config, worker_idle)},
+    {"load-timeout", read_seconds, offsetof(config, load_timeout)},
+    {"timeout", read_seconds, offsetof(config, timeout)},
+    {"max-timeout", read_seconds, offsetof(config, max_timeout)},
+    {"max-request", read_message_size, offsetof(config, max_request)},
+    {"max-answer", read_message_size, offsetof(config, max_answer)},
+    {"max-queue", read_size, offsetof(config, max_queue)},
+    {"client-stall", read_seconds, offsetof(config, client_stall)},
+    {"grace", read_seconds_or_zero, offsetof(config, grace)},
+    {"log-level", read_level, offsetof(config, log_level)},
+};
+enum { FLAG_COUNT = sizeof flags / sizeof *flags, FIRST_FLAG = 256 };
+
+static void take_flag(config *settings, int code)
+{
+    if (code == 'h' || code == 'v') {
+        fputs(code == 'h' ? usage : "puzzled " PUZZLED_VERSION "\n", stdout);
+        exit(EXIT_SUCCESS);
+    }
+    if (code < FIRST_FLAG)
+        errx(EXIT_USAGE, "see puzzled --help");
+    const struct flag *flag = &flags[code - FIRST_FLAG];
+    const char *expected = flag->read(optarg, (char *)settings + flag->offset);
+    if (expected)
+        errx(EXIT_USAGE, "--%s: found \"%s\", expected %s", flag->name, optarg, expected);
+}
+
+static void take_flags(config *settings, int argc, char **argv)
+{
+    struct option options[FLAG_COUNT + 3] = {{"help", no_argument, NULL, 'h'},
+                                             {"version", no_argument, NULL, 'v'}};
+    for (int i = 0; i < FLAG_COUNT; i++)
+        options[2 + i] = (struct option){
+            flags[i].name, flags[i].read == read_switch ? no_argument : required_argument, NULL,
+            FIRST_FLAG + i};
+    for (int code; (code = getopt_long(argc, argv, "h", options, NULL)) != -1;)
+        take_flag(settings, code);
+    if (optind < argc)
+        errx(EXIT_USAGE, "found \"%s\", expected a flag; see puzzled --help", argv[optind]);
+}
+
+static void check_endpoints(const config *settings, const string_list *endpoints)
+{
+    phrase why;
+    for (size_t i = 0; i < endpoints->count; i++)
+        if (!endpoint_check(endpoints->items[i], settings->key_file || settings->insecure, &why))
+            errx(EXIT_USAGE, "%s", why.chars);
+}
+
+static void complete(config *settings)
+{
+    if (!settings->key_file != !settings->authorized_keys)
+        errx(EXIT_USAGE, "--key and --authorized-keys go together");
+    if (settings->timeout > settings->max_timeout)
+        errx(EXIT_USAGE, "--timeout is longer than --max-timeout");
+    if (settings->timeout == 0)
+        settings->timeout = MIN(DEFAULT_TIMEOUT, settings->max_timeout);
+    if (settings->binds.count + settings->connects.count == 0)
+        add_string(DEFAULT_ENDPOINT, &settings->binds);
+    check_endpoints(settings, &settings->binds);
+    check_endpoints(settings, &settings->connects);
+
+    char *program = realpath("/proc/self/exe", NULL);
+    if (!program)
+        err(EXIT_FAILURE, "cannot find its own file through /proc");
+    const char *prefix = dirname(dirname(program));
+    append(&settings->plugin_folders, join_path(prefix, PUZZLED_PLUGIN_DIR));
+    settings->worker_program = join_path(prefix, PUZZLED_PRIVATE_DIR "/puzzled-worker");
+    free(program);
+}
+
+static uint64_t usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores)
+                                                           : CPU_SETSIZE;
+}
+
+void flags_read(config *settings, int argc, char **argv)
+{
+    *settings = (config){
+        .ipc_mode = 0600,
+        .log_level = LOG_LEVEL_INFO,
+        .workers = usable_cores(),
+        .worker_memory = 2048 * MIB,
+        .worker_idle = 60 * SECOND,
+        .load_timeout = 10 * SECOND,
+        .max_timeout = 3600 * SECOND,
+        .max_request = 128 * MIB,
+        .max_answer = 256 * MIB,
+        .max_queue = 1024 * MIB,
+        .client_stall = 60 * SECOND,
+        .grace = 30 * SECOND,
+    };
+    take_flags(settings, argc, argv);
+    complete(settings);
+}
+
+static void release_list(string_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+}
+
+void flags_release(config *settings)
+{
+    release_list(&settings->binds);
+    release_list(&settings->connects);
+    release_list(&settings->plugin_folders);
+    release_list(&settings->unconfined);
+    free(settings->key_file);
+    free(settings->authorized_keys);
+    free(settings->metrics_address);
+    free(settings->worker_program);
+}

@@ -1,0 +1,142 @@
+#include "server/metrics.h"
+
+#include "base/alloc.h"
+#include "base/amount.h"
+#include "server/prometheus.h"
+
+#include <errno.h>
+#include <microhttpd.h>
+#include <netdb.h>
+
+enum { MAX_CONNECTIONS = 64, IDLE_SECONDS = 10 };
+
+struct metrics {
+    loop *loop;
+    const stats_sources *sources;
+    const char *trouble;
+    struct MHD_Daemon *http;
+    source source;
+    timer timer;
+};
+
+static unsigned write_page(const metrics *self, FILE *out, const char *method, const char *path)
+{
+    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
+        fputs("only GET and HEAD are allowed\n", out);
+        return MHD_HTTP_METHOD_NOT_ALLOWED;
+    }
+    if (strcmp(path, "/healthz") == 0) {
+        fprintf(out, "%s\n", self->trouble ? self->trouble : "ok");
+        return self->trouble ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
+    }
+    if (strcmp(path, "/metrics") != 0) {
+        fputs("there are /metrics and /healthz\n", out);
+        return MHD_HTTP_NOT_FOUND;
+    }
+    Puzzled__V1__StatsReply *stats = stats_new(self->sources);
+    prometheus_write(out, stats);
+    free(stats);
+    return MHD_HTTP_OK;
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *http_version,
+                                  const char *upload, size_t *upload_size, void **state)
+{
+    (void)http_version, (void)upload, (void)upload_size, (void)state;
+    char *page;
+    size_t size;
+    FILE *out = must(open_memstream(&page, &size));
+    unsigned status = write_page(context, out, method, path);
+    fclose(out);
+
+    struct MHD_Response *response =
+        must(MHD_create_response_from_buffer(size, page, MHD_RESPMEM_MUST_FREE));
+    MHD_add_response_header(response, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+    enum MHD_Result queued = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return queued;
+}
+
+static void run(metrics *self)
+{
+    timers *clock = &self->loop->timers;
+    MHD_UNSIGNED_LONG_LONG milliseconds;
+    MHD_run(self->http);
+    /* At least 1 ms: a timer that is set for now would fire again at once. */
+    if (MHD_get_timeout(self->http, &milliseconds) == MHD_YES)
+        timers_set(clock, &self->timer, clock->now + (nanos)(milliseconds + 1) * MILLISECOND);
+}
+
+static void on_ready(source *ready)
+{
+    run(OWNER(ready, metrics, source));
+}
+
+static void on_timer(timer *fired)
+{
+    run(OWNER(fired, metrics, timer));
+}
+
+static struct addrinfo *resolve(const char *address, phrase *why)
+{
+    const char *colon = strrchr(address, ':');
+    uint64_t port;
+    if (!colon || colon == address || !parse_count(colon + 1, 10, &port) || port > 65535) {
+        phrase_set(why, "--metrics takes HOST:PORT, such as 127.0.0.1:9117, not \"%s\"", address);
+        return NULL;
+    }
+    char host[NI_MAXHOST];
+    int brackets = address[0] == '[' && colon[-1] == ']';
+    snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * brackets, address + brackets);
+
+    struct addrinfo wanted = {.ai_socktype = SOCK_STREAM}, *found;
+    int error = getaddrinfo(host, colon + 1, &wanted, &found);
+    if (error)
+        phrase_set(why, "cannot serve metrics on %s: %s", address, gai_strerror(error));
+    return error ? NULL : found;
+}
+
+metrics *metrics_new(const char *address, loop *events, const stats_sources *sources, phrase *why)
+{
+    struct addrinfo *place = resolve(address, why);
+    if (!place)
+        return NULL;
+    metrics *self = NEW(metrics, .loop = events, .sources = sources, .trouble = "starting",
+                        .timer.fire = on_timer);
+    unsigned flags = MHD_USE_EPOLL | (place->ai_family == AF_INET6 ? MHD_USE_IPv6 : 0);
+    self->http = MHD_start_daemon(flags, 0, NULL, NULL, on_request, self, MHD_OPTION_SOCK_ADDR,
+                                  place->ai_addr, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+                                  MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    bool serving =
+        self->http &&
+        loop_watch(events, &self->source,
+                   MHD_get_daemon_info(self->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, on_ready);
+    if (!serving)
+        phrase_set(why, "cannot serve metrics on %s: %s", address, strerror(errno));
+    freeaddrinfo(place);
+    if (!serving) {
+        metrics_destroy(self);
+        return NULL;
+    }
+    log_info("serving metrics at http://%.*s:%u/metrics", (int)(strrchr(address, ':') - address),
+             address, MHD_get_daemon_info(self->http, MHD_DAEMON_INFO_BIND_PORT)->port);
+    return self;
+}
+
+void metrics_destroy(metrics *self)
+{
+    if (!self)
+        return;
+    timers_cancel(&self->loop->timers, &self->timer);
+    loop_forget(self->loop, &self->source);
+    if (self->http)
+        MHD_stop_daemon(self->http);
+    free(self);
+}
+
+void metrics_set_trouble(metrics *self, const char *trouble)
+{
+    if (self)
+        self->trouble = trouble;
+}

@@ -1,0 +1,241 @@
+/* Wires the parts together, turns the loop, and takes the daemon through its life. */
+
+#include "server/server.h"
+
+#include "base/alloc.h"
+#include "server/desk.h"
+#include "server/metrics.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+/* So much is read in one turn, and then workers, timers and replies have theirs. */
+enum { TURN_MESSAGES = 256, TURN_BYTES = 4 << 20 };
+
+/* Closing a connection while requests are still arriving resets it, and can lose the last replies.
+ * So the daemon goes on refusing until its clients have been quiet for a moment. */
+#define LAST_QUIET (50 * MILLISECOND)
+/* The longest that this, the last replies and the workers' fini may take. */
+#define LAST_WAIT (2 * SECOND)
+
+#define TRIM_AFTER (2 * SECOND)
+
+typedef enum {
+    STARTING,
+    SERVING,
+    DRAINING, /* accepted jobs finish, and their replies leave, for up to --grace */
+    CUTTING,  /* the grace is over, and the jobs that are left have been told to stop */
+    LEAVING,  /* no job is left */
+    STOPPED,
+} phase;
+
+typedef struct server {
+    const config *config;
+    phase phase;
+    bool is_hurried; /* by a second signal */
+    nanos last_request;
+
+    loop loop;
+    source signals;
+    timer phase_end, quiet, trim;
+    router *router;
+    metrics *metrics;
+    ledger jobs;
+    registry plugins;
+    desk desk;
+} server;
+
+static void set_timer(server *self, timer *which, nanos after)
+{
+    timers_set(&self->loop.timers, which, self->loop.timers.now + after);
+}
+
+static void become_ready(server *self)
+{
+    self->phase = SERVING;
+    log_info("ready: puzzled " PUZZLED_VERSION ", pid %d", getpid());
+    metrics_set_trouble(self->metrics, NULL);
+    sd_notify(false, "READY=1");
+}
+
+static void begin_draining(server *self)
+{
+    self->phase = DRAINING;
+    log_info("stopping; %zu jobs have up to %g s to finish", self->jobs.by_id.count,
+             in_seconds(self->config->grace));
+    metrics_set_trouble(self->metrics, "stopping");
+    sd_notify(false, "STOPPING=1");
+    desk_close(&self->desk);
+    set_timer(self, &self->phase_end, self->config->grace);
+}
+
+static void begin_leaving(server *self)
+{
+    self->phase = LEAVING;
+    registry_close(&self->plugins);
+    set_timer(self, &self->phase_end, LAST_WAIT);
+}
+
+static void on_phase_end(timer *phase_end)
+{
+    server *self = OWNER(phase_end, server, phase_end);
+    if (self->phase == LEAVING) {
+        self->phase = STOPPED;
+        return;
+    }
+    self->phase = CUTTING;
+    if (self->jobs.by_id.count > 0)
+        log_warning("the grace is over (--grace); ending %zu jobs", self->jobs.by_id.count);
+    ledger_stop_all(&self->jobs, STATUS(SHUTTING_DOWN));
+}
+
+static bool has_finished_leaving(server *self)
+{
+    nanos quiet_at = self->last_request + LAST_QUIET;
+    if (self->loop.timers.now < quiet_at)
+        timers_set(&self->loop.timers, &self->quiet, quiet_at);
+    return self->loop.timers.now >= quiet_at && self->jobs.clients.admission.all.replies == 0 &&
+           !registry_has_workers(&self->plugins);
+}
+
+/* Returns whether the phase changed. */
+static bool advance(server *self)
+{
+    holding held = self->jobs.clients.admission.all;
+    if (self->phase == STARTING && registry_has_settled(&self->plugins, 1))
+        become_ready(self);
+    else if (held.jobs == 0 &&
+             (self->phase == CUTTING || (self->phase == DRAINING && held.replies == 0)))
+        begin_leaving(self);
+    else if (self->phase == LEAVING && has_finished_leaving(self))
+        self->phase = STOPPED;
+    else
+        return false;
+    return true;
+}
+
+static void on_signal(source *signals)
+{
+    server *self = OWNER(signals, server, signals);
+    struct signalfd_siginfo received;
+    while (read(signals->fd, &received, sizeof received) == sizeof received) {
+        if (received.ssi_signo == SIGHUP) {
+            log_info("SIGHUP: reading the plugin folders again");
+            registry_reload(&self->plugins);
+            router_reload_keys(self->router);
+        } else if (self->phase < DRAINING) {
+            begin_draining(self);
+        } else {
+            self->is_hurried = true;
+        }
+    }
+}
+
+/* Freed memory is kept while there is work, since a fresh page costs ten times a warm one. */
+static void on_trim(timer *trim)
+{
+    server *self = OWNER(trim, server, trim);
+    if (self->loop.timers.now - self->last_request < TRIM_AFTER || self->jobs.by_id.count > 0)
+        set_timer(self, trim, TRIM_AFTER);
+    else
+        malloc_trim(0);
+}
+
+static void receive(server *self)
+{
+    incoming message;
+    size_t count = 0, bytes = 0;
+    for (; count < TURN_MESSAGES && bytes < TURN_BYTES && router_receive(self->router, &message);
+         count++) {
+        desk_take(&self->desk, &message);
+        bytes += message.size;
+    }
+    if (count == 0)
+        return;
+    self->last_request = self->loop.timers.now;
+    if (!self->trim.place)
+        set_timer(self, &self->trim, TRIM_AFTER);
+}
+
+static void turn(server *self)
+{
+    loop_wait(&self->loop, !router_has_input(self->router));
+    receive(self);
+    /* Sending replies can unpause a client, or show that it has left. */
+    do {
+        registry_tend(&self->plugins);
+        desk_tend(&self->desk);
+    } while (clients_flush(&self->jobs.clients) || advance(self));
+    log_flush();
+}
+
+static bool take_signals(server *self, phrase *why)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGIO, SIG_IGN);   /* sent when a writer waits for a snapshot's lease */
+    signal(SIGCHLD, SIG_DFL); /* if it came ignored, workers would have no exit status */
+    sigset_t handled;
+    sigemptyset(&handled);
+    sigaddset(&handled, SIGTERM);
+    sigaddset(&handled, SIGINT);
+    sigaddset(&handled, SIGHUP);
+    sigprocmask(SIG_BLOCK, &handled, NULL);
+    return (loop_open(&self->loop) &&
+            loop_watch(&self->loop, &self->signals,
+                       signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC), on_signal)) ||
+           refuse(why, "cannot set up the event loop: %s", strerror(errno));
+}
+
+static bool open_sockets(server *self, phrase *why)
+{
+    const char *metrics_address = self->config->metrics_address;
+    if (metrics_address &&
+        !(self->metrics = metrics_new(metrics_address, &self->loop, &self->desk.sources, why)))
+        return false;
+    return (self->router = router_new(self->config, &self->loop, why)) != NULL;
+}
+
+static void serve(server *self)
+{
+    const config *settings = self->config;
+    ledger_init(&self->jobs, &self->loop.timers, router_carrier(self->router), settings->max_queue,
+                settings->client_stall);
+    registry_init(&self->plugins, settings, &self->loop);
+    desk_init(&self->desk, settings, &self->jobs, &self->plugins);
+    set_timer(self, &self->quiet, 0);
+
+    while (self->phase != STOPPED && !self->is_hurried)
+        turn(self);
+
+    router_destroy(self->router, self->is_hurried ? 0 : LAST_WAIT);
+    registry_release(&self->plugins);
+    if (self->is_hurried) {
+        log_warning("a second signal: stopped at once, with %zu jobs unanswered",
+                    self->jobs.by_id.count);
+        log_flush();
+        _exit(EXIT_FAILURE);
+    }
+    desk_release(&self->desk);
+    ledger_release(&self->jobs);
+    log_info("stopped");
+}
+
+int server_run(const config *settings)
+{
+    server self = {.config = settings, .phase_end.fire = on_phase_end, .trim.fire = on_trim};
+    phrase why;
+    bool is_open = take_signals(&self, &why) && open_sockets(&self, &why);
+    if (is_open)
+        serve(&self);
+    else
+        log_error("%s", why.chars);
+
+    metrics_destroy(self.metrics);
+    loop_drop(&self.loop, &self.signals);
+    loop_close(&self.loop);
+    return is_open ? EXIT_SUCCESS : EXIT_FAILURE;
+}

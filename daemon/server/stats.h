@@ -1,0 +1,15 @@
+/* The daemon's figures at one moment, for the stats call and for the metrics page. */
+#pragma once
+
+#include "jobs/ledger.h"
+#include "registry/registry.h"
+
+typedef struct stats_sources {
+    const ledger *jobs;
+    const registry *plugins;
+    const tally *nameless; /* requests that were refused before they named a plugin */
+    nanos started;
+} stats_sources;
+
+/* It borrows from its sources, so use it before the loop turns. Release it with free. */
+Puzzled__V1__StatsReply *stats_new(const stats_sources *from);
