@@ -32,7 +32,7 @@ puzzled_outcome text_open(text *self, const puzzled_job *job, puzzled_input inpu
     return PUZZLED_OK;
 }
 
-bool text_next_line(text *self, text_line *line)
+static bool take_line(text *self, text_line *line)
 {
     bool after_blank = false;
     const char *start = self->at;
@@ -46,6 +46,15 @@ bool text_next_line(text *self, text_line *line)
         end--;
     *line = (text_line){start, end, after_blank};
     return end > start;
+}
+
+bool text_next_line(text *self, text_line *line)
+{
+    while (take_line(self, line)) {
+        if (!self->counted || text_line_size(text_unpadded(*line)) > 0)
+            return true;
+    }
+    return false;
 }
 
 bool text_line_is(text_line line, const char *word)

@@ -15,6 +15,9 @@ typedef struct {
     const char *start, *end; /* the whole input, without its BOM */
     const char *at;          /* what is still to be read */
     bool quiet;              /* set it on a copy: failures then return without a message */
+    /* Set it if the number of lines is known, so that a lost one shows anyway. A line of nothing
+     * but separators, which is a spreadsheet's empty row, then counts as blank. */
+    bool counted;
 } text;
 
 /* A line without its ending and the blanks around it, or any part of one. */
@@ -47,6 +50,10 @@ puzzled_outcome text_skip_titles(text *self);
 
 /* Takes the next line that is not blank. At the end it returns false, with an empty line there. */
 bool text_next_line(text *self, text_line *line);
+
+/* A line without the empty cells that a spreadsheet pads it with. It is for lines whose length is
+ * known, since elsewhere an empty cell may be a lost one. */
+text_line text_unpadded(text_line line);
 
 /* Whether a line is this word, in either case. */
 bool text_line_is(text_line line, const char *word);

@@ -34,6 +34,13 @@ static const char *skip_character(const char *at, const char *end)
     return at;
 }
 
+text_line text_unpadded(text_line line)
+{
+    while (line.end > line.start && (is_mark(line.end[-1]) || text_is_blank(line.end[-1])))
+        line.end--;
+    return line;
+}
+
 static uint64_t take_number(const char **at, const char *end)
 {
     uint64_t number = 0;

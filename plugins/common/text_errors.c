@@ -28,16 +28,19 @@ puzzled_outcome text_fail(const text *self, puzzled_outcome outcome, const char 
     return self->job->host->fail_at(self->job, outcome, self->input, line, column, "%s", message);
 }
 
+static bool ends_line(const text *self, const char *place)
+{
+    const char *next = place + strspn(place, " \t\r");
+    return next == self->end || *next == '\n';
+}
+
 /* Names the character at a place, in `buffer` if there is no fixed name for it. */
 static const char *describe(const text *self, const char *place, char buffer[MAX_FOUND_SIZE])
 {
-    const char *next = place + strspn(place, " \t\r");
     if (place == self->end)
         return self->input == PUZZLED_IN_PUZZLE ? "the end of the puzzle" : "the end of the answer";
-    if (next == self->end || *next == '\n')
+    if (ends_line(self, place))
         return "the end of the line";
-    if (*place == '\r')
-        return "a carriage return without a line feed";
     if (text_is_blank(*place))
         return *place == ' ' ? "a space" : "a tab";
 
@@ -61,6 +64,10 @@ puzzled_outcome text_expected(const text *self, const char *place, const char *f
         return text_fail(self, PUZZLED_INVALID_INPUT, place,
                          "found the byte 0x%02X, expected UTF-8 text; save the file as UTF-8",
                          (unsigned char)*place);
+
+    if (*place == '\r' && !ends_line(self, place))
+        return text_fail(self, PUZZLED_INVALID_INPUT, place,
+                         "found a carriage return alone, expected lines that end with LF or CRLF");
 
     char expected[MAX_MESSAGE_SIZE], found[MAX_FOUND_SIZE];
     va_list arguments;

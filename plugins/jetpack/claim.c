@@ -28,7 +28,7 @@ static puzzled_outcome read_operations(claim *self, uint64_t count)
             return text_expected(source, line.start, "operation %" PRIu64 " of %" PRIu64, i + 1,
                                  count);
         uint64_t numbers[2];
-        TRY(text_numbers(source, line, numbers, 2, "an operation's two numbers"));
+        TRY(text_numbers(source, text_unpadded(line), numbers, 2, "an operation's two numbers"));
         if (i < self->count)
             self->operations[i] = (claimed_operation){numbers[0], numbers[1], line.start};
     }
@@ -38,6 +38,7 @@ static puzzled_outcome read_operations(claim *self, uint64_t count)
 static puzzled_outcome read_text(claim *self, const puzzled_job *job, size_t limit)
 {
     TRY(text_open(&self->source, job, PUZZLED_IN_ANSWER));
+    self->source.counted = true;
     TRY(text_skip_titles(&self->source));
     text_line line;
     text_next_line(&self->source, &line);
@@ -46,7 +47,8 @@ static puzzled_outcome read_text(claim *self, const puzzled_job *job, size_t lim
         return text_expect_end(&self->source, "nothing after IMPOSSIBLE");
 
     uint64_t count;
-    TRY(text_numbers(&self->source, line, &count, 1, "the number of operations or IMPOSSIBLE"));
+    TRY(text_numbers(&self->source, text_unpadded(line), &count, 1,
+                     "the number of operations or IMPOSSIBLE"));
     TRY(make_room(self, count, limit));
     return read_operations(self, count);
 }

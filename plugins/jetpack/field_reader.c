@@ -43,7 +43,7 @@ static puzzled_outcome check_symbols(const rows *self)
 static puzzled_outcome read_header(rows *self, text_line line)
 {
     uint64_t columns;
-    TRY(text_numbers(&self->source, line, &columns, 1, "the number of columns"));
+    TRY(text_numbers(&self->source, text_unpadded(line), &columns, 1, "the number of columns"));
     if (columns == 0)
         return text_fail(&self->source, PUZZLED_INVALID_INPUT, line.start,
                          "found 0, expected the number of columns, at least 1");
@@ -76,8 +76,9 @@ static puzzled_outcome add_row(rows *self, scratch *joined_rows, text_line line)
         return text_expected(&self->source, line.start, "row %d of 10", self->count + 1);
     }
     self->cells[self->count] = line.start;
+    /* Without the width on record, empty cells at the end could be a lost column. */
     if (text_is_separated(line))
-        TRY(join_row(self, joined_rows, line, &size));
+        TRY(join_row(self, joined_rows, self->has_header ? text_unpadded(line) : line, &size));
     if (self->columns == 0) {
         if (size > FIELD_MAX_COLUMNS && cell_symbol(*line.start) != SYMBOL_WRONG)
             return text_fail(&self->source, PUZZLED_TOO_LARGE, line.start, TOO_WIDE);
@@ -97,6 +98,7 @@ static puzzled_outcome add_row(rows *self, scratch *joined_rows, text_line line)
 static puzzled_outcome read_rows(rows *self, scratch *joined_rows, const puzzled_job *job)
 {
     TRY(text_open(&self->source, job, PUZZLED_IN_PUZZLE));
+    self->source.counted = true;
     TRY(text_skip_titles(&self->source));
     text_line line;
     if (!text_next_line(&self->source, &line))

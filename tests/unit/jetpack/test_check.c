@@ -67,7 +67,7 @@ Test(check, agrees_with_an_independent_replay_on_damaged_answers)
 Test(check, takes_the_published_answers_however_they_are_saved)
 {
     const char *forms[] = {"2\n1 4\n7 2\n", "\xEF\xBB\xBFOutput:\r\n\r\n2 \r\n 1\t4\r\n7, 2",
-                           "3\n1 1\n2 3\n7 2\n"};
+                           "3\n1 1\n2 3\n7 2\n", "2,\n1,4\n,\n7,2\n,\n"};
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
         cr_assert_eq(CHECK(EXAMPLE, forms[i]).outcome, PUZZLED_OK, "%s", forms[i]);
     call_result result = CHECK(EXAMPLE, "2\n2 6\n8 10\n", .answer_format = "toggle");
