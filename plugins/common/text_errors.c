@@ -65,8 +65,10 @@ puzzled_outcome text_expected(const text *self, const char *place, const char *f
                          "found the byte 0x%02X, expected UTF-8 text; save the file as UTF-8",
                          (unsigned char)*place);
 
-    if (*place == '\r' && !ends_line(self, place))
-        return text_fail(self, PUZZLED_INVALID_INPUT, place,
+    /* Lines that have run together are the cause of whatever else looks wrong in them. */
+    const char *line_break = place + strcspn(place, "\r\n");
+    if (*line_break == '\r' && !ends_line(self, line_break))
+        return text_fail(self, PUZZLED_INVALID_INPUT, line_break,
                          "found a carriage return alone, expected lines that end with LF or CRLF");
 
     char expected[MAX_MESSAGE_SIZE], found[MAX_FOUND_SIZE];

@@ -111,6 +111,7 @@ Test(input, refuses_a_damaged_field_at_the_damage)
         {EXAMPLE EXAMPLE_BOTTOM, 12, 1, "expected nothing after the 10 rows"},
         {EXAMPLE "Output:\n2\n", 12, 1, "found 'O'"},
         {"11\r.....XX...X\r", 1, 3, "carriage return"},
+        {"11,,\r.,.,.\r", 1, 5, "carriage return"},
         {"Entr\xE9\x65\n" EXAMPLE, 1, 5, "UTF-8"},
         {"\xFF\xFE\x31", 1, 1, "UTF-16"},
     };
