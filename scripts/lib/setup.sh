@@ -9,14 +9,14 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
     g++ make git libcriterion-dev python3-pytest python3-zmq python3-protobuf
     python3-pip python3-venv python3-setuptools python3-wheel python3-build
-    dpkg-dev file man-db bash-completion systemd haproxy prometheus
+    dpkg-dev file man-db strace procps systemd haproxy prometheus
 )
 PEER_LIBRARIES=(libgearman-dev libnats-dev libm4ri-dev)
 BENCH_PACKAGES=("${PEER_LIBRARIES[@]}" gearman-job-server nats-server)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(
     git g++ clang clang-format clang-tidy clang-tools libc6-dev-arm64-cross flake8 mypy
-    python3-typeshed python3-zmq shellcheck libcriterion-dev "${PEER_LIBRARIES[@]}"
+    python3-zmq shellcheck libcriterion-dev "${PEER_LIBRARIES[@]}"
     "${FUZZ_PACKAGES[@]}"
 )
 

@@ -1,6 +1,7 @@
 """The build, installed as a user would have it.
 
 A test file gets the fixture `prefix` with: pytest_plugins = ["installed"]
+Its assertions carry their own messages, so it may be imported too: PYTEST_DONT_REWRITE
 """
 
 import contextlib
@@ -42,12 +43,11 @@ class Prefix:
 
     def __init__(self, path):
         self.path = path
-        libraries = next(path.glob("lib*/**/libpuzzled*.so"), path / "lib" / "none").parent
         search_paths = {
             "PATH": [path / "bin", Path(sys.executable).parent, os.environ["PATH"]],
             "PKG_CONFIG_PATH": path.glob("**/pkgconfig"),
             "CMAKE_PREFIX_PATH": [path],
-            "LD_LIBRARY_PATH": [libraries],
+            "LD_LIBRARY_PATH": [path / "lib"],
             "PYTHONPATH": [BUILD / "python"],
         }
         self.env = dict(os.environ)
