@@ -25,12 +25,10 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "The daemon, its bundled plugins, puzzlectl, the C client and the plugin SDK.")
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS procps) # for the unit's ExecReload
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, gcc, pkg-config")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-foreach(file postinst prerm triggers)
+foreach(file postinst prerm shlibs triggers)
   list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/${file})
 endforeach()
 include(CPack)
