@@ -1,0 +1,10 @@
+pkg_check_modules(PEERS REQUIRED IMPORTED_TARGET gearmand m4ri)
+find_library(NATS_LIBRARY nats REQUIRED)
+
+add_executable(bench
+  main.c child.c figures.c load.c dispatch.c solvers.c idle.c
+  zeromq.c gearman.c nats.c jetpack_baseline.c lightsoff_baselines.c)
+target_compile_definitions(bench PRIVATE PUZZLED_PROGRAM="$<TARGET_FILE:puzzled>")
+target_link_libraries(bench PRIVATE
+  puzzled_proto PkgConfig::ZMQ PkgConfig::PEERS ${NATS_LIBRARY} Threads::Threads m)
+add_dependencies(bench puzzled jetpack lightsoff)

@@ -1,0 +1,42 @@
+/* bench [PART]...: measures puzzled beside its peers. scripts/bench builds and runs it. */
+
+#include "figures.h"
+#include "parts.h"
+
+#include <err.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <string.h>
+
+static const struct part {
+    const char *name;
+    void (*run)(void);
+} parts[] = {
+    {"throughput", bench_throughput}, {"latency", bench_latency}, {"solvers", bench_solvers},
+    {"scaling", bench_scaling},       {"idle", bench_idle},
+};
+enum { PART_COUNT = sizeof parts / sizeof *parts };
+
+int main(int argc, char **argv)
+{
+    bool chosen[PART_COUNT] = {0};
+    for (int i = 1; i < argc; i++) {
+        size_t part = 0;
+        while (part < PART_COUNT && strcmp(argv[i], parts[part].name) != 0)
+            part++;
+        if (part == PART_COUNT)
+            errx(2, "the parts are throughput, latency, solvers, scaling and idle");
+        chosen[part] = true;
+    }
+    signal(SIGPIPE, SIG_IGN);
+    /* The client and the echo reuse warm pages for large messages, as the daemon does. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+
+    table_begin();
+    for (size_t part = 0; part < PART_COUNT; part++)
+        if (argc == 1 || chosen[part])
+            parts[part].run();
+    return 0;
+}

@@ -1,0 +1,8 @@
+/* The parts of the benchmark. Each prints its rows of the table; bench_idle prints a sentence. */
+#pragma once
+
+void bench_throughput(void);
+void bench_latency(void);
+void bench_solvers(void);
+void bench_scaling(void);
+void bench_idle(void);
