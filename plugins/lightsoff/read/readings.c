@@ -78,15 +78,27 @@ static puzzled_outcome read_sized(builder *self)
     return grid_read_rest(self);
 }
 
+/* With enough states `3 2` is a row, but not above rows without separators: there it is a size,
+ * and a board that disagrees with it is damaged. */
+static puzzled_outcome read_bare(builder *self)
+{
+    text ahead = self->text;
+    text_line first, second;
+    uint64_t size[2];
+    if (self->symbols.states > 2 && ahead.quiet && text_next_line(&ahead, &first) &&
+        text_next_line(&ahead, &second) && text_is_separated(first) && !text_is_separated(second) &&
+        read_size_line(&ahead, first, size) == PUZZLED_OK)
+        return PUZZLED_INVALID_INPUT;
+    builder_begin(self);
+    return grid_read_rest(self);
+}
+
 static puzzled_outcome read_as(builder *self, reading way, shelf *found)
 {
     *found = (shelf){way, self->store->size, 1};
     if (way == READING_CODECHEF)
         return read_codechef(self, &found->count);
-    if (way == READING_SIZED)
-        return read_sized(self);
-    builder_begin(self);
-    return grid_read_rest(self);
+    return way == READING_SIZED ? read_sized(self) : read_bare(self);
 }
 
 puzzled_outcome readings_try(const builder *start, reading way, shelf *found)
@@ -108,7 +120,7 @@ static size_t count_cells(text_line line)
 }
 
 /* Whether the next line looks more like a size than like a row: it does if the lines below are as
- * wide as it says, and does not if they are as wide as it is. */
+ * wide as it says, and does not if they are laid out as it is. */
 static bool resembles_size(text source, bool in_doubt)
 {
     text_line line, below;
@@ -119,7 +131,8 @@ static bool resembles_size(text source, bool in_doubt)
     for (int i = 0; i < LINES_TO_COMPARE && text_next_line(&source, &below); i++) {
         if (count_cells(below) == size[1])
             return true;
-        if (count_cells(below) == count_cells(line))
+        if (count_cells(below) == count_cells(line) &&
+            text_is_separated(below) == text_is_separated(line))
             in_doubt = false;
     }
     return in_doubt;

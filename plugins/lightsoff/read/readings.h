@@ -17,5 +17,5 @@ typedef struct shelf {
 puzzled_outcome readings_try(const builder *start, reading way, shelf *found);
 
 /* Takes the first reading from `first` to `last` that fits, and warns if a later one fits too. If
- * none does, the error is that of the reading which the text most resembles. */
+ * none does, the reading that the text most resembles has the last word. */
 puzzled_outcome readings_choose(const builder *start, reading first, reading last, shelf *found);

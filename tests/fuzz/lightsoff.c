@@ -1,0 +1,100 @@
+/* An input is a digit for the puzzle's format and one for the answer's, a line of options as
+ * `key=value key=value`, then a puzzle, then optionally "====" and an answer. Without a puzzle,
+ * one is generated. Whatever solve answers, check must accept. */
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "call.h"
+
+#define PICK(list, byte) (list)[(uint8_t)((byte) - '0') % (sizeof(list) / sizeof *(list))]
+
+enum { CHOICES = 2, MARK_SIZE = 4, MAX_OPTIONS = 6, MAX_LINE = 100, TIMEOUT_MS = 20 };
+
+static const char *const formats[] = {"", "codechef", "grid", "pbm", "flip", "proto", "art", "svg"};
+
+static call_result run(const call *request)
+{
+    call_result result = call_plugin(puzzled_plugin_entry(), request);
+    bool is_silent =
+        result.outcome != PUZZLED_OK && result.outcome != PUZZLED_STOPPED && !*result.message;
+    if (result.outcome == PUZZLED_FAILED || is_silent) {
+        warnx("outcome %d: %s", result.outcome, result.message);
+        abort();
+    }
+    return result;
+}
+
+static void solve_and_check(call request)
+{
+    call_result solved = run(&request);
+    bool is_picture = strcmp(solved.format, "art") == 0 || strcmp(solved.format, "svg") == 0;
+    if (solved.outcome > PUZZLED_UNSOLVABLE || is_picture)
+        return;
+
+    char *answer = memcpy(malloc(solved.size + 1), solved.data, solved.size + 1);
+    char *format = strdup(solved.format);
+    request.kind = CALL_CHECK;
+    request.output_format = NULL;
+    request.answer = answer;
+    request.answer_size = solved.size;
+    request.answer_format = format;
+    request.timeout_ms = 0;
+    call_result checked = run(&request);
+    if (checked.outcome != PUZZLED_OK || checked.steps != solved.steps) {
+        warnx("check refuses the answer: %s", checked.message);
+        abort();
+    }
+    free(answer);
+    free(format);
+}
+
+/* False if they would have generate make a board that takes long. */
+static bool split_options(char *line, const char **options)
+{
+    for (int i = 0; i < MAX_OPTIONS && line && strchr(line, '='); i++) {
+        *options++ = strsep(&line, "=");
+        const char *value = *options++ = strsep(&line, " ");
+        if (!strchr(value, '/') && strtoul(value, NULL, 10) > 20)
+            return false;
+    }
+    return true;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *start = (const char *)data + CHOICES, *end = (const char *)data + size;
+    const char *puzzle = size > CHOICES ? memchr(start, '\n', size - CHOICES) : NULL;
+    char line[MAX_LINE + 1] = "";
+    const char *options[2 * MAX_OPTIONS + 1] = {NULL};
+    if (!puzzle || puzzle - start > MAX_LINE)
+        return 0;
+    memcpy(line, start, (size_t)(puzzle++ - start));
+    if (!split_options(line, options))
+        return 0;
+
+    /* To call_plugin, a size of 0 means a C string. */
+    const char *mark = memmem(puzzle, (size_t)(end - puzzle), "====", MARK_SIZE);
+    call request = {.options = options, .seed = data[0], .timeout_ms = TIMEOUT_MS};
+    request.puzzle_size = (size_t)((mark ? mark : end) - puzzle);
+    request.puzzle = request.puzzle_size ? puzzle : "";
+    request.format = puzzle < end ? PICK(formats, data[0]) : NULL;
+    if (mark) {
+        request.kind = CALL_CHECK;
+        request.answer_format = PICK(formats, data[1]);
+        request.answer_size = (size_t)(end - mark - MARK_SIZE);
+        request.answer = request.answer_size ? mark + MARK_SIZE : "";
+        run(&request);
+        return 0;
+    }
+    request.output_format = PICK(formats, data[1]);
+    if (puzzle < end) {
+        solve_and_check(request);
+    } else {
+        request.kind = CALL_GENERATE;
+        run(&request);
+    }
+    return 0;
+}

@@ -1,0 +1,164 @@
+"""Lights Off through a real daemon."""
+
+import random
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+import zmq
+
+from harness import pb
+
+import lightsoff_pb2 as typed  # harness has put the build's modules on the path
+
+EXAMPLE = b"1\n3\n000\n110\n010\n"
+ANSWER = b"5\n1 1\n2 1\n2 2\n3 2\n3 3\n"
+PRESSES = [(1, 1), (2, 1), (2, 2), (3, 2), (3, 3)]
+TYPED_EXAMPLE = typed.Puzzle(
+    boards=[typed.Board(rows=3, columns=3, cells=[0, 0, 0, 1, 1, 0, 0, 1, 0])]
+).SerializeToString()
+
+
+def effect(presses, columns):
+    """The lights that rows of presses toggle. Each row is an integer."""
+    edged, row_mask = [0, *presses, 0], (1 << columns) - 1
+    return [
+        (above ^ own ^ own << 1 ^ own >> 1 ^ below) & row_mask
+        for above, own, below in zip(edged, presses, edged[2:])
+    ]
+
+
+def random_board(side, seed):
+    generator = random.Random(seed)
+    return effect([generator.getrandbits(side) for _ in range(side)], side)
+
+
+def as_text(rows, columns):
+    return "".join(f"{row:0{columns}b}\n" for row in rows)
+
+
+def as_pbm(rows, columns):
+    stride = (columns + 7) // 8
+    raster = b"".join((row << -columns % 8).to_bytes(stride, "big") for row in rows)
+    return b"P4\n%d %d\n" % (columns, len(rows)) + raster
+
+
+def rows_of(raster, columns):
+    stride = (columns + 7) // 8
+    starts = range(0, len(raster), stride)
+    return [int.from_bytes(raster[at:][:stride], "big") >> -columns % 8 for at in starts]
+
+
+def presses_of(data):
+    (solution,) = typed.Answer.FromString(data).solutions
+    return [(press.row, press.column) for press in solution.presses]
+
+
+def test_puzzlectl_solves_and_checks_the_example(daemon, tmp_path):
+    solved = daemon.ctl("solve", "lightsoff", stdin=EXAMPLE)
+    assert (solved.returncode, solved.stdout) == (0, ANSWER)
+    (tmp_path / "board").write_bytes(EXAMPLE)
+    for answer, exit_status in [(ANSWER, 0), (b"1\n1 1\n", 1), (b"1\n1\n", 2)]:
+        (tmp_path / "answer").write_bytes(answer)
+        checked = daemon.ctl("check", "lightsoff", tmp_path / "board", tmp_path / "answer")
+        assert checked.returncode == exit_status, checked.stderr
+
+
+def test_puzzlectl_solves_the_typed_example(daemon):
+    solved = daemon.ctl("solve", "lightsoff", "--format", "proto", stdin=TYPED_EXAMPLE)
+    assert presses_of(solved.stdout) == PRESSES
+
+
+@pytest.mark.parametrize("kind", [zmq.REQ, zmq.DEALER])
+def test_a_bare_socket_solves_the_example_as_text_and_typed(daemon, kind):
+    client = daemon.connect(kind)
+    result = client.solve("lightsoff", EXAMPLE).result
+    assert (result.data, result.format, result.steps) == (ANSWER, "codechef", 5)
+    assert result.optimal and dict(result.details) == {"nullity": "0"}
+    result = client.solve("lightsoff", TYPED_EXAMPLE, format="proto").result
+    assert presses_of(result.data) == PRESSES
+    checked = client.check("lightsoff", TYPED_EXAMPLE, result.data, format="proto")
+    assert checked.status == pb.STATUS_OK
+
+
+def test_ten_boards_of_the_contests_largest_size_get_their_fewest_presses(dealer):
+    puzzle = "10\n" + "".join("30\n" + as_text(random_board(30, seed), 30) for seed in range(10))
+    reply = dealer.solve("lightsoff", puzzle)
+    assert reply.status == pb.STATUS_OK and reply.result.optimal
+    checked = dealer.check("lightsoff", puzzle, reply.result.data)
+    assert (checked.status, checked.result.steps) == (pb.STATUS_OK, reply.result.steps)
+
+
+@pytest.mark.parametrize("side, singular", [(10_000, False), (9_999, True)])
+def test_a_huge_pbm_is_solved_and_checked(dealer, side, singular):
+    lights = random_board(side, seed=side)
+    puzzle = as_pbm(lights, side)
+    result = dealer.solve("lightsoff", puzzle).result
+    assert (result.details["nullity"] != "0") == singular
+    raster = memoryview(result.data.split(b"\n", 2)[2])
+    assert effect(rows_of(raster, side), side) == lights
+    assert dealer.check("lightsoff", puzzle, result.data).status == pb.STATUS_OK
+
+    spoiled = bytearray(result.data)
+    spoiled[len(spoiled) // 2] ^= 0x80
+    assert dealer.check("lightsoff", puzzle, bytes(spoiled)).status == pb.STATUS_WRONG_ANSWER
+
+
+def test_a_large_unsolvable_board_comes_with_a_proof(dealer):
+    side = 999
+    lights = random_board(side, seed=1)
+    lights[0] ^= 1
+    puzzle = as_pbm(lights, side)
+    reply = dealer.solve("lightsoff", puzzle, output_format="proto")
+    assert reply.status == pb.STATUS_UNSOLVABLE
+    proof = rows_of(typed.Answer.FromString(reply.result.data).solutions[0].proof_bitmap, side)
+    assert not any(effect(proof, side))
+    assert sum(bin(row & lit).count("1") for row, lit in zip(proof, lights)) % 2 == 1
+    checked = dealer.check("lightsoff", puzzle, reply.result.data, answer_format="proto")
+    assert checked.status == pb.STATUS_OK
+
+
+def test_a_search_reports_progress_and_ends_at_its_deadline_with_its_best(dealer):
+    puzzle = ("1" * 61 + "\n") * 61
+    dealer.solve("lightsoff", EXAMPLE)  # so that starting a worker does not use up the time
+    dealer.submit(
+        "lightsoff", puzzle, options={"goal": "fewest"}, timeout_ms=2000, want_progress=True
+    )
+    notes = []
+    while (reply := dealer.receive()).status == pb.STATUS_IN_PROGRESS:
+        notes.append(reply.progress.note)
+    result = reply.result
+    assert reply.status == pb.STATUS_OK and result.stopped_early and not result.optimal
+    assert result.details["nullity"] == "40"
+    assert notes and result.steps <= int(notes[-1].split()[0])
+    assert dealer.check("lightsoff", puzzle, result.data).status == pb.STATUS_OK
+
+
+def test_an_error_has_its_place(dealer):
+    reply = dealer.solve("lightsoff", "1\n3\n000\n112\n010\n")
+    assert reply.status == pb.STATUS_INVALID_INPUT
+    assert reply.message == "line 4, column 3: found '2', expected 0 or 1"
+
+
+def test_an_answer_past_the_limit_is_refused_with_advice(start_daemon):
+    client = start_daemon("--max-answer", 20_000).connect()
+    puzzle = as_pbm(random_board(200, seed=1), 200)
+    assert client.solve("lightsoff", puzzle).status == pb.STATUS_OK
+    refusals = [client.solve("lightsoff", puzzle, output_format=to) for to in ("grid", "codechef")]
+    refusals.append(client.solve("lightsoff", as_text([1] * 200, 200), output_format="proto"))
+    refusals.append(client.generate("lightsoff", options={"size": "200"}))
+    for reply in refusals:
+        assert reply.status == pb.STATUS_TOO_LARGE and "--to pbm" in reply.message, reply.message
+
+
+@pytest.mark.parametrize("to", ["codechef", "grid", "pbm", "proto"])
+def test_an_answer_of_exactly_the_limit_is_given(dealer, start_daemon, to):
+    puzzle = as_text(random_board(200, seed=2), 200)
+    answer = dealer.solve("lightsoff", puzzle, output_format=to).result.data
+    client = start_daemon("--max-answer", len(answer)).connect()
+    assert client.solve("lightsoff", puzzle, output_format=to).result.data == answer
+
+
+def test_svg_is_well_formed_whatever_the_symbols(dealer):
+    options = {"on": "<", "hole": "&"}
+    reply = dealer.solve("lightsoff", "<&>\n<<>\n", output_format="svg", options=options)
+    assert "2 × 3" in "".join(ElementTree.fromstring(reply.result.data).itertext())

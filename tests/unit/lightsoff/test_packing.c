@@ -1,0 +1,57 @@
+#include "board.h"
+#include "common/rng.h"
+#include "jobs.h"
+#include "packing.h"
+
+enum { MAX_COUNT = 100, ROOM = 2 * MAX_COUNT + PACKING_SLACK };
+
+static void try_row(cpu_level level, const char *pair, uint32_t count, rng *random)
+{
+    char chars[ROOM], digits[ROOM];
+    uint8_t bits[ROOM];
+    memset(chars, '?', sizeof chars);
+    for (uint32_t i = 0; i < count; i++)
+        chars[i] = pair[rng_below(random, 2)];
+    cr_assert(packing_read(level, chars, count, pair[0], pair[1], bits));
+    packing_write(level, bits, count, digits);
+    const board row = {1, count, true, bits};
+    for (uint32_t i = 0; i < count; i++) {
+        bool lit = chars[i] == pair[1];
+        cr_assert(board_at(&row, 0, i) == lit && digits[i] == '0' + lit);
+    }
+
+    uint32_t at = rng_below(random, count);
+    for (int byte = 0; byte < 256; byte++) {
+        chars[at] = (char)byte;
+        cr_assert_eq(packing_read(level, chars, count, pair[0], pair[1], bits),
+                     byte == pair[0] || byte == pair[1]);
+    }
+}
+
+Test(packing, every_level_packs_alike_and_notices_any_stray_byte)
+{
+    static const char *const pairs[] = {"01", "10", ".#", "_X", "\no"};
+    rng random = {7};
+    for (cpu_level level = CPU_PORTABLE; level <= cpu_best(); level++) {
+        for (EACH(pair, pairs)) {
+            for (uint32_t count = 1; count <= MAX_COUNT; count++)
+                try_row(level, *pair, count, &random);
+        }
+    }
+}
+
+Test(packing, joining_checks_every_separator_and_nothing_after_the_row)
+{
+    for (size_t count = 1; count <= 20; count++) {
+        char chars[ROOM] = {0}, joined[ROOM];
+        for (size_t i = 0; i < 2 * count - 1; i++)
+            chars[i] = (char)(i % 2 ? ',' : 'a' + i / 2);
+        cr_assert(packing_join(chars, count, ',', joined));
+        cr_assert(memcmp(joined, "abcdefghijklmnopqrst", count) == 0);
+        for (size_t i = 1; i < 2 * count - 1; i += 2) {
+            chars[i] = ';';
+            cr_assert_not(packing_join(chars, count, ',', joined));
+            chars[i] = ',';
+        }
+    }
+}
