@@ -22,7 +22,7 @@ install(FILES include/puzzled/client.h DESTINATION include/puzzled)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/puzzled-client.pc DESTINATION lib/pkgconfig)
 
 if(PUZZLED_TESTS)
-  foreach(program stream)
+  foreach(program scenarios stream)
     add_executable(${program} ${PROJECT_SOURCE_DIR}/tests/integration/programs/${program}.c)
     target_link_libraries(${program} PRIVATE puzzled::client)
     set_target_properties(${program} PROPERTIES

@@ -1,0 +1,221 @@
+"""The C client library: its API against a real daemon, and its retries against a scripted one."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+
+from harness import BUILD, PATIENCE, ROOT, SANITIZED, TEST_PLUGINS, Daemon, pb, wait_for
+from scripted import ScriptedDaemon
+
+pytest_plugins = ["installed"]
+
+PROGRAMS = BUILD / "tests" / "bin"
+SCENARIOS = subprocess.check_output([PROGRAMS / "scenarios"], text=True).split()
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory):
+    log = tmp_path_factory.mktemp("daemon") / "puzzled.log"
+    with contextlib.closing(Daemon(log, "--plugins", TEST_PLUGINS)) as shared:
+        yield shared
+
+
+@pytest.fixture
+def scripted():
+    with ScriptedDaemon() as fake:
+        yield fake
+
+
+@pytest.fixture
+def stream(tmp_path):
+    """stream(commands, *flags_and_endpoints) starts them all as jobs of `faulty`, and gives a
+    function that waits for the (status, attempts, text) of each."""
+    started = []
+
+    def start(commands, *endpoints, flags=()):
+        jobs, replies = (tmp_path / f"{name}-{len(started)}" for name in ("jobs", "replies"))
+        jobs.write_text("".join(f"{command}\n" for command in commands))
+        with jobs.open() as stdin, replies.open("w") as stdout:
+            command = [PROGRAMS / "stream", *map(str, flags), "faulty", *endpoints]
+            process = subprocess.Popen(command, stdin=stdin, stdout=stdout)
+        started.append(process)
+
+        def results():
+            assert process.wait(PATIENCE) == 0
+            rows = sorted((line.split(" ") for line in replies.read_text().splitlines()),
+                          key=lambda row: int(row[0]))
+            assert [int(row[0]) for row in rows] == list(range(len(commands)))
+            return [(status, int(attempts), bytes.fromhex(text).decode())
+                    for _, status, attempts, text in rows]
+
+        return results
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def running_jobs(daemon):
+    with contextlib.closing(daemon.connect()) as dealer:
+        return sum(plugin.running_jobs for plugin in dealer.call(stats={}).stats.plugins)
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_scenario(daemon, name):
+    done = subprocess.run([PROGRAMS / "scenarios", name], capture_output=True, text=True,
+                          timeout=PATIENCE, env=os.environ | {"PUZZLED_ENDPOINT": daemon.endpoint})
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_every_pipelined_job_gets_its_own_answer(daemon, stream):
+    results = stream([f"echo {i}" for i in range(20_000)], daemon.endpoint)()
+    assert results == [("ok", 1, str(i)) for i in range(20_000)]
+
+
+def test_a_dead_endpoint_gets_no_jobs(daemon, stream, tmp_path):
+    results = stream(["echo x"] * 100, f"ipc://{tmp_path}/dead", daemon.endpoint)()
+    assert results == [("ok", 1, "x")] * 100
+
+
+def test_a_request_that_would_drop_the_connection_is_too_large(start_daemon, stream):
+    small = start_daemon("--plugins", TEST_PLUGINS, "--max-request", 2000)
+    frame_limit = small.connect().call(ping={}).ping.limits.max_frame_bytes
+    before, huge, after = stream(["sleep 50", "x" * (frame_limit + 1), "echo b"], small.endpoint)()
+    assert huge[:2] == ("too_large", 0) and "2000" in huge[2]
+    assert before[:2] == after[:2] == ("ok", 1)
+
+
+def test_a_full_queue_slows_a_stream_down_without_failing_it(start_daemon, stream):
+    tight = start_daemon("--plugins", TEST_PLUGINS, "--max-queue", 1 << 20, "--workers", 1)
+    results = stream(["sleep 200"] + ["echo " + "x" * 10_000] * 100, tight.endpoint)()
+    assert {status for status, _, _ in results} == {"ok"}
+    assert max(attempts for _, attempts, _ in results) > 1
+
+
+def test_a_job_outlives_a_restart_of_its_daemon(start_daemon, stream, tmp_path):
+    flags = ("--plugins", TEST_PLUGINS, "--bind", f"ipc://{tmp_path}/socket")
+    first = start_daemon(*flags)
+    results = stream(["anytime"], first.endpoint)
+    wait_for(lambda: running_jobs(first))
+    first.kill()
+    start_daemon(*flags, "--timeout", 1)
+    assert results()[0][:2] == ("ok", 2)
+
+
+def test_an_answer_that_came_before_the_daemon_left_is_kept(start_daemon):
+    leaving = start_daemon("--plugins", TEST_PLUGINS)
+    command = [PROGRAMS / "stream", "-w", "2", "faulty", leaving.endpoint]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(b"echo a\nsleep 300\necho b\n")
+        process.stdin.flush()  # and then it waits for more, away from its client
+        dealer = leaving.connect()
+        wait_for(lambda: sum(count.count for plugin in dealer.call(stats={}).stats.plugins
+                             for count in plugin.jobs) == 3)
+        leaving.process.send_signal(signal.SIGTERM)
+        assert leaving.process.wait(PATIENCE) == 0
+        assert process.communicate(timeout=PATIENCE)[0].count(b" ok 1 ") == 3
+
+
+@pytest.mark.parametrize("flags, timeout_ms", [((), 12_345), (("-t", 7000), 7000)])
+def test_a_timeout_is_always_sent(scripted, stream, flags, timeout_ms):
+    stream(["a"], scripted.endpoint, flags=flags)
+    assert scripted.expect().solve.timeout_ms == timeout_ms
+
+
+def test_a_lost_greeting_is_repeated(scripted, stream):
+    stream(["a"], scripted.endpoint)
+    assert scripted.take().HasField("ping")
+    assert scripted.expect().solve.puzzle == b"a"
+
+
+def test_busy_is_retried_up_to_the_bound(scripted, stream):
+    results = stream(["a"], scripted.endpoint, flags=("-a", 3))
+    for _ in range(3):
+        scripted.answer(scripted.expect(), pb.STATUS_BUSY, message="full")
+    assert results() == [("busy", 3, "full")]
+
+
+def test_a_refusal_is_free_while_an_earlier_job_is_there(scripted, stream):
+    results = stream(["a", "b"], scripted.endpoint, flags=("-a", 2))
+    earlier = scripted.expect()
+    for _ in range(3):
+        scripted.answer(scripted.expect(), pb.STATUS_BUSY)
+    scripted.answer(scripted.expect())
+    scripted.answer(earlier)
+    assert results() == [("ok", 1, ""), ("ok", 4, "")]
+
+
+def test_shutting_down_is_retried_on_a_new_connection(scripted, stream):
+    results = stream(["a"], scripted.endpoint)
+    scripted.answer(scripted.expect(), pb.STATUS_SHUTTING_DOWN)
+    first_peer = scripted.peer
+    scripted.answer(scripted.expect())
+    assert scripted.peer != first_peer
+    assert results() == [("ok", 2, "")]
+
+
+@pytest.mark.parametrize("status, name", [(pb.STATUS_PLUGIN_FAILED, "plugin_failed"),
+                                          (pb.STATUS_TIMEOUT, "timeout"), (99, "unknown")])
+def test_other_failures_are_final(scripted, stream, status, name):
+    results = stream(["a"], scripted.endpoint)
+    scripted.answer(scripted.expect(), status)
+    assert results() == [(name, 1, "")]
+
+
+def test_silence_is_retried_up_to_the_bound(scripted, stream):
+    results = stream(["a"], scripted.endpoint, flags=("-a", 2, "-t", 100, "-g", 10))
+    assert scripted.expect() == scripted.expect()
+    assert results()[0][:2] == ("lost", 2)
+
+
+def test_second_answers_and_noise_are_not_delivered(scripted, stream):
+    results = stream(["a", "b"], scripted.endpoint, flags=("-w", 1))
+    first = scripted.expect()
+    scripted.answer(first, result=dict(data=b"A"))
+    second = scripted.expect()
+    scripted.answer(first, result=dict(data=b"again"))
+    scripted.send(b"\xff not a reply")
+    scripted.send(b"")
+    scripted.answer(second, result=dict(data=b"B"))
+    assert results() == [("ok", 1, "A"), ("ok", 1, "B")]
+
+
+def test_the_statuses_are_those_of_the_protocol():
+    header = (ROOT / "clients/c/include/puzzled/client.h").read_text()
+    ours = {name: int(value) for name, value in re.findall(r"PUZZLED_(STATUS_\w+) = (\d+)", header)}
+    final = {name: value for name, value in pb.Status.items()
+             if value not in (pb.STATUS_UNSPECIFIED, pb.STATUS_IN_PROGRESS)}
+    assert {name: value for name, value in ours.items() if value < 1000} == final
+
+
+def test_the_library_has_a_soname_and_exports_what_its_header_declares(prefix, tmp_path):
+    library = prefix.path / "lib" / "libpuzzled-client.so"
+    assert "[libpuzzled-client.so.1]" in prefix.shell(f"readelf -d {library}", tmp_path)
+    symbols = prefix.shell(f"nm -D --defined-only {library}", tmp_path)
+    header = (prefix.path / "include/puzzled/client.h").read_text()
+    declared = re.findall(r"^\w.*?(puzzled_client_\w+)\(", header, re.MULTILINE)
+    assert sorted(re.findall(r" [^A] (\w+)", symbols)) == sorted(declared)
+
+
+@pytest.mark.parametrize("compiler", ["cc -x c -std=c99", "c++ -x c++ -std=c++11"])
+def test_both_headers_build_together_with_pkg_config_alone(prefix, tmp_path, compiler):
+    (tmp_path / "both.c").write_text("""
+        #include <puzzled/client.h>
+        #include <puzzled/plugin.h>
+        #include <stdio.h>
+        int main(void) { puts(puzzled_client_status_name(PUZZLED_STATUS_BUSY)); return PUZZLED_OK; }
+    """)
+    sanitize = "-fsanitize=address,undefined" if SANITIZED else ""
+    assert prefix.shell(f"""
+        cp -a {prefix.path} moved
+        export PKG_CONFIG_PATH=$PWD/moved/lib/pkgconfig LD_LIBRARY_PATH=
+        {compiler} {sanitize} -Wall -Wextra -pedantic -Werror both.c -o both \
+            $(pkg-config --cflags --libs puzzled-client)
+        ldd both | grep -c /moved/
+        ./both
+    """, tmp_path) == "1\nbusy\n"
