@@ -41,21 +41,30 @@ apt_install() {
             apt-get -qq install --no-install-recommends "$@"
 }
 
+hold_service() {
+    if [[ -d /run/systemd/system ]]; then as_root systemctl --quiet mask --runtime "$1"; fi
+}
+
+disable_service() {
+    if [[ -d /run/systemd/system ]]; then
+        as_root systemctl --quiet unmask --runtime "$1"
+        as_root systemctl --quiet disable "$1"
+    elif [[ -x /etc/init.d/$1 ]]; then
+        as_root invoke-rc.d "$1" stop
+        as_root update-rc.d "$1" disable
+    fi
+}
+
 # Like apt_install, but the servers among the packages neither start now nor at the next boot.
 apt_install_without_services() {
     local package services=() status=0
     for package; do
         if [[ " ${SERVER_PACKAGES[*]} " == *" $package "* ]]; then services+=("$package"); fi
     done
-    if ((${#services[@]} == 0)) || [[ ! -d /run/systemd/system ]]; then
-        apt_install "$@"
-        return
-    fi
-    echo "These services stay stopped and disabled: ${services[*]}" >&2
-    as_root systemctl --quiet mask --runtime "${services[@]}"
+    ((${#services[@]} == 0)) || echo "These services stay off: ${services[*]}" >&2
+    for package in "${services[@]}"; do hold_service "$package"; done
     apt_install "$@" || status=$?
-    as_root systemctl --quiet unmask --runtime "${services[@]}"
-    as_root systemctl --quiet disable "${services[@]}"
+    for package in "${services[@]}"; do disable_service "$package"; done
     return "$status"
 }
 
