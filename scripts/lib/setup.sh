@@ -38,7 +38,7 @@ is_installed() {
 apt_install() {
     as_root apt-get -qq update &&
         as_root env DEBIAN_FRONTEND=noninteractive \
-            apt-get -qq install --no-install-recommends "$@"
+            apt-get -qq -o Dpkg::Use-Pty=0 install --no-install-recommends "$@"
 }
 
 hold_service() {
