@@ -4,12 +4,21 @@
 #include "base/clock.h"
 #include "base/log.h"
 
+#include <string.h>
 #include <sys/types.h>
 
 typedef struct string_list {
     char **items;
     size_t count;
 } string_list;
+
+static inline bool string_list_has(const string_list *self, const char *item)
+{
+    for (size_t i = 0; i < self->count; i++)
+        if (strcmp(self->items[i], item) == 0)
+            return true;
+    return false;
+}
 
 typedef struct config {
     string_list binds, connects;

@@ -14,6 +14,14 @@ static inline bool name_is_valid(const char *name)
     return length > 0 && length <= NAME_MAX_LENGTH && name[length] == '\0';
 }
 
+/* A small job looks up a dozen names, and for a few letters this beats a call to strcmp. */
+static inline bool name_equals(const char *a, const char *b)
+{
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
+}
+
 /* Finds the plugin's name in a file's name, NAME.so, unless it breaks the rule. */
 static inline bool name_of_plugin_file(const char *file, char name[NAME_MAX_LENGTH + 1])
 {

@@ -55,11 +55,7 @@ static void set_file(slot *self, const found_file *file)
 
 static bool is_confined(const slot *self)
 {
-    const string_list *unconfined = &self->pool.config->unconfined;
-    for (size_t i = 0; i < unconfined->count; i++)
-        if (strcmp(unconfined->items[i], name_of(self)) == 0)
-            return false;
-    return true;
+    return !string_list_has(&self->pool.config->unconfined, name_of(self));
 }
 
 static void consider(slot *self, const snapshot *copy, scan current)

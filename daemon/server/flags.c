@@ -112,11 +112,20 @@ static const char *add_string(const char *value, void *target)
     return NULL;
 }
 
+/* A folder that is named twice would shadow itself. */
+static void append_folder(string_list *folders, char *path)
+{
+    if (string_list_has(folders, path))
+        free(path);
+    else
+        append(folders, path);
+}
+
 static const char *add_folder(const char *value, void *target)
 {
     char *path = NULL;
     const char *expected = read_path(value, &path);
-    append(target, path);
+    append_folder(target, path);
     return expected;
 }
 
@@ -252,7 +261,7 @@ static void complete(config *settings)
     if (!program)
         err(EXIT_FAILURE, "cannot find its own file through /proc");
     const char *prefix = dirname(dirname(program));
-    append(&settings->plugin_folders, join_path(prefix, PUZZLED_PLUGIN_DIR));
+    append_folder(&settings->plugin_folders, join_path(prefix, PUZZLED_PLUGIN_DIR));
     settings->worker_program = join_path(prefix, PUZZLED_PRIVATE_DIR "/puzzled-worker");
     free(program);
 }

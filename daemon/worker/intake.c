@@ -1,6 +1,6 @@
 #include "worker/intake.h"
 
-#include <string.h>
+#include "base/name.h"
 
 static const char *next_string(const char **at)
 {
@@ -28,7 +28,7 @@ static bool check_format(const vtable *table, const char *name, uint32_t flag, p
 static size_t find_option(const vtable *table, const char *name)
 {
     size_t i = 0;
-    while (i < table->option_count && strcmp(table->options[i].name, name) != 0)
+    while (i < table->option_count && !name_equals(table->options[i].name, name))
         i++;
     return i;
 }

@@ -98,7 +98,7 @@ size_t vtable_example_size(const puzzled_plugin *plugin)
 const puzzled_format *vtable_format(const vtable *self, const char *name, uint32_t flag)
 {
     for (size_t i = 0; i < self->format_count; i++)
-        if (self->formats[i].flags & flag && strcmp(self->formats[i].name, name) == 0)
+        if (self->formats[i].flags & flag && name_equals(self->formats[i].name, name))
             return &self->formats[i];
     return NULL;
 }

@@ -1,0 +1,89 @@
+#include "base/alloc.h"
+#include "base/amount.h"
+#include "base/phrase.h"
+#include "base/table.h"
+#include "base/timers.h"
+
+#include <criterion/criterion.h>
+
+enum { COUNT = 500 };
+
+typedef struct alarm_clock {
+    timer timer;
+    nanos due; /* or NEVER */
+} alarm_clock;
+
+static nanos last_fired;
+
+static void on_alarm(timer *fired)
+{
+    alarm_clock *self = OWNER(fired, alarm_clock, timer);
+    cr_assert(self->due != NEVER && self->due >= last_fired);
+    last_fired = self->due;
+    self->due = NEVER;
+}
+
+Test(timers, fire_in_order_however_they_were_moved_and_cancelled)
+{
+    static alarm_clock alarms[COUNT];
+    timers all = {0};
+    unsigned seed = 1;
+    for (int i = 0; i < COUNT; i++)
+        alarms[i] = (alarm_clock){{on_alarm}, NEVER};
+    for (int step = 0; step < 20 * COUNT; step++) {
+        alarm_clock *chosen = &alarms[rand_r(&seed) % COUNT];
+        chosen->due = rand_r(&seed) % 4 ? rand_r(&seed) % 1000 : NEVER;
+        if (chosen->due == NEVER)
+            timers_cancel(&all, &chosen->timer);
+        else
+            timers_set(&all, &chosen->timer, chosen->due);
+    }
+    timers_advance(&all, 500);
+    for (int i = 0; i < COUNT; i++)
+        cr_assert_gt(alarms[i].due, 500);
+    cr_assert(last_fired <= 500 && timers_next(&all) > 500 && timers_next(&all) < 1000);
+    timers_release(&all);
+}
+
+Test(table, finds_every_link_with_a_hash_as_it_grows)
+{
+    static table_link links[COUNT];
+    table all = {0};
+    for (int i = 0; i < COUNT; i++)
+        table_add(&all, &links[i], table_hash(i % 100, "key", 3));
+    for (int i = 0; i < 100; i++)
+        table_remove(&all, &links[i]);
+
+    for (int key = 0; key < 100; key++) {
+        int found = 0;
+        for (table_link *link = table_find(&all, table_hash(key, "key", 3)); link;
+             link = table_find_next(link), found++)
+            cr_assert((link - links) % 100 == key && link - links >= 100);
+        cr_assert_eq(found, 4);
+    }
+    table_release(&all);
+}
+
+Test(phrase, is_cut_between_characters)
+{
+    for (int ascii = PHRASE_SIZE - 6; ascii < PHRASE_SIZE; ascii++) {
+        phrase cut;
+        phrase_set(&cut, "%*s🧩🧩", ascii, "");
+        cr_assert_eq(strlen(cut.chars), (size_t)(ascii + (ascii + 4 < PHRASE_SIZE ? 4 : 0)));
+    }
+}
+
+Test(amount, reads_units_and_refuses_the_rest)
+{
+    uint64_t bytes;
+    nanos span;
+    cr_assert(parse_bytes("64M", &bytes) && bytes == 64 << 20);
+    cr_assert(parse_bytes("1.5KiB", &bytes) && bytes == 1536);
+    cr_assert(parse_seconds("0.25", &span) && span == 250 * MILLISECOND);
+    cr_assert(parse_seconds("30ms", &span) && span == 30 * MILLISECOND);
+
+    const char *const bad[] = {"",    "-1",  " 1",  "1e3", "0x10",
+                               "inf", "nan", "1MB", "1,5", "99999999999999"};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        cr_assert_not(parse_bytes(bad[i], &bytes) || parse_seconds(bad[i], &span), "%s", bad[i]);
+}
