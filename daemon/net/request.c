@@ -111,10 +111,11 @@ wire_status request_read(request *self, unpacker *memory, const config *limits, 
     ProtobufCMessage *message;
     unpack_verdict verdict =
         unpack(memory, &puzzled__v1__request__descriptor, bytes, size, &message, why);
-    self->message = (const wire_request *)message;
-    if (message)
-        self->id = self->message->id;
-    else
+    if (!message) {
         self->id = verdict == UNPACK_GARBLED ? 0 : request_peek_id(bytes, size);
+        return STATUS(BAD_REQUEST);
+    }
+    self->message = (const wire_request *)message;
+    self->id = self->message->id;
     return verdict == UNPACKED ? read_call(self, limits, why) : STATUS(BAD_REQUEST);
 }

@@ -61,7 +61,7 @@ static void become_idle(worker *self)
 
 static const char *stage_name(const worker *self)
 {
-    switch (self->batch.channel.control->stage) {
+    switch (atomic_load(&self->batch.channel.control->stage)) {
     case STAGE_CONSTRUCTORS:
         return "a constructor";
     case STAGE_ENTRY:
