@@ -1,18 +1,5 @@
 #include "board.h"
 
-#include "solver/solver.h"
-
-const char *board_limit(uint64_t rows, uint64_t columns, bool variant)
-{
-    if (rows > SOLVER_MAX_SIDE || columns > SOLVER_MAX_SIDE)
-        return "a side may have at most 65,535 cells";
-    if (variant && rows * columns > SOLVER_MAX_VARIANT_CELLS)
-        return "with wrap, states, holes or another press it may have at most 2,500 cells";
-    if (rows * columns > SOLVER_MAX_CELLS)
-        return "it may have at most 400,000,000 cells";
-    return NULL;
-}
-
 /* The column of a row's first such cell, or the row's length. */
 static uint32_t find_in_row(const board *self, uint32_t row, uint8_t state)
 {

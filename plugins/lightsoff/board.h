@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "solver/bitmap.h"
+#include "solver/solver.h"
 
 enum { BOARD_HOLE = 0xFF };
 
@@ -73,7 +73,16 @@ static inline uint64_t board_word(const board *self, uint32_t row, uint32_t colu
 }
 
 /* NULL if a board may be this large, or else the limit that it passes, as a clause. */
-const char *board_limit(uint64_t rows, uint64_t columns, bool variant);
+static inline const char *board_limit(uint64_t rows, uint64_t columns, bool variant)
+{
+    if (rows > SOLVER_MAX_SIDE || columns > SOLVER_MAX_SIDE)
+        return "a side may have at most 65,535 cells";
+    if (variant && rows * columns > SOLVER_MAX_VARIANT_CELLS)
+        return "with wrap, states, holes or another press it may have at most 2,500 cells";
+    if (rows * columns > SOLVER_MAX_CELLS)
+        return "it may have at most 400,000,000 cells";
+    return NULL;
+}
 
 /* The message about it, which takes the rows, the columns and that clause. */
 #define BOARD_TOO_LARGE "the board is %" PRIu64 " x %" PRIu64 " (rows x columns), but %s"

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "common/option.h"
 #include "common/try.h"
@@ -10,8 +11,7 @@
 
 enum {
     BOARDS_PER_REPORT = 1024,
-    /* After the deadline, this many more boards can still get some solution within the grace. */
-    MAX_LATE_BOARDS = 10000,
+    OVERTIME_MS = 150, /* of the 250 that a job has to return in, once it is told to stop */
 };
 
 /* A job on its way through a puzzle's boards. */
@@ -21,11 +21,21 @@ typedef struct {
     uint64_t steps;
     bool optimal;
     size_t unsolvable, first_unsolvable;
+    int64_t overtime_end; /* or 0 before the deadline */
 } run;
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
 
 static bool should_stop(void *context)
 {
     const run *self = context;
+    if (self->overtime_end)
+        return now_ms() >= self->overtime_end;
     return self->job->host->should_stop(self->job);
 }
 
@@ -117,7 +127,8 @@ static void count_result(run *self, const solver_result *result)
     self->done++;
 }
 
-/* Between two boards. Past the deadline the search ends, but an answer needs every board. */
+/* Between two boards. The deadline ends the search, but an answer needs every board: the rest get
+ * their first solution, if there is time for that. */
 static puzzled_outcome keep_time(run *self, solver_options *options)
 {
     const puzzled_job *job = self->job;
@@ -126,9 +137,11 @@ static puzzled_outcome keep_time(run *self, solver_options *options)
                             self->done + 1, self->count);
     if (!should_stop(self))
         return PUZZLED_OK;
+    if (self->overtime_end)
+        return PUZZLED_STOPPED;
+    self->overtime_end = now_ms() + OVERTIME_MS;
     options->goal = SOLVER_GOAL_ANY;
-    options->should_stop = NULL;
-    return self->count - self->done > MAX_LATE_BOARDS ? PUZZLED_STOPPED : PUZZLED_OK;
+    return PUZZLED_OK;
 }
 
 /* Says how many solutions a solvable board of this kind has. */

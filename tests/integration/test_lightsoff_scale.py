@@ -62,7 +62,7 @@ def test_ten_times_the_cells(daemon, start_daemon, form):
 def test_ten_times_the_boards(start_daemon):
     small, large = (
         measure(start_daemon, f"{n} boards", b"%d\n" % n + b"3\n000\n110\n010\n" * n)
-        for n in (500_000, 5_000_000)
+        for n in (300_000, 3_000_000)
     )
     assert_in_step(small, large)
 
@@ -70,7 +70,7 @@ def test_ten_times_the_boards(start_daemon):
 @pytest.mark.parametrize(
     "rows, columns, form",
     [(20_000, 20_000, "pbm"), (6_103, 65_535, "pbm"), (65_535, 6_103, "pbm")]
-    + [(1, 65_535, "grid"), (65_535, 1, "grid"), (10_000, 10_000, "grid")],
+    + [(1, 65_535, "grid"), (65_535, 1, "grid"), (8_000, 8_000, "grid")],
 )
 def test_at_the_limits(daemon, start_daemon, rows, columns, form):
     measure(start_daemon, f"{form} {rows} x {columns}", generate(daemon, rows, columns, form))

@@ -18,7 +18,9 @@ puzzled_outcome answer_open(answer *self, const puzzled_job *job, workspace *mem
         return job->host->fail(job, PUZZLED_UNSUPPORTED,
                                "pbm holds one board, but the puzzle has %zu", task->count);
     format shown;
-    return opening_read(&self->text, job, PUZZLED_IN_ANSWER, true, &shown);
+    TRY(opening_read(&self->text, job, PUZZLED_IN_ANSWER, true, &shown));
+    self->text.counted = true;
+    return PUZZLED_OK;
 }
 
 void answer_close(answer *self)
@@ -33,9 +35,24 @@ static bool take_impossible(answer *self)
     text_line line;
     if (!text_next_line(&ahead, &line))
         return self->format == FORMAT_PBM;
-    if (!text_line_is(line, "IMPOSSIBLE"))
+    if (!text_line_is(text_unpadded(line), "IMPOSSIBLE"))
         return false;
     self->text = ahead;
+    return true;
+}
+
+/* The quick way, for a line that is exactly as solve writes it. */
+static bool take_clean_press(text *source, uint64_t at[2])
+{
+    const char *next = source->at;
+    for (int i = 0; i < 2; i++) {
+        const char *start = next;
+        for (at[i] = 0; text_is_digit(*next) && at[i] <= SOLVER_MAX_SIDE; next++)
+            at[i] = 10 * at[i] + (uint64_t)(*next - '0');
+        if (next == start || *next++ != " \n"[i])
+            return false;
+    }
+    source->at = next;
     return true;
 }
 
@@ -45,15 +62,19 @@ static puzzled_outcome read_list(answer *self, const board *lights, claim *said)
     text_line line;
     tally counts;
     text_next_line(source, &line);
-    TRY(text_numbers(source, line, &said->steps, 1, "the number of presses, or IMPOSSIBLE"));
+    TRY(text_numbers(source, text_unpadded(line), &said->steps, 1,
+                     "the number of presses, or IMPOSSIBLE"));
     if (!tally_begin(&counts, &self->task->rules, lights, &self->memory->claims))
         return PUZZLED_OUT_OF_MEMORY;
     for (uint64_t step = 1; step <= said->steps; step++) {
         uint64_t at[2];
-        if (!text_next_line(source, &line))
-            return text_expected(source, line.start, "press %" PRIu64 " of %" PRIu64, step,
-                                 said->steps);
-        TRY(text_numbers(source, line, at, 2, "a press as `row column`"));
+        line.start = source->at;
+        if (!take_clean_press(source, at)) {
+            if (!text_next_line(source, &line))
+                return text_expected(source, line.start, "press %" PRIu64 " of %" PRIu64, step,
+                                     said->steps);
+            TRY(text_numbers(source, text_unpadded(line), at, 2, "a press as `row column`"));
+        }
         const char *fault = tally_add(&counts, at[0], at[1]);
         if (fault)
             return text_fail(source, PUZZLED_WRONG_ANSWER, line.start, TALLY_BAD_PRESS, step,

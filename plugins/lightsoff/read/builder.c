@@ -98,12 +98,11 @@ puzzled_outcome builder_end_row(builder *self, const char *place)
     return PUZZLED_OK;
 }
 
-/* The quick way, for a clean row of known width in ASCII symbols that have been seen before. */
+/* The quick way, for a clean row in ASCII. */
 static bool pack_row(builder *self, text_line row)
 {
-    size_t size = text_line_size(row), columns = self->shape.columns;
-    uint32_t off = self->symbols.off, lit = self->symbols.lit;
-    if (!self->shape.packed || !columns || (off | lit) == 0 || (off | lit) >= 0x80)
+    size_t size = text_line_size(row), columns = self->shape.columns ? self->shape.columns : size;
+    if (!self->shape.packed || columns > SOLVER_MAX_SIDE)
         return false;
 
     const char *cells = row.start;
@@ -115,9 +114,10 @@ static bool pack_row(builder *self, text_line row)
             return false;
         cells = joined;
     }
-    /* No row holds a line feed, so that stands in for a symbol that is still unknown. */
-    return packing_read(self->level, cells, columns, (char)(off ? off : '\n'),
-                        (char)(lit ? lit : '\n'), self->row);
+    if (!symbols_pack(&self->symbols, self->level, cells, columns, self->row))
+        return false;
+    self->column = (uint32_t)columns;
+    return true;
 }
 
 static puzzled_outcome add_separated_cells(builder *self, text_line row)
@@ -137,17 +137,22 @@ static puzzled_outcome add_separated_cells(builder *self, text_line row)
     return PUZZLED_OK;
 }
 
+static puzzled_outcome add_cells(builder *self, text_line row)
+{
+    if (self->given_rows)
+        row = text_unpadded(row);
+    if (text_is_separated(row))
+        return add_separated_cells(self, row);
+    for (const char *at = row.start; at < row.end;)
+        TRY(builder_add_cell(self, &at));
+    return PUZZLED_OK;
+}
+
 puzzled_outcome builder_add_row(builder *self, text_line row)
 {
     TRY(builder_begin_row(self, row.start));
-    if (pack_row(self, row)) {
-        self->column = self->shape.columns;
-    } else if (text_is_separated(row)) {
-        TRY(add_separated_cells(self, row));
-    } else {
-        for (const char *at = row.start; at < row.end;)
-            TRY(builder_add_cell(self, &at));
-    }
+    if (!pack_row(self, row))
+        TRY(add_cells(self, row));
     return builder_end_row(self, row.end);
 }
 

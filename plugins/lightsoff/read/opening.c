@@ -33,8 +33,34 @@ static format shown_by(const char *at)
     return starts_netpbm(at) ? FORMAT_PBM : starts_flip(at) ? FORMAT_FLIP : FORMAT_NONE;
 }
 
-/* A Flip ID has enough letters to be a title, and so has a PBM's first line with a comment. The
- * search for titles must therefore see nothing below the first such line. */
+static size_t count_of(char c, text_line line)
+{
+    size_t count = 0;
+    for (const char *at = line.start; at < line.end; at++)
+        count += *at == c;
+    return count;
+}
+
+/* Whether a line is a row like the one below it, but for a word in one cell, as in "#DIV/0!,0,1".
+ * Two fields with a blank between them, as in "Level 1", are given the benefit of the doubt. */
+static bool is_spoiled_row(text_line line, text_line below)
+{
+    if (!text_is_separated(below))
+        return false;
+    char separator = below.start[1];
+    size_t gaps = count_of(separator, below), cells = 0;
+    if (count_of(separator, line) != gaps || (separator == ' ' && gaps < 2))
+        return false;
+    for (const char *at = line.start; at < line.end; at++) {
+        bool alone = (at == line.start || at[-1] == separator || at[-1] == ' ') &&
+                     (at + 1 == line.end || at[1] == separator);
+        cells += alone && *at != separator && (text_is_digit(*at) || strchr(".-_*#", *at));
+    }
+    return cells == gaps;
+}
+
+/* A Flip ID has enough letters to be a title, and so have a PBM's first line with a comment and a
+ * spoiled row. The search for titles must therefore see nothing below the first such line. */
 static puzzled_outcome skip_titles(text *source)
 {
     text ahead = *source, above = *source;
@@ -43,10 +69,12 @@ static puzzled_outcome skip_titles(text *source)
     if (outcome == PUZZLED_OK && ahead.at == source->at)
         return PUZZLED_OK;
 
-    text_line line;
-    for (text scan = *source; scan.at < ahead.at && text_next_line(&scan, &line);) {
-        if (shown_by(line.start) != FORMAT_NONE) {
-            above.end = line.end + strspn(line.end, " \t\r\n");
+    text scan = *source;
+    text_line line, below;
+    for (text_next_line(&scan, &line); line.start < ahead.at; line = below) {
+        text_next_line(&scan, &below);
+        if (shown_by(line.start) != FORMAT_NONE || is_spoiled_row(line, below)) {
+            above.end = below.start;
             break;
         }
     }

@@ -17,6 +17,7 @@ static const char *const reading_names[] = {
 static puzzled_outcome read_sizes(const text *source, text_line line, uint64_t *sizes, size_t count,
                                   const char *what)
 {
+    line = text_unpadded(line);
     for (const char *at = line.start; at < line.end && (count > 1 || at == line.start); at++) {
         if (*at == '0' && (at == line.start || !text_is_digit(at[-1])))
             return text_expected(source, at, "%s, from 1 up and with no leading 0", what);
@@ -30,17 +31,10 @@ static puzzled_outcome read_size_line(const text *source, text_line line, uint64
     const char *at = line.start;
     while (at < line.end && text_is_digit(*at))
         at++;
-    size_t count = at < line.end ? 2 : 1;
+    size_t count = at < text_unpadded(line).end ? 2 : 1;
     TRY(read_sizes(source, line, size, count, "the size, as `n` or `rows columns`"));
     size[1] = size[count - 1];
     return PUZZLED_OK;
-}
-
-/* Spares a quiet reading from starting on a board that the rest of the text cannot hold. */
-static bool is_hopeless(const text *source, uint64_t rows, uint64_t columns)
-{
-    size_t left = (size_t)(source->end - source->at);
-    return source->quiet && (rows > left || columns > left || rows * columns > left);
 }
 
 static puzzled_outcome read_codechef(builder *self, size_t *count)
@@ -53,8 +47,6 @@ static puzzled_outcome read_codechef(builder *self, size_t *count)
     uint64_t boards, side;
     text_next_line(&self->text, &line);
     TRY(read_sizes(&self->text, line, &boards, 1, "the number of boards"));
-    if (is_hopeless(&self->text, boards, 1))
-        return PUZZLED_INVALID_INPUT;
     for (*count = 0; *count < boards; ++*count) {
         if (!text_next_line(&self->text, &line))
             return text_expected(&self->text, line.start, "board %zu of %" PRIu64, *count + 1,
@@ -72,8 +64,6 @@ static puzzled_outcome read_sized(builder *self)
     uint64_t size[2];
     text_next_line(&self->text, &line);
     TRY(read_size_line(&self->text, line, size));
-    if (is_hopeless(&self->text, size[0], size[1]))
-        return PUZZLED_INVALID_INPUT;
     TRY(builder_begin_sized(self, size[0], size[1], line.start));
     return grid_read_rest(self);
 }
@@ -96,6 +86,7 @@ static puzzled_outcome read_bare(builder *self)
 static puzzled_outcome read_as(builder *self, reading way, shelf *found)
 {
     *found = (shelf){way, self->store->size, 1};
+    self->text.counted = way != READING_BARE;
     if (way == READING_CODECHEF)
         return read_codechef(self, &found->count);
     return way == READING_SIZED ? read_sized(self) : read_bare(self);
@@ -140,7 +131,7 @@ static bool resembles_size(text source, bool in_doubt)
 
 static reading guess_reading(text source)
 {
-    source.quiet = true;
+    source.quiet = source.counted = true;
     text below = source;
     text_line first;
     uint64_t boards;
@@ -160,11 +151,21 @@ static puzzled_outcome explain(const builder *start, reading first, reading last
     return read_as(&attempt, guess < first ? first : guess > last ? last : guess, found);
 }
 
+/* Spares most bare rows the other two readings: their first row is no size, or as a number it is
+ * more than the text could hold. */
+static bool starts_with_row(const text *source)
+{
+    size_t number = 0, left = (size_t)(source->end - source->at);
+    for (const char *at = source->at; text_is_digit(*at) && number <= left; at++)
+        number = 10 * number + (size_t)(*at - '0');
+    return number > left || *source->at == '0';
+}
+
 puzzled_outcome readings_choose(const builder *start, reading first, reading last, shelf *found)
 {
     const puzzled_job *job = start->text.job;
     bool fits = false;
-    for (reading way = first; way <= last; way++) {
+    for (reading way = starts_with_row(&start->text) ? READING_BARE : first; way <= last; way++) {
         shelf other;
         puzzled_outcome outcome = readings_try(start, way, fits ? &other : found);
         if (outcome == PUZZLED_OUT_OF_MEMORY)

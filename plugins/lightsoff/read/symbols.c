@@ -1,5 +1,7 @@
 #include "read/symbols.h"
 
+#include "packing.h"
+
 static bool is_among(uint32_t code, const char *list)
 {
     while (*list && (uint32_t)*list != code)
@@ -50,6 +52,20 @@ int symbols_state(symbols *self, uint32_t code)
         return 1;
     }
     return symbol_equals(code, self->off) ? 0 : learn(self, code);
+}
+
+bool symbols_pack(symbols *self, cpu_level level, const char *cells, size_t count, uint8_t *bits)
+{
+    /* No row holds a line feed, so that stands in for a symbol that cannot be guessed. */
+    uint32_t off = self->off ? self->off : !self->lit || self->lit == '1' ? '0' : '\n';
+    uint32_t lit = self->lit ? self->lit : off == '0' ? '1' : '\n';
+    if ((off | lit) >= 0x80 || !packing_read(level, cells, count, (char)off, (char)lit, bits))
+        return false;
+    if (!self->off && memchr(cells, '0', count))
+        self->off = '0';
+    if (!self->lit && memchr(cells, '1', count))
+        self->lit = '1';
+    return true;
 }
 
 puzzled_outcome symbols_refuse(const symbols *self, const text *source, const char *place)

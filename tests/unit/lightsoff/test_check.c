@@ -98,7 +98,7 @@ Test(check, it_agrees_with_an_independent_replay_on_variants)
 Test(check, an_answer_may_have_any_order_and_repeats)
 {
     call_result result =
-        CHECK(EXAMPLE, .answer = "Output:\r\n7\r\n3 3\n1,3\n3 2\n2 2\n\n1 3\n2 1\n1 1");
+        CHECK(EXAMPLE, .answer = "Output:\r\n7,\r\n3 3\n1,3\n3 2\n2 2\n\n1 3\n2 1\n1 1");
     expect(result, PUZZLED_OK, "");
     cr_assert_eq(result.steps, 7);
 }

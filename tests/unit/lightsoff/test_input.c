@@ -33,6 +33,8 @@ Test(input, each_notation_is_recognised_without_a_warning)
                      "1\r\n3\r\n000\r\n110\r\n010"},
         {"codechef", "\n 1 \n\n\t3\n\n000  \n\n110\t\n 010\n\n\n"},
         {"codechef", "1\n3\n0 0 0\n1 1 0\n0 1 0\n"},
+        {"codechef", ",,,\r\n1,,,\r\n3,,,\r\n0,0,0,\r\n,,,\r\n1,1,0,\r\n0,1,0,\r\n,,,\r\n"},
+        {"grid", "3;3;\n0;0;0\n1;1;0\n0;1;0\n"},
         {"grid", "000\n110\n010"},
         {"grid", "\n\n000\n110\n010\n\n"},
         {"grid", "3\n000\n\n110\n\n010\n"},
@@ -70,7 +72,8 @@ Test(input, each_notation_is_recognised_without_a_warning)
 Test(input, a_title_is_skipped_with_a_warning)
 {
     static const char *const titled[] = {
-        "Input: \n1 \n3 \n000 \n110 \n010 \n", "Level 7\n\n000\n110\n010\n",
+        "Input: \n1 \n3 \n000 \n110 \n010 \n", "a,b,c\n0,0,0\n1,1,0\n0,1,0\n",
+        "Toy level 1\n0 0 0\n1 1 0\n0 1 0\n",  "Level 7\n\n000\n110\n010\n",
         "3x3: level one\n000/110/010",         "Level 7\nP1 # a comment\n3 3\n000110010",
         ("Game ID\n" FLIP_3X3 "\n"),
     };
