@@ -1,7 +1,8 @@
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 add_library(puzzled_client SHARED
-  client.c connection.c dispatcher.c keys.c poller.c reply.c request.c routes.c settings.c window.c)
+  client.c connection.c dispatcher.c keys.c poller.c probe.c reply.c request.c
+  routes.c settings.c window.c)
 add_library(puzzled::client ALIAS puzzled_client)
 target_include_directories(puzzled_client PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

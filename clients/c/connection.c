@@ -51,7 +51,7 @@ static bool dial(connection *self)
 
     self->state = CONNECTION_DIALING;
     self->due = NEVER;
-    self->socket = zmq_socket(net->context, ZMQ_DEALER);
+    self->socket = zmq_socket(net->context, self->probing ? ZMQ_STREAM : ZMQ_DEALER);
     self->monitor = zmq_socket(net->context, ZMQ_PAIR);
     /* IPv6 only for an [address]: libzmq would try nothing but a host name's IPv6 address. */
     return self->socket && self->monitor && configure(self->socket, net->keys) &&
@@ -60,7 +60,8 @@ static bool dial(connection *self)
            zmq_connect(self->monitor, monitor_address) == 0 &&
            poller_watch(net->poller, self->monitor, &self->monitor_stirred) &&
            poller_watch(net->poller, self->socket, &self->socket_stirred) &&
-           zmq_connect(self->socket, self->endpoint) == 0;
+           (self->probing ? probe_start(&self->inquiry, self->socket, self->endpoint)
+                          : zmq_connect(self->socket, self->endpoint) == 0);
 }
 
 static bool fail_to_dial(const connection *self, failure *why)
@@ -99,6 +100,7 @@ void connection_close(connection *self, millis now)
     close_socket(self, &self->monitor);
     self->socket_stirred = self->monitor_stirred = false;
     self->event = 0;
+    self->probing = false;
     if (self->state == CONNECTION_READY)
         self->due = now;
     else
@@ -171,7 +173,6 @@ static void hear_greeting(connection *self, const Puzzled__V1__Reply *reply, mil
         self->default_timeout_ms = reply->ping->limits->default_timeout_ms;
         self->state = CONNECTION_READY;
         self->due = NEVER;
-        self->was_ready = true;
     } else {
         fail(&self->trouble, PUZZLED_STATUS_UNREACHABLE, "the daemon at %s takes no requests: %s",
              self->endpoint, reply->message);
@@ -179,20 +180,45 @@ static void hear_greeting(connection *self, const Puzzled__V1__Reply *reply, mil
     }
 }
 
-/* A daemon hangs up without a word on a client that has the wrong server key. But so does a load
- * balancer that has no daemon left. */
-static void hear_hang_up(connection *self, millis now)
+static void refuse_mechanism(connection *self, millis now)
 {
-    if (self->state != CONNECTION_SHAKING_HANDS)
-        fail(&self->trouble, PUZZLED_STATUS_UNREACHABLE, "the connection to %s dropped",
-             self->endpoint);
-    else if (keys_present(self->network->keys) && !self->was_ready)
+    refuse(self,
+           keys_present(self->network->keys) ? "this client has keys, and the daemon uses none"
+                                             : "the daemon asks for keys, and this client has none",
+           now);
+}
+
+static void hear_finding(connection *self, probe_finding finding, millis now)
+{
+    if (finding == PROBE_PENDING)
+        return;
+    bool has_keys = keys_present(self->network->keys);
+    if (finding == (has_keys ? PROBE_OPEN_DAEMON : PROBE_CURVE_DAEMON)) {
+        refuse_mechanism(self, now);
+        return;
+    }
+    /* A wrong server key is likely, but not certain: the daemon may just have been restarted. */
+    if (finding == PROBE_CURVE_DAEMON)
         fail_to_authenticate(self, "it hung up during the handshake; is the server key its own?");
     else
         fail(&self->trouble, PUZZLED_STATUS_UNREACHABLE,
-             "%s hung up during the handshake: no daemon is behind it, or authentication failed",
-             self->endpoint);
+             "%s accepts connections, but no daemon answers there", self->endpoint);
     connection_close(self, now);
+}
+
+static void hear_hang_up(connection *self, millis now)
+{
+    if (self->probing) {
+        hear_finding(self, PROBE_NO_DAEMON, now);
+    } else if (self->state == CONNECTION_SHAKING_HANDS) {
+        connection_close(self, now);
+        self->probing = true;
+        self->due = now;
+    } else {
+        fail(&self->trouble, PUZZLED_STATUS_UNREACHABLE, "the connection to %s dropped",
+             self->endpoint);
+        connection_close(self, now);
+    }
 }
 
 static void hear_event(connection *self, uint16_t event, millis now)
@@ -208,11 +234,7 @@ static void hear_event(connection *self, uint16_t event, millis now)
         refuse(self, "the daemon does not know this client's key", now);
         break;
     case ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL:
-        refuse(self,
-               keys_present(self->network->keys)
-                   ? "this client has keys, and the daemon uses none"
-                   : "the daemon asks for keys, and this client has none",
-               now);
+        refuse_mechanism(self, now);
         break;
     case ZMQ_EVENT_CONNECT_RETRIED:
         fail(&self->trouble, PUZZLED_STATUS_UNREACHABLE, "no daemon is listening on %s",
@@ -233,12 +255,19 @@ static bool next_frame(void *socket, bool *stirred, zmq_msg_t *frame)
     return *stirred;
 }
 
+static puzzled_client_reply *hear_frame(connection *self, zmq_msg_t *frame, millis now)
+{
+    if (!self->probing)
+        return reply_decode(zmq_msg_data(frame), zmq_msg_size(frame));
+    hear_finding(self, probe_hear(&self->inquiry, zmq_msg_data(frame), zmq_msg_size(frame)), now);
+    return NULL;
+}
+
 static puzzled_client_reply *next_reply(connection *self, millis now)
 {
     zmq_msg_t frame;
     while (next_frame(self->socket, &self->socket_stirred, &frame)) {
-        puzzled_client_reply *reply =
-            zmq_msg_more(&frame) ? NULL : reply_decode(zmq_msg_data(&frame), zmq_msg_size(&frame));
+        puzzled_client_reply *reply = zmq_msg_more(&frame) ? NULL : hear_frame(self, &frame, now);
         zmq_msg_close(&frame);
         if (reply && reply->id != OWN_REQUEST_ID)
             return reply;

@@ -8,6 +8,7 @@
 
 #include "keys.h"
 #include "poller.h"
+#include "probe.h"
 
 #include <zmq.h>
 
@@ -39,7 +40,8 @@ typedef struct connection {
     bool monitor_stirred;
     uint16_t event; /* read from the monitor, and not yet acted on */
 
-    bool was_ready;  /* at any time, which proves the keys */
+    bool probing; /* this try only finds out why the last one was hung up on */
+    probe inquiry;
     bool refused;    /* the last try failed for certain to authenticate */
     failure trouble; /* why the last try failed; its status is 0 if none has */
 

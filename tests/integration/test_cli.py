@@ -5,8 +5,10 @@ import contextlib
 import json
 import os
 import signal
+import socketserver
 import stat
 import subprocess
+import threading
 
 import pytest
 import zmq.auth
@@ -255,9 +257,19 @@ def test_only_the_right_keys_get_in(daemon, start_daemon, tmp_path):
     for done, cause in [(solve(locked), b"this client has none"),
                         (solve(locked, "stranger.key", "server.key"), b"does not know"),
                         (solve(locked, "alice.key", "stranger.key"), b"server key"),
-                        (solve(daemon, "alice.key", "server.key"), b"")]:
+                        (solve(daemon, "alice.key", "server.key"), b"daemon uses none")]:
         assert (done.returncode, done.stdout) == (2, b""), done.stderr
         assert b"authentication failed" in done.stderr and cause in done.stderr
+
+
+@pytest.mark.parametrize("keys", [(), ("--key", "a.key", "--server-key", "a.key")])
+def test_a_balancer_with_no_daemon_is_not_taken_for_a_refusal(keys):
+    puzzlectl("keygen", "a")
+    with socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler) as hangs_up:
+        threading.Thread(target=hangs_up.serve_forever, args=(0.01,), daemon=True).start()
+        done = puzzlectl("ping", "--endpoint", "tcp://%s:%d" % hangs_up.server_address, *keys)
+        hangs_up.shutdown()
+    assert done.returncode == 3 and b"no daemon answers there" in done.stderr
 
 
 def processes_with(variable):
