@@ -8,6 +8,8 @@
 /* Linkers and install delete a file before they write the new one. */
 #define REMOVAL_GRACE (400 * MILLISECOND)
 
+enum { COARSEST_FILE_TIME_S = 1 };
+
 slot *slot_new(const char *name, const config *settings, loop *events)
 {
     slot *self = NEW(slot, .missing_since = NEVER);
@@ -63,8 +65,7 @@ static void consider(slot *self, const snapshot *copy, scan current)
     const version *serving = pool_serving(&self->pool);
     bool is_serving = serving && strcmp(serving->sha256, copy->sha256) == 0 &&
                       strcmp(serving->path, self->path) == 0;
-    bool is_known = strcmp(self->sha256, copy->sha256) == 0 &&
-                    !(self->state == SLOT_REFUSED && current.is_reload);
+    bool is_known = strcmp(self->sha256, copy->sha256) == 0;
     memcpy(self->sha256, copy->sha256, sizeof self->sha256);
     if (is_serving) {
         pool_try(&self->pool, NULL);
@@ -81,37 +82,36 @@ static void consider(slot *self, const snapshot *copy, scan current)
              version_new(name_of(self), self->path, copy->fd, copy->sha256, is_confined(self)));
 }
 
-/* File times are coarse, so a file that has only just changed can change again and look the same.
- */
-static bool has_settled(const struct stat *file)
-{
-    return time(NULL) - file->st_ctim.tv_sec > 1;
-}
-
-static void read_file(slot *self, scan current)
+/* Returns false if the file is still being written. */
+static bool read_file(slot *self, scan current)
 {
     struct stat file = {0};
-    if (stat(self->path, &file) == 0 && snapshot_same_file(&file, &self->seen) &&
-        !current.is_reload)
-        return;
+    bool is_untouched = stat(self->path, &file) == 0 && snapshot_same_file(&file, &self->seen);
+    if (is_untouched && !self->is_fresh && !current.is_reload)
+        return true;
 
     snapshot copy;
     phrase why;
     snapshot_outcome outcome = snapshot_take(&copy, self->path, &why);
-    self->seen = outcome != SNAPSHOT_TOO_EARLY && has_settled(&file) ? file : (struct stat){0};
+    self->seen = outcome == SNAPSHOT_TOO_EARLY ? (struct stat){0} : file;
+    self->is_fresh = time(NULL) - file.st_ctim.tv_sec <= COARSEST_FILE_TIME_S;
     if (outcome == SNAPSHOT_TAKEN) {
+        /* The fault may have been outside the file: in its data, or a library that it needs. */
+        if (self->state == SLOT_REFUSED && (!is_untouched || current.is_reload))
+            self->sha256[0] = '\0';
         consider(self, &copy, current);
-        return;
+        return true;
     }
     /* A candidate was copied from a whole file, and may go on while the next is being written. */
     if (outcome == SNAPSHOT_TOO_EARLY && self->state == SLOT_TRYING)
-        return;
+        return false;
     self->sha256[0] = '\0';
     pool_try(&self->pool, NULL);
     if (outcome == SNAPSHOT_TOO_EARLY)
         self->state = SLOT_WRITING;
     else if (self->state != SLOT_REFUSED || strcmp(why.chars, self->reason.chars) != 0)
         set_refused(self, &why);
+    return outcome != SNAPSHOT_TOO_EARLY;
 }
 
 bool slot_update(slot *self, const found_file *file, scan current)
@@ -126,9 +126,7 @@ bool slot_update(slot *self, const found_file *file, scan current)
 
     if (is_missing || (file && (!self->path || file->rank != self->rank)))
         set_file(self, file);
-    if (file)
-        read_file(self, current);
-    return self->state == SLOT_WRITING;
+    return file && !read_file(self, current);
 }
 
 void slot_tend(slot *self)

@@ -25,7 +25,8 @@ typedef struct slot {
 
     size_t rank; /* of the file's folder */
     char *path;
-    struct stat seen; /* the file when it was last read, or zero to read it again */
+    struct stat seen; /* the file when it was last read */
+    bool is_fresh;    /* it had only just changed then, so it may change again and look the same */
     char sha256[SHA256_HEX_SIZE];
     nanos missing_since; /* or NEVER */
 } slot;

@@ -66,9 +66,14 @@ snapshot_outcome snapshot_take(snapshot *self, const char *path, phrase *why)
     self->fd = -1;
     int from = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY); /* it may be a FIFO */
     if (from < 0) {
-        phrase_set(why, "cannot open it: %s; %s", strerror(errno),
-                   errno == EACCES ? "let the daemon's user read it"
-                                   : "if it is a link, point it at the library");
+        /* It has gone since the folder was listed, most likely to make room for the next. */
+        int error = errno;
+        if (error == ENOENT && faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) != 0)
+            return SNAPSHOT_TOO_EARLY;
+        phrase_set(why, "cannot open it: %s; %s", strerror(error),
+                   error == EACCES                     ? "let the daemon's user read it"
+                   : error == ENOENT || error == ELOOP ? "point the link at the library"
+                                                       : "mend that, and send SIGHUP");
         return SNAPSHOT_REFUSED;
     }
     snapshot_outcome outcome = take_from(self, from, basename(path), why);

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+extern const ElfW(Ehdr) __ehdr_start; /* this program's own, from the linker */
+
 /* How long the file must be, by its own headers. */
 static uint64_t promised_size(int fd, const ElfW(Ehdr) * header)
 {
@@ -34,11 +36,12 @@ static bool check_whole(int fd, phrase *why)
     if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_type != ET_DYN)
         return refuse(why, "it is %s; build it with cc -shared -fPIC",
                       file.st_size ? "not a shared library" : "empty");
-    if (header.e_ident[EI_CLASS] != (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32))
+    bool has_header = (size_t)file.st_size >= sizeof header;
+    /* For such a file, dlopen says that it does not exist. */
+    if (has_header && (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
+                       header.e_machine != __ehdr_start.e_machine))
         return refuse(why, "it was built for another kind of machine; rebuild it for this one");
-
-    uint64_t promised = promised_size(fd, &header);
-    if ((uint64_t)file.st_size < promised || (size_t)file.st_size < sizeof header)
+    if (!has_header || (uint64_t)file.st_size < promised_size(fd, &header))
         return refuse(why, "it is cut short after %jd bytes; copy or build it again",
                       (intmax_t)file.st_size);
     return true;
@@ -54,16 +57,22 @@ static bool check_file(const char *path, phrase *why)
     return whole;
 }
 
+static const char *advice_on(const char *error)
+{
+    if (strstr(error, "undefined symbol"))
+        return "define that symbol, or link the library that has it";
+    if (strstr(error, "position-independent executable"))
+        return "build it with cc -shared -fPIC";
+    return "build it for this machine, and install the libraries that ldd lists";
+}
+
 static bool explain_dlopen(const char *path, phrase *why)
 {
     const char *error = dlerror();
     size_t length = strlen(path);
     if (strncmp(error, path, length) == 0 && error[length] == ':')
         error += length + 2;
-    return refuse(why, "it does not load: %s; %s", error,
-                  strstr(error, "undefined symbol")
-                      ? "define that symbol, or link the library that has it"
-                      : "build it for this machine, and install the libraries that ldd lists");
+    return refuse(why, "it does not load: %s; %s", error, advice_on(error));
 }
 
 bool loader_load(vtable *table, const char *path, const char *name, const char *data_dir,

@@ -115,6 +115,8 @@ static void read_arguments(request *self, int argc, char **argv)
         take_flag(self, flag);
     if (argc - optind < 1 || argc - optind > 2)
         errx(EXIT_BAD_INPUT, "give a plugin file and at most one puzzle; see puzzled-run --help");
+    if ((argc - optind == 2) + self->use_example + (self->parts.call == ORDER_GENERATE) > 1)
+        errx(EXIT_BAD_INPUT, "give only one of a puzzle, --example and --generate");
     self->plugin_file = argv[optind];
     self->puzzle_file = argc - optind == 2 ? argv[optind + 1] : "-";
 }
@@ -163,7 +165,8 @@ static int print_report(const report *result)
 {
     const report_facts *facts = &result->facts;
     fwrite(result->data, 1, facts->data_size, stdout);
-    fflush(stdout);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        err(EXIT_NO_ANSWER, "cannot write the standard output");
     for (size_t i = 0; i < facts->warning_count; i++)
         warnx("warning: %s", result->warnings[i]);
     if (*result->message)

@@ -6,6 +6,15 @@
 
 #define END_OF(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
 
+static bool check_size(const char *type, uint32_t size, size_t least, phrase *why)
+{
+    return size >= least ||
+           refuse(why,
+                  "its %s is too short, with %u bytes where ABI %d has %zu; set .abi = "
+                  "PUZZLED_ABI and rebuild it with puzzled/plugin.h",
+                  type, size, PUZZLED_ABI_MAJOR, least);
+}
+
 static bool check_abi(const puzzled_abi *abi, phrase *why)
 {
     if (abi->major == 0)
@@ -17,14 +26,9 @@ static bool check_abi(const puzzled_abi *abi, phrase *why)
                       "this host's puzzled/plugin.h",
                       abi->major, abi->minor, PUZZLED_ABI_MAJOR, PUZZLED_ABI_MINOR);
     /* These are the last fields of ABI 1.0, and stay the measure when later ones follow. */
-    if (abi->plugin_size < END_OF(puzzled_plugin, fini) ||
-        abi->format_size < END_OF(puzzled_format, help) ||
-        abi->option_size < END_OF(puzzled_option, help))
-        return refuse(why,
-                      "its structs are too short for ABI %d (puzzled_plugin has %u bytes and needs "
-                      "%zu); set .abi = PUZZLED_ABI and rebuild it with puzzled/plugin.h",
-                      PUZZLED_ABI_MAJOR, abi->plugin_size, END_OF(puzzled_plugin, fini));
-    return true;
+    return check_size("puzzled_plugin", abi->plugin_size, END_OF(puzzled_plugin, fini), why) &&
+           check_size("puzzled_format", abi->format_size, END_OF(puzzled_format, help), why) &&
+           check_size("puzzled_option", abi->option_size, END_OF(puzzled_option, help), why);
 }
 
 /* Fields that the plugin lacks become zero, and those that the host lacks are left behind. */
