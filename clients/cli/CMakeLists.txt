@@ -10,3 +10,5 @@ target_link_libraries(puzzlectl PRIVATE
   ${UNISTRING_LIBRARY} m)
 set_target_properties(puzzlectl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 install(TARGETS puzzlectl RUNTIME DESTINATION bin)
+
+add_subdirectory(author)

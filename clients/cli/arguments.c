@@ -29,6 +29,7 @@ static const struct {
     {FLAG_TIMEOUT, 0, "timeout", "SECONDS", "the deadline of each job (default: the daemon's)"},
     {FLAG_SECONDS, 0, "seconds", "SECONDS", "how long to keep sending (default: 2)"},
     {FLAG_WINDOW, 0, "window", "N", "jobs in flight (default: 256, fewer for slow ones)"},
+    {FLAG_UNCONFINED, 0, "unconfined", NULL, "run the plugin without the sandbox"},
     {FLAG_ENDPOINT, 0, "endpoint", "ENDPOINT", "where a daemon listens; repeatable"},
     {FLAG_LOCAL, 0, "local", NULL, "start a private daemon for this one command"},
     {FLAG_PLUGINS, 0, "plugins", "DIR", "with --local, a folder of plugins; repeatable"},

@@ -52,6 +52,13 @@ static const command commands[] = {
     {"keygen", "NAME", 1, 1, 0, "Make a key pair for a client or a daemon",
      "Writes the public NAME.key and the private NAME.key_secret, and never overwrites either.\n",
      .run_alone = command_keygen},
+    {"new-plugin", "NAME", 1, 1, 0, "Start a plugin of your own",
+     "Makes the folder NAME, with a working NAME.c and its CMakeLists.txt. It never overwrites.\n",
+     .run_alone = command_new_plugin},
+    {"test-plugin", "FILE.so", 1, 1, FLAG_TIMEOUT | FLAG_UNCONFINED, "Try out a plugin",
+     "Tests it in a private daemon, with good and with damaged input, and explains each failure.\n"
+     "Exits with 1 if a test fails. Each job has 5 seconds, unless --timeout is given.\n",
+     .run_alone = command_test_plugin},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
