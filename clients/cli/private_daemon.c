@@ -61,8 +61,8 @@ static _Noreturn void become_keeper(const plan *self, int leash)
     signal(SIGCHLD, wake);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     dup2(self->log_fd, STDERR_FILENO);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
     dup2(leash, STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
     closefrom(STDERR_FILENO + 1);
 
     pid_t keeper = getpid();
