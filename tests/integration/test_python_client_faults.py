@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import signal
+import socketserver
 import threading
 import time
 
@@ -186,9 +187,25 @@ def test_a_wrong_key_is_unauthorized(connect, locked, tmp_path, own, server_key)
         client.ping()
 
 
-def test_no_key_is_told_that_authentication_failed(connect, locked):
-    with pytest.raises((puzzled.Unauthorized, puzzled.Unreachable), match="authentication failed"):
+def test_keys_on_one_side_only_are_unauthorized(connect, locked, server, tmp_path):
+    with pytest.raises(puzzled.Unauthorized, match="needs key_file"):
         connect(locked.endpoint, connect_timeout=0.2).ping()
+    with pytest.raises(puzzled.Unauthorized, match="the daemon uses none"):
+        connect(server.endpoint, key_file=tmp_path / "friend.key",
+                server_key_file=tmp_path / "server.key", connect_timeout=0.2).ping()
+
+
+def test_a_listener_that_hangs_up_is_not_blamed_on_the_keys(connect, tmp_path):
+    assert puzzlectl("keygen", "any", cwd=tmp_path).returncode == 0
+    with socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler) as balancer:
+        threading.Thread(target=balancer.serve_forever, args=[0.01]).start()
+        try:
+            client = connect("tcp://%s:%d" % balancer.server_address, key_file=tmp_path / "any.key",
+                             server_key_file=tmp_path / "any.key", connect_timeout=0.2)
+            with pytest.raises(puzzled.Unreachable):
+                client.ping()
+        finally:
+            balancer.shutdown()
 
 
 def test_a_bad_key_file_is_named(tmp_path):

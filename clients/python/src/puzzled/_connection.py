@@ -4,6 +4,7 @@ import itertools
 import selectors
 import sys
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import zmq
 from google.protobuf.message import DecodeError
@@ -36,31 +37,33 @@ def _bad_endpoint(address: str) -> ValueError:
     return ValueError(f"{address!r} is not an endpoint: expected tcp://HOST:PORT or ipc://PATH")
 
 
-class Connection:
-    """A DEALER and its monitor. Their descriptors are in `selector` until `close`."""
+class Network(NamedTuple):
+    """What all of a client's connections share."""
 
-    def __init__(self, address: str, worked_before: bool, keys: Keys | None,
-                 context: "zmq.Context[zmq.Socket[bytes]]", selector: selectors.BaseSelector):
+    context: "zmq.Context[zmq.Socket[bytes]]"
+    selector: selectors.BaseSelector
+    keys: Keys | None
+
+
+class Connection:
+    """A socket and its monitor. Their descriptors are in the selector until `close`."""
+
+    def __init__(self, address: str, network: Network) -> None:
         if not address.startswith(("tcp://", "ipc://")):
             raise _bad_endpoint(address)
         self.opened = False
         self.failure: Error | None = None  # set once it has ended
+        self.needs_probe = False  # it ended in the handshake, for no stated reason
         self._address = address
-        self._worked_before = worked_before
-        self._has_keys = keys is not None
-        self._selector = selector
-        self._socket = context.socket(zmq.DEALER)
+        self._network = network
+        self._socket = self._new_socket()
         for option, value in _OPTIONS.items():
             self._socket.set(option, value)
         self._socket.ipv6 = "[" in address  # otherwise "localhost" might become ::1
-        if keys:
-            self._socket.curve_publickey = keys.public
-            self._socket.curve_secretkey = keys.secret
-            self._socket.curve_serverkey = keys.server
         self._monitor = self._socket.get_monitor_socket(
             addr=f"inproc://monitor-{next(_monitor_numbers)}")
         for socket in (self._socket, self._monitor):
-            selector.register(socket.fileno(), selectors.EVENT_READ)
+            network.selector.register(socket.fileno(), selectors.EVENT_READ)
         try:
             self._socket.connect(address)
         except zmq.ZMQError as error:
@@ -70,7 +73,7 @@ class Connection:
     def close(self, linger_ms: int = 0) -> None:
         self._socket.disable_monitor()  # an event for a closed monitor would block libzmq
         for socket in (self._socket, self._monitor):
-            self._selector.unregister(socket.fileno())
+            self._network.selector.unregister(socket.fileno())
             socket.close(linger_ms)
 
     def send(self, frame: bytes) -> None:
@@ -79,24 +82,35 @@ class Connection:
         except zmq.Again:
             pass  # the connection has just ended, as the monitor is about to say
 
-    def has_replies(self) -> bool:
+    def has_input(self) -> bool:
         """Ask before each sleep: the descriptor is edge-triggered, and a send can reset it."""
         return bool(int(self._socket.get(_EVENTS)) & _POLLIN)
 
     def receive(self) -> Iterator[pb.Reply]:
         """Updates `opened` and `failure`, then gives the replies that came before that."""
-        while int(self._monitor.get(_EVENTS)) & _POLLIN:
-            self._note(int.from_bytes(self._monitor.recv_multipart()[0][:2], sys.byteorder))
-        while self.has_replies():
+        self._read_events()
+        while self.has_input():
             try:
                 reply = pb.Reply.FromString(self._socket.recv())
             except DecodeError:
                 continue  # whatever it answered counts as lost
             yield reply
 
+    def _new_socket(self) -> "zmq.Socket[bytes]":
+        socket = self._network.context.socket(zmq.DEALER)
+        if self._network.keys:
+            socket.curve_publickey = self._network.keys.public
+            socket.curve_secretkey = self._network.keys.secret
+            socket.curve_serverkey = self._network.keys.server
+        return socket
+
+    def _read_events(self) -> None:
+        while int(self._monitor.get(_EVENTS)) & _POLLIN:
+            event = int.from_bytes(self._monitor.recv_multipart()[0][:2], sys.byteorder)
+            if not self.failure:
+                self._note(event)
+
     def _note(self, event: int) -> None:
-        if self.failure:
-            return
         if event == zmq.EVENT_CONNECTED:
             self.opened = True
         elif event == zmq.EVENT_CONNECT_RETRIED:
@@ -104,17 +118,10 @@ class Connection:
         elif event == zmq.EVENT_DISCONNECTED:
             self.failure = Unreachable(f"the connection to {self._address} dropped")
         elif event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
-            self._refused("the daemon does not accept this key")
-        elif event == zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL:
-            self._refused("the daemon does not use keys" if self._has_keys
-                          else "the daemon needs key_file and server_key_file")
-        elif event == zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL:
-            # A daemon hangs up on the wrong server key, but so does a balancer with no daemon.
-            if self._has_keys and not self._worked_before:
-                self._refused("it hung up during the handshake; is the server key its own?")
-            else:
-                self.failure = Unreachable(f"{self._address} hung up during the handshake: "
-                                           "no daemon is behind it, or authentication failed")
+            self._refuse("the daemon does not know this client's key")
+        elif event in (zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL, zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL):
+            self.failure = Unreachable(f"{self._address} hung up during the handshake")
+            self.needs_probe = True
 
-    def _refused(self, why: str) -> None:
+    def _refuse(self, why: str) -> None:
         self.failure = Unauthorized(f"authentication failed at {self._address}: {why}")

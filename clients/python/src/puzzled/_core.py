@@ -1,7 +1,6 @@
 """Sends requests, matches replies, and retries. It never waits: the two clients do that."""
 
 import collections
-import functools
 import itertools
 import math
 import os
@@ -11,7 +10,7 @@ import time
 
 import zmq
 
-from ._connection import Connection
+from ._connection import Network
 from ._endpoint import Endpoint
 from ._errors import Cancelled, Error, Lost, TooLarge, Unauthorized, Unreachable, error_of
 from ._keys import Keys
@@ -44,12 +43,11 @@ class Core:
         self._next_due = math.inf
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._endpoints: list[Endpoint] = []
-        connect = functools.partial(
-            Connection, keys=keys, context=self._context, selector=self._selector)
+        network = Network(self._context, self._selector, keys)
         try:
             for address in addresses:
                 self._endpoints.append(
-                    Endpoint(address, connect, connect_timeout, time.monotonic()))
+                    Endpoint(address, network, connect_timeout, time.monotonic()))
         except Exception:
             self.close()
             raise
@@ -115,7 +113,7 @@ class Core:
         self._report_progress()
 
     def sleep_time(self) -> float | None:
-        if any(endpoint.has_replies() for endpoint in self._endpoints):
+        if any(endpoint.has_input() for endpoint in self._endpoints):
             return 0
         if not self.tasks:
             return None

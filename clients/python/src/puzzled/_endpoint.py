@@ -1,10 +1,11 @@
 """Keeps one endpoint connected, and knows when waiting for it is in vain."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from ._connection import Connection
+from ._connection import Connection, Network
 from ._errors import Error, Unauthorized, Unreachable
+from ._probe import Probe
 from .v1 import puzzled_pb2 as pb
 
 _GREETING_ID = 2**64 - 1
@@ -19,17 +20,17 @@ _GREETING_PATIENCE = 15
 class Endpoint:
     """It takes requests while it has `limits`, which come from the answer to a greeting."""
 
-    def __init__(self, address: str, connect: Callable[[str, bool], Connection],
-                 connect_timeout: float, now: float) -> None:
+    def __init__(self, address: str, network: Network, connect_timeout: float, now: float) -> None:
         self.address = address
         self.limits: pb.Limits | None = None
         self.in_flight: set[int] = set()
         self.avoid_until = -math.inf
         self.renew = False  # connect anew once nothing is in flight
         self.failure: Error = Unreachable(f"no answer from {address}")
-        self._connect = connect
+        self._network = network
+        self._next_kind: type[Connection] = Connection
         self._timeout = connect_timeout
-        self._connection: Connection | None = connect(address, False)
+        self._connection: Connection | None = Connection(address, network)
         self._started_at = now
         self._greeted_at = self._dropped_at = self._failed_at = -math.inf
 
@@ -41,8 +42,8 @@ class Endpoint:
         assert self._connection
         self._connection.send(frame)
 
-    def has_replies(self) -> bool:
-        return self._connection is not None and self._connection.has_replies()
+    def has_input(self) -> bool:
+        return self._connection is not None and self._connection.has_input()
 
     def receive(self, now: float) -> Iterator[pb.Reply]:
         """Gives the replies that have come. Without `limits` afterwards, the rest are lost."""
@@ -58,11 +59,11 @@ class Endpoint:
                 kind = Unauthorized if reply.status == pb.STATUS_UNAUTHORIZED else Unreachable
                 connection.failure = kind(f"{self.address}: {reply.message}")
         if connection.failure:
-            self.failure = connection.failure
+            self._next_kind = Probe if connection.needs_probe else Connection
             if self.limits:
-                self._dropped_at = now
-            else:
-                self._failed_at = self._started_at
+                self.failure, self._dropped_at = connection.failure, now
+            elif not connection.needs_probe:
+                self.failure, self._failed_at = connection.failure, self._started_at
             self._disconnect()
 
     def maintain(self, now: float) -> None:
@@ -74,10 +75,10 @@ class Endpoint:
             return
         if self._connection and now >= self._started_at + _GREETING_PATIENCE * self._timeout:
             self.failure = Unreachable(f"no answer from {self.address}")
-            self._failed_at = now
+            self._failed_at, self._next_kind = now, Connection
             self._disconnect()
         if not self._connection and now >= self._started_at + _RECONNECT_INTERVAL:
-            self._connection = self._connect(self.address, self._dropped_at > -math.inf)
+            self._connection = self._next_kind(self.address, self._network)
             self._started_at, self._greeted_at = now, -math.inf
         if self._connection and now >= self._greeted_at + _GREETING_INTERVAL:
             self._connection.send(_GREETING)
