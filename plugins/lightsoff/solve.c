@@ -11,7 +11,7 @@
 
 enum {
     BOARDS_PER_REPORT = 1024,
-    OVERTIME_MS = 150, /* of the 250 that a job has to return in, once it is told to stop */
+    OVERTIME_MS = 100, /* of the 250 that a job has to return in, once it is told to stop */
 };
 
 /* A job on its way through a puzzle's boards. */

@@ -1,53 +1,11 @@
 /* An input is a digit for the puzzle's format and one for the answer's, a line of options as
  * `key=value key=value`, then a puzzle, then optionally "====" and an answer. Without a puzzle,
  * one is generated. Whatever solve answers, check must accept. */
-#include <err.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "call.h"
-
-#define PICK(list, byte) (list)[(uint8_t)((byte) - '0') % (sizeof(list) / sizeof *(list))]
+#include "round_trip.h"
 
 enum { CHOICES = 2, MARK_SIZE = 4, MAX_OPTIONS = 6, MAX_LINE = 100, TIMEOUT_MS = 20 };
 
 static const char *const formats[] = {"", "codechef", "grid", "pbm", "flip", "proto", "art", "svg"};
-
-static call_result run(const call *request)
-{
-    call_result result = call_plugin(puzzled_plugin_entry(), request);
-    bool is_silent =
-        result.outcome != PUZZLED_OK && result.outcome != PUZZLED_STOPPED && !*result.message;
-    if (result.outcome == PUZZLED_FAILED || is_silent) {
-        warnx("outcome %d: %s", result.outcome, result.message);
-        abort();
-    }
-    return result;
-}
-
-static void solve_and_check(call request)
-{
-    call_result solved = run(&request);
-    bool is_picture = strcmp(solved.format, "art") == 0 || strcmp(solved.format, "svg") == 0;
-    if (solved.outcome > PUZZLED_UNSOLVABLE || is_picture)
-        return;
-
-    char *answer = memcpy(malloc(solved.size + 1), solved.data, solved.size + 1);
-    char *format = strdup(solved.format);
-    request.kind = CALL_CHECK;
-    request.output_format = NULL;
-    request.answer = answer;
-    request.answer_size = solved.size;
-    request.answer_format = format;
-    request.timeout_ms = 0;
-    call_result checked = run(&request);
-    if (checked.outcome != PUZZLED_OK || checked.steps != solved.steps) {
-        warnx("check refuses the answer: %s", checked.message);
-        abort();
-    }
-    free(answer);
-    free(format);
-}
 
 /* False if they would have generate make a board that takes long. */
 static bool split_options(char *line, const char **options)

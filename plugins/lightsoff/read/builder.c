@@ -98,8 +98,7 @@ puzzled_outcome builder_end_row(builder *self, const char *place)
     return PUZZLED_OK;
 }
 
-/* The quick way, for a clean row in ASCII. */
-static bool pack_row(builder *self, text_line row)
+bool builder_pack_row(builder *self, text_line row)
 {
     size_t size = text_line_size(row), columns = self->shape.columns ? self->shape.columns : size;
     if (!self->shape.packed || columns > SOLVER_MAX_SIDE)
@@ -107,10 +106,13 @@ static bool pack_row(builder *self, text_line row)
 
     const char *cells = row.start;
     if (size != columns) {
-        if (size != 2 * columns - 1 || !text_is_separated(row))
+        if (!text_is_separated(row))
+            return false;
+        size_t gap = row.start[2] == ' ' ? 2 : 1;
+        if (size != columns + (columns - 1) * gap)
             return false;
         char *joined = scratch_reserve(self->joined, columns + PACKING_SLACK);
-        if (!joined || !packing_join(row.start, columns, row.start[1], joined))
+        if (!joined || !packing_join(row.start, columns, gap, joined))
             return false;
         cells = joined;
     }
@@ -151,7 +153,7 @@ static puzzled_outcome add_cells(builder *self, text_line row)
 puzzled_outcome builder_add_row(builder *self, text_line row)
 {
     TRY(builder_begin_row(self, row.start));
-    if (!pack_row(self, row))
+    if (!builder_pack_row(self, row))
         TRY(add_cells(self, row));
     return builder_end_row(self, row.end);
 }

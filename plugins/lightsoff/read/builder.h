@@ -38,4 +38,8 @@ puzzled_outcome builder_begin_row(builder *self, const char *place);
 puzzled_outcome builder_add_cell(builder *self, const char **at);
 puzzled_outcome builder_end_row(builder *self, const char *place);
 
+/* The quick way to fill a row that has been begun, if its text is ASCII and evenly spaced. If not,
+ * or if anything is wrong with it, this returns false and adds nothing. */
+bool builder_pack_row(builder *self, text_line row);
+
 puzzled_outcome builder_end(builder *self, const char *place);

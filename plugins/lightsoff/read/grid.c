@@ -68,12 +68,23 @@ static puzzled_outcome next_element(const builder *self, const char **at, char *
     return **at == ']' ? text_expected(&self->text, *at, "more after the comma") : PUZZLED_OK;
 }
 
+/* Moves to a row's closing bracket, if all of its cells are on this line and can be taken the quick
+ * way. */
+static void pack_array(builder *self, const char **at, char kind)
+{
+    const char *end = kind && (*at)[1] == kind ? strpbrk(*at, "]\n") : NULL;
+    if (end && *end == ']' && builder_pack_row(self, (text_line){*at, end}))
+        *at = end;
+}
+
 static puzzled_outcome read_inner_array(builder *self, const char **at, char *kind)
 {
     if (**at != '[')
         return text_expected(&self->text, *at, "'[' to open row %u", self->shape.rows + 1);
     TRY(builder_begin_row(self, *at));
-    for (*at = skip_space(*at + 1); **at != ']';) {
+    *at = skip_space(*at + 1);
+    pack_array(self, at, *kind);
+    while (**at != ']') {
         TRY(builder_add_cell(self, at));
         TRY(next_element(self, at, kind));
     }

@@ -6,11 +6,12 @@
 
 enum { LINES_TO_COMPARE = 3 };
 
-static const char *const reading_names[] = {
-    [READING_CODECHEF] = "codechef",
-    [READING_SIZED] = "a grid with a size line",
-    [READING_BARE] = "bare rows",
-};
+static const char *name_of(reading way)
+{
+    if (way == READING_CODECHEF)
+        return "codechef";
+    return way == READING_SIZED ? "a grid with a size line" : "bare rows";
+}
 
 /* No size is 0 or starts with it: otherwise the row 01, above a row that was cut to one cell,
  * would be the size of a 1 x 1 board. */
@@ -44,7 +45,7 @@ static puzzled_outcome read_codechef(builder *self, size_t *count)
         self->symbols.lit = '1';
     }
     text_line line;
-    uint64_t boards, side;
+    uint64_t boards = 0, side = 0;
     text_next_line(&self->text, &line);
     TRY(read_sizes(&self->text, line, &boards, 1, "the number of boards"));
     for (*count = 0; *count < boards; ++*count) {
@@ -61,7 +62,7 @@ static puzzled_outcome read_codechef(builder *self, size_t *count)
 static puzzled_outcome read_sized(builder *self)
 {
     text_line line;
-    uint64_t size[2];
+    uint64_t size[2] = {0};
     text_next_line(&self->text, &line);
     TRY(read_size_line(&self->text, line, size));
     TRY(builder_begin_sized(self, size[0], size[1], line.start));
@@ -74,7 +75,7 @@ static puzzled_outcome read_bare(builder *self)
 {
     text ahead = self->text;
     text_line first, second;
-    uint64_t size[2];
+    uint64_t size[2] = {0};
     if (self->symbols.states > 2 && ahead.quiet && text_next_line(&ahead, &first) &&
         text_next_line(&ahead, &second) && text_is_separated(first) && !text_is_separated(second) &&
         read_size_line(&ahead, first, size) == PUZZLED_OK)
@@ -115,7 +116,7 @@ static size_t count_cells(text_line line)
 static bool resembles_size(text source, bool in_doubt)
 {
     text_line line, below;
-    uint64_t size[2];
+    uint64_t size[2] = {0};
     text_next_line(&source, &line);
     if (read_size_line(&source, line, size) != PUZZLED_OK)
         return false;
@@ -161,23 +162,34 @@ static bool starts_with_row(const text *source)
     return number > left || *source->at == '0';
 }
 
-puzzled_outcome readings_choose(const builder *start, reading first, reading last, shelf *found)
+static puzzled_outcome warn_of_others(const builder *start, reading chosen, reading last)
 {
     const puzzled_job *job = start->text.job;
-    bool fits = false;
-    for (reading way = starts_with_row(&start->text) ? READING_BARE : first; way <= last; way++) {
+    for (reading way = chosen + 1; way <= last; way++) {
         shelf other;
-        puzzled_outcome outcome = readings_try(start, way, fits ? &other : found);
+        puzzled_outcome outcome = readings_try(start, way, &other);
         if (outcome == PUZZLED_OUT_OF_MEMORY)
             return outcome;
-        if (outcome == PUZZLED_OK && fits && start->text.input == PUZZLED_IN_PUZZLE) {
+        if (outcome == PUZZLED_OK) {
             job->host->warn(job,
                             "read the puzzle as %s, but it also fits as %s; say which with "
                             "--format, and -o header=true or false",
-                            reading_names[found->reading], reading_names[way]);
+                            name_of(chosen), name_of(way));
             break;
         }
-        fits |= outcome == PUZZLED_OK;
     }
-    return fits ? PUZZLED_OK : explain(start, first, last, found);
+    return PUZZLED_OK;
+}
+
+puzzled_outcome readings_choose(const builder *start, reading first, reading last, shelf *found)
+{
+    bool is_puzzle = start->text.input == PUZZLED_IN_PUZZLE;
+    for (reading way = starts_with_row(&start->text) ? READING_BARE : first; way <= last; way++) {
+        puzzled_outcome outcome = readings_try(start, way, found);
+        if (outcome == PUZZLED_OK && is_puzzle)
+            return warn_of_others(start, way, last);
+        if (outcome == PUZZLED_OK || outcome == PUZZLED_OUT_OF_MEMORY)
+            return outcome;
+    }
+    return explain(start, first, last, found);
 }

@@ -75,7 +75,7 @@ static puzzled_outcome check_shape(const board *shape, size_t number, const pb_p
         return job->host->fail(job, PUZZLED_TOO_LARGE, "board %zu: " BOARD_TOO_LARGE, number, rows,
                                columns, limit);
     size_t matrix_size = rules_matrix_size(rows * columns);
-    if (game->matrix && given->rules->matrix.len != matrix_size)
+    if (given->rules && game->matrix && given->rules->matrix.len != matrix_size)
         return INVALID(job, "rules.matrix: found %zu bytes, expected %zu for board %zu",
                        given->rules->matrix.len, matrix_size, number);
     return PUZZLED_OK;

@@ -17,7 +17,7 @@
 
 /* As in `for (EACH(item, array))`, where item is a pointer. */
 #define EACH(item, array)                                                                          \
-    __auto_type item = &(array)[0];                                                                \
+    __typeof__ (&(array)[0])(item) = &(array)[0];                                                  \
     (item) < (array) + sizeof(array) / sizeof *(array);                                            \
     (item)++
 

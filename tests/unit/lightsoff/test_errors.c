@@ -66,6 +66,9 @@ Test(errors, damage_is_named_with_its_line_and_column)
         {"[[0,1],[1,0],]", 1, 14, "after the comma"},
         {"[[10],[01]]", 1, 4, "expected ',' or ']'"},
         {"[[0,1][1,0]]", 1, 7, "expected ',' or ']'"},
+        {"[[0,1],[1 0]]", 1, 11, "expected ',' or ']'"},
+        {"[[0,1],[10]]", 1, 10, "expected ',' or ']'"},
+        {"[[.,.],[.,\n]]", 2, 1, "after the comma"},
         {"[0,1]", 1, 2, "expected '['"},
         {"[[]]", 1, 3, "expected a cell"},
         {"[[0,1]] 1", 1, 9, "nothing after the board"},
@@ -150,9 +153,9 @@ Test(errors, a_header_that_claims_too_much_is_refused_on_sight)
 static call_result solve_blank(size_t rows, size_t columns, const char *const *options)
 {
     size_t size = rows * (columns + 1);
-    char *text = memset(malloc(size), '0', size);
-    for (size_t row = 1; row <= rows; row++)
-        text[row * (columns + 1) - 1] = '\n';
+    char *text = malloc(size);
+    for (size_t i = 0; i < size; i++)
+        text[i] = i % (columns + 1) == columns ? '\n' : '0';
     call_result result = SOLVE(text, size, .options = options);
     free(text);
     return result;
@@ -172,8 +175,9 @@ Test(errors, bare_rows_are_refused_where_they_pass_a_limit)
 Test(errors, no_character_can_be_dropped_or_doubled_to_give_another_puzzle)
 {
     static const char *const puzzles[] = {
-        "2\n3\n100\n110\n010\n2\n10\n11\n", "2 4\n1 0 0 1\n1 1 1 0\n",   "P1\n4 2\n1001\n1110\n",
-        "3x3:d074191345d1644c17058,190",    "[[1,0,0],[1,1,0],[0,1,0]]", "1001/1110"};
+        "2\n3\n100\n110\n010\n2\n10\n11\n",  "2 4\n1 0 0 1\n1 1 1 0\n",   "P1\n4 2\n1001\n1110\n",
+        "3x3:d074191345d1644c17058,190",     "[[1,0,0],[1,1,0],[0,1,0]]", "1001/1110",
+        "[[1, 0, 0], [1, 1, 0], [0, 1, 0]]", "1, 0, 0\n1, 1, 0\n0, 1, 0"};
     for (EACH(puzzle, puzzles)) {
         char *answer = keep(SOLVE(*puzzle)), damaged[64];
         for (int at = 0; (*puzzle)[at]; at++) {
