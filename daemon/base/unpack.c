@@ -94,8 +94,8 @@ static bool check_message(const ProtobufCMessage *message, phrase *why)
         return refuse(why, "%s has no field %u in puzzled " PUZZLED_VERSION, type->short_name,
                       message->unknown_fields[0].tag);
 
-    for (const ProtobufCFieldDescriptor *field = type->fields;
-         field < type->fields + type->n_fields; field++) {
+    for (unsigned index = 0; index < type->n_fields; index++) {
+        const ProtobufCFieldDescriptor *field = &type->fields[index];
         if (field->type != PROTOBUF_C_TYPE_STRING && field->type != PROTOBUF_C_TYPE_MESSAGE)
             continue;
         size_t count;

@@ -41,10 +41,12 @@ struct watch {
 
 static bool is_of_interest(const interests *all, int descriptor, const char *entry)
 {
-    for (const interest *each = all->items; each < all->items + all->count; each++)
+    for (size_t i = 0; i < all->count; i++) {
+        const interest *each = &all->items[i];
         if (each->descriptor == descriptor &&
             (!each->entry || !entry || strcmp(each->entry, entry) == 0))
             return true;
+    }
     return false;
 }
 
