@@ -7,11 +7,13 @@
 /* What one client holds, or all of them together. */
 typedef struct holding {
     size_t jobs, replies;
+    size_t notices; /* the part of `replies` that is for no job: refusals, and answers to calls */
 } holding;
 
 typedef struct admission {
     size_t limit;
     holding all;
+    size_t excess; /* the part of all.replies that keeps no other client out */
 } admission;
 
 typedef enum { ADMIT, ADMIT_NOT_THIS_CLIENT, ADMIT_NOT_NOW, ADMIT_NEVER } admission_verdict;
@@ -23,6 +25,9 @@ static inline size_t holding_total(holding self)
 
 size_t admission_share(const admission *self);
 
+/* Changes what a client holds in replies, and the totals with it. */
+void admission_count_replies(admission *self, holding *own, size_t replies, size_t notices);
+
 /* Whether a client that holds `own` may add a job of `size` bytes. */
 admission_verdict admission_judge(const admission *self, holding own, size_t size);
 
@@ -32,6 +37,6 @@ bool admission_pauses(const admission *self, holding own);
 /* Whether the client's unread replies are in the way, so that it had better read soon. */
 bool admission_presses(const admission *self, holding own);
 
-/* Whether even refusals have piled up too far. A ROUTER cannot stop reading from one client, so
- * one that sends and never reads must at some point go unanswered. */
+/* Whether even notices have piled up too far. A ROUTER cannot stop reading from one client, so one
+ * that sends and never reads must at some point go unanswered. */
 bool admission_overflows(const admission *self, holding own);

@@ -103,30 +103,34 @@ bool client_is_paused(const client *self)
 
 static void count_replies(client *self, size_t bytes)
 {
-    self->all->admission.all.replies += bytes - self->held.replies;
-    self->held.replies = bytes;
+    admission_count_replies(&self->all->admission, &self->held, bytes, self->outbox.notices);
 }
 
-void client_reply(client *self, envelope to, const wire_reply *reply)
+static void put(client *self, envelope to, const wire_reply *reply, reply_kind kind)
 {
     size_t before = self->outbox.waiting;
-    if (!outbox_put(&self->outbox, to, reply)) {
+    if (!outbox_put(&self->outbox, to, reply, kind)) {
         wire_reply apology =
             reply_saying(STATUS(INTERNAL), "the daemon has no memory for the reply");
         apology.id = reply->id;
         log_error("%s", apology.message);
-        self->all->dropped_replies += !outbox_put(&self->outbox, to, &apology);
+        self->all->dropped_replies += !outbox_put(&self->outbox, to, &apology, kind);
     }
     count_replies(self, self->held.replies + self->outbox.waiting - before);
     make_due(self);
 }
 
+void client_reply(client *self, envelope to, const wire_reply *reply)
+{
+    put(self, to, reply, reply->status == STATUS(IN_PROGRESS) ? REPLY_PROGRESS : REPLY_OF_JOB);
+}
+
 void client_reply_if_reading(client *self, envelope to, const wire_reply *reply)
 {
-    if (self->stalled_since != NEVER && admission_overflows(&self->all->admission, self->held))
+    if (self->is_blocked && admission_overflows(&self->all->admission, self->held))
         self->all->dropped_replies++;
     else
-        client_reply(self, to, reply);
+        put(self, to, reply, REPLY_NOTICE);
 }
 
 static void discard(client *self)

@@ -65,8 +65,8 @@ void client_let_go(client *self, size_t bytes);
 
 bool client_is_paused(const client *self);
 
-/* Queues a reply, whatever the client holds. If it is too large for memory, INTERNAL goes in its
- * place. */
+/* Queues a job's reply, whatever the client holds. If it is too large for memory, INTERNAL goes in
+ * its place. */
 void client_reply(client *self, envelope to, const wire_reply *reply);
 
 /* Queues the reply to a request that was not admitted as a job, unless the client has long since

@@ -13,7 +13,7 @@ typedef struct parcel {
     };
     size_t body_size;
     uint16_t envelope_size;
-    bool is_final;
+    uint8_t kind;
     uint8_t bytes[]; /* the envelope, then the body */
 } parcel;
 
@@ -22,13 +22,19 @@ static size_t weight(const parcel *self)
     return MALLOC_OVERHEAD + sizeof *self + self->envelope_size + self->body_size;
 }
 
+static void count_in(outbox *self, const parcel *added)
+{
+    self->waiting += weight(added);
+    self->notices += added->kind == REPLY_NOTICE ? weight(added) : 0;
+}
+
 void outbox_init(outbox *self)
 {
     *self = (outbox){0};
     STAILQ_INIT(&self->parcels);
 }
 
-bool outbox_put(outbox *self, envelope to, const wire_reply *reply)
+bool outbox_put(outbox *self, envelope to, const wire_reply *reply, reply_kind kind)
 {
     size_t body_size = puzzled__v1__reply__get_packed_size(reply);
     parcel *packed = malloc(sizeof *packed + to.size + body_size);
@@ -36,11 +42,11 @@ bool outbox_put(outbox *self, envelope to, const wire_reply *reply)
         return false;
     packed->body_size = body_size;
     packed->envelope_size = (uint16_t)to.size;
-    packed->is_final = reply->status != STATUS(IN_PROGRESS);
+    packed->kind = (uint8_t)kind;
     puzzled__v1__reply__pack(reply, mempcpy(packed->bytes, to.bytes, to.size));
 
     STAILQ_INSERT_TAIL(&self->parcels, packed, next);
-    self->waiting += weight(packed);
+    count_in(self, packed);
     return true;
 }
 
@@ -49,13 +55,14 @@ static parcel *take_first(outbox *self)
     parcel *first = STAILQ_FIRST(&self->parcels);
     STAILQ_REMOVE_HEAD(&self->parcels, next);
     self->waiting -= weight(first);
+    self->notices -= first->kind == REPLY_NOTICE ? weight(first) : 0;
     return first;
 }
 
 static void put_first(outbox *self, parcel *first)
 {
     STAILQ_INSERT_HEAD(&self->parcels, first, next);
-    self->waiting += weight(first);
+    count_in(self, first);
 }
 
 static void release(void *body, void *loan)
@@ -107,7 +114,7 @@ size_t outbox_discard(outbox *self)
     size_t finals = 0;
     while (!STAILQ_EMPTY(&self->parcels)) {
         parcel *first = take_first(self);
-        finals += first->is_final;
+        finals += first->kind != REPLY_PROGRESS;
         free(first);
     }
     return finals;

@@ -26,16 +26,20 @@ typedef struct carrier {
     void *context;
 } carrier;
 
+/* A notice is a reply to anything but an admitted job. */
+typedef enum { REPLY_PROGRESS, REPLY_OF_JOB, REPLY_NOTICE } reply_kind;
+
 typedef struct outbox {
     STAILQ_HEAD(, parcel) parcels;
     size_t waiting;      /* bytes */
+    size_t notices;      /* their part of those */
     _Atomic size_t lent; /* bytes that the carrier still holds; the outbox must outlive them */
 } outbox;
 
 void outbox_init(outbox *self);
 
 /* Packs a reply. False if there is no memory for it. */
-bool outbox_put(outbox *self, envelope to, const wire_reply *reply);
+bool outbox_put(outbox *self, envelope to, const wire_reply *reply, reply_kind kind);
 
 /* Sends replies in order, until the carrier refuses one or holds `max_lent` bytes. */
 send_outcome outbox_flush(outbox *self, const carrier *via, size_t max_lent);

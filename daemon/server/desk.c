@@ -159,15 +159,17 @@ static void take_listing(desk *self, const caller *from, bool is_reload)
     TAILQ_INSERT_TAIL(&self->waiters, added, next);
 }
 
-/* These replies are far larger than their requests, so a client over its share gets none. */
+/* These replies are far larger than their requests, so a client that holds too much gets none. One
+ * that holds nothing always does, since an operator needs them most when the queue is full. */
 static void take_inquiry(desk *self, const caller *from, const wire_request *asked)
 {
+    const admission *rules = &self->jobs->clients.admission;
+    holding own = from->client->held;
     if (asked->call_case == CALL(RELOAD) && self->is_closing) {
         turn_away_stopping(self, from, &self->nameless);
-    } else if (holding_total(from->client->held) >
-               admission_share(&self->jobs->clients.admission)) {
+    } else if (holding_total(own) > admission_share(rules) || admission_presses(rules, own)) {
         phrase why;
-        phrase_set(&why, "this client's quarter of --max-queue is full");
+        phrase_set(&why, "this client's jobs and unread replies leave no room (--max-queue)");
         turn_away(self, from, &self->nameless, STATUS(BUSY), &why);
     } else if (asked->call_case == CALL(STATS)) {
         answer_stats(self, from);
