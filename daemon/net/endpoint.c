@@ -27,6 +27,13 @@ const char *endpoint_file(const char *endpoint)
     return path && *path != '@' ? path : NULL;
 }
 
+ino_t endpoint_inode(const char *endpoint)
+{
+    const char *path = endpoint_file(endpoint);
+    struct stat file;
+    return path && lstat(path, &file) == 0 ? file.st_ino : 0;
+}
+
 static bool is_loopback(const char *host_and_port)
 {
     char host[64];

@@ -11,6 +11,9 @@ bool endpoint_check(const char *endpoint, bool may_be_open, phrase *why);
 /* The socket file's path, or NULL if the endpoint has no file. */
 const char *endpoint_file(const char *endpoint);
 
+/* The inode at the socket file's path, or 0 if there is none. */
+ino_t endpoint_inode(const char *endpoint);
+
 /* An ipc file is made with `ipc_mode`, and replaces only a socket that nobody listens on. */
 bool endpoint_bind(void *socket, const char *endpoint, mode_t ipc_mode, phrase *why);
 bool endpoint_connect(void *socket, const char *endpoint, phrase *why);

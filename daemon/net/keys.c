@@ -27,12 +27,22 @@ static bool read_key(zconfig_t *certificate, const char *which, uint8_t key[KEY_
     return strlen(text) == KEY_TEXT_LENGTH && zmq_z85_decode(key, text);
 }
 
+/* Not zconfig_load, for which a byte order mark is a syntax error. */
 static zconfig_t *load_certificate(const char *path)
 {
-    struct stat file;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size > MAX_CERTIFICATE_BYTES)
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size > MAX_CERTIFICATE_BYTES)
         return NULL;
-    return zconfig_load(path);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char text[MAX_CERTIFICATE_BYTES + 1];
+    text[fread(text, 1, MAX_CERTIFICATE_BYTES, file)] = '\0';
+    fclose(file);
+    zconfig_t *certificate = zconfig_str_load(text + (strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3));
+    explicit_bzero(text, sizeof text);
+    return certificate;
 }
 
 /* Like czmq, it takes NAME for NAME_secret if that exists. */
@@ -73,6 +83,8 @@ static void read_public_file(keys *self, const char *name)
     char text[KEY_TEXT_LENGTH + 1];
     if (read_key(certificate, "/curve/public-key", key))
         zhashx_update(self->admitted, zmq_z85_encode(text, key, sizeof key), self);
+    else if (access(path, R_OK) != 0)
+        log_warning("cannot read %s, so it lets nobody in: %s", path, strerror(errno));
     else
         log_warning("%s is not a public key, and lets nobody in", path);
     zconfig_destroy(&certificate);
@@ -144,6 +156,9 @@ keys *keys_new(void *socket, const char *key_file, const char *folder, loop *eve
         return NULL;
     }
     closedir(readable);
+    /* zconfig prints a malformed file's bytes there, raw. The daemon has no other use for it. */
+    if (!freopen("/dev/null", "w", stdout))
+        log_warning("cannot open /dev/null: %s", strerror(errno));
     if (!apply_own_key(socket, key_file, why))
         return NULL;
     /* Keeps the key out of core dumps, and /proc/PID/mem from the workers. */

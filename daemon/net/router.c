@@ -12,7 +12,7 @@ struct router {
     void *socket; /* raw messages cost a fifth of czmq's, and can be sent without blocking */
     source source;
     keys *keys;
-    size_t bound; /* how many of config->binds */
+    ino_t *files; /* for each of config->binds: the socket file that was made, or 0 */
 
     zmq_msg_t frame;
     uint8_t envelope[ENVELOPE_MAX_SIZE];
@@ -34,10 +34,10 @@ static void set_options(router *self)
 static bool attach(router *self, phrase *why)
 {
     const config *settings = self->config;
-    for (; self->bound < settings->binds.count; self->bound++) {
-        if (!endpoint_bind(self->socket, settings->binds.items[self->bound], settings->ipc_mode,
-                           why))
+    for (size_t i = 0; i < settings->binds.count; i++) {
+        if (!endpoint_bind(self->socket, settings->binds.items[i], settings->ipc_mode, why))
             return false;
+        self->files[i] = endpoint_inode(settings->binds.items[i]);
         char *bound = zsock_last_endpoint(self->owner);
         log_info("listening on %s", bound);
         zstr_free(&bound);
@@ -60,6 +60,7 @@ router *router_new(const config *settings, loop *events, phrase *why)
     router *self =
         NEW(router, .config = settings, .loop = events, .owner = must(zsock_new(ZMQ_ROUTER)));
     self->socket = zsock_resolve(self->owner);
+    self->files = must(calloc(settings->binds.count + 1, sizeof *self->files));
     zmq_msg_init(&self->frame);
     set_options(self);
     if (settings->key_file)
@@ -72,13 +73,19 @@ router *router_new(const config *settings, loop *events, phrase *why)
     return self;
 }
 
+/* By now a path may lead to the socket of the daemon that takes over. */
+static void remove_own_files(router *self)
+{
+    const string_list *binds = &self->config->binds;
+    for (size_t i = 0; i < binds->count; i++)
+        if (self->files[i] && self->files[i] == endpoint_inode(binds->items[i]))
+            unlink(endpoint_file(binds->items[i]));
+    free(self->files);
+}
+
 void router_destroy(router *self, nanos linger)
 {
-    for (size_t i = 0; i < self->bound; i++) {
-        const char *file = endpoint_file(self->config->binds.items[i]);
-        if (file)
-            unlink(file);
-    }
+    remove_own_files(self);
     loop_forget(self->loop, &self->source);
     zmq_msg_close(&self->frame);
     zsock_set_linger(self->owner, (int)(linger / MILLISECOND));
