@@ -174,6 +174,14 @@ static const char *read_mode(const char *value, void *target)
     return valid ? NULL : "an octal mode, such as 660";
 }
 
+static const char *read_address(const char *value, void *target)
+{
+    const char *colon = strrchr(value, ':');
+    uint64_t port;
+    bool valid = colon && colon > value && parse_count(colon + 1, 10, &port) && port <= 65535;
+    return valid ? read_string(value, target) : "HOST:PORT, such as 127.0.0.1:9117";
+}
+
 static const char *read_level(const char *value, void *target)
 {
     return log_level_named(value, target) ? NULL : "error, warning, info or debug";
@@ -187,7 +195,7 @@ static const struct flag {
     {"bind", add_string, offsetof(config, binds)},
     {"connect", add_string, offsetof(config, connects)},
     {"plugins", add_folder, offsetof(config, plugin_folders)},
-    {"metrics", read_string, offsetof(config, metrics_address)},
+    {"metrics", read_address, offsetof(config, metrics_address)},
     {"key", read_path, offsetof(config, key_file)},
     {"authorized-keys", read_path, offsetof(config, authorized_keys)},
     {"insecure", read_switch, offsetof(config, insecure)},

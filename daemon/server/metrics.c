@@ -1,7 +1,6 @@
 #include "server/metrics.h"
 
 #include "base/alloc.h"
-#include "base/amount.h"
 #include "server/prometheus.h"
 
 #include <errno.h>
@@ -81,11 +80,6 @@ static void on_timer(timer *fired)
 static struct addrinfo *resolve(const char *address, phrase *why)
 {
     const char *colon = strrchr(address, ':');
-    uint64_t port;
-    if (!colon || colon == address || !parse_count(colon + 1, 10, &port) || port > 65535) {
-        phrase_set(why, "--metrics takes HOST:PORT, such as 127.0.0.1:9117, not \"%s\"", address);
-        return NULL;
-    }
     char host[NI_MAXHOST];
     int brackets = address[0] == '[' && colon[-1] == ']';
     snprintf(host, sizeof host, "%.*s", (int)(colon - address) - 2 * brackets, address + brackets);

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
@@ -37,7 +38,7 @@ typedef struct server {
     const config *config;
     phase phase;
     bool is_hurried; /* by a second signal */
-    nanos last_request;
+    nanos last_request, leave_by;
 
     loop loop;
     source signals;
@@ -77,7 +78,8 @@ static void begin_leaving(server *self)
 {
     self->phase = LEAVING;
     registry_close(&self->plugins);
-    set_timer(self, &self->phase_end, LAST_WAIT);
+    self->leave_by = self->loop.timers.now + LAST_WAIT;
+    timers_set(&self->loop.timers, &self->phase_end, self->leave_by);
 }
 
 static void on_phase_end(timer *phase_end)
@@ -211,7 +213,8 @@ static void serve(server *self)
     while (self->phase != STOPPED && !self->is_hurried)
         turn(self);
 
-    router_destroy(self->router, self->is_hurried ? 0 : LAST_WAIT);
+    nanos linger = MAX(LAST_QUIET, self->leave_by - self->loop.timers.now);
+    router_destroy(self->router, self->is_hurried ? 0 : linger);
     registry_release(&self->plugins);
     if (self->is_hurried) {
         log_warning("a second signal: stopped at once, with %zu jobs unanswered",
