@@ -1,0 +1,63 @@
+/* An input is the body of a request. It is refused with a reason, or becomes an order that holds
+ * what was asked and fits a worker's channel. */
+#include "net/request.h"
+#include "base/alloc.h"
+#include "channel/channel.h"
+
+#include "require.h"
+
+static const config limits = {.max_request = 2000, .timeout = SECOND, .max_timeout = 60 * SECOND};
+
+static const char *require_string(const char *at, const char *expected)
+{
+    REQUIRE(is_text(at) && strcmp(at, expected ? expected : "") == 0);
+    return at + strlen(at) + 1;
+}
+
+static void require_input(const char *input, const void *expected, size_t size)
+{
+    static const char padding[PUZZLED_INPUT_PADDING];
+    REQUIRE(size == 0 || memcmp(input, expected, size) == 0);
+    REQUIRE(memcmp(input + size, padding, sizeof padding) == 0);
+}
+
+static void require_order(const order_parts *parts)
+{
+    REQUIRE(parts->option_count <= ORDER_MAX_OPTIONS);
+    REQUIRE(order_size(parts) <= limits.max_request + ORDER_MAX_STRINGS);
+    order *written = must(malloc(order_size(parts)));
+    order_write(written, parts);
+
+    const char *at = require_string(written->strings, parts->format);
+    at = require_string(at, parts->output_format);
+    at = require_string(at, parts->answer_format);
+    for (size_t i = 0; i < 2 * parts->option_count; i++)
+        at = require_string(at, parts->options[i]);
+    require_input(order_puzzle(written), parts->puzzle, parts->puzzle_size);
+    require_input(order_answer(written), parts->answer, parts->answer_size);
+    free(written);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static unpacker *memory;
+    if (!memory)
+        memory = unpacker_new();
+
+    request asked;
+    phrase why = {""};
+    wire_status status = request_read(&asked, memory, &limits, data, size, &why);
+    if (status != STATUS(OK)) {
+        REQUIRE(status == STATUS(BAD_REQUEST) || status == STATUS(TOO_LARGE));
+        REQUIRE(*why.chars && is_text(why.chars));
+    } else if (asked.plugin) {
+        REQUIRE(is_text(asked.plugin));
+        REQUIRE(asked.timeout > 0 && asked.timeout <= limits.max_timeout);
+        require_order(&asked.parts);
+    } else {
+        /* The desk follows this pointer, which every call shares. */
+        REQUIRE(asked.message->call_case >= CALL(CANCEL) && asked.message->cancel);
+    }
+    unpacker_clear(memory);
+    return 0;
+}
