@@ -41,6 +41,15 @@ COMMAND(sleep_for)
     return echo(job, argument);
 }
 
+/* Runs until there is a file at this path, deaf to should_stop. */
+COMMAND(await_file)
+{
+    job->host->progress(job, -1, "waiting");
+    while (access(argument, F_OK) != 0)
+        usleep(1000);
+    return echo(job, argument);
+}
+
 COMMAND(write_bytes)
 {
     size_t size = (size_t)number(argument);
@@ -153,6 +162,21 @@ COMMAND(write_to_input)
     return PUZZLED_OK;
 }
 
+/* Overwrites the start of the memory that the worker shares with the daemon. */
+COMMAND(wreck)
+{
+    char line[512];
+    void *shared = NULL;
+    FILE *maps = fopen("/proc/self/maps", "re");
+    while (!shared && fgets(line, sizeof line, maps))
+        if (strstr(line, "puzzled-channel"))
+            sscanf(line, "%p", &shared);
+    fclose(maps);
+    if (shared)
+        memset(shared, 0xff, 4096);
+    return PUZZLED_OK;
+}
+
 COMMAND(print)
 {
     puts(argument);
@@ -201,6 +225,14 @@ static void *run_thread(void *job)
     return ((const puzzled_job *)job)->host->should_stop(job) ? NULL : job;
 }
 
+static int constructor_error;
+
+__attribute__((constructor)) static void try_socket_early(void)
+{
+    int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+    constructor_error = fd < 0 ? errno : close(fd);
+}
+
 /* Returns 0, or an errno. */
 static int attempt(const puzzled_job *job, const char *deed)
 {
@@ -210,6 +242,8 @@ static int attempt(const puzzled_job *job, const char *deed)
         return (status = pthread_create(&thread, NULL, run_thread, (void *)job))
                    ? status
                    : pthread_join(thread, NULL);
+    if (strcmp(deed, "constructor") == 0)
+        return constructor_error;
     if (strcmp(deed, "socket") == 0)
         status = socket(AF_UNIX, SOCK_STREAM, 0);
     else if (strcmp(deed, "signal") == 0)
@@ -242,6 +276,7 @@ static const struct command {
 } commands[] = {
     {"echo", echo},
     {"sleep", sleep_for},
+    {"await", await_file},
     {"bytes", write_bytes},
     {"pid", tell_pid},
     {"outcome", return_outcome},
@@ -258,6 +293,7 @@ static const struct command {
     {"write-forever", write_forever},
     {"overcommit", overcommit},
     {"write-to-input", write_to_input},
+    {"wreck", wreck},
     {"print", print},
     {"flood", flood},
     {"close", close_all},
@@ -278,10 +314,16 @@ static puzzled_outcome solve(const puzzled_job *job)
                               "expected a command");
 }
 
-/* It cannot start while there is a file faulty.d/broken. */
+/* It waits while there is a file faulty.d/slow, and cannot start while there is faulty.d/broken. */
 static puzzled_outcome init(const puzzled_setup *setup)
 {
+#ifdef PUZZLED_SANITIZE
+    signal(SIGSEGV, SIG_DFL); /* these crashes are meant, and a report takes long to write */
+#endif
     char path[4096];
+    snprintf(path, sizeof path, "%s/slow", setup->data_dir);
+    while (access(path, F_OK) == 0)
+        usleep(1000);
     snprintf(path, sizeof path, "%s/broken", setup->data_dir);
     if (access(path, F_OK) == 0)
         return setup->host->fail(NULL, PUZZLED_FAILED, "found %s", path);
