@@ -6,6 +6,7 @@
 #include "worker/solo.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -161,11 +162,25 @@ static void use_example(order_parts *parts, const puzzled_plugin *plugin)
         parts->format = plugin->example_format;
 }
 
-static int print_report(const report *result)
+/* Returns the standard output, and sends what the plugin prints to the standard error instead. Its
+ * last lines are not lost if it crashes. */
+static FILE *set_output_aside(void)
+{
+    FILE *output = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
+    if (!output)
+        err(EXIT_NO_ANSWER, "cannot use the standard output");
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    setlinebuf(stdout);
+    return output;
+}
+
+/* Closes `output`. */
+static int print_report(const report *result, FILE *output)
 {
     const report_facts *facts = &result->facts;
-    fwrite(result->data, 1, facts->data_size, stdout);
-    if (fflush(stdout) != 0 || ferror(stdout))
+    fflush(stdout);
+    if (fwrite(result->data, 1, facts->data_size, output) != facts->data_size ||
+        fclose(output) != 0)
         err(EXIT_NO_ANSWER, "cannot write the standard output");
     for (size_t i = 0; i < facts->warning_count; i++)
         warnx("warning: %s", result->warnings[i]);
@@ -186,6 +201,7 @@ int main(int argc, char **argv)
     static request job;
     static vtable table;
     read_arguments(&job, argc, argv);
+    FILE *output = set_output_aside();
     load(&table, job.plugin_file);
 
     char *puzzle = NULL, *answer = NULL;
@@ -196,7 +212,7 @@ int main(int argc, char **argv)
     if (job.answer_file)
         job.parts.answer = answer = read_file(job.answer_file, &job.parts.answer_size);
 
-    int status = print_report(solo_run(&table, &job.parts, job.timeout));
+    int status = print_report(solo_run(&table, &job.parts, job.timeout), output);
     if (table.plugin.fini)
         table.plugin.fini();
     free(puzzle);

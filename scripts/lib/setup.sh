@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
     libmicrohttpd-dev libunistring-dev libjansson-dev libflint-dev
 )
 TEST_PACKAGES=(
-    g++ make git libcriterion-dev python3-pytest python3-zmq python3-protobuf
+    g++ make git gdb valgrind libcriterion-dev python3-pytest python3-zmq python3-protobuf
     python3-pip python3-venv python3-setuptools python3-wheel python3-build
     dpkg-dev file man-db strace procps systemd haproxy prometheus
 )
