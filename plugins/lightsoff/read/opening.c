@@ -56,7 +56,7 @@ static bool is_spoiled_row(text_line line, text_line below)
                      (at + 1 == line.end || at[1] == separator);
         cells += alone && *at != separator && (text_is_digit(*at) || strchr(".-_*#", *at));
     }
-    return cells == gaps;
+    return cells >= gaps;
 }
 
 /* A Flip ID has enough letters to be a title, and so have a PBM's first line with a comment and a

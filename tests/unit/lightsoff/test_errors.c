@@ -47,6 +47,7 @@ Test(errors, damage_is_named_with_its_line_and_column)
         {"#DIV/0!,0,0\n1,1,0\n", 1, 2, "found 'D'"},
         {"Level 7\n0 error 0\n1 1 0\n", 2, 4, "expected a blank"},
         {"0, error\n1, 1\n", 1, 5, "expected a comma"},
+        {"about 0,0,0\n1,1,0\n", 1, 1, "found 'a'"},
         {"000\n11 0\n", 2, 3, "found a space"},
         {"000\r110\r010", 1, 4, "carriage return"},
         {"..*\n.#.\n", 2, 2, "found '#', expected '.' or '*'"},
