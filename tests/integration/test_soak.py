@@ -14,7 +14,7 @@ from faults import MIB, Watcher, assert_nothing_more, copy_faulty, faulty_job, s
 from harness import SANITIZED, pb, wait_for
 
 ROUNDS = 20
-WINDOW = 512
+WINDOW = 1024
 JOBS = int(os.environ.get("PUZZLED_SOAK_JOBS", 10_000_000))
 
 
@@ -73,7 +73,8 @@ def drive(dealer, kinds, count):
         pending[request_id] = each
         dealer.socket.send(pb.Request(id=request_id).SerializeToString() + each[0])
         if len(pending) == WINDOW:
-            take()
+            for _ in range(WINDOW // 2):  # in bursts, since each wakes ZeroMQ's thread only once
+                take()
     while pending:
         take()
     assert_nothing_more(dealer)
