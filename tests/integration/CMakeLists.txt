@@ -6,5 +6,6 @@ foreach(file IN LISTS files)
   string(REGEX REPLACE ".*/test_(.*)\\.py" "integration.\\1" name ${file})
   add_test(NAME ${name} COMMAND ${PUZZLED_PYTHON} -B -m pytest -q ${file})
   set_tests_properties(${name} PROPERTIES
-    TIMEOUT 600 ENVIRONMENT "PUZZLED_BUILD=${PROJECT_BINARY_DIR};${PUZZLED_TEST_ENVIRONMENT}")
+    TIMEOUT 600 SKIP_RETURN_CODE 5 # pytest's code for a file whose tests are all long
+    ENVIRONMENT "PUZZLED_BUILD=${PROJECT_BINARY_DIR};${PUZZLED_TEST_ENVIRONMENT}")
 endforeach()
