@@ -40,10 +40,15 @@ static void add_unused(listing *self, const char *path, Puzzled__V1__FileState s
     self->unused_files[self->n_unused_files++] = file;
 }
 
-static bool is_serving(const slot *place, const found_file *file)
+/* A file may go on serving until the one that comes first has loaded. */
+static void add_if_shadowed(listing *self, const found_file *file, const slot *place)
 {
     const version *serving = pool_serving(&place->pool);
-    return serving && strcmp(serving->path, file->path) == 0;
+    if (serving && strcmp(serving->path, file->path) == 0)
+        return;
+    phrase reason;
+    phrase_set(&reason, "%s comes first", place->path);
+    add_unused(self, file->path, FILE_STATE(SHADOWED), reason.chars);
 }
 
 static void add_if_unused(listing *self, const found_file *file, const slot *place)
@@ -52,12 +57,8 @@ static void add_if_unused(listing *self, const found_file *file, const slot *pla
         add_unused(self, file->path, FILE_STATE(REFUSED), BAD_FILE_NAME);
     } else if (!place || place->state == SLOT_EMPTY) {
         return; /* the daemon is stopping */
-    } else if (file->rank != place->rank && is_serving(place, file)) {
-        return; /* until the file that comes first has loaded */
     } else if (file->rank != place->rank) {
-        phrase reason;
-        phrase_set(&reason, "%s comes first", place->path);
-        add_unused(self, file->path, FILE_STATE(SHADOWED), reason.chars);
+        add_if_shadowed(self, file, place);
     } else if (place->state == SLOT_REFUSED) {
         add_unused(self, file->path, FILE_STATE(REFUSED), place->reason.chars);
     } else if (place->state != SLOT_SERVING) {

@@ -122,13 +122,17 @@ def test_our_own_plugins_pass_every_test(file):
     ("empty-answer exits", ["empty"], "check ended as plugin_failed"),
     ("cut-off crashes", ["cut_off", "scrambled"], "SIGSEGV"),
     ("scrambled exits", ["scrambled"], "status 7"),
-    ("empty hangs", ["empty"], "timeout"),
 ])
 def test_each_flaw_fails_the_test_that_is_about_it(flaw, failed, words, tmp_path):
-    path = put(tmp_path / "variant.so", variant(flaw=flaw))
-    status, findings = examine(path, *(["--timeout", 1] if "hangs" in flaw else []))
+    status, findings = examine(put(tmp_path / "variant.so", variant(flaw=flaw)))
     assert (status, having("failed", findings)) == (1, failed)
     assert words in findings[failed[0]]["message"]
+
+
+def test_a_job_that_hangs_fails_at_the_timeout(tmp_path):
+    path = put(tmp_path / "variant.so", variant(flaw="empty hangs"))
+    status, findings = examine(path, "--timeout", 0.2)
+    assert status == 1 and "solve ended as timeout" in findings["empty"]["message"]
 
 
 @pytest.mark.parametrize("flaw, status", [("scrambled crashes", 139), ("empty-answer exits", 7)])

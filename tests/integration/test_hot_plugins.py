@@ -232,6 +232,19 @@ def test_a_running_job_finishes_on_its_own_version(successor, start_daemon, fold
     wait_for(lambda: f"fini of {label(1)}" in daemon.log(), "the old version to retire")
 
 
+def test_a_queued_job_survives_the_removal_of_its_plugin(start_daemon, folder, tmp_path):
+    path = put(folder / "variant.so", numbered(1))
+    daemon = start_daemon("--plugins", folder, "--workers", 1)
+    patient = daemon.connect()
+    jobs = [patient.submit("variant", puzzle) for puzzle in (f"wait {tmp_path}/go", "next")]
+    patient.call(ping={})
+    path.unlink()
+    patient.call(reload={})
+    assert running(patient) is None
+    (tmp_path / "go").touch()
+    assert [patient.reply_to(job).status for job in jobs] == [pb.STATUS_OK] * 2
+
+
 class Load:
     """Keeps a window of distinct jobs in flight, and holds each to its one right answer."""
 

@@ -57,6 +57,6 @@ size_t damage_apply(damage kind, size_t index, char *bytes, size_t size)
     if (kind == DAMAGE_EMPTY)
         return 0;
     if (kind == DAMAGE_CUT_OFF)
-        return (index + 1) * (size - 1) / damage_count(kind, size);
+        return size - 1 <= MAX_CUTS ? index + 1 : (index + 1) * (size - 1) / MAX_CUTS;
     return scramble(index, bytes, size);
 }
