@@ -25,6 +25,7 @@ puzzled_outcome text_open(text *self, const puzzled_job *job, puzzled_input inpu
     size_t size = input == PUZZLED_IN_PUZZLE ? job->puzzle_size : job->answer_size;
     const char *start = memcmp(data, "\xEF\xBB\xBF", 3) == 0 ? data + 3 : data;
     *self = (text){.job = job, .input = input, .start = start, .end = data + size, .at = start};
+    self->newline = memchr(data, '\n', size) ? '\n' : '\r';
     if (is_utf16_or_utf32(data, size))
         return text_fail(self, PUZZLED_INVALID_INPUT, start,
                          "found UTF-16, UTF-32 or binary data, expected UTF-8 text; "
@@ -37,14 +38,16 @@ static bool take_line(text *self, text_line *line)
     bool after_blank = false;
     const char *start = self->at;
     for (; text_is_blank(*start) || *start == '\r' || *start == '\n'; start++)
-        after_blank |= *start == '\n';
+        after_blank |= *start == self->newline;
 
-    const char *newline = memchr(start, '\n', (size_t)(self->end - start));
+    const char *newline = memchr(start, self->newline, (size_t)(self->end - start));
     const char *end = newline ? newline : self->end;
     self->at = newline ? newline + 1 : self->end;
     while (end > start && (text_is_blank(end[-1]) || end[-1] == '\r'))
         end--;
     *line = (text_line){start, end, after_blank};
+    if (*start == '"' && end - start >= 2 && end[-1] == '"')
+        *line = (text_line){start + 1, end - 1, after_blank, .quoted = true};
     return end > start;
 }
 

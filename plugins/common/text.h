@@ -1,5 +1,5 @@
-/* Reads a job's text as people save it: with a BOM, CRLF, blank lines, blanks around lines, a
- * title, or separators between cells.
+/* Reads a job's text as people save it: with a BOM, any line ending, blank lines, blanks around
+ * lines, a title, separators between cells, or quotes around every cell.
  *
  * A clean file pays nothing for this. Lines point into the input, and places are pointers: their
  * line and column are counted only for an error. Nor is the encoding checked up front: a byte that
@@ -14,6 +14,7 @@ typedef struct {
     puzzled_input input;
     const char *start, *end; /* the whole input, without its BOM */
     const char *at;          /* what is still to be read */
+    char newline;            /* LF, or CR in a text that has no LF */
     bool quiet;              /* set it on a copy: failures then return without a message */
     /* Set it if the number of lines is known, so that a lost one shows anyway. A line of nothing
      * but separators, which is a spreadsheet's empty row, then counts as blank. */
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     const char *start, *end;
     bool after_blank; /* blank lines came straight before it */
+    bool quoted;      /* it has lost a quote at each end, so "0","1" has become 0","1 */
 } text_line;
 
 static inline size_t text_line_size(text_line line)
@@ -34,6 +36,20 @@ static inline size_t text_line_size(text_line line)
 static inline bool text_is_blank(char c)
 {
     return c == ' ' || c == '\t';
+}
+
+/* Whether a byte may be part of what stands between two cells. */
+static inline bool text_parts_cells(char c)
+{
+    return text_is_blank(c) || c == ',' || c == ';' || c == '"';
+}
+
+/* Steps over blanks and line endings. */
+static inline const char *text_skip_space(const char *at)
+{
+    while (text_is_blank(*at) || *at == '\r' || *at == '\n')
+        at++;
+    return at;
 }
 
 static inline bool text_is_digit(char c)

@@ -2,6 +2,12 @@
 #include "common/text.h"
 #include "common/utf8.h"
 
+/* What stands between two cells. */
+typedef struct {
+    char mark;   /* ',' or ';', ' ' for blanks alone, or 0 if nothing does */
+    bool quoted; /* it ends one cell's quotes and opens the next one's */
+} separator;
+
 static bool is_mark(char c)
 {
     return c == ',' || c == ';';
@@ -14,8 +20,7 @@ static const char *skip_blanks(const char *at, const char *end)
     return at;
 }
 
-/* Steps over a separator, and returns its kind: ',', ';', ' ' for blanks alone, or 0 for none. */
-static char take_separator(const char **at, const char *end)
+static char take_mark(const char **at, const char *end)
 {
     const char *start = *at;
     *at = skip_blanks(start, end);
@@ -24,6 +29,19 @@ static char take_separator(const char **at, const char *end)
     char mark = **at;
     *at = skip_blanks(*at + 1, end);
     return mark;
+}
+
+/* Steps over the separator at this place in a line, if there is one. */
+static separator take_separator(const char **at, text_line line)
+{
+    if (!line.quoted || *at == line.end || **at != '"')
+        return (separator){take_mark(at, line.end)};
+    const char *next = *at + 1;
+    char mark = take_mark(&next, line.end);
+    if (!mark || next == line.end || *next != '"')
+        return (separator){0};
+    *at = next + 1;
+    return (separator){mark, .quoted = true};
 }
 
 static const char *skip_character(const char *at, const char *end)
@@ -36,7 +54,8 @@ static const char *skip_character(const char *at, const char *end)
 
 text_line text_unpadded(text_line line)
 {
-    while (line.end > line.start && (is_mark(line.end[-1]) || text_is_blank(line.end[-1])))
+    while (line.end > line.start && text_parts_cells(line.end[-1]) &&
+           (line.quoted || line.end[-1] != '"'))
         line.end--;
     return line;
 }
@@ -58,7 +77,7 @@ puzzled_outcome text_numbers(const text *self, text_line line, uint64_t *numbers
     const char *at = line.start;
     for (size_t i = 0; i < count; i++) {
         if (i > 0)
-            take_separator(&at, line.end);
+            take_separator(&at, line);
         if (at == line.end || !text_is_digit(*at))
             return text_expected(self, at, "%s", what);
         numbers[i] = take_number(&at, line.end);
@@ -73,33 +92,36 @@ bool text_is_separated(text_line row)
     if (row.start == row.end)
         return false;
     const char *second = skip_character(row.start, row.end);
-    return second < row.end && (text_is_blank(*second) || is_mark(*second));
+    return take_separator(&second, row).mark;
 }
 
-static const char *separator_name(char kind)
+static puzzled_outcome refuse_separator(const text *self, const char *place, separator first)
 {
-    return kind == ',' ? "a comma" : kind == ';' ? "a semicolon" : "a blank";
+    const char *name = first.mark == ','   ? "a comma"
+                       : first.mark == ';' ? "a semicolon"
+                                           : "a blank";
+    return text_expected(self, place, "%s%s, as after the row's first cell", name,
+                         first.quoted ? " between quotes" : "");
 }
 
 puzzled_outcome text_join_cells(const text *self, text_line row, char *cells, size_t *size)
 {
-    char kind = '\0';
+    separator first = {0};
     *size = 0;
     for (const char *at = row.start;;) {
-        if (at == row.end || is_mark(*at))
+        if (at == row.end || text_parts_cells(*at))
             return text_expected(self, at, "a cell");
         for (const char *end = skip_character(at, row.end); at < end; at++)
             cells[(*size)++] = *at;
         if (at == row.end)
             return PUZZLED_OK;
 
-        const char *separator = at;
-        char found = take_separator(&at, row.end);
-        if (!kind)
-            kind = found;
-        if (found != kind)
-            return text_expected(self, is_mark(found) ? skip_blanks(separator, at) : separator,
-                                 "%s, as after the row's first cell", separator_name(kind));
+        const char *gap = at;
+        separator found = take_separator(&at, row);
+        if (!first.mark)
+            first = found;
+        if (found.mark != first.mark || found.quoted != first.quoted)
+            return refuse_separator(self, is_mark(found.mark) ? skip_blanks(gap, at) : gap, first);
     }
 }
 
@@ -109,7 +131,7 @@ const char *text_cell_place(text_line row, size_t offset)
         return offset < text_line_size(row) ? row.start + offset : row.end;
     const char *at = row.start;
     for (; at < row.end; at++) {
-        if (!text_is_blank(*at) && !is_mark(*at) && offset-- == 0)
+        if (!text_parts_cells(*at) && offset-- == 0)
             break;
     }
     return at;

@@ -21,7 +21,7 @@ puzzled_outcome text_fail(const text *self, puzzled_outcome outcome, const char 
 
     uint64_t line = 1, column = 1;
     const char *at = self->start;
-    for (const char *newline; (newline = memchr(at, '\n', (size_t)(place - at))); at = newline + 1)
+    for (const char *end; (end = memchr(at, self->newline, (size_t)(place - at))); at = end + 1)
         line++;
     for (; at < place; at++)
         column += !utf8_continues(*at);
@@ -30,8 +30,8 @@ puzzled_outcome text_fail(const text *self, puzzled_outcome outcome, const char 
 
 static bool ends_line(const text *self, const char *place)
 {
-    const char *next = place + strspn(place, " \t\r");
-    return next == self->end || *next == '\n';
+    const char *next = place + strspn(place, self->newline == '\n' ? " \t\r" : " \t");
+    return next == self->end || *next == self->newline;
 }
 
 /* Names the character at a place, in `buffer` if there is no fixed name for it. */
@@ -68,8 +68,9 @@ puzzled_outcome text_expected(const text *self, const char *place, const char *f
     /* Lines that have run together are the cause of whatever else looks wrong in them. */
     const char *line_break = place + strcspn(place, "\r\n");
     if (*line_break == '\r' && !ends_line(self, line_break))
-        return text_fail(self, PUZZLED_INVALID_INPUT, line_break,
-                         "found a carriage return alone, expected lines that end with LF or CRLF");
+        return text_fail(
+            self, PUZZLED_INVALID_INPUT, line_break,
+            "found a carriage return alone, expected LF or CRLF, as elsewhere in the text");
 
     char expected[MAX_MESSAGE_SIZE], found[MAX_FOUND_SIZE];
     va_list arguments;

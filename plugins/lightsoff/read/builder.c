@@ -131,7 +131,7 @@ static puzzled_outcome add_separated_cells(builder *self, text_line row)
     TRY(text_join_cells(&self->text, row, joined, &size));
     /* The separators are right. Cells are taken from the text itself, where errors point. */
     for (const char *at = row.start; at < row.end;) {
-        if (text_is_blank(*at) || *at == ',' || *at == ';')
+        if (text_parts_cells(*at))
             at++;
         else
             TRY(builder_add_cell(self, &at));

@@ -43,19 +43,12 @@ static puzzled_outcome read_one_line(builder *self, text_line line, char divider
     return builder_end(self, line.end);
 }
 
-static const char *skip_space(const char *at)
-{
-    while (text_is_blank(*at) || *at == '\r' || *at == '\n')
-        at++;
-    return at;
-}
-
 /* Moves from the end of an array's element to the next one, or to the closing bracket. Between
  * elements stand commas, as in JSON, or only spaces, as NumPy prints them; *kind remembers which.
  */
 static puzzled_outcome next_element(const builder *self, const char **at, char *kind)
 {
-    const char *next = skip_space(*at);
+    const char *next = text_skip_space(*at);
     if (*next == ']') {
         *at = next;
         return PUZZLED_OK;
@@ -64,7 +57,7 @@ static puzzled_outcome next_element(const builder *self, const char **at, char *
     if ((found == ' ' && next == *at) || (*kind && found != *kind) || next == self->text.end)
         return text_expected(&self->text, next, "%s or ']'", *kind == ' ' ? "a space" : "','");
     *kind = found;
-    *at = found == ',' ? skip_space(next + 1) : next;
+    *at = found == ',' ? text_skip_space(next + 1) : next;
     return **at == ']' ? text_expected(&self->text, *at, "more after the comma") : PUZZLED_OK;
 }
 
@@ -82,7 +75,7 @@ static puzzled_outcome read_inner_array(builder *self, const char **at, char *ki
     if (**at != '[')
         return text_expected(&self->text, *at, "'[' to open row %u", self->shape.rows + 1);
     TRY(builder_begin_row(self, *at));
-    *at = skip_space(*at + 1);
+    *at = text_skip_space(*at + 1);
     pack_array(self, at, *kind);
     while (**at != ']') {
         TRY(builder_add_cell(self, at));
@@ -93,7 +86,7 @@ static puzzled_outcome read_inner_array(builder *self, const char **at, char *ki
 
 static puzzled_outcome read_arrays(builder *self, const char *bracket)
 {
-    const char *at = skip_space(bracket + 1);
+    const char *at = text_skip_space(bracket + 1);
     char kind = '\0';
     do {
         TRY(read_inner_array(self, &at, &kind));

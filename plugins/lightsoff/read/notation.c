@@ -15,7 +15,7 @@ static puzzled_outcome read_symbol(const puzzled_job *job, const char *name, uin
         return PUZZLED_OK;
     return job->host->fail(job, PUZZLED_INVALID_INPUT,
                            "option %s: found \"%.100s\", expected one character other than a "
-                           "blank and , ; / | [ ]",
+                           "blank and , ; / | [ ] \"",
                            name, given);
 }
 

@@ -28,8 +28,7 @@ static bool starts_flip(const char *at)
 
 static format shown_by(const char *at)
 {
-    while (text_is_blank(*at) || *at == '\r' || *at == '\n')
-        at++;
+    at = text_skip_space(at);
     return starts_netpbm(at) ? FORMAT_PBM : starts_flip(at) ? FORMAT_FLIP : FORMAT_NONE;
 }
 
@@ -47,13 +46,13 @@ static bool is_spoiled_row(text_line line, text_line below)
 {
     if (!text_is_separated(below))
         return false;
-    char separator = below.start[1];
+    char separator = below.start[below.start[1] == '"' ? 2 : 1];
     size_t gaps = count_of(separator, below), cells = 0;
     if (count_of(separator, line) != gaps || (separator == ' ' && gaps < 2))
         return false;
     for (const char *at = line.start; at < line.end; at++) {
-        bool alone = (at == line.start || at[-1] == separator || at[-1] == ' ') &&
-                     (at + 1 == line.end || at[1] == separator);
+        bool alone = (at == line.start || text_parts_cells(at[-1])) &&
+                     (at + 1 == line.end || at[1] == separator || at[1] == '"');
         cells += alone && *at != separator && (text_is_digit(*at) || strchr(".-_*#", *at));
     }
     return cells >= gaps;
@@ -74,7 +73,7 @@ static puzzled_outcome skip_titles(text *source)
     for (text_next_line(&scan, &line); line.start < ahead.at; line = below) {
         text_next_line(&scan, &below);
         if (shown_by(line.start) != FORMAT_NONE || is_spoiled_row(line, below)) {
-            above.end = below.start;
+            above.end = below.start - below.quoted;
             break;
         }
     }

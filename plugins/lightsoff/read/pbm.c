@@ -88,7 +88,7 @@ static puzzled_outcome read_digits(text *source, store *boards, scratch *buffer,
 
 puzzled_outcome pbm_read(text *source, bool variant, store *boards, scratch *row, board *found)
 {
-    const char *magic = source->at + strspn(source->at, " \t\r\n");
+    const char *magic = text_skip_space(source->at);
     if (magic[0] != 'P' || (magic[1] != '1' && magic[1] != '4'))
         return text_expected(source, magic + (*magic == 'P'),
                              "P1 or P4, which start a black and white netpbm file");

@@ -107,7 +107,7 @@ static size_t count_cells(text_line line)
 {
     size_t count = 0;
     for (const char *at = line.start; at < line.end; at++)
-        count += !text_is_blank(*at) && *at != ',' && *at != ';' && !utf8_continues(*at);
+        count += !text_parts_cells(*at) && !utf8_continues(*at);
     return count;
 }
 

@@ -14,7 +14,7 @@ bool symbol_is_possible(uint32_t code)
     bool invisible = code <= ' ' || (code >= 0x7F && code <= 0xA0) ||
                      (code >= 0x2000 && code <= 0x200F) || (code >= 0x2028 && code <= 0x202F) ||
                      code == 0x3000 || (code >= 0xFE00 && code <= 0xFE0F) || code == 0xFEFF;
-    return !invisible && !is_among(code, ",;/|[]");
+    return !invisible && !is_among(code, ",;/|[]\"");
 }
 
 /* Whether two symbols need no explanation. Either may be unknown yet. */

@@ -46,6 +46,7 @@ Test(text, lines_lose_their_endings_and_the_blanks_around_them)
                                            {"01\n10", "01/10/"},
                                            {"\xEF\xBB\xBF 01\t\r\n10\r\n", "01/10/"},
                                            {"01\n \r\n\n10\n\n", "01/_10/"},
+                                           {"Input:\r01\r11 \r\r10", "01/11/_10/"},
                                            {NULL}});
 }
 
@@ -64,6 +65,33 @@ Test(text, one_kind_of_separator_parts_all_the_cells_of_a_row)
             {"0,,1", "line 1, column 3: found ',', expected a cell"},
             {"0,1,\r\n", "line 1, column 5: found the end of the line, expected a cell"},
             {NULL}});
+}
+
+Test(text, every_cell_of_a_row_may_be_quoted)
+{
+    expect_all(
+        list_rows,
+        (const sample[]){
+            {"\"0\",\"1\"\r\n\"1\"; \"0\"\n\"■\"\t\"□\"\n\"011\"", "01/10/■□/011/"},
+            {"\"0\",\"?\"", "line 1, column 6: found '?', expected a digit"},
+            {"\"0\",\"\",\"1\"", "line 1, column 6: found '\"', expected a cell"},
+            {"\"0\",\"1\",\"\"", "line 1, column 10: found '\"', expected a cell"},
+            {"\"0\",\"1,0\"", "line 1, column 7: found ',', expected a comma between quotes, as "
+                              "after the row's first cell"},
+            {"\"0,1\",\"0\"",
+             "line 1, column 5: found '\"', expected a comma, as after the row's first cell"},
+            {NULL}});
+}
+
+Test(text, a_carriage_return_alone_ends_lines_only_where_no_line_feed_does)
+{
+    expect_all(list_rows,
+               (const sample[]){
+                   {"00\r\r0?\r", "line 3, column 2: found '?', expected a digit"},
+                   {"0,\r0,1", "line 1, column 3: found the end of the line, expected a cell"},
+                   {"0,1\n0,1\r0,1\n", "line 2, column 4: found a carriage return alone, expected "
+                                       "LF or CRLF, as elsewhere in the text"},
+                   {NULL}});
 }
 
 Test(text, columns_count_characters_but_not_the_bom)

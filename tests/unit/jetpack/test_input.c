@@ -50,6 +50,9 @@ Test(input, reads_a_field_however_it_is_saved)
                          "", "", "\r\n"),
                    0);
     expect_example(dress("\n \n 11\t\n\n", "\t ", "", "  \n\n"), 0);
+    expect_example(dress("11\r", "", "", "\r"), 0);
+    expect_example(dress("", "\"", "\",\"", "\"\r\n"), 0);
+    expect_example(dress("\"11\";\"\"\n\"\"\n", "\"", "\";\"", "\";\"\"\n"), 0);
     const char *separators[] = {" ", "\t", "  ", ",", ", ", ";", " ; "};
     for (size_t i = 0; i < sizeof separators / sizeof *separators; i++) {
         expect_example(dress("11\n", "", separators[i], "\n"), 0);
@@ -110,8 +113,10 @@ Test(input, refuses_a_damaged_field_at_the_damage)
         {ABOVE_BOTTOM "...X...#X..\n", 11, 8, "--format"},
         {EXAMPLE EXAMPLE_BOTTOM, 12, 1, "expected nothing after the 10 rows"},
         {EXAMPLE "Output:\n2\n", 12, 1, "found 'O'"},
-        {"11\r.....XX...X\r", 1, 3, "carriage return"},
-        {"11,,\r.,.,.\r", 1, 5, "carriage return"},
+        {"11\r.....XX...X\n", 1, 3, "carriage return"},
+        {"11\r.....XX...X\r....XX...X\r", 3, 11, "found a row of length 10"},
+        {"\"3\"\n\".\",\"\",\"X\"\n", 2, 6, "expected a cell"},
+        {"11,,\r.,.,.\n", 1, 5, "carriage return"},
         {"Entr\xE9\x65\n" EXAMPLE, 1, 5, "UTF-8"},
         {"\xFF\xFE\x31", 1, 1, "UTF-16"},
     };
