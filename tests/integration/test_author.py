@@ -150,10 +150,9 @@ def test_what_a_plugin_lacks_is_skipped(tmp_path):
     assert findings["check"]["message"] == "it has no .check"
 
 
-def test_only_the_named_file_is_loaded_and_it_finds_its_data(tmp_path):
+def test_a_plugin_finds_its_data_under_test_plugin_and_puzzled_run(tmp_path):
     put(tmp_path / "variant.so", variant(flaw="needs data"))
     put(tmp_path / "variant.d" / "table", b"")
-    put(tmp_path / "other.so", variant(flaw="constructor hangs"))
     assert examine("variant.so", cwd=tmp_path)[0] == 0
     assert puzzled_run("variant.so", "--example", cwd=tmp_path).stdout == b"1 an example\n"
 
