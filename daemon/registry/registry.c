@@ -91,7 +91,7 @@ bool registry_has_settled(const registry *self, uint64_t scan_number)
 {
     const slot *each;
     TAILQ_FOREACH (each, &self->slots, in_registry)
-        if (each->state == SLOT_TRYING && each->trying_since <= scan_number)
+        if (slot_is_busy(each) && each->busy_since <= scan_number)
             return false;
     return self->scans >= scan_number;
 }
@@ -117,10 +117,8 @@ void registry_close(registry *self)
     self->changes = NULL;
     timers_cancel(&self->loop->timers, &self->next_scan);
     slot *each;
-    TAILQ_FOREACH (each, &self->slots, in_registry) {
-        pool_withdraw(&each->pool);
-        each->state = SLOT_EMPTY;
-    }
+    TAILQ_FOREACH (each, &self->slots, in_registry)
+        slot_close(each);
 }
 
 bool registry_has_workers(const registry *self)

@@ -1,7 +1,6 @@
 #include "registry/slot.h"
 
 #include "base/alloc.h"
-#include "registry/snapshot.h"
 
 #include <unistd.h>
 
@@ -10,9 +9,11 @@
 
 enum { COARSEST_FILE_TIME_S = 1 };
 
+static void copy_next_slice(timer *next_slice);
+
 slot *slot_new(const char *name, const config *settings, loop *events)
 {
-    slot *self = NEW(slot, .missing_since = NEVER);
+    slot *self = NEW(slot, .missing_since = NEVER, .next_slice.fire = copy_next_slice);
     pool_init(&self->pool, name, settings, events);
     return self;
 }
@@ -40,8 +41,27 @@ static void set_refused(slot *self, const phrase *why)
                 serving ? "; still serving version " : "", serving ? serving->info->version : "");
 }
 
+static void stop_copying(slot *self)
+{
+    snapshot_abandon(&self->copy);
+    timers_cancel(&self->pool.loop->timers, &self->next_slice);
+}
+
+void slot_close(slot *self)
+{
+    stop_copying(self);
+    pool_withdraw(&self->pool);
+    self->state = SLOT_EMPTY;
+}
+
+bool slot_is_busy(const slot *self)
+{
+    return self->copy.is_under_way || self->state == SLOT_TRYING;
+}
+
 static void set_file(slot *self, const found_file *file)
 {
+    stop_copying(self);
     free(self->path);
     self->path = file ? must(strdup(file->path)) : NULL;
     self->rank = file ? file->rank : 0;
@@ -51,8 +71,7 @@ static void set_file(slot *self, const found_file *file)
         return;
     if (pool_serving(&self->pool))
         log_info("%s: its file is gone, so it takes no more jobs", name_of(self));
-    pool_withdraw(&self->pool);
-    self->state = SLOT_EMPTY;
+    slot_close(self);
 }
 
 static bool is_confined(const slot *self)
@@ -60,7 +79,7 @@ static bool is_confined(const slot *self)
     return !string_list_has(&self->pool.config->unconfined, name_of(self));
 }
 
-static void consider(slot *self, const snapshot *copy, scan current)
+static void consider(slot *self, const snapshot *copy)
 {
     const version *serving = pool_serving(&self->pool);
     bool is_serving = serving && strcmp(serving->sha256, copy->sha256) == 0 &&
@@ -75,11 +94,40 @@ static void consider(slot *self, const snapshot *copy, scan current)
         close(copy->fd);
         return;
     }
-    if (self->state != SLOT_TRYING)
-        self->trying_since = current.number;
     self->state = SLOT_TRYING;
     pool_try(&self->pool,
              version_new(name_of(self), self->path, copy->fd, copy->sha256, is_confined(self)));
+}
+
+static void act_on_copy(slot *self, snapshot_outcome outcome, const phrase *why)
+{
+    timers *clock = &self->pool.loop->timers;
+    if (outcome == SNAPSHOT_UNDER_WAY) {
+        timers_set(clock, &self->next_slice, clock->now + 1); /* on the loop's next turn */
+        return;
+    }
+    if (outcome == SNAPSHOT_TAKEN) {
+        consider(self, &self->copy);
+        return;
+    }
+    if (outcome == SNAPSHOT_TOO_EARLY)
+        self->seen = (struct stat){0};
+    /* A candidate was copied from a whole file, and may go on while the next is being written. */
+    if (outcome == SNAPSHOT_TOO_EARLY && self->state == SLOT_TRYING)
+        return;
+    self->sha256[0] = '\0';
+    pool_try(&self->pool, NULL);
+    if (outcome == SNAPSHOT_TOO_EARLY)
+        self->state = SLOT_WRITING;
+    else if (self->state != SLOT_REFUSED || strcmp(why->chars, self->reason.chars) != 0)
+        set_refused(self, why);
+}
+
+static void copy_next_slice(timer *next_slice)
+{
+    slot *self = OWNER(next_slice, slot, next_slice);
+    phrase why;
+    act_on_copy(self, snapshot_continue(&self->copy, &why), &why);
 }
 
 /* Returns false if the file is still being written. */
@@ -87,30 +135,24 @@ static bool read_file(slot *self, scan current)
 {
     struct stat file = {0};
     bool is_untouched = stat(self->path, &file) == 0 && snapshot_same_file(&file, &self->seen);
-    if (is_untouched && !self->is_fresh && !current.is_reload)
+    /* The fault may have been outside the file: in its data, or a library that it needs. */
+    if (self->state == SLOT_REFUSED && (!is_untouched || current.is_reload))
+        self->sha256[0] = '\0';
+    if (is_untouched && !self->is_fresh && (!current.is_reload || self->copy.is_under_way))
         return true;
 
-    snapshot copy;
-    phrase why;
-    snapshot_outcome outcome = snapshot_take(&copy, self->path, &why);
-    self->seen = outcome == SNAPSHOT_TOO_EARLY ? (struct stat){0} : file;
+    if (!slot_is_busy(self))
+        self->busy_since = current.number;
+    stop_copying(self);
+    self->seen = file;
     self->is_fresh = time(NULL) - file.st_ctim.tv_sec <= COARSEST_FILE_TIME_S;
-    if (outcome == SNAPSHOT_TAKEN) {
-        /* The fault may have been outside the file: in its data, or a library that it needs. */
-        if (self->state == SLOT_REFUSED && (!is_untouched || current.is_reload))
-            self->sha256[0] = '\0';
-        consider(self, &copy, current);
-        return true;
-    }
-    /* A candidate was copied from a whole file, and may go on while the next is being written. */
-    if (outcome == SNAPSHOT_TOO_EARLY && self->state == SLOT_TRYING)
-        return false;
-    self->sha256[0] = '\0';
-    pool_try(&self->pool, NULL);
-    if (outcome == SNAPSHOT_TOO_EARLY)
-        self->state = SLOT_WRITING;
-    else if (self->state != SLOT_REFUSED || strcmp(why.chars, self->reason.chars) != 0)
-        set_refused(self, &why);
+
+    phrase why;
+    snapshot_outcome outcome = snapshot_begin(&self->copy, self->path, &why);
+    /* The daemon's first jobs may come at once, and need a candidate to wait for. */
+    while (outcome == SNAPSHOT_UNDER_WAY && current.number == 1)
+        outcome = snapshot_continue(&self->copy, &why);
+    act_on_copy(self, outcome, &why);
     return outcome != SNAPSHOT_TOO_EARLY;
 }
 
@@ -152,5 +194,6 @@ bool slot_has_figures(const slot *self)
 
 bool slot_is_needless(const slot *self)
 {
-    return self->state == SLOT_EMPTY && !slot_has_figures(self) && pool_count(&self->pool).all == 0;
+    return self->state == SLOT_EMPTY && !slot_is_busy(self) && !slot_has_figures(self) &&
+           pool_count(&self->pool).all == 0;
 }

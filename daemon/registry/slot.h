@@ -3,8 +3,7 @@
 
 #include "pool/pool.h"
 #include "registry/folders.h"
-
-#include <sys/stat.h>
+#include "registry/snapshot.h"
 
 typedef enum {
     SLOT_EMPTY,   /* there is no file */
@@ -18,9 +17,9 @@ typedef struct slot {
     TAILQ_ENTRY(slot) in_registry;
     pool pool;
     slot_state state;
-    phrase reason;         /* if REFUSED */
-    uint64_t trying_since; /* if TRYING: the scan that began it */
-    uint64_t refusals;     /* so far */
+    phrase reason;       /* if REFUSED */
+    uint64_t busy_since; /* if it is busy: the scan that began that */
+    uint64_t refusals;   /* so far */
     bool has_served;
 
     size_t rank; /* of the file's folder */
@@ -29,6 +28,9 @@ typedef struct slot {
     bool is_fresh;    /* it had only just changed then, so it may change again and look the same */
     char sha256[SHA256_HEX_SIZE];
     nanos missing_since; /* or NEVER */
+
+    snapshot copy;
+    timer next_slice;
 } slot;
 
 /* One look at the folders. */
@@ -43,6 +45,12 @@ void slot_destroy(slot *self);
 /* Acts on the file that a scan found for this name, which may be NULL. Returns true if the slot
  * wants another scan soon, whether or not anything changes. */
 bool slot_update(slot *self, const found_file *file, scan current);
+
+/* Whether it is copying or trying a file. */
+bool slot_is_busy(const slot *self);
+
+/* Withdraws the plugin, and drops a file that it is busy with. */
+void slot_close(slot *self);
 
 /* Tends the pool, and follows what became of its candidate. */
 void slot_tend(slot *self);

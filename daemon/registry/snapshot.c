@@ -2,11 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sodium.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAX_PLUGIN_BYTES = 256 << 20 };
+enum { MAX_PLUGIN_BYTES = 256 << 20, SLICE_BYTES = 512 << 10 };
 
 bool snapshot_same_file(const struct stat *a, const struct stat *b)
 {
@@ -25,60 +24,92 @@ static bool check_file(const struct stat *file, phrase *why)
     return true;
 }
 
-static bool copy_and_hash(snapshot *self, int from, off_t size)
+static snapshot_outcome explain_open(const char *path, phrase *why)
 {
-    crypto_hash_sha256_state state;
-    crypto_hash_sha256_init(&state);
-    unsigned char block[64 * 1024], digest[crypto_hash_sha256_BYTES];
-    for (ssize_t count; size > 0 && (count = read(from, block, sizeof block)) != 0; size -= count) {
-        if (count < 0 || write(self->fd, block, (size_t)count) != count)
-            return false;
-        crypto_hash_sha256_update(&state, block, (size_t)count);
-    }
-    crypto_hash_sha256_final(&state, digest);
-    sodium_bin2hex(self->sha256, sizeof self->sha256, digest, sizeof digest);
-    return fcntl(self->fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) ==
-           0;
+    int error = errno;
+    /* It has gone since the folder was listed, most likely to make room for the next. */
+    struct stat link;
+    if (error == ENOENT && lstat(path, &link) != 0)
+        return SNAPSHOT_TOO_EARLY;
+    phrase_set(why, "cannot open it: %s; %s", strerror(error),
+               error == EACCES                     ? "let the daemon's user read it"
+               : error == ENOENT || error == ELOOP ? "point the link at the library"
+                                                   : "mend that, and send SIGHUP");
+    return SNAPSHOT_REFUSED;
 }
 
-static snapshot_outcome take_from(snapshot *self, int from, const char *name, phrase *why)
+void snapshot_abandon(snapshot *self)
 {
-    struct stat before = {0}, after = {0};
-    fstat(from, &before);
-    if (!check_file(&before, why))
-        return SNAPSHOT_REFUSED;
+    if (!self->is_under_way)
+        return;
+    self->is_under_way = false;
+    close(self->from);
+    if (self->fd >= 0)
+        close(self->fd);
+}
+
+static snapshot_outcome give_up(snapshot *self, snapshot_outcome outcome)
+{
+    snapshot_abandon(self);
+    return outcome;
+}
+
+static snapshot_outcome fail_to_copy(snapshot *self, phrase *why)
+{
+    phrase_set(why, "cannot copy it: %s; mend that, and send SIGHUP", strerror(errno));
+    return give_up(self, SNAPSHOT_REFUSED);
+}
+
+static snapshot_outcome finish(snapshot *self, phrase *why)
+{
+    struct stat after = {0};
+    fstat(self->from, &after);
+    if (!snapshot_same_file(&self->before, &after))
+        return give_up(self, SNAPSHOT_TOO_EARLY);
+    if (fcntl(self->fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
+        return fail_to_copy(self, why);
+
+    unsigned char digest[crypto_hash_sha256_BYTES];
+    crypto_hash_sha256_final(&self->hash, digest);
+    sodium_bin2hex(self->sha256, sizeof self->sha256, digest, sizeof digest);
+    self->is_under_way = false;
+    close(self->from);
+    return SNAPSHOT_TAKEN;
+}
+
+snapshot_outcome snapshot_continue(snapshot *self, phrase *why)
+{
+    unsigned char block[64 * 1024];
+    for (size_t i = 0; i < SLICE_BYTES / sizeof block; i++) {
+        ssize_t count = self->left > 0 ? read(self->from, block, sizeof block) : 0;
+        if (count == 0)
+            return finish(self, why);
+        if (count < 0 || write(self->fd, block, (size_t)count) != count)
+            return fail_to_copy(self, why);
+        crypto_hash_sha256_update(&self->hash, block, (size_t)count);
+        self->left -= count;
+    }
+    return SNAPSHOT_UNDER_WAY;
+}
+
+snapshot_outcome snapshot_begin(snapshot *self, const char *path, phrase *why)
+{
+    int from = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY); /* it may be a FIFO */
+    if (from < 0)
+        return explain_open(path, why);
+    *self = (snapshot){.fd = -1, .is_under_way = true, .from = from};
+    fstat(from, &self->before);
+    if (!check_file(&self->before, why))
+        return give_up(self, SNAPSHOT_REFUSED);
     /* A read lease is denied while anyone has the file open for writing, and holds off new writers.
      * Only the file's owner can have one, so the two looks with fstat are needed as well. */
     if (fcntl(from, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN)
-        return SNAPSHOT_TOO_EARLY;
+        return give_up(self, SNAPSHOT_TOO_EARLY);
 
-    self->fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (self->fd < 0 || !copy_and_hash(self, from, before.st_size)) {
-        phrase_set(why, "cannot copy it: %s", strerror(errno));
-        return SNAPSHOT_REFUSED;
-    }
-    fstat(from, &after);
-    return snapshot_same_file(&before, &after) ? SNAPSHOT_TAKEN : SNAPSHOT_TOO_EARLY;
-}
-
-snapshot_outcome snapshot_take(snapshot *self, const char *path, phrase *why)
-{
-    self->fd = -1;
-    int from = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY); /* it may be a FIFO */
-    if (from < 0) {
-        /* It has gone since the folder was listed, most likely to make room for the next. */
-        int error = errno;
-        if (error == ENOENT && faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) != 0)
-            return SNAPSHOT_TOO_EARLY;
-        phrase_set(why, "cannot open it: %s; %s", strerror(error),
-                   error == EACCES                     ? "let the daemon's user read it"
-                   : error == ENOENT || error == ELOOP ? "point the link at the library"
-                                                       : "mend that, and send SIGHUP");
-        return SNAPSHOT_REFUSED;
-    }
-    snapshot_outcome outcome = take_from(self, from, basename(path), why);
-    close(from);
-    if (outcome != SNAPSHOT_TAKEN && self->fd >= 0)
-        close(self->fd);
-    return outcome;
+    self->fd = memfd_create(basename(path), MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (self->fd < 0)
+        return fail_to_copy(self, why);
+    self->left = self->before.st_size;
+    crypto_hash_sha256_init(&self->hash);
+    return snapshot_continue(self, why);
 }

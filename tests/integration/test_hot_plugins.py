@@ -1,11 +1,13 @@
 """Plugins arrive, change and leave while a daemon runs."""
 
+import contextlib
 import hashlib
 import json
 import os
 import shutil
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -137,6 +139,41 @@ def test_a_file_that_is_still_open_for_writing_waits(hot, folder):
         file.write(numbered(2)[5000:])
     await_version(dealer, 2)
     assert "refused" not in hot.log()
+
+
+def test_a_large_file_is_copied_whole_before_reload_answers(hot, folder):
+    dealer = hot.connect()
+    path = folder / "variant.so"
+    contents = [numbered(number) + bytes(8 << 20) for number in (1, 2)]
+    for number, content in enumerate(contents, start=1):
+        put(folder / "next", content).rename(path)
+        dealer.call(reload={})
+        assert running(dealer) == label(number)
+        assert hashlib.sha256(content).hexdigest() in hot.ctl("plugins").stdout.decode()
+
+
+@pytest.mark.parametrize("end", ["swap", "removal", "SIGTERM"])
+def test_a_huge_file_holds_up_neither_jobs_nor_what_comes_next(end, hot, folder):
+    dealer = hot.connect()
+    path = put(folder / "variant.so", numbered(1))
+    await_version(dealer, 1)
+    os.truncate(put(folder / "next", numbered(2)), 250 << 20)
+    (folder / "next").rename(path)
+    wait_for(lambda: has_open(hot, path) and running(dealer) and has_open(hot, path),
+             "a job to be answered during the copy")
+    if end == "SIGTERM":
+        hot.close()
+    elif end == "swap":
+        put(folder / "next", numbered(3)).rename(path)
+        await_version(dealer, 3)
+    else:
+        path.unlink()
+        await_version(dealer, None)
+
+
+def has_open(daemon, path):
+    with contextlib.suppress(FileNotFoundError):  # a descriptor has just been closed
+        return any(fd.readlink() == path for fd in Path(f"/proc/{daemon.pid}/fd").iterdir())
 
 
 def test_hidden_and_other_files_are_ignored(hot, folder):
