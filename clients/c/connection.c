@@ -12,6 +12,7 @@ enum {
     REDIAL_REFUSED_MS = 1000,
     GREET_AGAIN_MS = 500, /* a broker may hand a greeting to a daemon that then dies */
     DIAL_TIMEOUT_MS = 3000,
+    LINGER_MS = 100,
     KEEPALIVE_S = 10,
     /* In effect never. -1 would be, but it discards the unread replies when a connection drops. */
     LIBZMQ_REDIAL_MS = 1000 * 1000 * 1000,
@@ -108,6 +109,11 @@ void connection_close(connection *self, millis now)
     self->state = CONNECTION_CLOSED;
 }
 
+void connection_linger(connection *self)
+{
+    set(self->socket, ZMQ_LINGER, LINGER_MS);
+}
+
 void connection_send(connection *self, zmq_msg_t *frame)
 {
     zmq_msg_t copy;
@@ -172,6 +178,7 @@ static void hear_greeting(connection *self, const Puzzled__V1__Reply *reply, mil
         self->max_request_bytes = reply->ping->limits->max_request_bytes;
         self->default_timeout_ms = reply->ping->limits->default_timeout_ms;
         self->state = CONNECTION_READY;
+        self->trouble = (failure){0};
         self->due = NEVER;
     } else {
         fail(&self->trouble, PUZZLED_STATUS_UNREACHABLE, "the daemon at %s takes no requests: %s",

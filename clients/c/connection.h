@@ -43,7 +43,7 @@ typedef struct connection {
     bool probing; /* this try only finds out why the last one was hung up on */
     probe inquiry;
     bool refused;    /* the last try failed for certain to authenticate */
-    failure trouble; /* why the last try failed; its status is 0 if none has */
+    failure trouble; /* why the last try failed; its status is 0 if it did not */
 
     /* While READY. */
     uint64_t max_request_bytes;
@@ -55,6 +55,9 @@ bool connection_open(connection *self, network *net, const char *endpoint, failu
 
 /* Drops the socket. connection_tick tries again after a pause. */
 void connection_close(connection *self, millis now);
+
+/* Gives what is queued a moment to get out once the socket is dropped. */
+void connection_linger(connection *self);
 
 /* Starts the next try, or repeats the greeting, if that is due. */
 void connection_tick(connection *self, millis now);

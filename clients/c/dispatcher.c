@@ -33,8 +33,24 @@ bool dispatcher_open(dispatcher *self, puzzled_client *owner, const settings *ch
     return routes_open(&self->routes, chosen, events, why);
 }
 
+static bool send_cancel(ticket *job)
+{
+    zmq_msg_t frame;
+    if (job->state != TICKET_SENT || !job->is_job || !request_encode_cancel(&frame, job->id))
+        return false;
+    connection_send(&job->route->connection, &frame);
+    zmq_msg_close(&frame);
+    return true;
+}
+
 void dispatcher_close(dispatcher *self)
 {
+    /* A daemon does not see its client leave, and would run these to their deadlines. */
+    for (size_t i = 0; i < self->window.touched; i++) {
+        ticket *job = &self->window.tickets[i];
+        if (send_cancel(job))
+            connection_linger(&job->route->connection);
+    }
     routes_close(&self->routes);
     window_close(&self->window);
 }
@@ -180,10 +196,7 @@ bool dispatcher_cancel(dispatcher *self, uint64_t id, millis now)
     ticket *job = window_find(&self->window, id);
     if (!job)
         return false;
-    zmq_msg_t frame;
-    if (job->state == TICKET_SENT && job->is_job && request_encode_cancel(&frame, id)) {
-        connection_send(&job->route->connection, &frame);
-        zmq_msg_close(&frame);
+    if (send_cancel(job)) {
         job->cancelled = true;
         set_due(self, job, earlier(job->due, now + self->settings->grace));
     } else {
@@ -285,7 +298,8 @@ static void serve(dispatcher *self, route *way, millis now)
             puzzled_client_reply_destroy(reply);
     }
 
-    /* A load balancer gives a new connection to another daemon. */
+    /* A load balancer gives a new connection to another daemon, and a daemon that hangs gets no
+     * more jobs until it has answered the greeting. */
     if (way->draining && way->load == 0 && daemon->state == CONNECTION_READY)
         connection_close(daemon, now);
     if (was_ready && daemon->state != CONNECTION_READY) {
@@ -303,6 +317,7 @@ static void serve(dispatcher *self, route *way, millis now)
 static void run_out(dispatcher *self, ticket *job, millis now)
 {
     if (job->state == TICKET_SENT) {
+        job->route->draining = true;
         lose(self, job, "stayed silent past the timeout", now);
     } else if (job->state == TICKET_PAUSED) {
         enqueue(self, job, now);

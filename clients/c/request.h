@@ -8,7 +8,7 @@
 /* The id of the library's own pings and cancels. No job has it. */
 enum { OWN_REQUEST_ID = 1 };
 
-/* Refuses what a daemon could not decode, since it would answer that without the id. */
+/* Refuses what no daemon would take. */
 bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *request,
                     failure *why);
 

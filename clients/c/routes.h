@@ -10,7 +10,7 @@ typedef struct route {
     ticket_list sent; /* the unanswered requests, oldest first */
     size_t load;      /* how many */
     millis shunned_until;
-    bool draining; /* its daemon has said SHUTTING_DOWN */
+    bool draining; /* its daemon has said SHUTTING_DOWN, or has left a request unanswered */
 } route;
 
 typedef struct routes {

@@ -5,6 +5,8 @@
 #include <argz.h>
 #include <stdlib.h>
 
+#define SEPARATORS ", \t\r\n"
+
 enum {
     DEFAULT_WINDOW = 256,
     MAX_WINDOW = 1 << 20,
@@ -21,10 +23,12 @@ static uint32_t or_default(uint32_t value, uint32_t default_value)
 static bool add_default_endpoints(settings *self)
 {
     const char *list = secure_getenv("PUZZLED_ENDPOINT");
-    if (!list || list[strspn(list, ", ")] == '\0')
+    if (!list || list[strspn(list, SEPARATORS)] == '\0')
         list = PUZZLED_CLIENT_DEFAULT_ENDPOINT;
-    while (*(list += strspn(list, ", "))) {
+    while (*(list += strspn(list, SEPARATORS))) {
         size_t length = strcspn(list, ",");
+        while (strchr(SEPARATORS, list[length - 1]))
+            length--;
         if (argz_append(&self->endpoints, &self->endpoints_size, list, length + 1) != 0)
             return false;
         self->endpoints[self->endpoints_size - 1] = '\0';
@@ -54,7 +58,7 @@ bool settings_read(settings *self, const puzzled_client_config *config, failure 
     self->window = or_default(given.window, DEFAULT_WINDOW);
     self->attempts = or_default(given.attempts, DEFAULT_ATTEMPTS);
     self->grace = or_default(given.grace_ms, DEFAULT_GRACE_MS);
-    self->connect_wait = or_default(given.connect_ms, DEFAULT_CONNECT_MS);
+    self->connect_wait = or_default(given.connect_timeout_ms, DEFAULT_CONNECT_MS);
     if (!add_endpoints(self, &given))
         return fail(why, PUZZLED_STATUS_OUT_OF_MEMORY, "out of memory");
     return keys_load(&self->keys, given.key_file, given.server_key_file, why);

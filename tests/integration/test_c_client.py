@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from faults import Watcher
 from harness import BUILD, PATIENCE, ROOT, SANITIZED, TEST_PLUGINS, Daemon, pb, wait_for
 from scripted import ScriptedDaemon
 
@@ -60,16 +61,12 @@ def stream(tmp_path):
         process.wait()
 
 
-def running_jobs(daemon):
-    with contextlib.closing(daemon.connect()) as dealer:
-        return sum(plugin.running_jobs for plugin in dealer.call(stats={}).stats.plugins)
-
-
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_scenario(daemon, name):
     done = subprocess.run([PROGRAMS / "scenarios", name], capture_output=True, text=True,
                           timeout=PATIENCE, env=os.environ | {"PUZZLED_ENDPOINT": daemon.endpoint})
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    Watcher(daemon).wait_until_empty()
 
 
 def test_every_pipelined_job_gets_its_own_answer(daemon, stream):
@@ -101,7 +98,7 @@ def test_a_job_outlives_a_restart_of_its_daemon(start_daemon, stream, tmp_path):
     flags = ("--plugins", TEST_PLUGINS, "--bind", f"ipc://{tmp_path}/socket")
     first = start_daemon(*flags)
     results = stream(["anytime"], first.endpoint)
-    wait_for(lambda: running_jobs(first))
+    Watcher(first).wait_for_jobs(1)
     first.kill()
     start_daemon(*flags, "--timeout", 1)
     assert results()[0][:2] == ("ok", 2)
@@ -171,6 +168,14 @@ def test_silence_is_retried_up_to_the_bound(scripted, stream):
     results = stream(["a"], scripted.endpoint, flags=("-a", 2, "-t", 100, "-g", 10))
     assert scripted.expect() == scripted.expect()
     assert results()[0][:2] == ("lost", 2)
+
+
+def test_silence_is_retried_on_a_new_connection(scripted, stream):
+    stream(["a"], scripted.endpoint, flags=("-t", 100, "-g", 10))
+    scripted.expect()
+    first_peer = scripted.peer
+    scripted.expect()
+    assert scripted.peer != first_peer
 
 
 def test_second_answers_and_noise_are_not_delivered(scripted, stream):

@@ -160,7 +160,7 @@ static void an_event_loop_misses_nothing_and_does_not_spin(puzzled_client *clien
 static puzzled_client *stranded_client(void)
 {
     const char *nowhere = "ipc:///dev/null/nowhere";
-    puzzled_client_config config = {sizeof config, &nowhere, 1, .connect_ms = 100};
+    puzzled_client_config config = {sizeof config, &nowhere, 1, .connect_timeout_ms = 100};
     return puzzled_client_new(&config, NULL, 0);
 }
 
@@ -220,6 +220,17 @@ static void a_cancel_ends_a_job_sent_or_not(puzzled_client *client)
 static void ignore(int signal_number)
 {
     (void)signal_number;
+}
+
+/* test_c_client.py sees to it that no scenario leaves a job running. */
+static void destroy_cancels_what_is_pending(puzzled_client *client)
+{
+    puzzled_client_request endless = job("faulty", "patient");
+    endless.timeout_ms = 10 * PATIENCE_MS;
+    EXPECT(puzzled_client_submit(client, &endless) != 0);
+    puzzled_client_request ping = {.struct_size = sizeof ping, .kind = PUZZLED_CLIENT_PING};
+    EXPECT(status_of(puzzled_client_call(client, &ping)) == PUZZLED_STATUS_OK);
+    EXPECT(puzzled_client_pending(client) == 1);
 }
 
 static void signals_interrupt_receive_but_not_a_blocking_call(puzzled_client *client)
@@ -293,6 +304,7 @@ static const struct {
     SCENARIO(a_deadline_ends_a_job),
     SCENARIO(a_cancel_from_progress_gives_the_best_so_far),
     SCENARIO(a_cancel_ends_a_job_sent_or_not),
+    SCENARIO(destroy_cancels_what_is_pending),
     SCENARIO(signals_interrupt_receive_but_not_a_blocking_call),
     SCENARIO(malformed_requests_are_refused_unsent),
     SCENARIO(shorter_and_longer_structs_work),
