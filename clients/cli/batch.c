@@ -29,6 +29,8 @@ typedef struct batch {
     size_t reported;
     bool catching; /* Ctrl-C */
     bool cancelled;
+    bool cannot_write;
+    puzzled_client_reply skipped; /* stands for the reply to each job that is never started */
     meter progress;
     exit_status worst;
 } batch;
@@ -82,7 +84,8 @@ static void start_next(batch *self)
         request.puzzle_size = puzzle.size;
         request.answer = answer.data;
         request.answer_size = answer.size;
-        request.on_progress = self->progress.enabled ? note_progress : NULL;
+        /* Without a meter too: by it a daemon notices that puzzlectl was killed. */
+        request.on_progress = note_progress;
         request.user = state;
         /* Not sooner: until now there was nothing to cancel, and Ctrl-C could simply end it all. */
         if (!self->catching) {
@@ -103,12 +106,19 @@ static bool has_room(const batch *self)
     return in_flight < self->room.workers && in_flight < MOST_IN_FLIGHT;
 }
 
+static void skip_the_rest(batch *self, puzzled_client_status status, const char *message)
+{
+    if (self->started < self->count)
+        self->skipped = (puzzled_client_reply){.status = status, .message = message};
+    self->started = self->count;
+}
+
 static void cancel_all(batch *self)
 {
     self->cancelled = true;
     for (size_t i = self->reported; i < self->started; i++)
         puzzled_client_cancel(self->daemon->client, self->entries[i].id);
-    self->started = self->count;
+    skip_the_rest(self, PUZZLED_STATUS_CANCELLED, "");
 }
 
 static exit_status report_entry(const batch *self, const subject *job, const entry *state)
@@ -118,21 +128,26 @@ static exit_status report_entry(const batch *self, const subject *job, const ent
         return report_job(job, state->reply, json);
     if (state->read_error)
         return report_unread(job, state->unread_file, state->read_error, json);
-    return report_job(
-        job, &(puzzled_client_reply){.status = PUZZLED_STATUS_CANCELLED, .message = ""}, json);
+    return report_job(job, &self->skipped, json);
+}
+
+static void forget(entry *state)
+{
+    puzzled_client_reply_destroy(state->reply);
+    free(state->note);
 }
 
 static void report_finished(batch *self)
 {
-    for (; self->reported < self->started; self->reported++) {
+    for (; self->reported < self->started && !self->cannot_write; self->reported++) {
         entry *state = &self->entries[self->reported];
         if (state->id && !state->reply)
             return;
         meter_erase(&self->progress);
         exit_status status = report_entry(self, &self->jobs[self->reported], state);
         self->worst = status > self->worst ? status : self->worst;
-        puzzled_client_reply_destroy(state->reply);
-        free(state->note);
+        self->cannot_write = console_flush() != EXIT_OK;
+        forget(state);
     }
 }
 
@@ -156,8 +171,12 @@ static void await_reply(batch *self)
 {
     show_progress(self);
     puzzled_client_reply *reply = puzzled_client_receive(self->daemon->client, TICK_MS);
-    if (reply)
-        ((entry *)reply->user)->reply = reply;
+    if (!reply)
+        return;
+    ((entry *)reply->user)->reply = reply;
+    /* Each of them would wait a second for a daemon in its turn. */
+    if (reply->status == PUZZLED_STATUS_UNREACHABLE)
+        skip_the_rest(self, reply->status, "not sent, since no daemon answers");
 }
 
 /* Without a daemon, people are told once, and JSON has its line for each job. */
@@ -172,13 +191,13 @@ static exit_status report_no_daemon(const batch *self, puzzled_client_reply *rep
 
 exit_status batch_run(session *daemon, const subject *jobs, size_t count)
 {
-    batch self = {.daemon = daemon, .jobs = jobs, .count = count, .progress = meter_start()};
+    batch self = {.daemon = daemon, .jobs = jobs, .count = count};
     puzzled_client_reply *failure = session_measure(daemon, &self.room);
     if (failure)
         return report_no_daemon(&self, failure);
 
     self.entries = allocated(calloc(count, sizeof(entry)));
-    while (self.reported < count) {
+    while (self.reported < count && !self.cannot_write) {
         if (interrupted && !self.cancelled)
             cancel_all(&self);
         else if (self.started < count && has_room(&self))
@@ -187,6 +206,8 @@ exit_status batch_run(session *daemon, const subject *jobs, size_t count)
             await_reply(&self);
         report_finished(&self);
     }
+    for (size_t i = self.reported; i < self.started; i++)
+        forget(&self.entries[i]);
     free(self.entries);
-    return self.worst;
+    return self.cannot_write ? EXIT_TROUBLE : self.worst;
 }

@@ -1,11 +1,30 @@
 #include "console.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unictype.h>
+#include <unistd.h>
 #include <unistr.h>
+
+void console_open(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    setvbuf(stderr, NULL, _IOLBF, 0);
+}
+
+exit_status console_flush(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_OK;
+    clearerr(stdout);
+    return complain(EXIT_TROUBLE, "cannot write the standard output: %s", strerror(errno));
+}
 
 static bool is_layout(const char *text, size_t size)
 {

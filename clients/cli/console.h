@@ -14,6 +14,13 @@ typedef enum exit_status {
     EXIT_TROUBLE = 3, /* there is no verdict */
 } exit_status;
 
+/* Makes a closed standard stream fail as one, where else it would become the next descriptor that
+ * the program opens. Call it first. */
+void console_open(void);
+
+/* Flushes the standard output, and complains if a write has failed since the last call. */
+exit_status console_flush(void);
+
 /* Writes text of any number of lines. Line ends and tabs pass. */
 void console_write(FILE *stream, const char *text, size_t size);
 

@@ -1,7 +1,6 @@
 /* puzzlectl: the command line of puzzled. */
 #include "commands.h"
 
-#include <errno.h>
 #include <string.h>
 
 typedef struct command {
@@ -137,13 +136,11 @@ static exit_status obey(const arguments *args)
 
 int main(int argc, char **argv)
 {
-    setvbuf(stderr, NULL, _IOLBF, 0);
+    console_open();
     arguments args;
     exit_status status = arguments_parse(&args, argc, argv);
     if (status == EXIT_OK)
         status = obey(&args);
     arguments_close(&args);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        status = complain(EXIT_TROUBLE, "cannot write the standard output: %s", strerror(errno));
-    return (int)status;
+    return (int)(console_flush() == EXIT_OK ? status : EXIT_TROUBLE);
 }

@@ -37,10 +37,10 @@ static exit_status start_local(session *self, const arguments *args)
 
 static size_t count_default_endpoints(void)
 {
-    size_t count = 1;
-    for (const char *at = getenv("PUZZLED_ENDPOINT"); at && *at; at++)
-        count += *at == ',';
-    return count;
+    size_t count = 0;
+    for (const char *at = getenv("PUZZLED_ENDPOINT"); at && (at = strstr(at, "://")); at++)
+        count++;
+    return count > 0 ? count : 1;
 }
 
 exit_status session_open(session *self, const arguments *args)

@@ -13,7 +13,8 @@ import threading
 import pytest
 import zmq.auth
 
-from harness import BUILD, ROOT, TEST_PLUGINS, Daemon, puzzlectl, wait_for
+from faults import Watcher
+from harness import BUILD, PATIENCE, ROOT, TEST_PLUGINS, Daemon, puzzlectl, wait_for
 
 BOARD = b"1\n3\n000\n110\n010\n"
 PRESSES = b"5\n1 1\n2 1\n2 2\n3 2\n3 3\n"
@@ -53,7 +54,7 @@ def test_the_standard_output_has_the_answer_alone(daemon, source):
 def test_flags_stand_anywhere_and_the_endpoint_may_come_from_the_environment(daemon, monkeypatch):
     done = puzzlectl("--to", "grid", "solve", "lightsoff", "board", "--endpoint", daemon.endpoint)
     assert done.stdout == b"100\n110\n011\n"
-    monkeypatch.setenv("PUZZLED_ENDPOINT", f"ipc://nothing, {daemon.endpoint}")
+    monkeypatch.setenv("PUZZLED_ENDPOINT", f"ipc://nothing, {daemon.endpoint} ,\r\n")
     assert puzzlectl("solve", "lightsoff", "board").stdout == PRESSES
 
 
@@ -224,6 +225,55 @@ def test_a_failed_write_is_a_failure(daemon):
         done = subprocess.run([BUILD / "bin/puzzlectl", "--endpoint", daemon.endpoint, "solve",
                                "lightsoff", "board"], stdout=full, stderr=subprocess.PIPE)
     assert done.returncode == 3 and b"No space left" in done.stderr
+
+
+def test_a_failed_write_ends_the_command_and_its_jobs(daemon, tmp_path):
+    (tmp_path / "quick").write_text("echo x")
+    (tmp_path / "endless").write_text("patient")
+    done = daemon.ctl("solve", "faulty", "--timeout", 600, "quick", "endless", "endless", "missing",
+                      preexec_fn=lambda: os.dup2(os.open("/dev/full", os.O_WRONLY), 1))
+    complaint = b"puzzlectl: cannot write the standard output: No space left on device\n"
+    assert (done.returncode, done.stderr) == (3, complaint)
+    Watcher(daemon).wait_until_empty()
+
+
+@pytest.mark.parametrize("closed, file, status", [((0,), "-", 2), ((1,), "board", 3),
+                                                  ((0, 1), "board", 3)])
+def test_a_closed_stream_is_not_replaced_by_another_descriptor(closed, file, status):
+    done = puzzlectl("--local", "solve", "lightsoff", file,
+                     preexec_fn=lambda: list(map(os.close, closed)))
+    assert done.returncode == status and b"Bad file descriptor" in done.stderr
+
+
+@contextlib.contextmanager
+def solving(daemon, *arguments):
+    """A puzzlectl whose first job is running."""
+    command = [BUILD / "bin/puzzlectl", "--endpoint", daemon.endpoint, "solve", "faulty", "--json",
+               "--timeout", "600", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            stats = Watcher(daemon)
+            wait_for(lambda: stats.plugin().running_jobs)
+            yield process
+        finally:
+            process.kill()
+
+
+def test_a_job_that_reports_progress_does_not_outlive_a_killed_puzzlectl(daemon, tmp_path):
+    (tmp_path / "search").write_text("anytime")
+    with solving(daemon, "search") as process:
+        process.kill()
+    Watcher(daemon).wait_until_empty()
+
+
+def test_the_remaining_files_do_not_each_wait_for_a_daemon_that_has_gone(start_daemon, tmp_path):
+    (tmp_path / "endless").write_text("patient")
+    doomed = start_daemon("--plugins", TEST_PLUGINS, "--workers", 1)
+    with solving(doomed, *["endless"] * 200) as process:
+        doomed.kill()
+        output = process.communicate(timeout=PATIENCE)[0]
+    assert [json.loads(line)["status"] for line in output.splitlines()] == ["unreachable"] * 200
+    assert process.returncode == 3
 
 
 def test_keygen_keeps_the_secret_private_and_overwrites_nothing(tmp_path):
