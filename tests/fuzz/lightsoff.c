@@ -3,7 +3,7 @@
  * one is generated. Whatever solve answers, check must accept. */
 #include "round_trip.h"
 
-enum { CHOICES = 2, MARK_SIZE = 4, MAX_OPTIONS = 6, MAX_LINE = 100, TIMEOUT_MS = 20 };
+enum { CHOICES = 2, MAX_OPTIONS = 6, MAX_LINE = 100, TIMEOUT_MS = 20 };
 
 static const char *const formats[] = {"", "codechef", "grid", "pbm", "flip", "proto", "art", "svg"};
 
@@ -33,17 +33,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!split_options(line, options))
         return 0;
 
-    /* To call_plugin, a size of 0 means a C string. */
-    const char *mark = memmem(puzzle, (size_t)(end - puzzle), "====", MARK_SIZE);
     call request = {.options = options, .seed = data[0], .timeout_ms = TIMEOUT_MS};
-    request.puzzle_size = (size_t)((mark ? mark : end) - puzzle);
-    request.puzzle = request.puzzle_size ? puzzle : "";
     request.format = puzzle < end ? PICK(formats, data[0]) : NULL;
-    if (mark) {
-        request.kind = CALL_CHECK;
+    if (take_inputs(&request, puzzle, end)) {
         request.answer_format = PICK(formats, data[1]);
-        request.answer_size = (size_t)(end - mark - MARK_SIZE);
-        request.answer = request.answer_size ? mark + MARK_SIZE : "";
         run(&request);
         return 0;
     }

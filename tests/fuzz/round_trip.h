@@ -10,6 +10,23 @@
 
 #define PICK(list, byte) (list)[(uint8_t)((byte) - '0') % (sizeof(list) / sizeof *(list))]
 
+/* Takes a puzzle and, if "====" follows it, an answer. Then the call is a check, and this is true.
+ */
+static inline bool take_inputs(call *request, const char *start, const char *end)
+{
+    enum { MARK_SIZE = 4 };
+    const char *mark = memmem(start, (size_t)(end - start), "====", MARK_SIZE);
+    /* To call_plugin, a size of 0 means a C string. */
+    request->puzzle_size = (size_t)((mark ? mark : end) - start);
+    request->puzzle = request->puzzle_size ? start : "";
+    if (!mark)
+        return false;
+    request->kind = CALL_CHECK;
+    request->answer_size = (size_t)(end - mark - MARK_SIZE);
+    request->answer = request->answer_size ? mark + MARK_SIZE : "";
+    return true;
+}
+
 static inline call_result run(const call *request)
 {
     call_result result = call_plugin(puzzled_plugin_entry(), request);
