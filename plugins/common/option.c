@@ -51,7 +51,10 @@ puzzled_outcome option_integer(const puzzled_job *job, const char *name, uint64_
         return PUZZLED_OK;
     }
     char range[MAX_EXPECTED_SIZE];
-    snprintf(range, sizeof range, "a whole number from %" PRIu64 " to %" PRIu64, least, most);
+    if (most == UINT64_MAX)
+        snprintf(range, sizeof range, "a whole number from %" PRIu64 " up", least);
+    else
+        snprintf(range, sizeof range, "a whole number from %" PRIu64 " to %" PRIu64, least, most);
     return refuse(job, name, range);
 }
 

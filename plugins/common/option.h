@@ -10,6 +10,7 @@ typedef enum { GOAL_AUTO, GOAL_ANY, GOAL_FEWEST } goal;
 puzzled_outcome option_choice(const puzzled_job *job, const char *name, const char *const *choices,
                               int *value);
 
+/* Give UINT64_MAX as `most` where a large value is PUZZLED_TOO_LARGE rather than a bad one. */
 puzzled_outcome option_integer(const puzzled_job *job, const char *name, uint64_t least,
                                uint64_t most, uint64_t *value);
 

@@ -57,6 +57,13 @@ static inline bool text_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+/* Whether to give up reading at this place, because the job must end. The first megabyte takes no
+ * time to speak of, so a small puzzle always gets as far as its first solution. */
+static inline bool text_should_stop(const text *self, const char *place)
+{
+    return place - self->start > 1 << 20 && self->job->host->should_stop(self->job);
+}
+
 /* Starts on the job's puzzle or answer. Refuses UTF-16 and UTF-32. */
 puzzled_outcome text_open(text *self, const puzzled_job *job, puzzled_input input);
 

@@ -95,6 +95,15 @@ bool text_is_separated(text_line row)
     return take_separator(&second, row).mark;
 }
 
+static puzzled_outcome refuse_empty_cell(const text *self, text_line row, const char *place)
+{
+    bool is_padding = place >= text_unpadded(row).end;
+    return text_expected(self, place, "a cell%s",
+                         is_padding ? "; remove the empty cells, or put the size on a line above "
+                                      "the rows"
+                                    : "");
+}
+
 static puzzled_outcome refuse_separator(const text *self, const char *place, separator first)
 {
     const char *name = first.mark == ','   ? "a comma"
@@ -110,7 +119,7 @@ puzzled_outcome text_join_cells(const text *self, text_line row, char *cells, si
     *size = 0;
     for (const char *at = row.start;;) {
         if (at == row.end || text_parts_cells(*at))
-            return text_expected(self, at, "a cell");
+            return refuse_empty_cell(self, row, at);
         for (const char *end = skip_character(at, row.end); at < end; at++)
             cells[(*size)++] = *at;
         if (at == row.end)

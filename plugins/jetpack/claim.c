@@ -21,7 +21,7 @@ static puzzled_outcome read_operations(claim *self, uint64_t count)
 {
     text *source = &self->source;
     for (uint64_t i = 0; i < count; i++) {
-        if (source->job->host->should_stop(source->job))
+        if (text_should_stop(source, source->at))
             return PUZZLED_STOPPED;
         text_line line;
         if (!text_next_line(source, &line))

@@ -13,6 +13,8 @@ enum {
     FIELD_MAX_COLUMNS = 5000000
 };
 
+#define FIELD_TOO_WIDE "the field has more than the limit of 5,000,000 columns"
+
 typedef struct {
     size_t columns;
     const uint16_t *open; /* for each column, bit h is set if the cell at height h is free */

@@ -6,7 +6,6 @@
 #include "jetpack.pb-c.h"
 #include "jetpack/cells.h"
 
-#define TOO_WIDE "the field has more than the limit of 5,000,000 columns"
 #define BLOCKED_START "the player starts in the bottom row of column 1, which is an obstacle"
 
 /* A field's text, as far as it has been read. Rows are listed top first. */
@@ -48,7 +47,7 @@ static puzzled_outcome read_header(rows *self, text_line line)
         return text_fail(&self->source, PUZZLED_INVALID_INPUT, line.start,
                          "found 0, expected the number of columns, at least 1");
     if (columns > FIELD_MAX_COLUMNS)
-        return text_fail(&self->source, PUZZLED_TOO_LARGE, line.start, TOO_WIDE);
+        return text_fail(&self->source, PUZZLED_TOO_LARGE, line.start, FIELD_TOO_WIDE);
     self->columns = columns;
     self->has_header = true;
     return PUZZLED_OK;
@@ -57,7 +56,7 @@ static puzzled_outcome read_header(rows *self, text_line line)
 static puzzled_outcome join_row(rows *self, scratch *joined_rows, text_line line, size_t *size)
 {
     const puzzled_job *job = self->source.job;
-    if (job->host->should_stop(job))
+    if (text_should_stop(&self->source, line.start))
         return PUZZLED_STOPPED;
     /* Cells go where their line stands in the input, so rows cannot overlap. */
     char *copy = scratch_reserve(joined_rows, job->puzzle_size);
@@ -81,7 +80,7 @@ static puzzled_outcome add_row(rows *self, scratch *joined_rows, text_line line)
         TRY(join_row(self, joined_rows, self->has_header ? text_unpadded(line) : line, &size));
     if (self->columns == 0) {
         if (size > FIELD_MAX_COLUMNS && cell_symbol(*line.start) != SYMBOL_WRONG)
-            return text_fail(&self->source, PUZZLED_TOO_LARGE, line.start, TOO_WIDE);
+            return text_fail(&self->source, PUZZLED_TOO_LARGE, line.start, FIELD_TOO_WIDE);
         self->columns = size;
     }
     self->lines[self->count] = line;
@@ -180,7 +179,7 @@ static puzzled_outcome read_proto(field_reader *self, const puzzled_job *job, fi
         outcome = take_columns(self, job, puzzle.root, course);
     message_release(&puzzle);
     if (outcome == PUZZLED_TOO_LARGE)
-        return job->host->fail(job, outcome, TOO_WIDE ", or a long list that is not packed");
+        return job->host->fail(job, outcome, FIELD_TOO_WIDE ", or a long list that is not packed");
     return outcome;
 }
 

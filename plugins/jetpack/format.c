@@ -1,13 +1,12 @@
 #include "jetpack/format.h"
 
-#include <string.h>
-
+#include "common/formats.h"
 #include "common/option.h"
 #include "common/try.h"
 
 enum { READ_WRITE = PUZZLED_FORMAT_READ | PUZZLED_FORMAT_WRITE };
 
-const puzzled_format format_table[] = {
+const puzzled_format format_list[] = {
     [FORMAT_COCI] = {"coci", READ_WRITE,
                      "obstacles are X; an operation \"t x\" is on for x seconds from second t"},
     [FORMAT_TOGGLE] = {"toggle", READ_WRITE,
@@ -21,11 +20,7 @@ const puzzled_format format_table[] = {
 
 format_id format_named(const char *name, format_id otherwise)
 {
-    for (format_id id = 0; *name && format_table[id].name; id++) {
-        if (strcmp(name, format_table[id].name) == 0)
-            return id;
-    }
-    return otherwise;
+    return formats_find(format_list, name, otherwise);
 }
 
 puzzled_outcome format_finish(const puzzled_job *job, format_id puzzle, format_id answer,

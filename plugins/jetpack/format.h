@@ -16,7 +16,7 @@ typedef enum {
 } format_id;
 
 /* The plugin's description of them, by format_id. */
-extern const puzzled_format format_table[];
+extern const puzzled_format format_list[];
 
 /* The format of that name, or `otherwise` for "". */
 format_id format_named(const char *name, format_id otherwise);

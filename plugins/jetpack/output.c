@@ -21,7 +21,7 @@ puzzled_outcome output_begin(const puzzled_job *job, format_id format, size_t co
                                "a field of %zu columns is too wide to draw (the limit is %d); "
                                "draw a part of it, or ask for --to coci, toggle or proto",
                                columns, PICTURE_MAX_COLUMNS);
-    job->host->set_format(job, format_table[format].name);
+    job->host->set_format(job, format_list[format].name);
     return PUZZLED_OK;
 }
 

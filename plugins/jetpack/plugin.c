@@ -70,7 +70,9 @@ static puzzled_outcome generate(const puzzled_job *job)
 {
     uint64_t columns = 0;
     double density = 0;
-    TRY(option_integer(job, "columns", 1, FIELD_MAX_COLUMNS, &columns));
+    TRY(option_integer(job, "columns", 1, UINT64_MAX, &columns));
+    if (columns > FIELD_MAX_COLUMNS)
+        return job->host->fail(job, PUZZLED_TOO_LARGE, FIELD_TOO_WIDE);
     TRY(option_fraction(job, "density", &density));
     format_id output = format_named(job->output_format, FORMAT_COCI);
     TRY(output_begin(job, output, columns));
@@ -115,7 +117,7 @@ const puzzled_plugin *puzzled_plugin_entry(void)
         .name = "jetpack",
         .version = PUZZLED_VERSION,
         .summary = "Flies through a field of obstacles with the fewest bursts of a jetpack",
-        .formats = format_table,
+        .formats = format_list,
         .options = options,
         .example = "11\n"
                    ".....XX...X\n"

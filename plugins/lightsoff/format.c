@@ -1,6 +1,6 @@
 #include "format.h"
 
-#include <string.h>
+#include "common/formats.h"
 
 enum {
     TEXT = PUZZLED_FORMAT_READ | PUZZLED_FORMAT_WRITE,
@@ -25,9 +25,5 @@ const puzzled_format format_list[] = {
 
 format format_named(const char *name, format otherwise)
 {
-    for (format each = 0; *name && each < FORMAT_NONE; each++) {
-        if (strcmp(name, format_name(each)) == 0)
-            return each;
-    }
-    return otherwise;
+    return formats_find(format_list, name, otherwise);
 }

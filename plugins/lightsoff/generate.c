@@ -15,10 +15,10 @@ enum { MAX_DRAWS = 64 };
 static puzzled_outcome read_shape(const puzzled_job *job, const rules *game, board *shape)
 {
     uint64_t size = 0;
-    TRY(option_integer(job, "size", 1, UINT32_MAX, &size));
+    TRY(option_integer(job, "size", 1, UINT64_MAX, &size));
     uint64_t rows = size, columns = size;
-    TRY(option_integer(job, "rows", 1, UINT32_MAX, &rows));
-    TRY(option_integer(job, "columns", 1, UINT32_MAX, &columns));
+    TRY(option_integer(job, "rows", 1, UINT64_MAX, &rows));
+    TRY(option_integer(job, "columns", 1, UINT64_MAX, &columns));
     const char *limit = board_limit(rows, columns, !rules_are_classic(game));
     if (limit)
         return job->host->fail(job, PUZZLED_TOO_LARGE, BOARD_TOO_LARGE, rows, columns, limit);

@@ -67,6 +67,8 @@ static puzzled_outcome read_list(answer *self, const board *lights, claim *said)
     if (!tally_begin(&counts, &self->task->rules, lights, &self->memory->claims))
         return PUZZLED_OUT_OF_MEMORY;
     for (uint64_t step = 1; step <= said->steps; step++) {
+        if (text_should_stop(source, source->at))
+            return PUZZLED_STOPPED;
         uint64_t at[2];
         line.start = source->at;
         if (!take_clean_press(source, at)) {

@@ -47,6 +47,8 @@ puzzled_outcome builder_begin_sized(builder *self, uint64_t rows, uint64_t colum
 
 puzzled_outcome builder_begin_row(builder *self, const char *place)
 {
+    if (text_should_stop(&self->text, place))
+        return PUZZLED_STOPPED;
     if (!self->given_rows)
         TRY(check_growth(self, self->shape.columns, place));
     else if (self->shape.rows == self->given_rows)

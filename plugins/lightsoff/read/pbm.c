@@ -70,6 +70,8 @@ static puzzled_outcome read_digits(text *source, store *boards, scratch *buffer,
     char *digits = scratch_reserve(buffer, found->columns + PACKING_SLACK);
     store_begin(boards);
     for (uint32_t row = 0; row < found->rows; row++) {
+        if (text_should_stop(source, source->at))
+            return PUZZLED_STOPPED;
         uint8_t *bits = store_room(boards, board_stride(found));
         if (!bits || !digits)
             return PUZZLED_OUT_OF_MEMORY;

@@ -162,13 +162,19 @@ static bool starts_with_row(const text *source)
     return number > left || *source->at == '0';
 }
 
+/* Whether an outcome says nothing about the text, so that no other reading would do better. */
+static bool is_interruption(puzzled_outcome outcome)
+{
+    return outcome == PUZZLED_OUT_OF_MEMORY || outcome == PUZZLED_STOPPED;
+}
+
 static puzzled_outcome warn_of_others(const builder *start, reading chosen, reading last)
 {
     const puzzled_job *job = start->text.job;
     for (reading way = chosen + 1; way <= last; way++) {
         shelf other;
         puzzled_outcome outcome = readings_try(start, way, &other);
-        if (outcome == PUZZLED_OUT_OF_MEMORY)
+        if (is_interruption(outcome))
             return outcome;
         if (outcome == PUZZLED_OK) {
             job->host->warn(job,
@@ -188,8 +194,11 @@ puzzled_outcome readings_choose(const builder *start, reading first, reading las
         puzzled_outcome outcome = readings_try(start, way, found);
         if (outcome == PUZZLED_OK && is_puzzle)
             return warn_of_others(start, way, last);
-        if (outcome == PUZZLED_OK || outcome == PUZZLED_OUT_OF_MEMORY)
+        if (outcome == PUZZLED_OK || is_interruption(outcome))
             return outcome;
+        /* Rows that are in order all the way to a limit are rows, whatever the first resembles. */
+        if (outcome == PUZZLED_TOO_LARGE && way == READING_BARE)
+            first = READING_BARE;
     }
     return explain(start, first, last, found);
 }

@@ -5,6 +5,8 @@
 #include "common/writer.h"
 #include "probe.h"
 
+#define PADDING_ADVICE "; remove the empty cells, or put the size on a line above the rows"
+
 typedef struct {
     const char *input;
     const char *expected; /* the output, or else the message */
@@ -63,7 +65,8 @@ Test(text, one_kind_of_separator_parts_all_the_cells_of_a_row)
             {"0;10",
              "line 1, column 4: found '0', expected a semicolon, as after the row's first cell"},
             {"0,,1", "line 1, column 3: found ',', expected a cell"},
-            {"0,1,\r\n", "line 1, column 5: found the end of the line, expected a cell"},
+            {"0,1,\r\n",
+             "line 1, column 5: found the end of the line, expected a cell" PADDING_ADVICE},
             {NULL}});
 }
 
@@ -75,7 +78,7 @@ Test(text, every_cell_of_a_row_may_be_quoted)
             {"\"0\",\"1\"\r\n\"1\"; \"0\"\n\"■\"\t\"□\"\n\"011\"", "01/10/■□/011/"},
             {"\"0\",\"?\"", "line 1, column 6: found '?', expected a digit"},
             {"\"0\",\"\",\"1\"", "line 1, column 6: found '\"', expected a cell"},
-            {"\"0\",\"1\",\"\"", "line 1, column 10: found '\"', expected a cell"},
+            {"\"0\",\"1\",\"\"", "line 1, column 10: found '\"', expected a cell" PADDING_ADVICE},
             {"\"0\",\"1,0\"", "line 1, column 7: found ',', expected a comma between quotes, as "
                               "after the row's first cell"},
             {"\"0,1\",\"0\"",
@@ -88,7 +91,8 @@ Test(text, a_carriage_return_alone_ends_lines_only_where_no_line_feed_does)
     expect_all(list_rows,
                (const sample[]){
                    {"00\r\r0?\r", "line 3, column 2: found '?', expected a digit"},
-                   {"0,\r0,1", "line 1, column 3: found the end of the line, expected a cell"},
+                   {"0,\r0,1",
+                    "line 1, column 3: found the end of the line, expected a cell" PADDING_ADVICE},
                    {"0,1\n0,1\r0,1\n", "line 2, column 4: found a carriage return alone, expected "
                                        "LF or CRLF, as elsewhere in the text"},
                    {NULL}});

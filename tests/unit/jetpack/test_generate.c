@@ -54,3 +54,11 @@ Test(generate, fills_the_share_of_cells_that_was_asked_for)
         free(field);
     }
 }
+
+Test(generate, refuses_a_width_past_the_limit_as_too_large)
+{
+    static const char *const options[] = {"columns", "5000001", NULL};
+    call_result result = RUN(.kind = CALL_GENERATE, .options = options);
+    cr_assert_eq(result.outcome, PUZZLED_TOO_LARGE);
+    cr_assert(strstr(result.message, "5,000,000"), "%s", result.message);
+}

@@ -158,12 +158,12 @@ Test(errors, a_header_that_claims_too_much_is_refused_on_sight)
         expect_fault(bad, PUZZLED_TOO_LARGE);
 }
 
-static call_result solve_blank(size_t rows, size_t columns, const char *const *options)
+static call_result solve_filled(char cell, size_t rows, size_t columns, const char *const *options)
 {
     size_t size = rows * (columns + 1);
     char *text = malloc(size);
     for (size_t i = 0; i < size; i++)
-        text[i] = i % (columns + 1) == columns ? '\n' : '0';
+        text[i] = i % (columns + 1) == columns ? '\n' : cell;
     call_result result = SOLVE(text, size, .options = options);
     free(text);
     return result;
@@ -172,20 +172,41 @@ static call_result solve_blank(size_t rows, size_t columns, const char *const *o
 Test(errors, bare_rows_are_refused_where_they_pass_a_limit)
 {
     static const char *const holes[] = {"hole", "#", NULL};
-    expect(solve_blank(1, 65535, NULL), PUZZLED_OK, "");
-    expect(solve_blank(65535, 1, NULL), PUZZLED_OK, "");
-    expect(solve_blank(1, 65536, NULL), PUZZLED_TOO_LARGE, "line 1, column 65536");
-    expect(solve_blank(65536, 1, NULL), PUZZLED_TOO_LARGE, "line 65536, column 1");
-    expect(solve_blank(51, 50, holes), PUZZLED_TOO_LARGE, "line 51, column 1");
+    expect(solve_filled('0', 1, 65535, NULL), PUZZLED_OK, "");
+    expect(solve_filled('0', 65535, 1, NULL), PUZZLED_OK, "");
+    expect(solve_filled('0', 1, 65536, NULL), PUZZLED_TOO_LARGE, "line 1, column 65536");
+    expect(solve_filled('0', 65536, 1, NULL), PUZZLED_TOO_LARGE, "line 65536, column 1");
+    expect(solve_filled('1', 65538, 1, NULL), PUZZLED_TOO_LARGE, "line 65536, column 1");
+    expect(solve_filled('0', 51, 50, holes), PUZZLED_TOO_LARGE, "line 51, column 1");
+}
+
+/* The damage is at the very end, which only a reader that ignores the deadline reaches. */
+Test(errors, a_deadline_ends_the_reading_of_a_huge_file)
+{
+    enum { BOARDS = 10000000 };
+    static const char board[] = "1\n1\n";
+    char *puzzle = malloc(BOARDS * sizeof board);
+    char *at = puzzle + sprintf(puzzle, "%d\n", BOARDS + 1);
+    for (int i = 0; i < BOARDS; i++)
+        at = mempcpy(at, board, sizeof board - 1);
+    cr_assert_eq(SOLVE(puzzle, (size_t)(at - puzzle), .timeout_ms = 1).outcome, PUZZLED_STOPPED);
+    free(puzzle);
 }
 
 /* With a size, nothing can be lost or added unnoticed. */
 Test(errors, no_character_can_be_dropped_or_doubled_to_give_another_puzzle)
 {
     static const char *const puzzles[] = {
-        "2\n3\n100\n110\n010\n2\n10\n11\n",  "2 4\n1 0 0 1\n1 1 1 0\n",   "P1\n4 2\n1001\n1110\n",
-        "3x3:d074191345d1644c17058,190",     "[[1,0,0],[1,1,0],[0,1,0]]", "1001/1110",
-        "[[1, 0, 0], [1, 1, 0], [0, 1, 0]]", "1, 0, 0\n1, 1, 0\n0, 1, 0"};
+        "2\n3\n100\n110\n010\n2\n10\n11\n",
+        "2 4\n1 0 0 1\n1 1 1 0\n",
+        "P1\n4 2\n1001\n1110\n",
+        "3x3:d074191345d1644c17058,190",
+        "[[1,0,0],[1,1,0],[0,1,0]]",
+        "1001/1110",
+        "[[1, 0, 0], [1, 1, 0], [0, 1, 0]]",
+        "1, 0, 0\n1, 1, 0\n0, 1, 0",
+        "2 3\r100\r110\r",
+        "\"1\",\"0\",\"0\"\n\"1\",\"1\",\"0\"\n\"0\",\"1\",\"0\""};
     for (EACH(puzzle, puzzles)) {
         char *answer = keep(SOLVE(*puzzle)), damaged[64];
         for (int at = 0; (*puzzle)[at]; at++) {

@@ -74,6 +74,8 @@ Test(generate, a_single_column_is_not_mistaken_for_sizes)
 Test(generate, what_a_format_cannot_hold_is_refused)
 {
     expect(GENERATE(OPTIONS("size", "0")), PUZZLED_INVALID_INPUT, "option size");
+    expect(GENERATE(OPTIONS("rows", "0")), PUZZLED_INVALID_INPUT, "a whole number from 1 up");
+    expect(GENERATE(OPTIONS("size", "4294967297")), PUZZLED_TOO_LARGE, "65,535");
     expect(GENERATE(OPTIONS("size", "20001")), PUZZLED_TOO_LARGE, "400,000,000");
     expect(GENERATE(OPTIONS("size", "51", "states", "3")), PUZZLED_TOO_LARGE, "2,500");
     expect(GENERATE(OPTIONS("on", "#")), PUZZLED_UNSUPPORTED, "digits");
