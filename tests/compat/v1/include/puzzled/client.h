@@ -16,7 +16,8 @@
  * its timeout and a grace.
  *
  * Threads. A client belongs to one thread at a time, and does not survive fork. Clients share
- * nothing. The library installs no signal handler and prints nothing.
+ * nothing. A client connects, retries and reports progress only inside its functions. The library
+ * installs no signal handler and prints nothing.
  *
  * Growth. Later versions only append fields and enum values. Zero the structs that you pass in and
  * set their struct_size; a field that is zero takes its default. They are copied, along with all
@@ -115,7 +116,7 @@ typedef struct puzzled_client_config {
     uint32_t grace_ms; /* how long after its timeout or cancel a reply may come: 2,000 */
     /* How long a request waits while nothing listens at any endpoint: 1,000. For five times as
      * long after a connection drops, requests wait for the daemon to come back. */
-    uint32_t connect_ms;
+    uint32_t connect_timeout_ms;
 } puzzled_client_config;
 
 /* It, and its note, live until the callback returns. */
@@ -195,7 +196,8 @@ typedef struct puzzled_client_reply {
 puzzled_client *puzzled_client_new(const puzzled_client_config *config, char *error,
                                    size_t error_size);
 
-/* Closes the connections at once, and forgets any pending requests. NULL is allowed. */
+/* Cancels the pending requests, which get no reply, and closes the connections. It waits up to
+ * 100 ms for the cancels to leave. NULL is allowed. */
 void puzzled_client_destroy(puzzled_client *self);
 
 /* Blocking: these wait for their own reply, through signals, and need no room in the window. They
