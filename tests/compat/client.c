@@ -84,7 +84,7 @@ int main(int argc, char **argv)
                                     .endpoints = (const char *const *)argv + 1,
                                     .endpoint_count = (size_t)argc - 1,
                                     .window = 1,
-                                    .connect_ms = 60000};
+                                    .connect_timeout_ms = 60000};
     puzzled_client *client = puzzled_client_new(&config, error, sizeof error);
     if (!client) {
         fprintf(stderr, "%s\n", error);
