@@ -163,7 +163,7 @@ static call_result solve_filled(char cell, size_t rows, size_t columns, const ch
     size_t size = rows * (columns + 1);
     char *text = malloc(size);
     for (size_t i = 0; i < size; i++)
-        text[i] = i % (columns + 1) == columns ? '\n' : cell;
+        text[i] = (char)(i % (columns + 1) == columns ? '\n' : cell);
     call_result result = SOLVE(text, size, .options = options);
     free(text);
     return result;
