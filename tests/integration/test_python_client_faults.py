@@ -10,6 +10,7 @@ import time
 import pytest
 import zmq
 
+from faults import Watcher
 from harness import pb, puzzlectl, wait_for
 
 import puzzled
@@ -119,14 +120,54 @@ def test_an_answer_that_lay_unread_past_its_deadline_is_not_lost(server):
 
 def test_busy_from_the_clients_own_backlog_uses_up_no_attempt(connect, start_daemon, faulty):
     daemon = start_daemon(*faulty, "--workers", 1, "--max-queue", 2**20)
-    client = connect(daemon.endpoint, attempts=1)
+    client = connect(daemon.endpoint, attempts=2)
     endless = client.submit("faulty", "patient")
     big = client.submit("faulty", "echo " + "x" * 300_000)
-    wait_for(lambda: any(count.status == pb.STATUS_BUSY and count.count > 1
+    wait_for(lambda: any(count.status == pb.STATUS_BUSY and count.count > 2
                          for plugin in client.stats().plugins for count in plugin.jobs))
     endless.cancel()
     assert len(big.result().data) == 300_000
-    assert big.result().attempts > 2
+    assert big.result().attempts > 3
+
+
+def test_with_one_attempt_a_job_is_never_sent_again(connect, start_daemon, faulty):
+    daemon = start_daemon(*faulty, "--workers", 1, "--max-queue", 2**20)
+    client = connect(daemon.endpoint, attempts=1)
+    endless = client.submit("faulty", "patient")
+    with pytest.raises(puzzled.Busy) as caught:
+        client.solve("faulty", "echo " + "x" * 300_000)
+    assert caught.value.attempts == 1
+    endless.cancel()
+    with pytest.raises(puzzled.Cancelled):
+        endless.result()
+
+
+def test_a_large_job_goes_to_the_daemon_that_takes_it(connect, start_daemon, faulty):
+    daemons = start_daemon(*faulty, "--max-request", 2000), start_daemon(*faulty)
+    client = connect([daemon.endpoint for daemon in daemons])
+    watchers = [Watcher(daemon) for daemon in daemons]
+    waiting = []
+
+    def both_serve():
+        waiting.append(client.submit("faulty", "patient"))
+        client.ping()
+        return all(watcher.plugin().running_jobs for watcher in watchers)
+
+    wait_for(both_serve)
+    for job in waiting:
+        job.cancel()
+        with pytest.raises(puzzled.Cancelled):
+            job.result()
+    assert len(client.solve("faulty", "echo " + "x" * 3000).data) == 3000
+
+
+def test_a_call_is_not_held_to_the_timeout_of_jobs(start_daemon):
+    hasty = start_daemon("--timeout", 0.01)
+    with puzzled.Client(hasty.endpoint, attempts=1, grace=0.01) as client:
+        client.ping(timeout=30)
+        hasty.process.send_signal(signal.SIGSTOP)
+        threading.Timer(0.2, hasty.process.send_signal, [signal.SIGCONT]).start()
+        assert client.reload().listing.plugins
 
 
 def test_no_daemon_is_unreachable_until_one_starts(connect, start_daemon, tmp_path):

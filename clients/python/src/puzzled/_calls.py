@@ -22,7 +22,7 @@ _DEFAULT_ENDPOINT = "tcp://127.0.0.1:7117"
 
 def _addresses(endpoints: str | Sequence[str] | None) -> list[str]:
     if endpoints is None:
-        endpoints = os.environ.get("PUZZLED_ENDPOINT") or _DEFAULT_ENDPOINT
+        endpoints = os.environ.get("PUZZLED_ENDPOINT", "").strip(", \t\r\n") or _DEFAULT_ENDPOINT
     if isinstance(endpoints, str):
         endpoints = [part.strip() for part in endpoints.split(",") if part.strip()]
     if not endpoints:
@@ -68,7 +68,7 @@ class Calls(abc.ABC, Generic[ResultT, JobT]):
         endpoints: by default those in $PUZZLED_ENDPOINT, or else tcp://127.0.0.1:7117.
         key_file, server_key_file: certificates from `puzzlectl keygen`, for CURVE.
         window: how many jobs may be unfinished; further ones wait for room.
-        attempts: how often a request is sent at most.
+        attempts: how often a request may be refused or lost; with 1 it is never sent again.
         grace: how long after its timeout or cancel a reply may come.
         connect_timeout: how long a request waits while nothing listens at any endpoint.
         """

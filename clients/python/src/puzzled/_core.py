@@ -21,6 +21,7 @@ from .v1 import puzzled_pb2 as pb
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 2.0
 _AVOIDANCE = 1.0
+_CALL_TIMEOUT_MS = 30_000  # for a request that is no job, whatever the daemon gives its jobs
 _TICK = 0.02  # timers are no finer than this, so that a wide window is not scanned for each
 
 
@@ -130,13 +131,12 @@ class Core:
 
     def _dispatch(self, now: float) -> None:
         ready = [endpoint for endpoint in self._endpoints if endpoint.limits]
-        ready = [endpoint for endpoint in ready if endpoint.avoid_until <= now] or ready
         while self._waiting:
             task = self._waiting[0]
             if task.outcome is not None:
                 pass
             elif ready:
-                self._send(task, min(ready, key=lambda endpoint: len(endpoint.in_flight)), now)
+                self._send(task, ready, now)
             elif self._is_hopeless(task, now):
                 self._end(task, self._why_unreachable())
             else:
@@ -153,15 +153,20 @@ class Core:
         refused = any(isinstance(failure, Unauthorized) for failure in failures)
         return (Unauthorized if refused else Unreachable)("; ".join(map(str, failures)))
 
-    def _send(self, task: Task, endpoint: Endpoint, now: float) -> None:
+    def _send(self, task: Task, ready: list[Endpoint], now: float) -> None:
+        endpoint = min(ready, key=lambda each: (each.avoid_until > now, len(each.in_flight)))
         assert endpoint.limits
-        timeout_ms = task.timeout_ms or endpoint.limits.default_timeout_ms
+        timeout_ms = task.timeout_ms or (
+            endpoint.limits.default_timeout_ms if task.is_job else _CALL_TIMEOUT_MS)
         frame = task.encode(timeout_ms)
         # Far past this limit the daemon's libzmq would drop the connection without a word.
         if len(frame) > endpoint.limits.max_request_bytes:
-            self._end(task, TooLarge(
-                f"the request has {len(frame)} bytes, and {endpoint.address} takes at most "
-                f"{endpoint.limits.max_request_bytes} (its --max-request)"))
+            if others := [each for each in ready if each is not endpoint]:
+                self._send(task, others, now)
+            else:
+                self._end(task, TooLarge(
+                    f"the request has {len(frame)} bytes, and {endpoint.address} takes at most "
+                    f"{endpoint.limits.max_request_bytes} (its --max-request)"))
             return
         task.endpoint = endpoint
         task.sends += 1
@@ -187,7 +192,7 @@ class Core:
             self._end(task, error_of(reply, task.sends))
         elif task.endpoint is endpoint:
             # Our own earlier jobs fill the queue or hold up the stop, and they will end.
-            if any(other < task.id for other in endpoint.in_flight):
+            if self._attempts > 1 and any(other < task.id for other in endpoint.in_flight):
                 task.excused += 1
             # A balancer gives a new connection to another daemon.
             endpoint.renew |= reply.status == pb.STATUS_SHUTTING_DOWN
@@ -228,6 +233,8 @@ class Core:
         """Every task ends here, once."""
         self._withdraw(task)
         del self.tasks[task.id]
+        if isinstance(outcome, Error):
+            outcome.attempts = task.sends
         task.outcome = outcome
         task.request = pb.Request()  # the caller may keep the job, but has no use for the puzzle
         for notify in task.on_end:

@@ -13,6 +13,7 @@ class Error(Exception):
     column: int | None = None
     in_answer: bool = False
     result: Result | None = None
+    attempts: int = 0  # how often the request was sent
 
 
 class Unsolvable(Error):

@@ -15,6 +15,8 @@ class Task:
 
     def __init__(self, request: pb.Request, timeout_ms: int, on_progress: OnProgress | None):
         self.request = request
+        self._call = request.WhichOneof("call") or ""
+        self.is_job = self._call in ("solve", "check", "generate")
         self.timeout_ms = timeout_ms  # 0: the daemon's default
         self.on_progress = on_progress
         self.on_end: list[Callable[[], object]] = []
@@ -30,9 +32,8 @@ class Task:
 
     def encode(self, timeout_ms: int) -> bytes:
         self.request.id = self.id
-        call = self.request.WhichOneof("call")
-        if call in ("solve", "check", "generate"):
-            job = getattr(self.request, call)
+        if self.is_job:
+            job = getattr(self.request, self._call)
             job.timeout_ms = timeout_ms
             job.want_progress = self.on_progress is not None
         frame: bytes = self.request.SerializeToString()
