@@ -61,6 +61,23 @@ void clients_release(clients *self)
     table_release(&self->by_routing_id);
 }
 
+static void count_replies(client *self, size_t bytes)
+{
+    admission_count_replies(&self->all->admission, &self->held, bytes, self->outbox.notices);
+}
+
+/* The socket lets go of replies on a thread of its own. A client that has just read one must not
+ * find it still counted against its next request. */
+static client *catch_up(client *self)
+{
+    size_t unread = self->outbox.waiting + self->outbox.lent;
+    if (unread < self->held.replies) {
+        count_replies(self, unread);
+        self->has_read = true;
+    }
+    return self;
+}
+
 client *clients_get(clients *self, envelope from)
 {
     envelope_frame id = envelope_pop(&from);
@@ -69,7 +86,7 @@ client *clients_get(clients *self, envelope from)
          link = table_find_next(link)) {
         client *found = OWNER(link, client, by_routing_id);
         if (found->routing_id_size == id.size && memcmp(found->routing_id, id.bytes, id.size) == 0)
-            return found;
+            return catch_up(found);
     }
     return client_new(self, id, hash);
 }
@@ -99,11 +116,6 @@ void client_let_go(client *self, size_t bytes)
 bool client_is_paused(const client *self)
 {
     return admission_pauses(&self->all->admission, self->held);
-}
-
-static void count_replies(client *self, size_t bytes)
-{
-    admission_count_replies(&self->all->admission, &self->held, bytes, self->outbox.notices);
 }
 
 static void put(client *self, envelope to, const wire_reply *reply, reply_kind kind)
@@ -165,9 +177,8 @@ static void flush(client *self)
     size_t max_lent = MIN(MAX_LENT, admission_share(&all->admission) / 4);
     send_outcome outcome = outbox_flush(&self->outbox, &all->carrier, max_lent);
 
-    size_t before = self->held.replies;
-    count_replies(self, self->outbox.waiting + self->outbox.lent);
-    bool has_read = self->held.replies < before;
+    bool has_read = catch_up(self)->has_read;
+    self->has_read = false;
     self->is_blocked = outcome == SEND_FULL;
     if (outcome == SEND_GONE)
         discard(self);

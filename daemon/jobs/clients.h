@@ -23,6 +23,7 @@ typedef struct client {
     holding held;
 
     bool is_blocked; /* the last flush left replies behind */
+    bool has_read;   /* since that flush */
     timer retry;
     nanos retry_after;
     nanos stalled_since; /* or NEVER */

@@ -89,6 +89,12 @@ def test_an_unread_answer_larger_than_the_queue_is_kept_and_shuts_nobody_out(sta
     assert {status(replies[each]) for each in refused} == {"busy"}
 
 
+def test_an_answer_that_has_been_read_no_longer_counts_against_the_next_job(start_daemon):
+    dealer = start_daemon(*WITH_FAULTY, "--max-queue", "1M").connect()
+    for _ in range(100):
+        assert status(dealer.solve("faulty", "bytes 300000")) == "ok"
+
+
 def test_a_client_that_stalls_is_discarded_logged_and_counted(start_daemon):
     daemon = start_daemon(*WITH_FAULTY, "--max-queue", "16M", "--client-stall", 0.2)
     watcher = Watcher(daemon)
