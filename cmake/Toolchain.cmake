@@ -14,7 +14,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE PUZZLED_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-missing-field-initializers
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
-                    -fstack-protector-strong)
+                    -fstack-protector-strong -fno-plt)
 add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
 
 if(PUZZLED_WERROR)
@@ -31,4 +31,10 @@ if(PUZZLED_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+else()
+  # A small job passes through a hundred short functions in as many files.
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE
+      ${CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO})
 endif()

@@ -33,7 +33,8 @@ static int spawn(pid_t *pid, const char *program, const version *plugin,
     posix_spawn_file_actions_init(&actions);
     hand_over(&actions, fds);
 
-    /* In a session of its own, it gets no Ctrl-C that is meant for the daemon. */
+    /* In a group of its own, it gets no Ctrl-C that is meant for the daemon. Not in a session of
+     * its own, to which the kernel would give as much CPU as to the daemon's whole session. */
     posix_spawnattr_t attributes;
     sigset_t none, all;
     sigemptyset(&none);
@@ -41,8 +42,8 @@ static int spawn(pid_t *pid, const char *program, const version *plugin,
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
 
     char *arguments[] = {(char *)program, (char *)plugin->name, plugin->data_dir, NULL};
     int error = posix_spawn(pid, program, &actions, &attributes, arguments, environ);

@@ -14,8 +14,9 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-/* So much is read in one turn, and then workers, timers and replies have theirs. */
-enum { TURN_MESSAGES = 256, TURN_BYTES = 4 << 20 };
+/* So much is read in one turn, and then workers, timers and replies have theirs. With much more, a
+ * client's whole window would travel as one lump, and all but one process would be waiting. */
+enum { TURN_MESSAGES = 64, TURN_BYTES = 4 << 20 };
 
 /* Closing a connection while requests are still arriving resets it, and can lose the last replies.
  * So the daemon goes on refusing until its clients have been quiet for a moment. */

@@ -10,6 +10,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -53,6 +54,13 @@ static void handle_signals(void)
     sigaction(SIGSEGV, &once, NULL);
     sigaction(SIGABRT, &once, NULL);
 #endif
+}
+
+/* A worker that is woken would otherwise push the daemon aside, and hold up all the others. */
+static void give_way(void)
+{
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
 
 static bool load(const char *name, const char *data_dir, phrase *why)
@@ -128,6 +136,7 @@ int main(int argc, char **argv)
     if (getppid() != shared.terms.daemon_pid)
         leave(); /* it died before the line above */
     handle_signals();
+    give_way();
     setlinebuf(stdout);
 
     if (!introduce(argv[1], argv[2]))
