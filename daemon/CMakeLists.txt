@@ -25,7 +25,8 @@ target_link_libraries(puzzled-run PRIVATE puzzled_host)
 # The side that never does.
 add_library(puzzled_daemon STATIC
   base/log.c base/loop.c base/table.c base/timers.c base/unpack.c base/watch.c
-  jobs/admission.c jobs/clients.c jobs/ledger.c jobs/outbox.c jobs/queue.c jobs/tally.c jobs/wire.c
+  jobs/admission.c jobs/clients.c jobs/ending.c jobs/ledger.c jobs/outbox.c jobs/queue.c
+  jobs/tally.c jobs/wire.c
   net/endpoint.c net/keys.c net/request.c net/router.c
   pool/batch.c pool/pool.c pool/printout.c pool/process.c pool/result.c pool/version.c
   pool/worker.c

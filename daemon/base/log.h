@@ -1,6 +1,6 @@
 /* The daemon's log, on standard error: one line for each event, with its time and level. Control
- * characters and bytes that are not UTF-8 are escaped, so no text from a client or a plugin can
- * start a line of its own. */
+ * characters are escaped and bytes that are not UTF-8 become '?', so no text from a client or a
+ * plugin can start a line of its own. */
 #pragma once
 
 #include "base/clock.h"
@@ -20,7 +20,6 @@ void log_write(log_level level, const char *format, ...) PRINTF_LIKE(2);
 #define log_error(...) log_write(LOG_LEVEL_ERROR, __VA_ARGS__)
 #define log_warning(...) log_write(LOG_LEVEL_WARNING, __VA_ARGS__)
 #define log_info(...) log_write(LOG_LEVEL_INFO, __VA_ARGS__)
-#define log_debug(...) log_write(LOG_LEVEL_DEBUG, __VA_ARGS__)
 
 /* Holds a source of lines to 100 a second. It starts as zero. */
 typedef struct log_throttle {

@@ -37,6 +37,7 @@ void loop_drop(loop *self, source *which)
         return;
     loop_forget(self, which);
     close(which->fd);
+    which->fd = -1; /* or a late write would reach whatever gets that number next */
 }
 
 static int milliseconds_until(nanos due)

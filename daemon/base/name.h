@@ -22,6 +22,12 @@ static inline bool name_equals(const char *a, const char *b)
     return *a == *b;
 }
 
+/* Turns the path of NAME.so into that of the plugin's data folder, NAME.d. */
+static inline void name_data_folder(char *path)
+{
+    memcpy(path + strlen(path) - strlen("so"), "d", sizeof "d");
+}
+
 /* Finds the plugin's name in a file's name, NAME.so, unless it breaks the rule. */
 static inline bool name_of_plugin_file(const char *file, char name[NAME_MAX_LENGTH + 1])
 {

@@ -121,7 +121,7 @@ unpack_verdict unpack(unpacker *self, const ProtobufCMessageDescriptor *type, co
         return check_message(*message, why) ? UNPACKED : UNPACK_REFUSED;
     if (self->exhausted) {
         phrase_set(why, "this %s has too many fields to decode", type->short_name);
-        return UNPACK_REFUSED;
+        return UNPACK_TOO_MANY;
     }
     phrase_set(why, "these %zu bytes are not a %s message", size, type->name);
     return UNPACK_GARBLED;

@@ -10,8 +10,9 @@ typedef struct unpacker unpacker;
 
 typedef enum {
     UNPACKED,
-    UNPACK_GARBLED, /* it is not such a message at all */
-    UNPACK_REFUSED, /* it has too many fields, an unknown one, or a string that is not text */
+    UNPACK_GARBLED,  /* it is not such a message at all */
+    UNPACK_TOO_MANY, /* it has more fields than any honest one */
+    UNPACK_REFUSED,  /* it has an unknown field, or a string that is not text */
 } unpack_verdict;
 
 unpacker *unpacker_new(void);

@@ -121,7 +121,7 @@ bool client_is_paused(const client *self)
 static void put(client *self, envelope to, const wire_reply *reply, reply_kind kind)
 {
     size_t before = self->outbox.waiting;
-    if (!outbox_put(&self->outbox, to, reply, kind)) {
+    if (!outbox_put(&self->outbox, to, reply, kind) && kind != REPLY_PROGRESS) {
         wire_reply apology =
             reply_saying(STATUS(INTERNAL), "the daemon has no memory for the reply");
         apology.id = reply->id;
@@ -162,9 +162,9 @@ static void watch_for_stall(client *self, bool has_read)
         self->stalled_since = now;
     } else if (now - self->stalled_since >= all->max_stall &&
                self->held.jobs + self->outbox.waiting > 0) {
-        log_warning("a client that holds %zu bytes has read nothing for %g s (--client-stall); "
+        log_warning("no reply has left for %g s (--client-stall) to a client that holds %zu bytes; "
                     "discarding its jobs and replies",
-                    holding_total(self->held), in_seconds(all->max_stall));
+                    in_seconds(all->max_stall), holding_total(self->held));
         all->stalled++;
         self->stalled_since = NEVER;
         discard(self);

@@ -5,7 +5,7 @@
  *                        │  └─queue_put_back───┘  │                   │
  *                        └──────────────────▶ job_end ◀───────────────┘
  *
- * ledger.h has the functions that begin, stop and end it. */
+ * ledger.h begins it, and ending.h stops and ends it. */
 #pragma once
 
 #include "channel/order.h"
@@ -23,7 +23,6 @@ typedef struct job {
     wire_status stop_status;
     bool is_unwanted; /* its client has left, or stalled */
 
-    struct ledger *ledger;
     client *client;
     tally *tally;
     uint64_t id;
@@ -35,6 +34,7 @@ typedef struct job {
     timer deadline;
     timer *wake_holder; /* unless it waits: makes the worker's keeper look at its batch */
 
+    table *index; /* the ledger's */
     table_link by_id;
     LIST_ENTRY(job) of_client;
     TAILQ_ENTRY(job) in_lane;

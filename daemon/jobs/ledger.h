@@ -31,17 +31,3 @@ wire_status ledger_admit(ledger *self, const application *asked, queue *into, ta
 bool ledger_cancel(ledger *self, envelope from, uint64_t id);
 
 void ledger_stop_all(ledger *self, wire_status status);
-
-/* Ends a waiting job at once. One in a worker's batch is left for the worker's keeper to end. The
- * status is TIMEOUT, CANCELLED or SHUTTING_DOWN. */
-void job_stop(job *self, wire_status status);
-
-/* Sends the final reply, whose id it fills in, and frees the job. */
-void job_end(job *self, wire_reply *reply);
-void job_fail(job *self, wire_status status, const char *format, ...) PRINTF_LIKE(3);
-
-/* Ends a job with its stop_status. `how` completes the message, as in "before it started". */
-void job_end_stopped(job *self, const char *how);
-
-/* Sends an IN_PROGRESS reply, unless the client is behind with its reading. */
-void job_tell_progress(job *self, double fraction, const char *note);

@@ -111,11 +111,11 @@ wire_status request_read(request *self, unpacker *memory, const config *limits, 
     ProtobufCMessage *message;
     unpack_verdict verdict =
         unpack(memory, &puzzled__v1__request__descriptor, bytes, size, &message, why);
-    if (!message) {
-        self->id = verdict == UNPACK_GARBLED ? 0 : request_peek_id(bytes, size);
-        return STATUS(BAD_REQUEST);
+    if (verdict == UNPACK_TOO_MANY) {
+        self->id = request_peek_id(bytes, size);
+        return STATUS(TOO_LARGE);
     }
     self->message = (const wire_request *)message;
-    self->id = self->message->id;
+    self->id = message ? self->message->id : 0;
     return verdict == UNPACKED ? read_call(self, limits, why) : STATUS(BAD_REQUEST);
 }

@@ -1,6 +1,6 @@
 #include "pool/batch.h"
 
-#include "jobs/ledger.h"
+#include "jobs/ending.h"
 #include "pool/result.h"
 
 #include <sys/param.h>

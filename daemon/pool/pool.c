@@ -1,7 +1,7 @@
 #include "pool/pool.h"
 
 #include "base/alloc.h"
-#include "jobs/ledger.h"
+#include "jobs/ending.h"
 
 #include <sys/param.h>
 
@@ -90,13 +90,15 @@ static void promote_candidate(pool *self)
 
 static void back_off(pool *self, const phrase *why, bool may_be_bad_luck)
 {
+    if (self->back_off.place)
+        return; /* workers that started together count as one failure */
     nanos pause = FIRST_BACK_OFF << MIN(self->failed_starts, MAX_DOUBLINGS);
     self->failed_starts++;
     self->may_be_bad_luck = may_be_bad_luck;
     self->start_failure = *why;
     timers_set(&self->loop->timers, &self->back_off, self->loop->timers.now + pause);
     log_warning("%s: a worker ended before its first job, and none starts for %g s: %s",
-                self->tally.plugin, in_seconds(pause), why->chars);
+                pool_name(self), in_seconds(pause), why->chars);
 }
 
 static void bury(pool *self, worker *gone)
@@ -109,7 +111,7 @@ static void bury(pool *self, worker *gone)
         if (gone->version == self->current && !gone->has_worked)
             back_off(self, &gone->failure, gone->was_shot);
         else
-            log_info("%s[%d]: %s", self->tally.plugin, gone->pid, gone->failure.chars);
+            log_info("%s[%d]: %s", pool_name(self), gone->pid, gone->failure.chars);
     }
     TAILQ_REMOVE(&self->workers, gone, in_pool);
     worker_destroy(gone);
@@ -162,7 +164,8 @@ static void feed_workers(pool *self, pool_census *census)
 
 static void grow(pool *self, pool_census *census)
 {
-    while (!self->back_off.place && census->starting < self->queue.length &&
+    size_t wanted = self->failed_starts > 0 ? 1 : self->queue.length;
+    while (!self->back_off.place && census->starting < wanted &&
            census->starting + census->busy < self->config->workers && queue_peek(&self->queue)) {
         phrase why;
         if (start_worker(self, self->current, &why))
@@ -175,7 +178,7 @@ static void grow(pool *self, pool_census *census)
 static void fail_waiting_jobs(pool *self, wire_status status, const char *what, const phrase *why)
 {
     for (job *waiting; (waiting = queue_any(&self->queue));)
-        job_fail(waiting, status, "%s %s%s", self->tally.plugin, what, why->chars);
+        job_fail(waiting, status, "%s %s%s", pool_name(self), what, why->chars);
 }
 
 static void serve_queue(pool *self)

@@ -28,8 +28,13 @@ typedef struct pool_census {
 } pool_census;
 
 void pool_init(pool *self, const char *name, const config *settings, loop *events);
-/* It must have no jobs. */
+/* Kills the workers. Jobs that it still has never end, so it has none unless the daemon exits. */
 void pool_release(pool *self);
+
+static inline const char *pool_name(const pool *self)
+{
+    return self->tally.plugin;
+}
 
 /* Tries a version, and takes over the caller's reference. It replaces any other candidate. With
  * NULL, it only drops that one. */

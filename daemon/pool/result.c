@@ -1,6 +1,6 @@
 #include "pool/result.h"
 
-#include "jobs/ledger.h"
+#include "jobs/ending.h"
 
 typedef Puzzled__V1__Result__DetailsEntry wire_detail;
 

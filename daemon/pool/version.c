@@ -11,7 +11,7 @@ version *version_new(const char *name, const char *path, int fd, const char *sha
                         .path = must(strdup(path)), .data_dir = must(strdup(path)));
     snprintf(self->name, sizeof self->name, "%s", name);
     snprintf(self->sha256, sizeof self->sha256, "%s", sha256);
-    memcpy(self->data_dir + strlen(path) - strlen("so"), "d", sizeof "d");
+    name_data_folder(self->data_dir);
     return self;
 }
 

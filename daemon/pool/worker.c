@@ -1,7 +1,7 @@
 #include "pool/worker.h"
 
 #include "base/alloc.h"
-#include "jobs/ledger.h"
+#include "jobs/ending.h"
 #include "pool/process.h"
 
 #include <errno.h>

@@ -44,7 +44,7 @@ typedef struct worker {
 worker *worker_start(const config *settings, loop *events, version *plugin, queue *jobs,
                      phrase *why);
 
-/* Kills the process if it is still there. The worker must not be BUSY. */
+/* Kills the process if it is still there. The jobs of a BUSY worker never end. */
 void worker_destroy(worker *self);
 
 /* Gives an IDLE worker a batch. The queue must have a job to give. */

@@ -55,7 +55,7 @@ static void add_if_unused(listing *self, const found_file *file, const slot *pla
 {
     if (!*file->name) {
         add_unused(self, file->path, FILE_STATE(REFUSED), BAD_FILE_NAME);
-    } else if (!place || place->state == SLOT_EMPTY) {
+    } else if (!place || (place->state == SLOT_EMPTY && !slot_is_busy(place))) {
         return; /* the daemon is stopping */
     } else if (file->rank != place->rank) {
         add_if_shadowed(self, file, place);
@@ -63,8 +63,9 @@ static void add_if_unused(listing *self, const found_file *file, const slot *pla
         add_unused(self, file->path, FILE_STATE(REFUSED), place->reason.chars);
     } else if (place->state != SLOT_SERVING) {
         add_unused(self, file->path, FILE_STATE(LOADING),
-                   place->state == SLOT_WRITING ? "it is still being written"
-                                                : "a worker is trying it");
+                   place->state == SLOT_WRITING  ? "it is still being written"
+                   : place->state == SLOT_TRYING ? "a worker is trying it"
+                                                 : "it is being copied");
     }
 }
 
@@ -110,7 +111,7 @@ void listing_explain_absence(const registry *plugins, const char *name, phrase *
     size_t listed = 0;
     TAILQ_FOREACH (each, &plugins->slots, in_registry)
         if (pool_takes_jobs(&each->pool))
-            phrase_append(why, "%s%s", listed++ ? ", " : "", each->pool.tally.plugin);
+            phrase_append(why, "%s%s", listed++ ? ", " : "", pool_name(&each->pool));
     if (listed == 0)
         phrase_append(why, "none");
 }

@@ -8,7 +8,7 @@ slot *registry_find(const registry *self, const char *name)
 {
     slot *each;
     TAILQ_FOREACH (each, &self->slots, in_registry)
-        if (strcmp(each->pool.tally.plugin, name) == 0)
+        if (strcmp(pool_name(&each->pool), name) == 0)
             break;
     return each;
 }
@@ -17,7 +17,7 @@ static void add_slot(registry *self, const char *name)
 {
     slot *added = slot_new(name, self->config, self->loop), *later;
     TAILQ_FOREACH (later, &self->slots, in_registry)
-        if (strcmp(later->pool.tally.plugin, name) > 0)
+        if (strcmp(pool_name(&later->pool), name) > 0)
             break;
     if (later)
         TAILQ_INSERT_BEFORE(later, added, in_registry);
@@ -60,7 +60,7 @@ static void run_scan(timer *next_scan)
     slot *each;
     TAILQ_FOREACH (each, &self->slots, in_registry)
         again |=
-            slot_update(each, found_files_winner(&self->files, each->pool.tally.plugin), current);
+            slot_update(each, found_files_winner(&self->files, pool_name(&each->pool)), current);
     if (again)
         timers_set(&self->loop->timers, next_scan, self->loop->timers.now + SCAN_AGAIN);
 }

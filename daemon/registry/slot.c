@@ -27,7 +27,7 @@ void slot_destroy(slot *self)
 
 static const char *name_of(const slot *self)
 {
-    return self->pool.tally.plugin;
+    return pool_name(&self->pool);
 }
 
 static void set_refused(slot *self, const phrase *why)

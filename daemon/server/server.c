@@ -39,7 +39,7 @@ typedef struct server {
     const config *config;
     phase phase;
     bool is_hurried; /* by a second signal */
-    nanos last_request, leave_by;
+    nanos last_request, send_until;
 
     loop loop;
     source signals;
@@ -72,6 +72,7 @@ static void begin_draining(server *self)
     metrics_set_trouble(self->metrics, "stopping");
     sd_notify(false, "STOPPING=1");
     desk_close(&self->desk);
+    self->send_until = self->loop.timers.now + self->config->grace;
     set_timer(self, &self->phase_end, self->config->grace);
 }
 
@@ -79,8 +80,8 @@ static void begin_leaving(server *self)
 {
     self->phase = LEAVING;
     registry_close(&self->plugins);
-    self->leave_by = self->loop.timers.now + LAST_WAIT;
-    timers_set(&self->loop.timers, &self->phase_end, self->leave_by);
+    self->send_until = MAX(self->send_until, self->loop.timers.now + LAST_WAIT);
+    set_timer(self, &self->phase_end, LAST_WAIT);
 }
 
 static void on_phase_end(timer *phase_end)
@@ -176,15 +177,21 @@ static void turn(server *self)
     log_flush();
 }
 
+static sigset_t stop_signals(void)
+{
+    sigset_t both;
+    sigemptyset(&both);
+    sigaddset(&both, SIGTERM);
+    sigaddset(&both, SIGINT);
+    return both;
+}
+
 static bool take_signals(server *self, phrase *why)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGIO, SIG_IGN);   /* sent when a writer waits for a snapshot's lease */
     signal(SIGCHLD, SIG_DFL); /* if it came ignored, workers would have no exit status */
-    sigset_t handled;
-    sigemptyset(&handled);
-    sigaddset(&handled, SIGTERM);
-    sigaddset(&handled, SIGINT);
+    sigset_t handled = stop_signals();
     sigaddset(&handled, SIGHUP);
     sigprocmask(SIG_BLOCK, &handled, NULL);
     return (loop_open(&self->loop) &&
@@ -202,6 +209,22 @@ static bool open_sockets(server *self, phrase *why)
     return (self->router = router_new(self->config, &self->loop, why)) != NULL;
 }
 
+static void exit_at_once(int signal_number)
+{
+    (void)signal_number;
+    _exit(EXIT_FAILURE);
+}
+
+/* Only libzmq knows which small replies it still holds, and it waits for them outside the loop. */
+static void send_last_replies(server *self)
+{
+    sigset_t second = stop_signals();
+    signal(SIGTERM, exit_at_once);
+    signal(SIGINT, exit_at_once);
+    sigprocmask(SIG_UNBLOCK, &second, NULL);
+    router_destroy(self->router, MAX(LAST_QUIET, self->send_until - self->loop.timers.now));
+}
+
 static void serve(server *self)
 {
     const config *settings = self->config;
@@ -214,15 +237,15 @@ static void serve(server *self)
     while (self->phase != STOPPED && !self->is_hurried)
         turn(self);
 
-    nanos linger = MAX(LAST_QUIET, self->leave_by - self->loop.timers.now);
-    router_destroy(self->router, self->is_hurried ? 0 : linger);
     registry_release(&self->plugins);
     if (self->is_hurried) {
+        router_destroy(self->router, 0);
         log_warning("a second signal: stopped at once, with %zu jobs unanswered",
                     self->jobs.by_id.count);
         log_flush();
         _exit(EXIT_FAILURE);
     }
+    send_last_replies(self);
     desk_release(&self->desk);
     ledger_release(&self->jobs);
     log_info("stopped");

@@ -40,7 +40,7 @@ phrase *draft_detail(draft *self, const char *key)
     return &self->details[i].value;
 }
 
-size_t draft_finish(draft *self, uint32_t outcome)
+void draft_finish(draft *self, uint32_t outcome)
 {
     self->facts.outcome = outcome;
     if (!outcome_has_result(outcome))
@@ -57,5 +57,4 @@ size_t draft_finish(draft *self, uint32_t outcome)
     }
     self->facts.notes_size = (uint32_t)(at - notes);
     memcpy(self->record, &self->facts, sizeof self->facts);
-    return report_size(&self->facts);
 }

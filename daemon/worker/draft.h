@@ -32,5 +32,5 @@ void draft_set_format(draft *self, const char *name);
 phrase *draft_warning(draft *self);
 phrase *draft_detail(draft *self, const char *key);
 
-/* Completes the record, and returns its size. */
-size_t draft_finish(draft *self, uint32_t outcome);
+/* Completes the record. */
+void draft_finish(draft *self, uint32_t outcome);

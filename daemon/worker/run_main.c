@@ -131,7 +131,7 @@ static void load(vtable *table, const char *file)
     if ((*file != '/' && !getcwd(cwd, sizeof cwd)) ||
         snprintf(path, sizeof path, "%s/%s", cwd, file + (*file == '/')) >= (int)sizeof path)
         errx(EXIT_BAD_INPUT, "%s: cannot make its path absolute", file);
-    memcpy(mempcpy(data_dir, path, strlen(path) - strlen("so")), "d", sizeof "d");
+    name_data_folder(memcpy(data_dir, path, strlen(path) + 1));
 
     _Atomic uint32_t stage;
     phrase why;

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/unpack.h"
+#include "jobs/ending.h"
 #include "jobs/ledger.h"
 #include "pool/batch.h"
 #include "pool/version.h"

@@ -4,6 +4,7 @@ import itertools
 import pytest
 
 from harness import Daemon
+from scripted import ScriptedDaemon
 
 
 @pytest.fixture
@@ -20,9 +21,11 @@ def start_daemon(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def daemon(tmp_path_factory):
-    """A daemon with default flags that a file's tests share."""
-    with contextlib.closing(Daemon(tmp_path_factory.mktemp("daemon") / "puzzled.log")) as shared:
+def daemon(request, tmp_path_factory):
+    """A daemon that a file's tests share, with the file's DAEMON_FLAGS if it has any."""
+    log_path = tmp_path_factory.mktemp("daemon") / "puzzled.log"
+    flags = getattr(request.module, "DAEMON_FLAGS", ())
+    with contextlib.closing(Daemon(log_path, *flags)) as shared:
         yield shared
 
 
@@ -31,3 +34,9 @@ def dealer(daemon):
     """A new connection to the shared daemon."""
     with contextlib.closing(daemon.connect()) as connection:
         yield connection
+
+
+@pytest.fixture
+def scripted():
+    with ScriptedDaemon() as fake:
+        yield fake

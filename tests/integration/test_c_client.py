@@ -1,6 +1,5 @@
 """The C client library: its API against a real daemon, and its retries against a scripted one."""
 
-import contextlib
 import os
 import re
 import signal
@@ -9,26 +8,13 @@ import subprocess
 import pytest
 
 from faults import Watcher
-from harness import BUILD, PATIENCE, ROOT, SANITIZED, TEST_PLUGINS, Daemon, pb, wait_for
-from scripted import ScriptedDaemon
+from harness import BUILD, PATIENCE, ROOT, SANITIZED, TEST_PLUGINS, pb, wait_for
 
 pytest_plugins = ["installed"]
 
 PROGRAMS = BUILD / "tests" / "bin"
 SCENARIOS = subprocess.check_output([PROGRAMS / "scenarios"], text=True).split()
-
-
-@pytest.fixture(scope="module")
-def daemon(tmp_path_factory):
-    log = tmp_path_factory.mktemp("daemon") / "puzzled.log"
-    with contextlib.closing(Daemon(log, "--plugins", TEST_PLUGINS)) as shared:
-        yield shared
-
-
-@pytest.fixture
-def scripted():
-    with ScriptedDaemon() as fake:
-        yield fake
+DAEMON_FLAGS = ("--plugins", TEST_PLUGINS)
 
 
 @pytest.fixture
@@ -87,9 +73,13 @@ def test_a_request_that_would_drop_the_connection_is_too_large(start_daemon, str
     assert before[:2] == after[:2] == ("ok", 1)
 
 
-def test_a_full_queue_slows_a_stream_down_without_failing_it(start_daemon, stream):
+def test_a_full_queue_slows_a_stream_down_without_failing_it(start_daemon, stream, tmp_path):
     tight = start_daemon("--plugins", TEST_PLUGINS, "--max-queue", 1 << 20, "--workers", 1)
-    results = stream(["sleep 200"] + ["echo " + "x" * 10_000] * 100, tight.endpoint)()
+    finish = stream([f"await {tmp_path}/go"] + ["echo " + "x" * 10_000] * 100, tight.endpoint)
+    watcher = Watcher(tight)
+    wait_for(lambda: "busy" in watcher.ended(), "the queue to fill")
+    (tmp_path / "go").touch()
+    results = finish()
     assert {status for status, _, _ in results} == {"ok"}
     assert max(attempts for _, attempts, _ in results) > 1
 

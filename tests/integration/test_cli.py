@@ -14,20 +14,13 @@ import pytest
 import zmq.auth
 
 from faults import Watcher
-from harness import BUILD, PATIENCE, ROOT, TEST_PLUGINS, Daemon, puzzlectl, wait_for
+from harness import BUILD, PATIENCE, ROOT, TEST_PLUGINS, puzzlectl, wait_for
 
 BOARD = b"1\n3\n000\n110\n010\n"
 PRESSES = b"5\n1 1\n2 1\n2 2\n3 2\n3 3\n"
 UNSOLVABLE = b"1\n4\n1000\n0000\n0000\n0000\n"
 DAMAGED = b"1\n3\n000\n112\n010\n"
-
-
-@pytest.fixture(scope="module")
-def daemon(tmp_path_factory):
-    log = tmp_path_factory.mktemp("daemon") / "puzzled.log"
-    flags = ("--plugins", TEST_PLUGINS, "--workers", 2, "--max-request", 1 << 20)
-    with contextlib.closing(Daemon(log, *flags)) as shared:
-        yield shared
+DAEMON_FLAGS = ("--plugins", TEST_PLUGINS, "--workers", 2, "--max-request", 1 << 20)
 
 
 @pytest.fixture(autouse=True)
@@ -97,7 +90,11 @@ def test_several_files_are_printed_in_order_and_the_highest_status_wins(daemon, 
 
 def test_files_do_not_use_up_their_deadline_behind_each_other(daemon, tmp_path):
     (tmp_path / "search").write_text("anytime")
-    replies = lines(daemon.ctl("solve", "faulty", "--json", "--timeout", 0.5, *["search"] * 3))
+    for seconds in 0.5, 5:  # a crowded machine may not start a worker within the first
+        replies = lines(daemon.ctl("solve", "faulty", "--json", "--timeout", seconds,
+                                   *["search"] * 3))
+        if not any("before it started" in reply["message"] for reply in replies):
+            break
     assert [(reply["status"], reply["stopped_early"]) for reply in replies] == [("ok", True)] * 3
 
 

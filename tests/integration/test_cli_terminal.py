@@ -9,7 +9,6 @@ import subprocess
 import pytest
 
 from harness import BUILD, PATIENCE, TEST_PLUGINS, pb
-from scripted import ScriptedDaemon
 
 CTRL_C = b"\x03"
 HOSTILE = "\x1b]0;title\x07\x9b2J\r\x08"
@@ -68,12 +67,6 @@ def terminal(tmp_path):
         each.process.kill()
         each.process.wait()
         os.close(each.master)
-
-
-@pytest.fixture
-def scripted():
-    with ScriptedDaemon() as fake:
-        yield fake
 
 
 def test_ctrl_c_prints_the_best_answer_so_far(terminal):

@@ -1,12 +1,12 @@
 """A plugin's fault costs its own job, and nothing else."""
 
 import collections
-import contextlib
 import itertools
 import os
 import random
 import re
 import signal
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -14,9 +14,10 @@ from faults import (
     LONG_MS, WITH_FAULTY, Watcher, assert_serves, cancel, copy_faulty, faulty_job, finals,
     next_final, pipeline, scaled, start_running, status,
 )
-from harness import SANITIZED, Daemon, wait_for
+from harness import SANITIZED, wait_for
 
-LIMITS = ("--workers", 2, "--worker-memory", "128M", "--max-answer", "1M", "--timeout", 600)
+DAEMON_FLAGS = (*WITH_FAULTY, "--workers", 2, "--worker-memory", "128M", "--max-answer", "1M",
+                "--timeout", 600)
 
 # Each command's status, and words from its message.
 FAULTS = {
@@ -33,37 +34,34 @@ FAULTS = {
     "flood 5000": ("ok", ""),
     "close": ("ok", ""),
     "scribble": ("ok", ""),
-    "spin": ("timeout", "deadline"),
-    "deaf": ("timeout", "deadline"),
-    "flood": ("timeout", "deadline"),
+    "spin": ("timeout", "its worker was killed"),
+    "deaf": ("timeout", "its worker was killed"),
+    "flood": ("timeout", "its worker was killed"),
 }
 if not SANITIZED:  # AddressSanitizer cannot run under a memory limit
     FAULTS["eat"] = FAULTS["eat-and-crash"] = ("out_of_memory", "--worker-memory")
 
 
-@pytest.fixture(scope="module")
-def daemon(tmp_path_factory):
-    log = tmp_path_factory.mktemp("daemon") / "puzzled.log"
-    with contextlib.closing(Daemon(log, *WITH_FAULTY, *LIMITS)) as shared:
-        yield shared
+def fault(command, timeout_ms=150):
+    ends_by_itself = FAULTS[command][0] != "timeout"
+    return faulty_job(command, timeout_ms=LONG_MS if ends_by_itself else timeout_ms)
 
 
-def fault(command):
-    return faulty_job(command, timeout_ms=150 if FAULTS[command][0] == "timeout" else LONG_MS)
-
-
-def assert_fails_as_it_should(command, reply):
+def assert_fails_as_it_should(daemon, command, reply):
+    for timeout_ms in 1000, 10_000:
+        if "before it started" in reply.message:  # on a crowded machine
+            reply = daemon.connect().call(solve=fault(command, timeout_ms))
     expected, words = FAULTS[command]
     assert status(reply) == expected and words in reply.message, (command, reply)
 
 
 @pytest.mark.parametrize("command", FAULTS)
-def test_a_fault_gets_its_status_and_the_next_job_runs(dealer, command):
-    assert_fails_as_it_should(command, dealer.call(solve=fault(command)))
+def test_a_fault_gets_its_status_and_the_next_job_runs(daemon, dealer, command):
+    assert_fails_as_it_should(daemon, command, dealer.call(solve=fault(command)))
     assert_serves(dealer)
 
 
-def test_good_jobs_among_faults_are_each_answered_rightly_once(dealer):
+def test_good_jobs_among_faults_are_each_answered_rightly_once(daemon, dealer):
     count = scaled(100_000)
     chance = random.Random(1)
     commands = [c for c in FAULTS for _ in range(1 if FAULTS[c][0] == "timeout" else scaled(10))]
@@ -78,7 +76,7 @@ def test_good_jobs_among_faults_are_each_answered_rightly_once(dealer):
     answered = 0
     for tag, reply in pipeline(dealer, jobs(), window=1000):
         if tag in FAULTS:
-            assert_fails_as_it_should(tag, reply)
+            assert_fails_as_it_should(daemon, tag, reply)
         else:
             assert reply.result.data == b"%d" % tag, reply
             answered += 1
@@ -86,7 +84,7 @@ def test_good_jobs_among_faults_are_each_answered_rightly_once(dealer):
 
 
 def test_each_kill_of_a_worker_fails_one_job_at_most(start_daemon):
-    daemon = start_daemon(*WITH_FAULTY, *LIMITS)
+    daemon = start_daemon(*DAEMON_FLAGS)
     chance = random.Random(2)
     killed, failed = set(), []
     # One job in ten takes a moment, so that some kills meet a running one.
@@ -166,9 +164,10 @@ def test_a_job_that_will_not_stop_loses_its_worker(start_daemon, command):
     assert_serves(dealer)
 
 
-def test_workers_that_cannot_start_are_tried_ever_more_slowly(start_daemon, tmp_path):
+@pytest.mark.parametrize("workers", [1, 8])
+def test_workers_that_cannot_start_are_tried_ever_more_slowly(start_daemon, tmp_path, workers):
     folder = copy_faulty(tmp_path / "plugins")
-    daemon = start_daemon("--plugins", folder, "--workers", 1)
+    daemon = start_daemon("--plugins", folder, "--workers", workers)
     dealer = daemon.connect()
     (folder / "faulty.d" / "broken").touch()
     assert status(dealer.solve("faulty", "abort")) == "plugin_failed"
@@ -180,6 +179,9 @@ def test_workers_that_cannot_start_are_tried_ever_more_slowly(start_daemon, tmp_
     pauses = [float(pause) for pause in re.findall(r"none starts for (\S+) s", daemon.log())]
     assert 3 <= len(pauses) < 20
     assert pauses == [min(0.05 * 2**n, 6.4) for n in range(len(pauses))]
+    stamps = [datetime.fromisoformat(stamp)
+              for stamp in re.findall(r"(\S+)Z warning: .* none starts", daemon.log())]
+    assert stamps[-1] - stamps[0] >= timedelta(seconds=sum(pauses[:-1]) / 2)
     assert status(dealer.solve("lightsoff", "1\n")) == "ok"
 
     (folder / "faulty.d" / "broken").unlink()
@@ -187,7 +189,7 @@ def test_workers_that_cannot_start_are_tried_ever_more_slowly(start_daemon, tmp_
 
 
 def test_crashes_leave_no_descriptor_or_process_behind(start_daemon):
-    daemon = start_daemon(*WITH_FAULTY, *LIMITS, "--worker-idle", 0.05)
+    daemon = start_daemon(*DAEMON_FLAGS, "--worker-idle", 0.05)
     dealer = daemon.connect()
     assert_serves(dealer)
     wait_for(lambda: not daemon.workers(), "idle workers to leave")

@@ -8,7 +8,7 @@ the line above a block changes that:
     <!-- file: NAME -->   the block is saved as NAME, relative to the folder in which the page began
     <!-- output -->       it must equal the standard output of the last block that ran
     <!-- from: PATH -->   it must be an excerpt of that file of the repository
-    <!-- set-up -->       it builds or installs the project, which CI and test_packages.py do
+    <!-- set-up -->       it builds or installs the project, as scripts/test and test_packages.py do
 """
 
 import re

@@ -103,7 +103,7 @@ def test_a_client_that_stalls_is_discarded_logged_and_counted(start_daemon):
     wait_for(lambda: watcher.all().stalled_clients > 0, "the stall")
     wait_for(lambda: watcher.all().queue_bytes < 4 * MIB, "its share to be freed")
     assert watcher.all().dropped_replies > 0
-    assert "has read nothing for 0.2 s (--client-stall)" in daemon.log()
+    assert "no reply has left for 0.2 s (--client-stall)" in daemon.log()
     assert_serves(daemon.connect())
     stalled.close()
     watcher.wait_until_empty()

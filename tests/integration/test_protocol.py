@@ -11,16 +11,10 @@ import zmq
 from faults import (
     LONG_MS, MIB, WITH_FAULTY, assert_nothing_more, assert_serves, finals, scaled, status,
 )
-from harness import PATIENCE, Daemon, Dealer, pb
+from harness import PATIENCE, Dealer, pb
 
 MAX_REQUEST = 4 * MIB
-
-
-@pytest.fixture(scope="module")
-def daemon(tmp_path_factory):
-    log = tmp_path_factory.mktemp("daemon") / "puzzled.log"
-    with contextlib.closing(Daemon(log, *WITH_FAULTY, "--max-request", MAX_REQUEST)) as shared:
-        yield shared
+DAEMON_FLAGS = (*WITH_FAULTY, "--max-request", MAX_REQUEST)
 
 
 def echo(request_id, words=b"hello"):
@@ -164,7 +158,7 @@ def test_a_message_that_would_unpack_to_far_more_is_refused_in_bounded_memory(st
     daemon = start_daemon()
     before = daemon.memory("VmHWM")
     _, reply = exchange(daemon.connect(), ID_7 + AMPLIFIERS[name])
-    assert (reply.id, status(reply)) == (7, "bad_request")
+    assert (reply.id, status(reply)) == (7, "too_large")
     assert "too many fields" in reply.message
     assert daemon.memory("VmHWM") - before < 4 * len(AMPLIFIERS[name])
 

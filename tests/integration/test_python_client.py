@@ -2,6 +2,7 @@
 
 import asyncio
 import concurrent.futures
+import contextlib
 import os
 import pickle
 import signal
@@ -9,7 +10,7 @@ import threading
 
 import pytest
 
-from harness import PATIENCE, pb, wait_for
+from harness import PATIENCE, Dealer, pb, wait_for
 
 import puzzled
 
@@ -21,7 +22,8 @@ UNSOLVABLE = "1000\n0000\n0000\n0000\n"
 
 
 def faulty_stats(server):
-    plugins = server.connect().call(stats={}).stats.plugins
+    with contextlib.closing(Dealer(server.endpoint)) as dealer:
+        plugins = dealer.call(stats={}).stats.plugins
     return next((plugin for plugin in plugins if plugin.name == "faulty"), pb.PluginStats())
 
 

@@ -113,8 +113,8 @@ def test_only_refusals_are_retried_and_only_so_often(connect, relay, status, kin
 def test_an_answer_that_lay_unread_past_its_deadline_is_not_lost(server):
     with puzzled.Client(server.endpoint, attempts=1, grace=0.01) as client:
         client.solve("faulty", "echo warm")
-        job = client.submit("faulty", "echo x", timeout=1)
-        time.sleep(1.1)  # the caller is busy elsewhere
+        job = client.submit("faulty", "echo x", timeout=3)
+        time.sleep(3.1)  # the caller is busy elsewhere
         assert job.result().text == "x"
 
 

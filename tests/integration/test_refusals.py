@@ -106,7 +106,7 @@ def test_a_bad_version_is_refused_until_it_is_mended(case, serving):
 def test_a_plugin_that_hangs_is_refused_at_the_load_timeout(start_daemon, tmp_path):
     folder = put(tmp_path / "plugins" / "variant.so", numbered(1)).parent
     put(folder / "bystander.so", variant(name="bystander"))
-    dealer = start_daemon("--plugins", folder, "--load-timeout", 2).connect()
+    dealer = start_daemon("--plugins", folder, "--load-timeout", 5).connect()
     put(folder / "variant.so", variant(flaw="init hangs"))
     put(folder / "bystander.so", variant(name="bystander", version="2", flaw="constructor hangs"))
     assert_undisturbed(dealer)

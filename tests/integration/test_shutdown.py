@@ -4,6 +4,7 @@ import collections
 import os
 import re
 import signal
+import subprocess
 
 import pytest
 
@@ -11,7 +12,7 @@ from faults import (
     LONG_MS, MIB, WITH_FAULTY, Watcher, assert_nothing_more, assert_serves, faulty_job, finals,
     is_alive, start_running, status,
 )
-from harness import PATIENCE, wait_for
+from harness import PATIENCE, pb, wait_for
 
 
 def begin_stopping(daemon, number=signal.SIGTERM):
@@ -77,6 +78,24 @@ def test_a_stop_waits_for_a_late_reader(start_daemon):
     assert daemon.process.wait(PATIENCE) == 0
 
 
+def test_a_stop_waits_for_small_replies_too_until_a_second_signal(start_daemon, tmp_path):
+    """libzmq has copied them all, so they are in no outbox, but not all fit the kernel's buffer."""
+    daemon = start_daemon(*WITH_FAULTY, "--grace", 600, "--bind", f"ipc://{tmp_path}/s")
+    dealer, watcher = daemon.connect(rcvhwm=1), Watcher(daemon)
+    route = bytes(2000)
+    for _ in range(900):
+        request = pb.Request(solve=faulty_job("echo"))
+        dealer.socket.send_multipart([route, request.SerializeToString()])
+    wait_for(lambda: watcher.ended() == {"ok": 900}, "the answers")
+    watcher.wait_until_empty()
+    daemon.process.terminate()
+    wait_for(lambda: not (tmp_path / "s").exists(), "the socket to close")
+    with pytest.raises(subprocess.TimeoutExpired):
+        daemon.process.wait(2.5)  # longer than clients get after the grace
+    daemon.process.terminate()
+    assert daemon.process.wait(PATIENCE) == 1
+
+
 def test_the_end_of_the_grace_answers_every_job_that_is_left(start_daemon):
     daemon = start_daemon(*WITH_FAULTY, "--workers", 3, "--grace", 0.1)
     dealer = daemon.connect()
@@ -130,7 +149,8 @@ def test_ctrl_c_at_a_terminal_reaches_the_daemon_and_not_its_workers(start_daemo
 def test_sigkill_leaves_nothing_behind_and_a_restart_works(start_daemon, tmp_path, transport):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
-    endpoint = "tcp://127.0.0.1:*" if transport == "tcp" else f"ipc://{tmp_path}/s"
+    # No other test has this address, so none can take the port in between.
+    endpoint = "tcp://127.0.0.2:*" if transport == "tcp" else f"ipc://{tmp_path}/s"
     daemon = start_daemon(*WITH_FAULTY, "--bind", endpoint, cwd=scratch,
                           env={**os.environ, "TMPDIR": str(scratch), "HOME": str(scratch)})
     dealer = daemon.connect()

@@ -88,7 +88,11 @@ typedef enum puzzled_outcome {
 } puzzled_outcome;
 
 /* The inputs of a job that an error can point into. */
-typedef enum puzzled_input { PUZZLED_IN_PUZZLE = 1, PUZZLED_IN_ANSWER = 2 } puzzled_input;
+typedef enum puzzled_input {
+    PUZZLED_IN_PUZZLE = 1,
+    PUZZLED_IN_ANSWER = 2,
+    PUZZLED_IN_MAX = INT32_MAX /* not an input: it fixes the type's width */
+} puzzled_input;
 
 typedef struct puzzled_host puzzled_host;
 
@@ -110,9 +114,10 @@ typedef struct puzzled_job {
     size_t answer_size;
     const char *answer_format; /* a format that the plugin reads, or "": the puzzle's own */
 
-    uint64_t
-        seed; /* for generate: in one version, the same seed and options give the same puzzle */
     size_t max_output; /* the daemon's limit on the output, in bytes */
+
+    /* For generate: in one version, the same seed and options give the same puzzle. */
+    uint64_t seed;
 } puzzled_job;
 
 /* The host's services. The table lives as long as the process.

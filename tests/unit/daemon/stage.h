@@ -2,6 +2,7 @@
  * one letter. */
 #pragma once
 
+#include "jobs/ending.h"
 #include "jobs/ledger.h"
 
 enum { STAGE_MAX_QUEUE = 400 * 1000, STAGE_MAX_SENT = 64 };

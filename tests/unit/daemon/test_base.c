@@ -1,10 +1,12 @@
 #include "base/alloc.h"
 #include "base/amount.h"
+#include "base/loop.h"
 #include "base/phrase.h"
 #include "base/table.h"
 #include "base/timers.h"
 
 #include <criterion/criterion.h>
+#include <unistd.h>
 
 enum { COUNT = 500 };
 
@@ -43,6 +45,19 @@ Test(timers, fire_in_order_however_they_were_moved_and_cancelled)
         cr_assert_gt(alarms[i].due, 500);
     cr_assert(last_fired <= 500 && timers_next(&all) > 500 && timers_next(&all) < 1000);
     timers_release(&all);
+}
+
+Test(loop, a_dropped_source_does_not_lead_to_the_next_owner_of_its_number)
+{
+    loop events;
+    source dropped;
+    int ends[2];
+    cr_assert(loop_open(&events) && pipe(ends) == 0);
+    cr_assert(loop_watch(&events, &dropped, ends[1], NULL));
+    loop_drop(&events, &dropped);
+    cr_assert_eq(dup2(events.epoll_fd, ends[1]), ends[1]);
+    cr_assert_eq(dup(dropped.fd), -1);
+    loop_close(&events);
 }
 
 Test(table, finds_every_link_with_a_hash_as_it_grows)

@@ -1,4 +1,4 @@
-"""How the time and memory of Lights Off grow, up to its limits. Run with -s for the figures."""
+"""How the time and memory of the solvers grow, up to their limits. Run with -s for the figures."""
 
 import re
 import time
@@ -26,16 +26,16 @@ def generate(daemon, rows, columns, to):
     return daemon.connect().generate("lightsoff", output_format=to, options=options).result.data
 
 
-def measure(start_daemon, label, puzzle, **fields):
+def measure(start_daemon, label, puzzle, plugin="lightsoff", **fields):
     """Solves and checks on a new daemon. Returns both times, in microseconds, and the memory."""
     daemon = start_daemon("--workers", 1)
     client = daemon.connect()
     solves, checks = [], []
     for _ in range(3):
-        solved = client.solve("lightsoff", puzzle, **fields)
+        solved = client.solve(plugin, puzzle, **fields)
         assert solved.status == pb.STATUS_OK, solved.message
         formats = dict(format=fields.get("format"), answer_format=solved.result.format)
-        checked = client.check("lightsoff", puzzle, solved.result.data, **formats)
+        checked = client.check(plugin, puzzle, solved.result.data, **formats)
         assert checked.status == pb.STATUS_OK, checked.message
         solves.append(solved.result.solve_us)
         checks.append(checked.result.solve_us)
@@ -57,6 +57,18 @@ def test_ten_times_the_cells(daemon, start_daemon, form):
         for n in (1000, 3162)
     )
     assert_in_step(small, large)
+
+
+@pytest.mark.parametrize("form", ["coci", "proto"])
+def test_ten_times_the_columns_and_then_the_most(dealer, start_daemon, form):
+    def jetpack(columns):
+        field = dealer.generate("jetpack", output_format=form, options={"columns": str(columns)})
+        return measure(start_daemon, f"{form} {columns} columns", field.result.data, "jetpack",
+                       format=form)
+
+    small, large, largest = map(jetpack, (100_000, 1_000_000, 5_000_000))
+    assert_in_step(small, large)
+    assert_in_step(large, largest)
 
 
 def test_ten_times_the_boards(start_daemon):
