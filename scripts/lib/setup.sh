@@ -2,12 +2,12 @@
 # What the scripts share: the Debian and Ubuntu packages for each purpose, and how to build.
 
 BUILD_PACKAGES=(
-    gcc libc6-dev cmake ninja-build pkg-config protobuf-compiler protobuf-c-compiler
+    gcc libc6-dev make cmake ninja-build pkg-config protobuf-compiler protobuf-c-compiler
     libprotobuf-c-dev libzmq3-dev libczmq-dev libsodium-dev libseccomp-dev libsystemd-dev
     libmicrohttpd-dev libunistring-dev libjansson-dev libflint-dev
 )
 TEST_PACKAGES=(
-    g++ make git gdb valgrind libcriterion-dev python3-pytest python3-zmq python3-protobuf
+    g++ git gdb valgrind libcriterion-dev python3-pytest python3-zmq python3-protobuf
     python3-pip python3-venv python3-setuptools python3-wheel python3-build
     dpkg-dev file man-db strace procps systemd haproxy prometheus
 )
@@ -38,7 +38,7 @@ is_installed() {
 apt_install() {
     as_root apt-get -qq update &&
         as_root env DEBIAN_FRONTEND=noninteractive \
-            apt-get -qq -o Dpkg::Use-Pty=0 install --no-install-recommends "$@"
+            apt-get -qq -o Dpkg::Use-Pty=0 install --no-install-recommends "$@" >&2
 }
 
 hold_service() {

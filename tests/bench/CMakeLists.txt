@@ -8,3 +8,5 @@ target_compile_definitions(bench PRIVATE PUZZLED_PROGRAM="$<TARGET_FILE:puzzled>
 target_link_libraries(bench PRIVATE
   puzzled_proto PkgConfig::ZMQ PkgConfig::PEERS ${NATS_LIBRARY} Threads::Threads m)
 add_dependencies(bench puzzled jetpack lightsoff)
+# The baselines get what the solvers get.
+set_source_files_properties(jetpack_baseline.c lightsoff_baselines.c PROPERTIES COMPILE_OPTIONS -O3)

@@ -6,16 +6,14 @@
 
 #include <math.h>
 
-enum { WINDOW = 256, DEEP_WINDOW = 16384, WARM_UP = 2000 };
+enum { WINDOW = 256, DEEP_WINDOW = 16384 };
 
 static double measure_zeromq(bool is_echo, size_t count, size_t window)
 {
     server peer = is_echo ? server_start_echo() : server_start_puzzled(NULL);
-    load *warm_up = load_new(WARM_UP, window), *jobs = load_new(count, window);
-    server_run(&peer, warm_up);
+    load *jobs = load_new(count, window);
     server_run(&peer, jobs);
     server_stop(&peer);
-    load_finish(warm_up, is_echo);
     return load_finish(jobs, is_echo);
 }
 
@@ -33,12 +31,11 @@ static double measure_nats(size_t count, size_t window, bool send_at_once, int r
     return load_finish(jobs, true);
 }
 
-/* Which setting is fastest depends on the window and the machine, so NATS gets its best of three.
- */
+/* The fastest setting depends on the window and the machine, so NATS gets its best of three. */
 static double best_of_nats(size_t count, size_t window)
 {
     return fmax(fmax(measure_nats(count, window, false, 1), measure_nats(count, window, false, 2)),
-                measure_nats(count / 2, window, true, 1));
+                measure_nats(count / 4, window, true, 1));
 }
 
 void bench_throughput(void)
@@ -62,7 +59,7 @@ void bench_throughput(void)
 
 void bench_latency(void)
 {
-    enum { COUNT = 10000 };
+    enum { COUNT = 2000 };
     series ours = {0}, echo = {0}, gearman = {0}, nats = {0};
     for (int round = 0; round < ROUNDS; round++) {
         series_add(&ours, measure_zeromq(false, COUNT, 1));

@@ -1,6 +1,7 @@
 #include "figures.h"
 
 #include <err.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,8 +38,11 @@ void table_begin(void)
 
 static void print_figure(double value, unit measure)
 {
-    if (measure == JOBS_A_SECOND && value >= 10000)
-        printf("%.0f,000 /s", value / 1000);
+    long thousands = lround(value / 1000);
+    if (measure == JOBS_A_SECOND && thousands >= 1000)
+        printf("%ld,%03ld,000 /s", thousands / 1000, thousands % 1000);
+    else if (measure == JOBS_A_SECOND && thousands >= 10)
+        printf("%ld,000 /s", thousands);
     else if (measure == JOBS_A_SECOND)
         printf("%.1f /s", value);
     else if (value < 1e-3)

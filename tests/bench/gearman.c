@@ -1,4 +1,5 @@
-/* Gearman as an echo: gearmand, two worker processes, and a client that keeps a window of tasks. */
+/* Gearman as an echo: gearmand, four worker processes, and a client that keeps a window of tasks.
+ */
 
 #include "child.h"
 #include "load.h"
@@ -7,7 +8,7 @@
 #include <libgearman/gearman.h>
 #include <stdio.h>
 
-enum { WORKERS = 2, PATIENCE_MS = 60 * 1000 };
+enum { WORKERS = 4, PATIENCE_MS = 60 * 1000 };
 
 static gearman_return_t echo(gearman_job_st *job, void *context)
 {
@@ -26,13 +27,27 @@ static void serve(int port)
         continue;
 }
 
+typedef struct requester {
+    gearman_client_st *client;
+    load *jobs;
+} requester;
+
+static void fill_window(requester *self)
+{
+    gearman_return_t status;
+    for (const small_message *request; (request = load_next(self->jobs));)
+        gearman_client_add_task(self->client, NULL, self, "echo", NULL, request->bytes,
+                                request->size, &status);
+}
+
 static gearman_return_t on_complete(gearman_task_st *task)
 {
-    load_receive(gearman_task_context(task), gearman_task_data(task), gearman_task_data_size(task));
+    requester *self = gearman_task_context(task);
+    load_receive(self->jobs, gearman_task_data(task), gearman_task_data_size(task));
+    fill_window(self);
     return GEARMAN_SUCCESS;
 }
 
-/* libgearman runs a set of tasks to its end, so the window is filled in steps. */
 static void drive(load *jobs, int port)
 {
     gearman_client_st *client = gearman_client_create(NULL);
@@ -41,14 +56,11 @@ static void drive(load *jobs, int port)
     gearman_client_remove_options(client, GEARMAN_CLIENT_GENERATE_UNIQUE);
     gearman_client_set_timeout(client, PATIENCE_MS);
     gearman_client_set_complete_fn(client, on_complete);
-    while (jobs->received < jobs->count) {
-        gearman_return_t status;
-        for (const small_message *request; (request = load_next(jobs));)
-            gearman_client_add_task(client, NULL, jobs, "echo", NULL, request->bytes, request->size,
-                                    &status);
-        if (gearman_client_run_tasks(client) != GEARMAN_SUCCESS || jobs->received < jobs->sent)
+    requester self = {client, jobs};
+    fill_window(&self);
+    while (jobs->received < jobs->count)
+        if (gearman_client_run_tasks(client) != GEARMAN_SUCCESS)
             errx(1, "gearman: %s", gearman_client_error(client));
-    }
     gearman_client_free(client);
 }
 
@@ -57,7 +69,7 @@ void run_gearman(load *jobs)
     char number[8];
     int port = child_free_port();
     snprintf(number, sizeof number, "%d", port);
-    /* Without I/O threads it is fastest for one client on few cores. */
+    /* For one client on two cores, I/O threads and more workers gain nothing. */
     pid_t daemon =
         child_exec((const char *[]){"gearmand", "--listen", "127.0.0.1", "--port", number,
                                     "--threads", "0", "--log-file", "none", NULL});

@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_FAMILY = 64, SETTLE_SECONDS = 5, WATCH_SECONDS = 10 };
+enum { MAX_FAMILY = 64, SETTLE_SECONDS = 5, WATCH_SECONDS = 10, MOST_MIB = 30 };
 
 typedef struct family {
     pid_t pids[MAX_FAMILY];
@@ -86,11 +86,11 @@ void bench_idle(void)
     family all = family_of(daemon.pid);
     double before = cpu_seconds(&all);
     sleep(WATCH_SECONDS);
-    printf(
-        "\nIdle after 200,000 jobs, the daemon and its %d workers used %.1f ms of CPU in %d s, and "
-        "hold\n%.1f MiB (PSS), or %.1f MiB with shared pages counted once for each process "
-        "(RSS).\n",
-        all.count - 1, (cpu_seconds(&all) - before) * 1e3, WATCH_SECONDS, mebibytes(&all, "Pss:"),
-        mebibytes(&all, "Rss:"));
+    double used = cpu_seconds(&all) - before, resident = mebibytes(&all, "Rss:");
+    printf("\nIdle after 200,000 jobs, the daemon and its %d workers used %.1f ms of CPU in %d s. "
+           "They hold\n%.1f MiB (PSS), or %.1f MiB with shared pages counted in each process (RSS; "
+           "≤ %d: %s).\n",
+           all.count - 1, used * 1e3, WATCH_SECONDS, mebibytes(&all, "Pss:"), resident, MOST_MIB,
+           resident <= MOST_MIB ? "met" : "**missed**");
     server_stop(&daemon);
 }

@@ -59,6 +59,7 @@ load *load_new(size_t count, size_t window)
 {
     static uint32_t boards_so_far;
     load *self = allocate(1, sizeof *self);
+    count += LOAD_WARM_UP;
     *self = (load){
         .count = count,
         .window = window,
@@ -80,8 +81,6 @@ const small_message *load_next(load *self)
 {
     if (self->sent == self->count || self->sent - self->received == self->window)
         return NULL;
-    if (self->sent == 0)
-        self->started = seconds_now();
     return &self->requests[self->sent++];
 }
 
@@ -94,7 +93,8 @@ void load_receive(load *self, const void *reply, size_t size)
     memcpy(kept->bytes, reply, size);
     if (self->window == 1 || self->received + 1 == self->count)
         self->ended = self->moments[self->received] = seconds_now();
-    self->received++;
+    if (++self->received == LOAD_WARM_UP)
+        self->started = seconds_now();
 }
 
 /* Both return the id of the request that a reply answers rightly, or 0. */
@@ -124,9 +124,9 @@ static uint64_t solved_id(const load *self, const small_message *packed)
 
 static double median_round_trip(load *self)
 {
-    for (size_t i = self->count - 1; i > 0; i--)
+    for (size_t i = self->count - 1; i >= LOAD_WARM_UP; i--)
         self->moments[i] -= self->moments[i - 1];
-    return median_of(self->moments + 1, self->count - 1);
+    return median_of(self->moments + LOAD_WARM_UP, self->count - LOAD_WARM_UP);
 }
 
 double load_finish(load *self, bool is_echo)
@@ -138,8 +138,9 @@ double load_finish(load *self, bool is_echo)
             errx(1, "reply %zu of %zu is wrong, missing or repeated", i + 1, self->count);
         answered[id] = true;
     }
-    double figure = self->window == 1 ? median_round_trip(self)
-                                      : (double)self->count / (self->ended - self->started);
+    double figure = self->window == 1
+                        ? median_round_trip(self)
+                        : (double)(self->count - LOAD_WARM_UP) / (self->ended - self->started);
     free(answered);
     free(self->requests);
     free(self->replies);

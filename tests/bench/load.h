@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The clock starts after so many replies, when every process is up and its memory is warm. */
+enum { LOAD_WARM_UP = 2000 };
+
 typedef struct small_message {
     uint8_t size;
     uint8_t bytes[127];
@@ -20,6 +23,7 @@ typedef struct load {
     double started, ended;
 } load;
 
+/* `count` jobs are timed, after those of the warm-up. */
 load *load_new(size_t count, size_t window);
 
 /* The next request, if the window has room for one; otherwise NULL. */

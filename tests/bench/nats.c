@@ -86,6 +86,8 @@ static void await_responder(natsConnection *connection)
     for (int tries = 0; tries < 1000 && !reply; tries++)
         if (natsConnection_Request(&reply, connection, "echo", "?", 1, 1000) != NATS_OK)
             usleep(10 * 1000);
+    if (!reply)
+        errx(1, "nats: no responder has started");
     natsMsg_Destroy(reply);
 }
 

@@ -1,5 +1,6 @@
 /* Large jobs: each solver, as the daemon times it, beside the usual way to do the same. Every round
- * has a new puzzle. Both sides run twice, and the second, warm run counts. */
+ * has a new puzzle. Both sides run twice, and the second, warm run counts. M4RI runs once, on
+ * memory that it has just filled. */
 
 #include "figures.h"
 #include "jetpack_baseline.h"
@@ -172,6 +173,8 @@ static double long_jobs_a_second(const char *workers)
     double elapsed = seconds_now() - start;
 
     for (int i = 0; i < JOBS; i++) {
+        if (!replies[i]->result->optimal)
+            errx(1, "a search was cut off");
         server_check(&daemon, "lightsoff", boards[replies[i]->id], replies[i]->result);
         free(boards[replies[i]->id].data);
         puzzled__v1__reply__free_unpacked(replies[i], NULL);
