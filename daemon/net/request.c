@@ -115,7 +115,11 @@ wire_status request_read(request *self, unpacker *memory, const config *limits, 
         self->id = request_peek_id(bytes, size);
         return STATUS(TOO_LARGE);
     }
+    if (verdict == UNPACK_GARBLED) {
+        self->id = 0;
+        return STATUS(BAD_REQUEST);
+    }
     self->message = (const wire_request *)message;
-    self->id = message ? self->message->id : 0;
+    self->id = self->message->id;
     return verdict == UNPACKED ? read_call(self, limits, why) : STATUS(BAD_REQUEST);
 }
