@@ -4,14 +4,10 @@
 #include <string.h>
 #include <unistr.h>
 
-VPRINTF_LIKE(3) static void print_at(phrase *self, size_t start, const char *format, va_list args)
+/* Ends a phrase that is full, and drops a last character that only partly fits. */
+static void cut(phrase *self)
 {
-    self->chars[start] = '\0';
-    int length = vsnprintf(self->chars + start, PHRASE_SIZE - start, format, args);
-    if (length < 0 || start + (size_t)length < PHRASE_SIZE)
-        return;
-
-    /* The cut may have split the last character. */
+    self->chars[PHRASE_SIZE - 1] = '\0';
     size_t last = PHRASE_SIZE - 2;
     while (last > PHRASE_SIZE - 5 && (self->chars[last] & 0xc0) == 0x80)
         last--;
@@ -19,9 +15,24 @@ VPRINTF_LIKE(3) static void print_at(phrase *self, size_t start, const char *for
         self->chars[last] = '\0';
 }
 
+VPRINTF_LIKE(3) static void print_at(phrase *self, size_t start, const char *format, va_list args)
+{
+    self->chars[start] = '\0';
+    int length = vsnprintf(self->chars + start, PHRASE_SIZE - start, format, args);
+    if (length >= 0 && start + (size_t)length >= PHRASE_SIZE)
+        cut(self);
+}
+
+/* Plugins mostly pass a finished string, and printf is slow enough to show in a small job. */
 void phrase_vset(phrase *self, const char *format, va_list args)
 {
-    print_at(self, 0, format, args);
+    if (strcmp(format, "%s") != 0) {
+        print_at(self, 0, format, args);
+        return;
+    }
+    const char *text = va_arg(args, const char *);
+    if (!memccpy(self->chars, text ? text : "(null)", '\0', PHRASE_SIZE))
+        cut(self);
 }
 
 void phrase_set(phrase *self, const char *format, ...)

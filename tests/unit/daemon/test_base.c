@@ -6,6 +6,7 @@
 #include "base/timers.h"
 
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum { COUNT = 500 };
@@ -79,12 +80,24 @@ Test(table, finds_every_link_with_a_hash_as_it_grows)
     table_release(&all);
 }
 
+PRINTF_LIKE(2) static void set_through_va_list(phrase *self, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    phrase_vset(self, format, args);
+    va_end(args);
+}
+
 Test(phrase, is_cut_between_characters)
 {
     for (int ascii = PHRASE_SIZE - 6; ascii < PHRASE_SIZE; ascii++) {
-        phrase cut;
-        phrase_set(&cut, "%*s🧩🧩", ascii, "");
-        cr_assert_eq(strlen(cut.chars), (size_t)(ascii + (ascii + 4 < PHRASE_SIZE ? 4 : 0)));
+        char whole[2 * PHRASE_SIZE];
+        snprintf(whole, sizeof whole, "%*s🧩🧩", ascii, "");
+        phrase printed, copied;
+        phrase_set(&printed, "%*s🧩🧩", ascii, "");
+        set_through_va_list(&copied, "%s", whole);
+        cr_assert_eq(strlen(printed.chars), (size_t)(ascii + (ascii + 4 < PHRASE_SIZE ? 4 : 0)));
+        cr_assert_str_eq(copied.chars, printed.chars);
     }
 }
 
