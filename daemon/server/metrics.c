@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <microhttpd.h>
 #include <netdb.h>
+#include <unistd.h>
 
 enum { MAX_CONNECTIONS = 64, IDLE_SECONDS = 10 };
 
@@ -91,25 +92,40 @@ static struct addrinfo *resolve(const char *address, phrase *why)
     return error ? NULL : found;
 }
 
-metrics *metrics_new(const char *address, loop *events, const stats_sources *sources, phrase *why)
+/* libmicrohttpd can bind too, but does not say why that failed. */
+static int listen_on(const char *address, phrase *why)
 {
     struct addrinfo *place = resolve(address, why);
     if (!place)
+        return -1;
+    int fd = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        bind(fd, place->ai_addr, place->ai_addrlen) != 0 || listen(fd, MAX_CONNECTIONS) != 0) {
+        phrase_set(why, "cannot serve metrics on %s: %s", address, strerror(errno));
+        if (fd >= 0)
+            close(fd);
+        fd = -1;
+    }
+    freeaddrinfo(place);
+    return fd;
+}
+
+metrics *metrics_new(const char *address, loop *events, const stats_sources *sources, phrase *why)
+{
+    int listener = listen_on(address, why);
+    if (listener < 0)
         return NULL;
     metrics *self = NEW(metrics, .loop = events, .sources = sources, .trouble = "starting",
                         .timer.fire = on_timer);
-    unsigned flags = MHD_USE_EPOLL | (place->ai_family == AF_INET6 ? MHD_USE_IPv6 : 0);
-    self->http = MHD_start_daemon(flags, 0, NULL, NULL, on_request, self, MHD_OPTION_SOCK_ADDR,
-                                  place->ai_addr, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-                                  MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
-    bool serving =
-        self->http &&
-        loop_watch(events, &self->source,
-                   MHD_get_daemon_info(self->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, on_ready);
-    if (!serving)
-        phrase_set(why, "cannot serve metrics on %s: %s", address, strerror(errno));
-    freeaddrinfo(place);
-    if (!serving) {
+    self->http =
+        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, self, MHD_OPTION_LISTEN_SOCKET,
+                         listener, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    if (!self->http ||
+        !loop_watch(events, &self->source,
+                    MHD_get_daemon_info(self->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+                    on_ready)) {
+        phrase_set(why, "cannot serve metrics on %s: out of memory or descriptors", address);
         metrics_destroy(self);
         return NULL;
     }
