@@ -61,10 +61,10 @@ bool symbols_pack(symbols *self, cpu_level level, const char *cells, size_t coun
     uint32_t lit = self->lit ? self->lit : off == '0' ? '1' : '\n';
     if ((off | lit) >= 0x80 || !packing_read(level, cells, count, (char)off, (char)lit, bits))
         return false;
-    if (!self->off && memchr(cells, '0', count))
-        self->off = '0';
-    if (!self->lit && memchr(cells, '1', count))
-        self->lit = '1';
+    if (!self->off && memchr(cells, (int)off, count))
+        self->off = off;
+    if (!self->lit && memchr(cells, (int)lit, count))
+        self->lit = lit;
     return true;
 }
 

@@ -99,6 +99,31 @@ Test(input, the_option_on_names_any_lit_symbol)
     expect_board((call){.puzzle = "##/##", OPTIONS("on", ".")}, "00/00");
 }
 
+/* Symbols are learned as they appear, so this takes them in every order: all 2 x 2 boards. */
+static void expect_every_board_spelled(char off, char lit, const char *const *options)
+{
+    for (int lights = 1; lights < 15; lights++) {
+        char rows[] = "??\n??\n", spelled[] = "??\n??\n";
+        for (int cell = 0; cell < 4; cell++) {
+            rows[cell + cell / 2] = lights >> cell & 1 ? '1' : '0';
+            spelled[cell + cell / 2] = (char)(lights >> cell & 1 ? lit : off);
+        }
+        expect_board((call){.puzzle = spelled, .options = options}, rows);
+    }
+}
+
+Test(input, any_pair_of_symbols_is_read_whichever_comes_first)
+{
+    static const char *const named[] = {"0", "1", ".", "*", "x", "a"};
+    for (EACH(lit, named))
+        for (EACH(off, named))
+            if (off != lit)
+                expect_every_board_spelled(**off, **lit, (const char *const[]){"on", *lit, NULL});
+    for (const char *off = ".-_"; *off; off++)
+        for (const char *lit = "1*xX#Oo"; *lit; lit++)
+            expect_every_board_spelled(*off, *lit, NULL);
+}
+
 Test(input, one_symbol_alone_has_its_usual_meaning)
 {
     expect_board((call){.puzzle = "**\n**\n"}, "11/11");
