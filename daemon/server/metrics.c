@@ -92,6 +92,11 @@ static struct addrinfo *resolve(const char *address, phrase *why)
     return error ? NULL : found;
 }
 
+static bool turn_on(int fd, int level, int option)
+{
+    return setsockopt(fd, level, option, &(int){1}, sizeof(int)) == 0;
+}
+
 /* libmicrohttpd can bind too, but does not say why that failed. */
 static int listen_on(const char *address, phrase *why)
 {
@@ -99,8 +104,9 @@ static int listen_on(const char *address, phrase *why)
     if (!place)
         return -1;
     int fd = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
-        bind(fd, place->ai_addr, place->ai_addrlen) != 0 || listen(fd, MAX_CONNECTIONS) != 0) {
+    if (fd < 0 || !turn_on(fd, SOL_SOCKET, SO_REUSEADDR) ||
+        (place->ai_family == AF_INET6 && !turn_on(fd, IPPROTO_IPV6, IPV6_V6ONLY)) ||
+        bind(fd, place->ai_addr, place->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0) {
         phrase_set(why, "cannot serve metrics on %s: %s", address, strerror(errno));
         if (fd >= 0)
             close(fd);

@@ -148,6 +148,13 @@ def test_a_metrics_port_in_use_is_refused(start_daemon):
     assert f"cannot serve metrics on {address}: Address already in use" in refusal
 
 
+def test_an_ipv6_address_opens_no_ipv4_port():
+    """Only a socket that takes both kinds can bind a mapped address, and [::] would take both."""
+    address = "[::ffff:127.0.0.1]:0"
+    refusal = refusal_of("--bind", "tcp://127.0.0.1:*", "--metrics", address, code=1)
+    assert f"cannot serve metrics on {address}" in refusal
+
+
 def test_systemd_hears_of_readiness_once_the_plugins_serve(tmp_path):
     folder = copy_faulty(tmp_path / "plugins")
     (folder / "faulty.d" / "slow").touch()
