@@ -4,14 +4,14 @@ pkg_check_modules(SERVICES REQUIRED IMPORTED_TARGET libmicrohttpd libsodium libs
 
 # What both sides of the channel share.
 add_library(puzzled_channel STATIC
-  base/amount.c base/phrase.c
-  channel/channel.c channel/order.c channel/progress.c channel/report.c)
+  base/amount.c base/error_text.c
+  channel/channel.c channel/job_record.c channel/progress.c channel/report.c)
 target_include_directories(puzzled_channel PUBLIC .)
 target_link_libraries(puzzled_channel PUBLIC puzzled_sdk ${UNISTRING_LIBRARY})
 
 # The side that runs plugin code.
 add_library(puzzled_host STATIC
-  worker/draft.c worker/host.c worker/intake.c worker/loader.c worker/solo.c worker/vtable.c)
+  worker/report_builder.c worker/host.c worker/job_args.c worker/loader.c worker/solo.c worker/vtable.c)
 target_link_libraries(puzzled_host PUBLIC puzzled_channel ${CMAKE_DL_LIBS})
 
 add_executable(puzzled-worker worker/confine.c worker/describe.c worker/worker_main.c)
@@ -25,13 +25,13 @@ target_link_libraries(puzzled-run PRIVATE puzzled_host)
 # The side that never does.
 add_library(puzzled_daemon STATIC
   base/log.c base/loop.c base/table.c base/timers.c base/unpack.c base/watch.c
-  jobs/admission.c jobs/clients.c jobs/ending.c jobs/ledger.c jobs/outbox.c jobs/queue.c
-  jobs/tally.c jobs/wire.c
+  jobs/admission.c jobs/clients.c jobs/ending.c jobs/job_table.c jobs/outbox.c jobs/queue.c
+  jobs/plugin_stats.c jobs/wire.c
   net/endpoint.c net/keys.c net/request.c net/router.c
-  pool/batch.c pool/pool.c pool/printout.c pool/process.c pool/result.c pool/version.c
+  pool/chunk.c pool/pool.c pool/output_log.c pool/process.c pool/result.c pool/version.c
   pool/worker.c
   registry/folders.c registry/listing.c registry/registry.c registry/slot.c registry/snapshot.c
-  server/desk.c server/flags.c server/metrics.c server/prometheus.c server/server.c server/stats.c)
+  server/handler.c server/flags.c server/metrics.c server/prometheus.c server/server.c server/stats.c)
 target_compile_definitions(puzzled_daemon PRIVATE
   PUZZLED_PRIVATE_DIR="${PUZZLED_PRIVATE_DIR}" PUZZLED_PLUGIN_DIR="${PUZZLED_PLUGIN_DIR}")
 target_link_libraries(puzzled_daemon PUBLIC

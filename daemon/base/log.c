@@ -49,10 +49,10 @@ void log_write(log_level level, const char *format, ...)
 {
     if (!log_shows(level))
         return;
-    phrase line;
+    error_text line;
     va_list args;
     va_start(args, format);
-    phrase_vset(&line, format, args);
+    error_text_vset(&line, format, args);
     va_end(args);
     utf8_mend(line.chars, strlen(line.chars));
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "base/phrase.h"
+#include "base/error_text.h"
 
 typedef enum { LOG_LEVEL_ERROR, LOG_LEVEL_WARNING, LOG_LEVEL_INFO, LOG_LEVEL_DEBUG } log_level;
 

@@ -87,7 +87,7 @@ static void *const *pointers_in(const ProtobufCMessage *message,
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the .proto, in which no message holds itself */
-static bool check_message(const ProtobufCMessage *message, phrase *why)
+static bool check_message(const ProtobufCMessage *message, error_text *why)
 {
     const ProtobufCMessageDescriptor *type = message->descriptor;
     if (message->n_unknown_fields > 0)
@@ -112,7 +112,7 @@ static bool check_message(const ProtobufCMessage *message, phrase *why)
 }
 
 unpack_verdict unpack(unpacker *self, const ProtobufCMessageDescriptor *type, const void *bytes,
-                      size_t size, ProtobufCMessage **message, phrase *why)
+                      size_t size, ProtobufCMessage **message, error_text *why)
 {
     unpacker_clear(self);
     ProtobufCAllocator allocator = {allocate, keep, self};
@@ -120,9 +120,9 @@ unpack_verdict unpack(unpacker *self, const ProtobufCMessageDescriptor *type, co
     if (*message)
         return check_message(*message, why) ? UNPACKED : UNPACK_REFUSED;
     if (self->exhausted) {
-        phrase_set(why, "this %s has too many fields to decode", type->short_name);
+        error_text_set(why, "this %s has too many fields to decode", type->short_name);
         return UNPACK_TOO_MANY;
     }
-    phrase_set(why, "these %zu bytes are not a %s message", size, type->name);
+    error_text_set(why, "these %zu bytes are not a %s message", size, type->name);
     return UNPACK_GARBLED;
 }

@@ -2,7 +2,7 @@
  * size in memory, and checks no string. */
 #pragma once
 
-#include "base/phrase.h"
+#include "base/error_text.h"
 
 #include <protobuf-c/protobuf-c.h>
 
@@ -20,5 +20,5 @@ void unpacker_destroy(unpacker *self);
 
 /* Takes memory in proportion to `size`. The message lives until the next call or unpacker_clear. */
 unpack_verdict unpack(unpacker *self, const ProtobufCMessageDescriptor *type, const void *bytes,
-                      size_t size, ProtobufCMessage **message, phrase *why);
+                      size_t size, ProtobufCMessage **message, error_text *why);
 void unpacker_clear(unpacker *self);

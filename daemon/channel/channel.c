@@ -20,14 +20,14 @@ size_t channel_report_room(size_t max_answer)
     return sizeof(report_facts) + max_answer + CHANNEL_RESERVE_SLACK + REPORT_MAX_NOTES + 8;
 }
 
-/* Both areas have room for the largest record after a full batch of others. Pages that nobody
+/* Both areas have room for the largest record after a full chunk of others. Pages that nobody
  * touches cost nothing, and those of a large job stay warm for the next. */
 static bool map(channel *self, int fd, const channel_terms *terms)
 {
     size_t control_size = whole_pages(sizeof(channel_control));
-    size_t orders_size = whole_pages(CHANNEL_BATCH_BYTES + terms->max_request + ORDER_MAX_STRINGS);
-    size_t reports_size = whole_pages(CHANNEL_BATCH_BYTES + channel_report_room(terms->max_answer));
-    size_t size = control_size + orders_size + reports_size;
+    size_t records_size = whole_pages(CHANNEL_CHUNK_BYTES + terms->max_request + JOB_MAX_STRINGS);
+    size_t reports_size = whole_pages(CHANNEL_CHUNK_BYTES + channel_report_room(terms->max_answer));
+    size_t size = control_size + records_size + reports_size;
 
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
@@ -36,8 +36,8 @@ static bool map(channel *self, int fd, const channel_terms *terms)
     *self = (channel){
         .terms = *terms,
         .control = (channel_control *)memory,
-        .orders = memory + control_size,
-        .reports = memory + control_size + orders_size,
+        .records = memory + control_size,
+        .reports = memory + control_size + records_size,
         .size = size,
         .reports_size = reports_size,
     };
@@ -86,7 +86,7 @@ uint32_t channel_close(channel *self)
     return atomic_fetch_or(&self->control->claimed, CLOSED) & ~CLOSED;
 }
 
-bool channel_attach(channel *self, int fd, phrase *why)
+bool channel_attach(channel *self, int fd, error_text *why)
 {
     channel_terms terms;
     if (pread(fd, &terms, sizeof terms, 0) != sizeof terms)
@@ -95,7 +95,7 @@ bool channel_attach(channel *self, int fd, phrase *why)
         return refuse(why, "the worker is version %s and the daemon %.15s; restart the daemon",
                       PUZZLED_VERSION, terms.version);
     if (!map(self, fd, &terms) ||
-        mprotect(self->orders, (size_t)(self->reports - self->orders), PROT_READ) != 0)
+        mprotect(self->records, (size_t)(self->reports - self->records), PROT_READ) != 0)
         return refuse(why, "cannot map the channel: %s", strerror(errno));
     return true;
 }

@@ -1,15 +1,15 @@
 /* The shared memory between the daemon and one worker.
  *
- * Jobs go in batches. The daemon lays out orders and rings the doorbell, a socket that carries
- * single bytes and no data. The worker claims each order before it starts, and publishes its
+ * Jobs go in chunks. The daemon lays out records and rings the doorbell, a socket that carries
+ * single bytes and no data. The worker claims each record before it starts, and publishes its
  * report before it claims the next; at the end it rings back. So at any moment, after the worker's
  * death too, the daemon can tell which jobs are done, which one is running and which have not
- * started, and it can take those back by closing the batch.
+ * started, and it can take those back by closing the chunk.
  *
- * A new worker starts on a batch of one, whose report is the plugin's description. */
+ * A new worker starts on a chunk of one, whose report is the plugin's description. */
 #pragma once
 
-#include "channel/order.h"
+#include "channel/job_record.h"
 #include "channel/progress.h"
 #include "channel/report.h"
 
@@ -17,9 +17,9 @@
 enum { CHANNEL_DOORBELL_FD = 3, CHANNEL_MEMORY_FD, CHANNEL_PLUGIN_FD, CHANNEL_FD_END };
 
 enum {
-    CHANNEL_MAX_BATCH = 256,
-    /* A batch takes no further order, and no further report, once they fill this much. */
-    CHANNEL_BATCH_BYTES = 256 * 1024,
+    CHANNEL_MAX_CHUNK = 256,
+    /* A chunk takes no further record, and no further report, once they fill this much. */
+    CHANNEL_CHUNK_BYTES = 256 * 1024,
     CHANNEL_RESERVE_SLACK = 1024 * 1024,
     CHANNEL_MAX_DESCRIPTION = 1024 * 1024,
 };
@@ -38,10 +38,10 @@ typedef enum { STAGE_SETUP, STAGE_CONSTRUCTORS, STAGE_ENTRY, STAGE_INIT } channe
 typedef struct channel_control {
     channel_terms terms;
     _Atomic uint32_t offered;
-    _Atomic uint32_t claimed; /* with a flag for a closed batch */
+    _Atomic uint32_t claimed; /* with a flag for a closed chunk */
     _Atomic uint32_t published;
-    _Atomic uint32_t finished; /* the worker is done with this batch */
-    _Atomic uint32_t stop;     /* the running job should stop; only ever set in a closed batch */
+    _Atomic uint32_t finished; /* the worker is done with this chunk */
+    _Atomic uint32_t stop;     /* the running job should stop; only ever set in a closed chunk */
     _Atomic uint32_t stage;
     _Atomic uint32_t starved; /* the worker crashed after an allocation failed */
     progress_board progress;
@@ -51,7 +51,7 @@ typedef struct channel_control {
 typedef struct channel {
     channel_terms terms;
     channel_control *control;
-    char *orders, *reports;
+    char *records, *reports;
     size_t size, reports_size;
 } channel;
 
@@ -62,10 +62,10 @@ size_t channel_report_room(size_t max_answer);
 int channel_create(channel *self, const channel_terms *terms);
 void channel_destroy(channel *self);
 void channel_offer(channel *self, uint32_t count);
-/* No order can be claimed after this. Returns how many the worker says it has claimed. */
+/* No record can be claimed after this. Returns how many the worker says it has claimed. */
 uint32_t channel_close(channel *self);
 
-/* The worker's side. Orders are read-only there, so no job can damage the next one's input. */
-bool channel_attach(channel *self, int fd, phrase *why);
-/* Claims the order at `index`, unless the batch is closed or has no more. */
+/* The worker's side. Records are read-only there, so no job can damage the next one's input. */
+bool channel_attach(channel *self, int fd, error_text *why);
+/* Claims the record at `index`, unless the chunk is closed or has no more. */
 bool channel_claim(channel *self, uint32_t index);

@@ -22,7 +22,7 @@ bool progress_read(progress_board *self, uint32_t *seen, progress_note *note)
         return false;
     *seen = serial;
 
-    note->words.chars[PHRASE_SIZE - 1] = '\0';
+    note->words.chars[ERROR_TEXT_SIZE - 1] = '\0';
     utf8_mend(note->words.chars, strlen(note->words.chars));
     if (note->fraction > 1)
         note->fraction = 1;

@@ -2,15 +2,15 @@
  * looks now and then. Neither ever waits for the other. */
 #pragma once
 
-#include "base/phrase.h"
+#include "base/error_text.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
 
 typedef struct progress_note {
-    uint32_t job; /* its place in the batch */
+    uint32_t job; /* its place in the chunk */
     double fraction;
-    phrase words;
+    error_text words;
 } progress_note;
 
 typedef struct progress_board {

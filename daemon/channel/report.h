@@ -4,14 +4,14 @@
 #pragma once
 
 #include "base/clock.h"
-#include "base/phrase.h"
+#include "base/error_text.h"
 
 #include <puzzled/plugin.h>
 
 enum {
     REPORT_MAX_WARNINGS = 16,
     REPORT_MAX_DETAILS = 16,
-    REPORT_MAX_NOTES = (2 + REPORT_MAX_WARNINGS + 2 * REPORT_MAX_DETAILS) * PHRASE_SIZE,
+    REPORT_MAX_NOTES = (2 + REPORT_MAX_WARNINGS + 2 * REPORT_MAX_DETAILS) * ERROR_TEXT_SIZE,
 };
 
 typedef struct report_facts {

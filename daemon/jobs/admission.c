@@ -19,7 +19,7 @@ static size_t excess_of(const admission *self, size_t replies)
     return replies - MIN(replies, self->limit / 2);
 }
 
-void admission_count_replies(admission *self, holding *own, size_t replies, size_t notices)
+void admission_count_replies(admission *self, usage *own, size_t replies, size_t notices)
 {
     self->excess += excess_of(self, replies) - excess_of(self, own->replies);
     self->all.replies += replies - own->replies;
@@ -28,30 +28,30 @@ void admission_count_replies(admission *self, holding *own, size_t replies, size
     own->notices = notices;
 }
 
-admission_verdict admission_judge(const admission *self, holding own, size_t size)
+admission_verdict admission_judge(const admission *self, usage own, size_t size)
 {
     if (size > self->limit)
         return ADMIT_NEVER;
     /* A lone job may exceed the share, or it would be BUSY for ever. */
-    if (holding_total(own) > 0 && holding_total(own) + size > admission_share(self))
+    if (usage_total(own) > 0 && usage_total(own) + size > admission_share(self))
         return ADMIT_NOT_THIS_CLIENT;
-    return holding_total(self->all) - self->excess + size > self->limit ? ADMIT_NOT_NOW : ADMIT;
+    return usage_total(self->all) - self->excess + size > self->limit ? ADMIT_NOT_NOW : ADMIT;
 }
 
-bool admission_pauses(const admission *self, holding own)
+bool admission_pauses(const admission *self, usage own)
 {
-    return own.replies > 0 && holding_total(own) > admission_share(self);
+    return own.replies > 0 && usage_total(own) > admission_share(self);
 }
 
 /* Four clients that each sit just under their share would otherwise shut everyone else out. */
-bool admission_presses(const admission *self, holding own)
+bool admission_must_read_soon(const admission *self, usage own)
 {
     return admission_pauses(self, own) ||
            (own.replies > 0 &&
             self->all.replies - self->excess > self->limit - admission_share(self));
 }
 
-bool admission_overflows(const admission *self, holding own)
+bool admission_overflows(const admission *self, usage own)
 {
     size_t share = admission_share(self);
     return own.notices > share + MAX(share, MIN_OVERFLOW) ||

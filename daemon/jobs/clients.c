@@ -96,7 +96,7 @@ size_t clients_count_active(const clients *self)
     size_t count = 0;
     const client *each;
     LIST_FOREACH (each, &self->list, in_all)
-        count += holding_total(each->held) > 0;
+        count += usage_total(each->held) > 0;
     return count;
 }
 
@@ -147,7 +147,7 @@ void client_reply_if_reading(client *self, envelope to, const wire_reply *reply)
 
 static void discard(client *self)
 {
-    self->all->forsake(self);
+    self->all->cancel_client_jobs(self);
     self->all->dropped_replies += outbox_discard(&self->outbox);
     count_replies(self, self->outbox.lent);
 }
@@ -156,7 +156,7 @@ static void watch_for_stall(client *self, bool has_read)
 {
     clients *all = self->all;
     nanos now = all->timers->now;
-    if (has_read || !admission_presses(&all->admission, self->held)) {
+    if (has_read || !admission_must_read_soon(&all->admission, self->held)) {
         self->stalled_since = NEVER;
     } else if (self->stalled_since == NEVER) {
         self->stalled_since = now;
@@ -164,7 +164,7 @@ static void watch_for_stall(client *self, bool has_read)
                self->held.jobs + self->outbox.waiting > 0) {
         log_warning("no reply has left for %g s (--client-stall) to a client that holds %zu bytes; "
                     "discarding its jobs and replies",
-                    in_seconds(all->max_stall), holding_total(self->held));
+                    in_seconds(all->max_stall), usage_total(self->held));
         all->stalled++;
         self->stalled_since = NEVER;
         discard(self);
@@ -175,7 +175,7 @@ static void flush(client *self)
 {
     clients *all = self->all;
     size_t max_lent = MIN(MAX_LENT, admission_share(&all->admission) / 4);
-    send_outcome outcome = outbox_flush(&self->outbox, &all->carrier, max_lent);
+    send_outcome outcome = outbox_flush(&self->outbox, &all->transport, max_lent);
 
     bool has_read = catch_up(self)->has_read;
     self->has_read = false;
@@ -201,7 +201,7 @@ bool clients_flush(clients *self)
         next = TAILQ_NEXT(first, in_due);
         TAILQ_REMOVE(&self->due, first, in_due);
         first->is_due = false;
-        if (holding_total(first->held) == 0)
+        if (usage_total(first->held) == 0)
             client_destroy(first);
     }
     return any;

@@ -20,7 +20,7 @@ typedef struct client {
     LIST_HEAD(, job) jobs;
     LIST_HEAD(, lane) lanes;
     outbox outbox;
-    holding held;
+    usage held;
 
     bool is_blocked; /* the last flush left replies behind */
     bool has_read;   /* since that flush */
@@ -34,11 +34,11 @@ typedef struct client {
 
 struct clients {
     timers *timers;
-    carrier carrier;
+    transport transport;
     nanos max_stall;
     admission admission;
     /* Called for a client that has left or stalled, to end its jobs. */
-    void (*forsake)(client *which);
+    void (*cancel_client_jobs)(client *which);
 
     table by_routing_id;
     LIST_HEAD(, client) list;
@@ -48,7 +48,7 @@ struct clients {
 
 /* The caller has set the first five fields, and left the rest zero. */
 void clients_init(clients *self);
-/* The carrier must have released every reply by now. */
+/* The transport must have released every reply by now. */
 void clients_release(clients *self);
 
 /* Finds or makes the record. It lasts until the next clients_flush at least. */

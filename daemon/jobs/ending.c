@@ -45,10 +45,10 @@ void job_end(job *self, wire_reply *reply)
     else
         client_reply(self->client, self->envelope, reply);
 
-    self->tally->jobs[reply->status]++;
+    self->stats->jobs[reply->status]++;
     log_level level = level_for(reply->status);
     if (log_shows(level))
-        log_write(level, "%s: job %" PRIu64 ": %s%s%s", self->tally->plugin, self->id,
+        log_write(level, "%s: job %" PRIu64 ": %s%s%s", self->stats->plugin, self->id,
                   status_name(reply->status), *reply->message ? ": " : "", reply->message);
 
     if (self->state == JOB_WAITING)
@@ -62,10 +62,10 @@ void job_end(job *self, wire_reply *reply)
 
 void job_fail(job *self, wire_status status, const char *format, ...)
 {
-    phrase message;
+    error_text message;
     va_list args;
     va_start(args, format);
-    phrase_vset(&message, format, args);
+    error_text_vset(&message, format, args);
     va_end(args);
     utf8_mend(message.chars, strlen(message.chars));
     wire_reply reply = reply_saying(status, message.chars);

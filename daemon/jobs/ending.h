@@ -1,10 +1,10 @@
 /* How a job ends, and what its client hears until then. Every final reply goes through job_end. */
 #pragma once
 
-#include "base/phrase.h"
+#include "base/error_text.h"
 #include "jobs/job.h"
 
-/* Ends a waiting job at once. One in a worker's batch is left for the worker's keeper to end. The
+/* Ends a waiting job at once. One in a worker's chunk is left for the worker's keeper to end. The
  * status is TIMEOUT, CANCELLED or SHUTTING_DOWN. */
 void job_stop(job *self, wire_status status);
 

@@ -6,23 +6,23 @@
  * each client bounds those copies. */
 enum { LEND_FROM = 256, MALLOC_OVERHEAD = 16 };
 
-typedef struct parcel {
+typedef struct queued_reply {
     union {
-        STAILQ_ENTRY(parcel) next; /* while it waits */
-        outbox *lender;            /* while the carrier has it */
+        STAILQ_ENTRY(queued_reply) next; /* while it waits */
+        outbox *lender;                  /* while the transport has it */
     };
     size_t body_size;
     uint16_t envelope_size;
     uint8_t kind;
     uint8_t bytes[]; /* the envelope, then the body */
-} parcel;
+} queued_reply;
 
-static size_t weight(const parcel *self)
+static size_t weight(const queued_reply *self)
 {
     return MALLOC_OVERHEAD + sizeof *self + self->envelope_size + self->body_size;
 }
 
-static void count_in(outbox *self, const parcel *added)
+static void count_in(outbox *self, const queued_reply *added)
 {
     self->waiting += weight(added);
     self->notices += added->kind == REPLY_NOTICE ? weight(added) : 0;
@@ -31,13 +31,13 @@ static void count_in(outbox *self, const parcel *added)
 void outbox_init(outbox *self)
 {
     *self = (outbox){0};
-    STAILQ_INIT(&self->parcels);
+    STAILQ_INIT(&self->replies);
 }
 
 bool outbox_put(outbox *self, envelope to, const wire_reply *reply, reply_kind kind)
 {
     size_t body_size = puzzled__v1__reply__get_packed_size(reply);
-    parcel *packed = malloc(sizeof *packed + to.size + body_size);
+    queued_reply *packed = malloc(sizeof *packed + to.size + body_size);
     if (!packed)
         return false;
     packed->body_size = body_size;
@@ -45,39 +45,39 @@ bool outbox_put(outbox *self, envelope to, const wire_reply *reply, reply_kind k
     packed->kind = (uint8_t)kind;
     puzzled__v1__reply__pack(reply, mempcpy(packed->bytes, to.bytes, to.size));
 
-    STAILQ_INSERT_TAIL(&self->parcels, packed, next);
+    STAILQ_INSERT_TAIL(&self->replies, packed, next);
     count_in(self, packed);
     return true;
 }
 
-static parcel *take_first(outbox *self)
+static queued_reply *take_first(outbox *self)
 {
-    parcel *first = STAILQ_FIRST(&self->parcels);
-    STAILQ_REMOVE_HEAD(&self->parcels, next);
+    queued_reply *first = STAILQ_FIRST(&self->replies);
+    STAILQ_REMOVE_HEAD(&self->replies, next);
     self->waiting -= weight(first);
     self->notices -= first->kind == REPLY_NOTICE ? weight(first) : 0;
     return first;
 }
 
-static void put_first(outbox *self, parcel *first)
+static void put_first(outbox *self, queued_reply *first)
 {
-    STAILQ_INSERT_HEAD(&self->parcels, first, next);
+    STAILQ_INSERT_HEAD(&self->replies, first, next);
     count_in(self, first);
 }
 
 static void release(void *body, void *loan)
 {
     (void)body;
-    parcel *returned = loan;
+    queued_reply *returned = loan;
     outbox *lender = returned->lender;
     size_t bytes = weight(returned);
     free(returned);
     lender->lent -= bytes; /* last, since it may be all that keeps the lender alive */
 }
 
-static send_outcome send_first(outbox *self, const carrier *via)
+static send_outcome send_first(outbox *self, const transport *via)
 {
-    parcel *first = take_first(self);
+    queued_reply *first = take_first(self);
     outgoing message = {
         .to = {first->bytes, first->envelope_size},
         .body = first->bytes + first->envelope_size,
@@ -101,10 +101,10 @@ static send_outcome send_first(outbox *self, const carrier *via)
     return outcome;
 }
 
-send_outcome outbox_flush(outbox *self, const carrier *via, size_t max_lent)
+send_outcome outbox_flush(outbox *self, const transport *via, size_t max_lent)
 {
     send_outcome outcome = SEND_DONE;
-    while (outcome == SEND_DONE && !STAILQ_EMPTY(&self->parcels))
+    while (outcome == SEND_DONE && !STAILQ_EMPTY(&self->replies))
         outcome = self->lent > max_lent ? SEND_FULL : send_first(self, via);
     return outcome;
 }
@@ -112,8 +112,8 @@ send_outcome outbox_flush(outbox *self, const carrier *via, size_t max_lent)
 size_t outbox_discard(outbox *self)
 {
     size_t finals = 0;
-    while (!STAILQ_EMPTY(&self->parcels)) {
-        parcel *first = take_first(self);
+    while (!STAILQ_EMPTY(&self->replies)) {
+        queued_reply *first = take_first(self);
         finals += first->kind != REPLY_PROGRESS;
         free(first);
     }

@@ -14,26 +14,26 @@ typedef struct outgoing {
     envelope to;
     void *body;
     size_t size;
-    /* If NULL, the carrier copies the body. Otherwise, once it has taken the body, it calls
+    /* If NULL, the transport copies the body. Otherwise, once it has taken the body, it calls
      * release(body, loan) when it is done with it, on any thread. */
     void (*release)(void *body, void *loan);
     void *loan;
 } outgoing;
 
 /* Takes replies to clients, without blocking. */
-typedef struct carrier {
+typedef struct transport {
     send_outcome (*send)(void *context, const outgoing *message);
     void *context;
-} carrier;
+} transport;
 
 /* A notice is a reply to anything but an admitted job. */
 typedef enum { REPLY_PROGRESS, REPLY_OF_JOB, REPLY_NOTICE } reply_kind;
 
 typedef struct outbox {
-    STAILQ_HEAD(, parcel) parcels;
+    STAILQ_HEAD(, queued_reply) replies;
     size_t waiting;      /* bytes */
     size_t notices;      /* their part of those */
-    _Atomic size_t lent; /* bytes that the carrier still holds; the outbox must outlive them */
+    _Atomic size_t lent; /* bytes that the transport still holds; the outbox must outlive them */
 } outbox;
 
 void outbox_init(outbox *self);
@@ -41,8 +41,8 @@ void outbox_init(outbox *self);
 /* Packs a reply. False if there is no memory for it. */
 bool outbox_put(outbox *self, envelope to, const wire_reply *reply, reply_kind kind);
 
-/* Sends replies in order, until the carrier refuses one or holds `max_lent` bytes. */
-send_outcome outbox_flush(outbox *self, const carrier *via, size_t max_lent);
+/* Sends replies in order, until the transport refuses one or holds `max_lent` bytes. */
+send_outcome outbox_flush(outbox *self, const transport *via, size_t max_lent);
 
 /* Throws away what has not been sent. Returns how many final replies that was. */
 size_t outbox_discard(outbox *self);

@@ -54,7 +54,7 @@ static bool has_port(const char *host_and_port)
            (strcmp(colon, ":*") == 0 || (parse_count(colon + 1, 10, &port) && port <= 65535));
 }
 
-bool endpoint_check(const char *endpoint, bool may_be_open, phrase *why)
+bool endpoint_check(const char *endpoint, bool may_be_open, error_text *why)
 {
     const char *tcp = after(endpoint, "tcp://"), *ipc = after(endpoint, "ipc://");
     if (tcp ? !has_port(tcp) : !ipc || !*ipc || *ipc == '*')
@@ -71,7 +71,7 @@ bool endpoint_check(const char *endpoint, bool may_be_open, phrase *why)
                   endpoint);
 }
 
-static bool check_vacant(const char *path, phrase *why)
+static bool check_vacant(const char *path, error_text *why)
 {
     struct stat file;
     if (lstat(path, &file) != 0)
@@ -94,7 +94,7 @@ static void allow_ipv6(void *socket, const char *endpoint)
     zmq_setsockopt(socket, ZMQ_IPV6, &wanted, sizeof wanted);
 }
 
-static bool bind_now(void *socket, const char *endpoint, phrase *why)
+static bool bind_now(void *socket, const char *endpoint, error_text *why)
 {
     allow_ipv6(socket, endpoint);
     return zmq_bind(socket, endpoint) == 0 ||
@@ -103,7 +103,7 @@ static bool bind_now(void *socket, const char *endpoint, phrase *why)
 
 /* libzmq deletes whatever is at the path. The lock keeps two daemons from both finding it vacant,
  * and is on the folder so as to leave no file behind. */
-static bool bind_file(void *socket, const char *endpoint, mode_t mode, phrase *why)
+static bool bind_file(void *socket, const char *endpoint, mode_t mode, error_text *why)
 {
     char folder[MAX_IPC_PATH + 1];
     snprintf(folder, sizeof folder, "%s", endpoint_file(endpoint));
@@ -118,7 +118,7 @@ static bool bind_file(void *socket, const char *endpoint, mode_t mode, phrase *w
     return bound;
 }
 
-bool endpoint_bind(void *socket, const char *endpoint, mode_t ipc_mode, phrase *why)
+bool endpoint_bind(void *socket, const char *endpoint, mode_t ipc_mode, error_text *why)
 {
     if (endpoint_file(endpoint))
         return bind_file(socket, endpoint, ipc_mode, why);
@@ -131,7 +131,7 @@ bool endpoint_bind(void *socket, const char *endpoint, mode_t ipc_mode, phrase *
     return bind_now(socket, numeric, why);
 }
 
-bool endpoint_connect(void *socket, const char *endpoint, phrase *why)
+bool endpoint_connect(void *socket, const char *endpoint, error_text *why)
 {
     allow_ipv6(socket, endpoint);
     return zmq_connect(socket, endpoint) == 0 ||

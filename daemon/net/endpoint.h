@@ -1,12 +1,12 @@
 /* The rules for ZeroMQ endpoints: which are safe without keys, and how to take an ipc path. */
 #pragma once
 
-#include "base/phrase.h"
+#include "base/error_text.h"
 
 #include <sys/types.h>
 
 /* Refuses what is not tcp or ipc and, unless `may_be_open`, what strangers could reach. */
-bool endpoint_check(const char *endpoint, bool may_be_open, phrase *why);
+bool endpoint_check(const char *endpoint, bool may_be_open, error_text *why);
 
 /* The socket file's path, or NULL if the endpoint has no file. */
 const char *endpoint_file(const char *endpoint);
@@ -15,5 +15,5 @@ const char *endpoint_file(const char *endpoint);
 ino_t endpoint_inode(const char *endpoint);
 
 /* An ipc file is made with `ipc_mode`, and replaces only a socket that nobody listens on. */
-bool endpoint_bind(void *socket, const char *endpoint, mode_t ipc_mode, phrase *why);
-bool endpoint_connect(void *socket, const char *endpoint, phrase *why);
+bool endpoint_bind(void *socket, const char *endpoint, mode_t ipc_mode, error_text *why);
+bool endpoint_connect(void *socket, const char *endpoint, error_text *why);

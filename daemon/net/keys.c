@@ -27,7 +27,7 @@ static bool read_key(zconfig_t *certificate, const char *which, uint8_t key[KEY_
     return strlen(text) == KEY_TEXT_LENGTH && zmq_z85_decode(key, text);
 }
 
-/* Not zconfig_load, for which a byte order mark is a syntax error. */
+/* Not zconfig_load, for which a byte job_record mark is a syntax error. */
 static zconfig_t *load_certificate(const char *path)
 {
     struct stat status;
@@ -46,7 +46,7 @@ static zconfig_t *load_certificate(const char *path)
 }
 
 /* Like czmq, it takes NAME for NAME_secret if that exists. */
-static bool apply_own_key(void *socket, const char *key_file, phrase *why)
+static bool apply_own_key(void *socket, const char *key_file, error_text *why)
 {
     char *secret_file = must(zsys_sprintf("%s_secret", key_file));
     const char *path = zsys_file_exists(secret_file) ? secret_file : key_file;
@@ -58,9 +58,9 @@ static bool apply_own_key(void *socket, const char *key_file, phrase *why)
         zsock_set_curve_server(socket, 1);
         zsock_set_zap_domain(socket, "puzzled");
     } else if (access(path, R_OK) != 0) {
-        phrase_set(why, "cannot read the key %s: %s", path, strerror(errno));
+        error_text_set(why, "cannot read the key %s: %s", path, strerror(errno));
     } else {
-        phrase_set(why, "%s holds no secret key; make one with puzzlectl keygen", path);
+        error_text_set(why, "%s holds no secret key; make one with puzzlectl keygen", path);
     }
     explicit_bzero(secret, sizeof secret);
     zconfig_destroy(&certificate);
@@ -148,11 +148,12 @@ static void on_change(void *context)
     keys_reload(context);
 }
 
-keys *keys_new(void *socket, const char *key_file, const char *folder, loop *events, phrase *why)
+keys *keys_new(void *socket, const char *key_file, const char *folder, loop *events,
+               error_text *why)
 {
     DIR *readable = opendir(folder);
     if (!readable) {
-        phrase_set(why, "cannot read the folder %s: %s", folder, strerror(errno));
+        error_text_set(why, "cannot read the folder %s: %s", folder, strerror(errno));
         return NULL;
     }
     closedir(readable);
@@ -168,7 +169,7 @@ keys *keys_new(void *socket, const char *key_file, const char *folder, loop *eve
                      .gate = must(zsock_new_rep("@inproc://zeromq.zap.01")));
     self->changes = watch_new(events, on_change, self);
     if (!loop_watch(events, &self->gate_source, zsock_fd(self->gate), on_gate)) {
-        phrase_set(why, "cannot watch for new connections: %s", strerror(errno));
+        error_text_set(why, "cannot watch for new connections: %s", strerror(errno));
         keys_destroy(self);
         return NULL;
     }

@@ -1,14 +1,15 @@
 /* CURVE: the daemon's own key, and the folder of its clients' public keys. */
 #pragma once
 
+#include "base/error_text.h"
 #include "base/loop.h"
-#include "base/phrase.h"
 
 typedef struct keys keys;
 
 /* Makes the socket, which must not be bound yet, admit only the keys in `folder`. That is an
  * absolute path, and is followed as it changes. Returns NULL on failure. */
-keys *keys_new(void *socket, const char *key_file, const char *folder, loop *events, phrase *why);
+keys *keys_new(void *socket, const char *key_file, const char *folder, loop *events,
+               error_text *why);
 void keys_destroy(keys *self);
 
 /* Reads the folder again now. */

@@ -21,11 +21,11 @@ uint64_t request_peek_id(const void *bytes, size_t size)
     do {                                                                                           \
         (self)->plugin = (from)->plugin;                                                           \
         (self)->timeout = (from)->timeout_ms * MILLISECOND;                                        \
-        (self)->parts = (order_parts){.call = (kind),                                              \
-                                      .want_progress = (from)->want_progress,                      \
-                                      .options = (self)->options,                                  \
-                                      .option_count = (from)->n_options};                          \
-        for (size_t i = 0; i < (from)->n_options && i < ORDER_MAX_OPTIONS; i++) {                  \
+        (self)->parts = (job_input){.call = (kind),                                                \
+                                    .want_progress = (from)->want_progress,                        \
+                                    .options = (self)->options,                                    \
+                                    .option_count = (from)->n_options};                            \
+        for (size_t i = 0; i < (from)->n_options && i < JOB_MAX_OPTIONS; i++) {                    \
             (self)->options[2 * i] = (from)->options[i]->key;                                      \
             (self)->options[2 * i + 1] = (from)->options[i]->value;                                \
         }                                                                                          \
@@ -33,7 +33,7 @@ uint64_t request_peek_id(const void *bytes, size_t size)
 
 static void read_solve(request *self, const Puzzled__V1__SolveRequest *solve)
 {
-    READ_JOB(self, solve, ORDER_SOLVE);
+    READ_JOB(self, solve, JOB_SOLVE);
     self->parts.puzzle = solve->puzzle.data;
     self->parts.puzzle_size = solve->puzzle.len;
     self->parts.format = solve->format;
@@ -42,7 +42,7 @@ static void read_solve(request *self, const Puzzled__V1__SolveRequest *solve)
 
 static void read_check(request *self, const Puzzled__V1__CheckRequest *check)
 {
-    READ_JOB(self, check, ORDER_CHECK);
+    READ_JOB(self, check, JOB_CHECK);
     self->parts.puzzle = check->puzzle.data;
     self->parts.puzzle_size = check->puzzle.len;
     self->parts.format = check->format;
@@ -53,22 +53,22 @@ static void read_check(request *self, const Puzzled__V1__CheckRequest *check)
 
 static void read_generate(request *self, const Puzzled__V1__GenerateRequest *generate)
 {
-    READ_JOB(self, generate, ORDER_GENERATE);
+    READ_JOB(self, generate, JOB_GENERATE);
     self->parts.output_format = generate->output_format;
     self->parts.seed = generate->seed;
 }
 
-static wire_status check_job(request *self, const config *limits, phrase *why)
+static wire_status check_job(request *self, const config *limits, error_text *why)
 {
-    if (self->parts.option_count > ORDER_MAX_OPTIONS ||
-        order_strings_size(&self->parts) > ORDER_MAX_STRINGS) {
-        phrase_set(why, "a job may have %d options, and %d bytes of options and formats",
-                   ORDER_MAX_OPTIONS, ORDER_MAX_STRINGS);
+    if (self->parts.option_count > JOB_MAX_OPTIONS ||
+        job_record_strings_size(&self->parts) > JOB_MAX_STRINGS) {
+        error_text_set(why, "a job may have %d options, and %d bytes of options and formats",
+                       JOB_MAX_OPTIONS, JOB_MAX_STRINGS);
         return STATUS(TOO_LARGE);
     }
     if (self->timeout > limits->max_timeout) {
-        phrase_set(why, "a timeout of %g s is longer than the limit of %g s (--max-timeout)",
-                   in_seconds(self->timeout), in_seconds(limits->max_timeout));
+        error_text_set(why, "a timeout of %g s is longer than the limit of %g s (--max-timeout)",
+                       in_seconds(self->timeout), in_seconds(limits->max_timeout));
         return STATUS(BAD_REQUEST);
     }
     if (self->timeout == 0)
@@ -76,7 +76,7 @@ static wire_status check_job(request *self, const config *limits, phrase *why)
     return STATUS(OK);
 }
 
-static wire_status read_call(request *self, const config *limits, phrase *why)
+static wire_status read_call(request *self, const config *limits, error_text *why)
 {
     const wire_request *message = self->message;
     switch (message->call_case) {
@@ -90,8 +90,8 @@ static wire_status read_call(request *self, const config *limits, phrase *why)
         read_generate(self, message->generate);
         return check_job(self, limits, why);
     case CALL(_NOT_SET):
-        phrase_set(why, "the request has no call; set one of solve, check, generate, cancel, "
-                        "list_plugins, stats, ping and reload");
+        error_text_set(why, "the request has no call; set one of solve, check, generate, cancel, "
+                            "list_plugins, stats, ping and reload");
         return STATUS(BAD_REQUEST);
     default:
         return STATUS(OK);
@@ -99,13 +99,14 @@ static wire_status read_call(request *self, const config *limits, phrase *why)
 }
 
 wire_status request_read(request *self, unpacker *memory, const config *limits, const void *bytes,
-                         size_t size, phrase *why)
+                         size_t size, error_text *why)
 {
     self->plugin = NULL;
     if (size > limits->max_request) {
         self->id = request_peek_id(bytes, size);
-        phrase_set(why, "the request has %zu bytes, and the limit is %" PRIu64 " (--max-request)",
-                   size, limits->max_request);
+        error_text_set(why,
+                       "the request has %zu bytes, and the limit is %" PRIu64 " (--max-request)",
+                       size, limits->max_request);
         return STATUS(TOO_LARGE);
     }
     ProtobufCMessage *message;

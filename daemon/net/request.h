@@ -3,7 +3,7 @@
 
 #include "base/config.h"
 #include "base/unpack.h"
-#include "channel/order.h"
+#include "channel/job_record.h"
 #include "jobs/wire.h"
 
 /* Everything in it lives in the unpacker. */
@@ -14,13 +14,13 @@ typedef struct request {
     /* For solve, check and generate; otherwise `plugin` is NULL. */
     const char *plugin;
     nanos timeout;
-    order_parts parts;
-    const char *options[2 * ORDER_MAX_OPTIONS];
+    job_input parts;
+    const char *options[2 * JOB_MAX_OPTIONS];
 } request;
 
 /* Returns OK, or the status with which to refuse the request. Sets `id` in either case. */
 wire_status request_read(request *self, unpacker *memory, const config *limits, const void *bytes,
-                         size_t size, phrase *why);
+                         size_t size, error_text *why);
 
 /* The id of a request that will not be decoded, if that is its first field; otherwise 0. */
 uint64_t request_peek_id(const void *bytes, size_t size);

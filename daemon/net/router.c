@@ -31,7 +31,7 @@ static void set_options(router *self)
     zsock_set_tcp_keepalive_intvl(socket, 10);
 }
 
-static bool attach(router *self, phrase *why)
+static bool attach(router *self, error_text *why)
 {
     const config *settings = self->config;
     for (size_t i = 0; i < settings->binds.count; i++) {
@@ -51,7 +51,7 @@ static bool attach(router *self, phrase *why)
            refuse(why, "cannot watch the socket: %s", strerror(errno));
 }
 
-router *router_new(const config *settings, loop *events, phrase *why)
+router *router_new(const config *settings, loop *events, error_text *why)
 {
     zsys_handler_set(NULL); /* or czmq takes SIGINT and SIGTERM */
     zsys_init();
@@ -144,9 +144,9 @@ static send_outcome send_reply(void *context, const outgoing *message)
     return SEND_DONE;
 }
 
-carrier router_carrier(router *self)
+transport router_transport(router *self)
 {
-    return (carrier){send_reply, self};
+    return (transport){send_reply, self};
 }
 
 void router_reload_keys(router *self)

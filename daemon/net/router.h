@@ -17,7 +17,7 @@ typedef struct incoming {
 } incoming;
 
 /* Binds and connects to the configured endpoints. Returns NULL on failure. */
-router *router_new(const config *settings, loop *events, phrase *why);
+router *router_new(const config *settings, loop *events, error_text *why);
 
 /* Waits up to `linger` for the replies that libzmq still holds. */
 void router_destroy(router *self, nanos linger);
@@ -29,5 +29,5 @@ bool router_receive(router *self, incoming *message);
  * edge-triggered, and a send can swallow the edge. */
 bool router_has_input(router *self);
 
-carrier router_carrier(router *self);
+transport router_transport(router *self);
 void router_reload_keys(router *self);

@@ -13,7 +13,7 @@ enum { MAX_DOUBLINGS = 7, FAILURES_BEFORE_JOBS_FAIL = 3 };
 void pool_init(pool *self, const char *name, const config *settings, loop *events)
 {
     *self = (pool){.config = settings, .loop = events};
-    snprintf(self->tally.plugin, sizeof self->tally.plugin, "%s", name);
+    snprintf(self->stats.plugin, sizeof self->stats.plugin, "%s", name);
     queue_init(&self->queue);
     TAILQ_INIT(&self->workers);
 }
@@ -35,7 +35,7 @@ static void replace(version **slot, version *next)
     *slot = next;
 }
 
-static bool start_worker(pool *self, version *plugin, phrase *why)
+static bool start_worker(pool *self, version *plugin, error_text *why)
 {
     worker *started = worker_start(self->config, self->loop, plugin, &self->queue, why);
     if (started)
@@ -79,7 +79,7 @@ static void promote_candidate(pool *self)
     const version *next = self->candidate;
     log_info("%s: serving version %s from %s (sha256 %.12s%s)", next->name, next->info->version,
              next->path, next->sha256, next->confined ? "" : ", unconfined");
-    self->tally.reloads += self->current != NULL;
+    self->stats.reloads += self->current != NULL;
     replace(&self->current, self->candidate);
     self->candidate = NULL;
     self->failed_starts = 0;
@@ -88,7 +88,7 @@ static void promote_candidate(pool *self)
 
 /* Workers */
 
-static void back_off(pool *self, const phrase *why, bool may_be_bad_luck)
+static void back_off(pool *self, const error_text *why, bool may_be_bad_luck)
 {
     if (self->back_off.place)
         return; /* workers that started together count as one failure */
@@ -101,15 +101,15 @@ static void back_off(pool *self, const phrase *why, bool may_be_bad_luck)
                 pool_name(self), in_seconds(pause), why->chars);
 }
 
-static void bury(pool *self, worker *gone)
+static void remove_dead_worker(pool *self, worker *gone)
 {
     if (gone->version == self->candidate) {
         self->refusal = gone->failure;
         replace(&self->candidate, NULL);
     } else if (!gone->was_retired && gone->version->info) {
-        self->tally.worker_restarts++;
+        self->stats.worker_restarts++;
         if (gone->version == self->current && !gone->has_worked)
-            back_off(self, &gone->failure, gone->was_shot);
+            back_off(self, &gone->failure, gone->killed_externally);
         else
             log_info("%s[%d]: %s", pool_name(self), gone->pid, gone->failure.chars);
     }
@@ -123,7 +123,7 @@ static void review_workers(pool *self)
         next = TAILQ_NEXT(each, in_pool);
         bool is_outdated = each->version != self->current && each->version != self->candidate;
         if (each->state == WORKER_GONE)
-            bury(self, each);
+            remove_dead_worker(self, each);
         else if (is_outdated && each->state <= WORKER_IDLE)
             worker_retire(each);
     }
@@ -138,7 +138,7 @@ pool_census pool_count(const pool *self)
         census.starting += each->state == WORKER_STARTING && each->version == self->current;
         census.idle += each->state == WORKER_IDLE;
         census.busy += each->state == WORKER_BUSY;
-        census.held_jobs += each->batch.end - each->batch.first;
+        census.held_jobs += each->chunk.end - each->chunk.first;
     }
     return census;
 }
@@ -167,7 +167,7 @@ static void grow(pool *self, pool_census *census)
     size_t wanted = self->failed_starts > 0 ? 1 : self->queue.length;
     while (!self->back_off.place && census->starting < wanted &&
            census->starting + census->busy < self->config->workers && queue_peek(&self->queue)) {
-        phrase why;
+        error_text why;
         if (start_worker(self, self->current, &why))
             census->starting++;
         else
@@ -175,7 +175,8 @@ static void grow(pool *self, pool_census *census)
     }
 }
 
-static void fail_waiting_jobs(pool *self, wire_status status, const char *what, const phrase *why)
+static void fail_waiting_jobs(pool *self, wire_status status, const char *what,
+                              const error_text *why)
 {
     for (job *waiting; (waiting = queue_any(&self->queue));)
         job_fail(waiting, status, "%s %s%s", pool_name(self), what, why->chars);

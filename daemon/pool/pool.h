@@ -8,17 +8,17 @@ typedef struct pool {
     const config *config;
     loop *loop;
     queue queue;
-    tally tally;
+    plugin_stats stats;
     TAILQ_HEAD(, worker) workers;
 
-    version *current;   /* what runs new batches, or NULL */
+    version *current;   /* what runs new chunks, or NULL */
     version *candidate; /* what is being tried, or NULL */
-    phrase refusal;     /* why the last candidate did not become current, or empty */
+    error_text refusal; /* why the last candidate did not become current, or empty */
     bool is_withdrawn;  /* `current` only finishes the jobs that it has */
 
     unsigned failed_starts; /* in a row */
     bool may_be_bad_luck;   /* the last of them was a kill from outside */
-    phrase start_failure;
+    error_text start_failure;
     timer back_off;
 } pool;
 
@@ -33,7 +33,7 @@ void pool_release(pool *self);
 
 static inline const char *pool_name(const pool *self)
 {
-    return self->tally.plugin;
+    return self->stats.plugin;
 }
 
 /* Tries a version, and takes over the caller's reference. It replaces any other candidate. With

@@ -54,20 +54,20 @@ static int spawn(pid_t *pid, const char *program, const version *plugin,
 
 bool process_start(process *self, const char *program, const version *plugin, int channel_fd)
 {
-    int doorbell[2] = {-1, -1}, printout[2] = {-1, -1}, error;
+    int doorbell[2] = {-1, -1}, output[2] = {-1, -1}, error;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, doorbell) != 0 ||
-        pipe2(printout, O_CLOEXEC) != 0) {
+        pipe2(output, O_CLOEXEC) != 0) {
         error = errno;
     } else {
         const int fds[CHANNEL_FD_END] = {
-            [STDOUT_FILENO] = printout[1],       [STDERR_FILENO] = printout[1],
+            [STDOUT_FILENO] = output[1],         [STDERR_FILENO] = output[1],
             [CHANNEL_DOORBELL_FD] = doorbell[1], [CHANNEL_MEMORY_FD] = channel_fd,
             [CHANNEL_PLUGIN_FD] = plugin->fd,
         };
         error = spawn(&self->pid, program, plugin, fds);
     }
     close(doorbell[1]);
-    close(printout[1]);
+    close(output[1]);
 
     if (!error && (self->pidfd = (int)syscall(SYS_pidfd_open, self->pid, 0)) < 0) {
         error = errno;
@@ -75,12 +75,12 @@ bool process_start(process *self, const char *program, const version *plugin, in
     }
     if (error) {
         close(doorbell[0]);
-        close(printout[0]);
+        close(output[0]);
         errno = error;
         return false;
     }
     self->doorbell = doorbell[0];
-    self->printout = printout[0];
+    self->output = output[0];
     return true;
 }
 
@@ -97,13 +97,14 @@ int process_reap(pid_t pid)
     return status;
 }
 
-void process_describe_end(int wait_status, phrase *words)
+void process_describe_end(int wait_status, error_text *words)
 {
     int number = WTERMSIG(wait_status);
     if (WIFEXITED(wait_status))
-        phrase_set(words, "exited with status %d", WEXITSTATUS(wait_status));
+        error_text_set(words, "exited with status %d", WEXITSTATUS(wait_status));
     else if (sigabbrev_np(number))
-        phrase_set(words, "was killed by SIG%s (%s)", sigabbrev_np(number), sigdescr_np(number));
+        error_text_set(words, "was killed by SIG%s (%s)", sigabbrev_np(number),
+                       sigdescr_np(number));
     else
-        phrase_set(words, "was killed by signal %d", number);
+        error_text_set(words, "was killed by signal %d", number);
 }

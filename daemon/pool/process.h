@@ -10,7 +10,7 @@ typedef struct process {
     pid_t pid;
     int pidfd;    /* readable once the process has ended */
     int doorbell; /* see channel.h */
-    int printout; /* its standard output and error */
+    int output;   /* its standard output and error */
 } process;
 
 /* Returns false with errno set. */
@@ -23,4 +23,4 @@ void process_kill(pid_t pid);
 int process_reap(pid_t pid);
 
 /* As in "was killed by SIGSEGV (Segmentation fault)" or "exited with status 3". */
-void process_describe_end(int wait_status, phrase *words);
+void process_describe_end(int wait_status, error_text *words);

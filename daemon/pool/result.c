@@ -57,8 +57,8 @@ void result_deliver(job *done, const report *from, const char *plugin_version)
     Puzzled__V1__Result result = PUZZLED__V1__RESULT__INIT;
     result.queue_us = microseconds_between(done->arrival, facts->started);
     result.solve_us = microseconds_between(0, facts->duration);
-    histogram_add(&done->tally->queue_time, result.queue_us);
-    histogram_add(&done->tally->solve_time, result.solve_us);
+    histogram_add(&done->stats->queue_time, result.queue_us);
+    histogram_add(&done->stats->solve_time, result.solve_us);
 
     if (facts->outcome == PUZZLED_STOPPED && done->state == JOB_STOPPING) {
         job_end_stopped(done, "before the plugin had an answer");

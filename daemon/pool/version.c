@@ -32,11 +32,11 @@ void version_let_go(version *self)
     free(self);
 }
 
-static bool check_description(const version *self, const char *packed, size_t size, phrase *why)
+static bool check_description(const version *self, const char *packed, size_t size, error_text *why)
 {
     unpacker *careful = unpacker_new();
     ProtobufCMessage *message;
-    phrase fault;
+    error_text fault;
     bool sound = unpack(careful, &puzzled__v1__plugin_info__descriptor, packed, size, &message,
                         &fault) == UNPACKED;
     if (sound) {
@@ -49,7 +49,7 @@ static bool check_description(const version *self, const char *packed, size_t si
            refuse(why, "its description is not sound: %s; mend it and rebuild", fault.chars);
 }
 
-bool version_describe(version *self, const char *packed, size_t size, phrase *why)
+bool version_describe(version *self, const char *packed, size_t size, error_text *why)
 {
     if (self->info)
         return true;

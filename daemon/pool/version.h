@@ -1,8 +1,8 @@
 /* One version of one plugin: a copy of its file that nothing can change. Its workers share it. */
 #pragma once
 
+#include "base/error_text.h"
 #include "base/name.h"
-#include "base/phrase.h"
 #include "jobs/wire.h"
 
 enum { SHA256_HEX_SIZE = 65 };
@@ -25,4 +25,4 @@ version *version_hold(version *self);
 void version_let_go(version *self);
 
 /* Takes the description that a worker sent, unless the version has one already. */
-bool version_describe(version *self, const char *packed, size_t size, phrase *why);
+bool version_describe(version *self, const char *packed, size_t size, error_text *why);

@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How long finished and unstarted jobs may be held up by a slow one in their batch. */
-#define BATCH_PATIENCE MILLISECOND
+/* How long finished and unstarted jobs may be held up by a slow one in their chunk. */
+#define CHUNK_PATIENCE MILLISECOND
 /* How often a long job is looked at, for progress. */
 #define LOOK_INTERVAL (100 * MILLISECOND)
 /* How long a job has to stop when asked, and a retired worker to run fini. */
@@ -52,7 +52,8 @@ static void become_idle(worker *self)
     if (self->doorbell.watched) {
         enter(self, WORKER_IDLE, self->config->worker_idle);
     } else {
-        phrase_set(&self->failure, "the plugin closed or wrote to a descriptor of the worker's");
+        error_text_set(&self->failure,
+                       "the plugin closed or wrote to a descriptor of the worker's");
         kill_process(self);
     }
 }
@@ -61,7 +62,7 @@ static void become_idle(worker *self)
 
 static const char *stage_name(const worker *self)
 {
-    switch (atomic_load(&self->batch.channel.control->stage)) {
+    switch (atomic_load(&self->chunk.channel.control->stage)) {
     case STAGE_CONSTRUCTORS:
         return "a constructor";
     case STAGE_ENTRY:
@@ -77,7 +78,7 @@ static const char *stage_name(const worker *self)
 static bool read_introduction(worker *self)
 {
     report first;
-    const channel *shared = &self->batch.channel;
+    const channel *shared = &self->chunk.channel;
     if (!report_read(&first, shared->reports, shared->reports_size, CHANNEL_MAX_DESCRIPTION))
         return refuse(&self->failure, "it overwrote the worker's memory while it was loading");
     if (first.facts.outcome != PUZZLED_OK)
@@ -95,18 +96,19 @@ static void finish_starting(worker *self)
 
 static void give_up_starting(worker *self)
 {
-    phrase_set(&self->failure,
-               "it was still in %s after %g s; make that quicker, or raise --load-timeout",
-               stage_name(self), in_seconds(self->config->load_timeout));
+    error_text_set(&self->failure,
+                   "it was still in %s after %g s; make that quicker, or raise --load-timeout",
+                   stage_name(self), in_seconds(self->config->load_timeout));
     kill_process(self);
 }
 
 static void explain_failed_start(worker *self, const char *end)
 {
-    const channel_control *control = self->batch.channel.control;
+    const channel_control *control = self->chunk.channel.control;
     if (control->published == 0 || read_introduction(self))
-        phrase_set(&self->failure, "the worker %s in %s%s; debug it with puzzled-run", end,
-                   stage_name(self), control->starved ? ", out of memory (--worker-memory)" : "");
+        error_text_set(&self->failure, "the worker %s in %s%s; debug it with puzzled-run", end,
+                       stage_name(self),
+                       control->starved ? ", out of memory (--worker-memory)" : "");
 }
 
 /* Working */
@@ -119,33 +121,33 @@ static void ring(worker *self)
 
 void worker_feed(worker *self)
 {
-    batch_fill(&self->batch);
+    chunk_fill(&self->chunk);
     ring(self);
     self->offered_at = now(self);
     self->kill_at = NEVER;
-    enter(self, WORKER_BUSY, self->batch.end > 1 ? BATCH_PATIENCE : LOOK_INTERVAL);
+    enter(self, WORKER_BUSY, self->chunk.end > 1 ? CHUNK_PATIENCE : LOOK_INTERVAL);
 }
 
 static bool settle(worker *self)
 {
-    bool sound = batch_settle(&self->batch, self->version->info->version);
-    self->has_worked |= self->batch.end > 0;
+    bool sound = chunk_settle(&self->chunk, self->version->info->version);
+    self->has_worked |= self->chunk.end > 0;
     return sound;
 }
 
-static void put_down_spoilt(worker *self)
+static void kill_corrupt_worker(worker *self)
 {
-    phrase_set(&self->failure, "the plugin overwrote the worker's memory");
+    error_text_set(&self->failure, "the plugin overwrote the worker's memory");
     kill_process(self);
-    if (batch_running(&self->batch))
-        job_fail(batch_take_running(&self->batch), STATUS(PLUGIN_FAILED), "%s",
+    if (chunk_running(&self->chunk))
+        job_fail(chunk_take_running(&self->chunk), STATUS(PLUGIN_FAILED), "%s",
                  self->failure.chars);
 }
 
-static void put_down_overdue(worker *self)
+static void kill_overdue_worker(worker *self)
 {
-    job *running = batch_take_running(&self->batch);
-    phrase_set(&self->failure, running ? "it did not stop when asked" : "it hung between jobs");
+    job *running = chunk_take_running(&self->chunk);
+    error_text_set(&self->failure, running ? "it did not stop when asked" : "it hung between jobs");
     kill_process(self);
     if (running)
         job_end_stopped(running, "and did not stop, so its worker was killed");
@@ -153,34 +155,34 @@ static void put_down_overdue(worker *self)
 
 static void watch_running_job(worker *self)
 {
-    const job *running = batch_running(&self->batch);
+    const job *running = chunk_running(&self->chunk);
     if (self->kill_at == NEVER && !running) {
         self->kill_at = now(self) + EXIT_GRACE;
     } else if (self->kill_at == NEVER && running->state == JOB_STOPPING) {
-        self->batch.channel.control->stop = true;
+        self->chunk.channel.control->stop = true;
         self->kill_at = now(self) + STOP_GRACE;
     }
-    if (now(self) >= self->progress_at + LOOK_INTERVAL && batch_relay_progress(&self->batch))
+    if (now(self) >= self->progress_at + LOOK_INTERVAL && chunk_relay_progress(&self->chunk))
         self->progress_at = now(self);
 
     if (now(self) >= self->kill_at)
-        put_down_overdue(self);
+        kill_overdue_worker(self);
     else
         enter(self, WORKER_BUSY, MIN(LOOK_INTERVAL, self->kill_at - now(self)));
 }
 
-static void look_at_batch(worker *self)
+static void look_at_chunk(worker *self)
 {
-    bool finished = self->batch.channel.control->finished;
+    bool finished = self->chunk.channel.control->finished;
     /* On a crowded machine the process may not have had its turn yet. Taking the jobs back at once
      * could keep it from ever starting one. */
-    if (!finished && !batch_has_started(&self->batch) && !batch_wants_stop(&self->batch) &&
+    if (!finished && !chunk_has_started(&self->chunk) && !chunk_wants_stop(&self->chunk) &&
         now(self) - self->offered_at < LOOK_INTERVAL) {
-        enter(self, WORKER_BUSY, BATCH_PATIENCE);
+        enter(self, WORKER_BUSY, CHUNK_PATIENCE);
         return;
     }
-    if (!settle(self) || (finished && batch_running(&self->batch)))
-        put_down_spoilt(self);
+    if (!settle(self) || (finished && chunk_running(&self->chunk)))
+        kill_corrupt_worker(self);
     else if (finished)
         become_idle(self);
     else
@@ -190,8 +192,8 @@ static void look_at_batch(worker *self)
 static void blame_running_job(worker *self)
 {
     settle(self);
-    job *running = batch_take_running(&self->batch);
-    if (running && self->batch.channel.control->starved)
+    job *running = chunk_take_running(&self->chunk);
+    if (running && self->chunk.channel.control->starved)
         job_fail(running, STATUS(OUT_OF_MEMORY),
                  "the plugin ran out of its %" PRIu64 " bytes (--worker-memory), and %s",
                  self->config->worker_memory, self->failure.chars);
@@ -209,13 +211,13 @@ static void on_timer(timer *fired)
     else if (self->state == WORKER_IDLE)
         worker_retire(self);
     else if (self->state == WORKER_BUSY)
-        look_at_batch(self);
+        look_at_chunk(self);
     else
         process_kill(self->pid);
 }
 
 /* A ring only says "look". A doorbell that the plugin has closed or scribbled on is given up, but
- * the worker may finish its batch, since the job that it runs by now may be another's. */
+ * the worker may finish its chunk, since the job that it runs by now may be another's. */
 static void on_doorbell(source *doorbell)
 {
     worker *self = OWNER(doorbell, worker, doorbell);
@@ -224,25 +226,25 @@ static void on_doorbell(source *doorbell)
     if (count == 0 || count == sizeof rings || (count < 0 && errno != EAGAIN))
         loop_drop(self->loop, doorbell);
 
-    if (!self->batch.channel.control->finished)
+    if (!self->chunk.channel.control->finished)
         return;
     if (self->state == WORKER_STARTING)
         finish_starting(self);
     else if (self->state == WORKER_BUSY)
-        look_at_batch(self);
+        look_at_chunk(self);
 }
 
 static void on_end(source *end)
 {
     worker *self = OWNER(end, worker, end);
     int status = process_reap(self->pid);
-    phrase words;
+    error_text words;
     process_describe_end(status, &words);
-    printout_close(&self->printout);
+    output_log_close(&self->output);
 
     if (self->state != WORKER_LEAVING) {
-        self->was_shot = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
-        phrase_set(&self->failure, "the worker %s", words.chars);
+        self->killed_externally = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+        error_text_set(&self->failure, "the worker %s", words.chars);
     }
     if (self->state == WORKER_STARTING)
         explain_failed_start(self, words.chars);
@@ -263,17 +265,17 @@ static bool watch_process(worker *self, const process *child)
         close(child->pidfd);
     if (!loop_watch(self->loop, &self->doorbell, child->doorbell, on_doorbell))
         close(child->doorbell);
-    return printout_open(&self->printout, self->loop, child->printout, self->version->name,
-                         child->pid) &&
+    return output_log_open(&self->output, self->loop, child->output, self->version->name,
+                           child->pid) &&
            self->end.watched && self->doorbell.watched;
 }
 
 worker *worker_start(const config *settings, loop *events, version *plugin, queue *jobs,
-                     phrase *why)
+                     error_text *why)
 {
     worker *self = NEW(worker, .config = settings, .loop = events, .version = version_hold(plugin),
-                       .timer.fire = on_timer, .batch.queue = jobs);
-    self->batch.wake_holder = &self->timer;
+                       .timer.fire = on_timer, .chunk.queue = jobs);
+    self->chunk.wake_holder = &self->timer;
 
     channel_terms terms = {
         .max_request = settings->max_request,
@@ -283,12 +285,12 @@ worker *worker_start(const config *settings, loop *events, version *plugin, queu
         .confined = plugin->confined,
     };
     process child;
-    int channel_fd = channel_create(&self->batch.channel, &terms);
+    int channel_fd = channel_create(&self->chunk.channel, &terms);
     bool started = channel_fd >= 0 &&
                    process_start(&child, settings->worker_program, plugin, channel_fd) &&
                    watch_process(self, &child);
     if (!started)
-        phrase_set(why, "cannot start %s: %s", settings->worker_program, strerror(errno));
+        error_text_set(why, "cannot start %s: %s", settings->worker_program, strerror(errno));
     close(channel_fd);
     if (!started) {
         worker_destroy(self);
@@ -302,12 +304,12 @@ void worker_destroy(worker *self)
 {
     if (self->pid && self->state != WORKER_GONE) {
         process_reap(self->pid);
-        printout_close(&self->printout);
+        output_log_close(&self->output);
     }
     timers_cancel(&self->loop->timers, &self->timer);
     loop_drop(self->loop, &self->doorbell);
     loop_drop(self->loop, &self->end);
-    channel_destroy(&self->batch.channel);
+    channel_destroy(&self->chunk.channel);
     version_let_go(self->version);
     free(self);
 }

@@ -8,8 +8,8 @@
 
 #include "base/config.h"
 #include "base/loop.h"
-#include "pool/batch.h"
-#include "pool/printout.h"
+#include "pool/chunk.h"
+#include "pool/output_log.h"
 #include "pool/version.h"
 
 typedef enum {
@@ -25,29 +25,29 @@ typedef struct worker {
     version *version;
     TAILQ_ENTRY(worker) in_pool;
 
-    bool has_worked;  /* it has started a job */
-    bool was_retired; /* it ended because it was not needed */
-    bool was_shot;    /* SIGKILL came from outside the daemon */
-    phrase failure;   /* once GONE and unless retired: what happened */
+    bool has_worked;        /* it has started a job */
+    bool was_retired;       /* it ended because it was not needed */
+    bool killed_externally; /* SIGKILL came from outside the daemon */
+    error_text failure;     /* once GONE and unless retired: what happened */
 
     const config *config;
     loop *loop;
     pid_t pid;
     source end, doorbell;
-    printout printout;
+    output_log output;
     timer timer; /* what it means depends on the state */
-    batch batch;
+    chunk chunk;
     nanos offered_at, kill_at, progress_at;
 } worker;
 
 /* Returns NULL if no process could be started. */
 worker *worker_start(const config *settings, loop *events, version *plugin, queue *jobs,
-                     phrase *why);
+                     error_text *why);
 
 /* Kills the process if it is still there. The jobs of a BUSY worker never end. */
 void worker_destroy(worker *self);
 
-/* Gives an IDLE worker a batch. The queue must have a job to give. */
+/* Gives an IDLE worker a chunk. The queue must have a job to give. */
 void worker_feed(worker *self);
 
 /* Sends away a worker that is STARTING or IDLE. */

@@ -18,8 +18,8 @@ typedef struct found_files {
     size_t count;
 } found_files;
 
-/* In order of rank. A missing folder is an empty one. From now on `changes` watches the folders
- * and these files. */
+/* In job_record of rank. A missing folder is an empty one. From now on `changes` watches the
+ * folders and these files. */
 found_files folders_list(const string_list *folders, watch *changes);
 void found_files_release(found_files *self);
 

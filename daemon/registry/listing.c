@@ -46,8 +46,8 @@ static void add_if_shadowed(listing *self, const found_file *file, const slot *p
     const version *serving = pool_serving(&place->pool);
     if (serving && strcmp(serving->path, file->path) == 0)
         return;
-    phrase reason;
-    phrase_set(&reason, "%s comes first", place->path);
+    error_text reason;
+    error_text_set(&reason, "%s comes first", place->path);
     add_unused(self, file->path, FILE_STATE(SHADOWED), reason.chars);
 }
 
@@ -100,18 +100,18 @@ void listing_destroy(listing *self)
     free(self);
 }
 
-void listing_explain_absence(const registry *plugins, const char *name, phrase *why)
+void listing_explain_absence(const registry *plugins, const char *name, error_text *why)
 {
     const slot *each = registry_find(plugins, name);
     if (each && each->state == SLOT_REFUSED) {
-        phrase_set(why, "%s was refused: %s", name, each->reason.chars);
+        error_text_set(why, "%s was refused: %s", name, each->reason.chars);
         return;
     }
-    phrase_set(why, "there is no plugin \"%.100s\"; this daemon has ", name);
+    error_text_set(why, "there is no plugin \"%.100s\"; this daemon has ", name);
     size_t listed = 0;
     TAILQ_FOREACH (each, &plugins->slots, in_registry)
         if (pool_takes_jobs(&each->pool))
-            phrase_append(why, "%s%s", listed++ ? ", " : "", pool_name(&each->pool));
+            error_text_append(why, "%s%s", listed++ ? ", " : "", pool_name(&each->pool));
     if (listed == 0)
-        phrase_append(why, "none");
+        error_text_append(why, "none");
 }

@@ -8,4 +8,4 @@ Puzzled__V1__ListPluginsReply *listing_new(const registry *plugins);
 void listing_destroy(Puzzled__V1__ListPluginsReply *self);
 
 /* Says why no plugin of this name takes jobs, and which ones do. */
-void listing_explain_absence(const registry *plugins, const char *name, phrase *why);
+void listing_explain_absence(const registry *plugins, const char *name, error_text *why);

@@ -30,7 +30,7 @@ static const char *name_of(const slot *self)
     return pool_name(&self->pool);
 }
 
-static void set_refused(slot *self, const phrase *why)
+static void set_refused(slot *self, const error_text *why)
 {
     self->state = SLOT_REFUSED;
     self->reason = *why;
@@ -99,7 +99,7 @@ static void consider(slot *self, const snapshot *copy)
              version_new(name_of(self), self->path, copy->fd, copy->sha256, is_confined(self)));
 }
 
-static void act_on_copy(slot *self, snapshot_outcome outcome, const phrase *why)
+static void act_on_copy(slot *self, snapshot_outcome outcome, const error_text *why)
 {
     timers *clock = &self->pool.loop->timers;
     if (outcome == SNAPSHOT_UNDER_WAY) {
@@ -126,7 +126,7 @@ static void act_on_copy(slot *self, snapshot_outcome outcome, const phrase *why)
 static void copy_next_slice(timer *next_slice)
 {
     slot *self = OWNER(next_slice, slot, next_slice);
-    phrase why;
+    error_text why;
     act_on_copy(self, snapshot_continue(&self->copy, &why), &why);
 }
 
@@ -147,7 +147,7 @@ static bool read_file(slot *self, scan current)
     self->seen = file;
     self->is_fresh = time(NULL) - file.st_ctim.tv_sec <= COARSEST_FILE_TIME_S;
 
-    phrase why;
+    error_text why;
     snapshot_outcome outcome = snapshot_begin(&self->copy, self->path, &why);
     /* The daemon's first jobs may come at once, and need a candidate to wait for. */
     while (outcome == SNAPSHOT_UNDER_WAY && current.number == 1)
@@ -188,7 +188,7 @@ bool slot_has_figures(const slot *self)
 {
     bool any = self->has_served || self->pool.queue.length > 0;
     for (int status = 0; status < STATUS_COUNT; status++)
-        any |= self->pool.tally.jobs[status] > 0;
+        any |= self->pool.stats.jobs[status] > 0;
     return any;
 }
 

@@ -17,7 +17,7 @@ typedef struct slot {
     TAILQ_ENTRY(slot) in_registry;
     pool pool;
     slot_state state;
-    phrase reason;       /* if REFUSED */
+    error_text reason;   /* if REFUSED */
     uint64_t busy_since; /* if it is busy: the scan that began that */
     uint64_t refusals;   /* so far */
     bool has_served;

@@ -13,7 +13,7 @@ bool snapshot_same_file(const struct stat *a, const struct stat *b)
            a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-static bool check_file(const struct stat *file, phrase *why)
+static bool check_file(const struct stat *file, error_text *why)
 {
     if (!S_ISREG(file->st_mode))
         return refuse(why, "it is not a regular file; put a shared library there");
@@ -24,17 +24,17 @@ static bool check_file(const struct stat *file, phrase *why)
     return true;
 }
 
-static snapshot_outcome explain_open(const char *path, phrase *why)
+static snapshot_outcome explain_open(const char *path, error_text *why)
 {
     int error = errno;
     /* It has gone since the folder was listed, most likely to make room for the next. */
     struct stat link;
     if (error == ENOENT && lstat(path, &link) != 0)
         return SNAPSHOT_TOO_EARLY;
-    phrase_set(why, "cannot open it: %s; %s", strerror(error),
-               error == EACCES                     ? "let the daemon's user read it"
-               : error == ENOENT || error == ELOOP ? "point the link at the library"
-                                                   : "mend that, and send SIGHUP");
+    error_text_set(why, "cannot open it: %s; %s", strerror(error),
+                   error == EACCES                     ? "let the daemon's user read it"
+                   : error == ENOENT || error == ELOOP ? "point the link at the library"
+                                                       : "mend that, and send SIGHUP");
     return SNAPSHOT_REFUSED;
 }
 
@@ -54,13 +54,13 @@ static snapshot_outcome give_up(snapshot *self, snapshot_outcome outcome)
     return outcome;
 }
 
-static snapshot_outcome fail_to_copy(snapshot *self, phrase *why)
+static snapshot_outcome fail_to_copy(snapshot *self, error_text *why)
 {
-    phrase_set(why, "cannot copy it: %s; mend that, and send SIGHUP", strerror(errno));
+    error_text_set(why, "cannot copy it: %s; mend that, and send SIGHUP", strerror(errno));
     return give_up(self, SNAPSHOT_REFUSED);
 }
 
-static snapshot_outcome finish(snapshot *self, phrase *why)
+static snapshot_outcome finish(snapshot *self, error_text *why)
 {
     struct stat after = {0};
     fstat(self->from, &after);
@@ -77,7 +77,7 @@ static snapshot_outcome finish(snapshot *self, phrase *why)
     return SNAPSHOT_TAKEN;
 }
 
-snapshot_outcome snapshot_continue(snapshot *self, phrase *why)
+snapshot_outcome snapshot_continue(snapshot *self, error_text *why)
 {
     unsigned char block[64 * 1024];
     for (size_t i = 0; i < SLICE_BYTES / sizeof block; i++) {
@@ -92,7 +92,7 @@ snapshot_outcome snapshot_continue(snapshot *self, phrase *why)
     return SNAPSHOT_UNDER_WAY;
 }
 
-snapshot_outcome snapshot_begin(snapshot *self, const char *path, phrase *why)
+snapshot_outcome snapshot_begin(snapshot *self, const char *path, error_text *why)
 {
     int from = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY); /* it may be a FIFO */
     if (from < 0)

@@ -27,8 +27,8 @@ typedef struct snapshot {
 } snapshot;
 
 /* Each of these copies one slice, so that a large file does not hold up the daemon's loop. */
-snapshot_outcome snapshot_begin(snapshot *self, const char *path, phrase *why);
-snapshot_outcome snapshot_continue(snapshot *self, phrase *why);
+snapshot_outcome snapshot_begin(snapshot *self, const char *path, error_text *why);
+snapshot_outcome snapshot_continue(snapshot *self, error_text *why);
 
 /* Does nothing unless it is under way. */
 void snapshot_abandon(snapshot *self);

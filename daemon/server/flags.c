@@ -246,7 +246,7 @@ static void take_flags(config *settings, int argc, char **argv)
 
 static void check_endpoints(const config *settings, const string_list *endpoints)
 {
-    phrase why;
+    error_text why;
     for (size_t i = 0; i < endpoints->count; i++)
         if (!endpoint_check(endpoints->items[i], settings->key_file || settings->insecure, &why))
             errx(EXIT_USAGE, "%s", why.chars);

@@ -78,7 +78,7 @@ static void on_timer(timer *fired)
     run(OWNER(fired, metrics, timer));
 }
 
-static struct addrinfo *resolve(const char *address, phrase *why)
+static struct addrinfo *resolve(const char *address, error_text *why)
 {
     const char *colon = strrchr(address, ':');
     char host[NI_MAXHOST];
@@ -88,7 +88,7 @@ static struct addrinfo *resolve(const char *address, phrase *why)
     struct addrinfo wanted = {.ai_socktype = SOCK_STREAM}, *found;
     int error = getaddrinfo(host, colon + 1, &wanted, &found);
     if (error)
-        phrase_set(why, "cannot serve metrics on %s: %s", address, gai_strerror(error));
+        error_text_set(why, "cannot serve metrics on %s: %s", address, gai_strerror(error));
     return error ? NULL : found;
 }
 
@@ -98,7 +98,7 @@ static bool turn_on(int fd, int level, int option)
 }
 
 /* libmicrohttpd can bind too, but does not say why that failed. */
-static int listen_on(const char *address, phrase *why)
+static int listen_on(const char *address, error_text *why)
 {
     struct addrinfo *place = resolve(address, why);
     if (!place)
@@ -107,7 +107,7 @@ static int listen_on(const char *address, phrase *why)
     if (fd < 0 || !turn_on(fd, SOL_SOCKET, SO_REUSEADDR) ||
         (place->ai_family == AF_INET6 && !turn_on(fd, IPPROTO_IPV6, IPV6_V6ONLY)) ||
         bind(fd, place->ai_addr, place->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0) {
-        phrase_set(why, "cannot serve metrics on %s: %s", address, strerror(errno));
+        error_text_set(why, "cannot serve metrics on %s: %s", address, strerror(errno));
         if (fd >= 0)
             close(fd);
         fd = -1;
@@ -116,7 +116,8 @@ static int listen_on(const char *address, phrase *why)
     return fd;
 }
 
-metrics *metrics_new(const char *address, loop *events, const stats_sources *sources, phrase *why)
+metrics *metrics_new(const char *address, loop *events, const stats_sources *sources,
+                     error_text *why)
 {
     int listener = listen_on(address, why);
     if (listener < 0)
@@ -131,7 +132,7 @@ metrics *metrics_new(const char *address, loop *events, const stats_sources *sou
         !loop_watch(events, &self->source,
                     MHD_get_daemon_info(self->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
                     on_ready)) {
-        phrase_set(why, "cannot serve metrics on %s: out of memory or descriptors", address);
+        error_text_set(why, "cannot serve metrics on %s: out of memory or descriptors", address);
         metrics_destroy(self);
         return NULL;
     }

@@ -7,7 +7,8 @@
 typedef struct metrics metrics;
 
 /* `address` is HOST:PORT. Returns NULL on failure. */
-metrics *metrics_new(const char *address, loop *events, const stats_sources *sources, phrase *why);
+metrics *metrics_new(const char *address, loop *events, const stats_sources *sources,
+                     error_text *why);
 /* NULL is allowed, here and below. */
 void metrics_destroy(metrics *self);
 

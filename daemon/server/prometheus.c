@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 typedef Puzzled__V1__StatsReply stats_reply;
-typedef Puzzled__V1__PluginStats plugin_stats;
+typedef Puzzled__V1__PluginStats wire_plugin_stats;
 
 static void declare(FILE *out, const char *name, const char *type, const char *help)
 {
@@ -21,7 +21,7 @@ static void write_jobs(FILE *out, const stats_reply *stats)
 {
     declare(out, "jobs_total", "counter", "Jobs that ended or were refused.");
     for (size_t i = 0; i < stats->n_plugins; i++) {
-        const plugin_stats *plugin = stats->plugins[i];
+        const wire_plugin_stats *plugin = stats->plugins[i];
         /* Zeros too, or rate() would miss a status's first job. */
         uint64_t counts[STATUS_COUNT] = {0};
         for (size_t j = 0; j < plugin->n_jobs; j++)
@@ -45,7 +45,7 @@ static void write_by_plugin(FILE *out, const stats_reply *stats)
     for (size_t m = 0; m < sizeof metrics / sizeof *metrics; m++) {
         declare(out, metrics[m][0], metrics[m][1], metrics[m][2]);
         for (size_t i = 0; i < stats->n_plugins; i++) {
-            const plugin_stats *plugin = stats->plugins[i];
+            const wire_plugin_stats *plugin = stats->plugins[i];
             const uint64_t values[] = {plugin->waiting_jobs, plugin->running_jobs, plugin->workers,
                                        plugin->worker_restarts, plugin->reloads};
             if (*plugin->name)

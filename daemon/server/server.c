@@ -3,7 +3,7 @@
 #include "server/server.h"
 
 #include "base/alloc.h"
-#include "server/desk.h"
+#include "server/handler.h"
 #include "server/metrics.h"
 
 #include <errno.h>
@@ -46,9 +46,9 @@ typedef struct server {
     timer phase_end, quiet, trim;
     router *router;
     metrics *metrics;
-    ledger jobs;
+    job_table jobs;
     registry plugins;
-    desk desk;
+    handler handler;
 } server;
 
 static void set_timer(server *self, timer *which, nanos after)
@@ -71,7 +71,7 @@ static void begin_draining(server *self)
              in_seconds(self->config->grace));
     metrics_set_trouble(self->metrics, "stopping");
     sd_notify(false, "STOPPING=1");
-    desk_close(&self->desk);
+    handler_close(&self->handler);
     self->send_until = self->loop.timers.now + self->config->grace;
     set_timer(self, &self->phase_end, self->config->grace);
 }
@@ -94,7 +94,7 @@ static void on_phase_end(timer *phase_end)
     self->phase = CUTTING;
     if (self->jobs.by_id.count > 0)
         log_warning("the grace is over (--grace); ending %zu jobs", self->jobs.by_id.count);
-    ledger_stop_all(&self->jobs, STATUS(SHUTTING_DOWN));
+    job_table_stop_all(&self->jobs, STATUS(SHUTTING_DOWN));
 }
 
 static bool has_finished_leaving(server *self)
@@ -109,7 +109,7 @@ static bool has_finished_leaving(server *self)
 /* Returns whether the phase changed. */
 static bool advance(server *self)
 {
-    holding held = self->jobs.clients.admission.all;
+    usage held = self->jobs.clients.admission.all;
     if (self->phase == STARTING && registry_has_settled(&self->plugins, 1))
         become_ready(self);
     else if (held.jobs == 0 &&
@@ -155,7 +155,7 @@ static void receive(server *self)
     size_t count = 0, bytes = 0;
     for (; count < TURN_MESSAGES && bytes < TURN_BYTES && router_receive(self->router, &message);
          count++) {
-        desk_take(&self->desk, &message);
+        handler_take(&self->handler, &message);
         bytes += message.size;
     }
     if (count == 0)
@@ -172,7 +172,7 @@ static void turn(server *self)
     /* Sending replies can unpause a client, or show that it has left. */
     do {
         registry_tend(&self->plugins);
-        desk_tend(&self->desk);
+        handler_tend(&self->handler);
     } while (clients_flush(&self->jobs.clients) || advance(self));
     log_flush();
 }
@@ -186,7 +186,7 @@ static sigset_t stop_signals(void)
     return both;
 }
 
-static bool take_signals(server *self, phrase *why)
+static bool take_signals(server *self, error_text *why)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGIO, SIG_IGN);   /* sent when a writer waits for a snapshot's lease */
@@ -200,11 +200,11 @@ static bool take_signals(server *self, phrase *why)
            refuse(why, "cannot set up the event loop: %s", strerror(errno));
 }
 
-static bool open_sockets(server *self, phrase *why)
+static bool open_sockets(server *self, error_text *why)
 {
     const char *metrics_address = self->config->metrics_address;
     if (metrics_address &&
-        !(self->metrics = metrics_new(metrics_address, &self->loop, &self->desk.sources, why)))
+        !(self->metrics = metrics_new(metrics_address, &self->loop, &self->handler.sources, why)))
         return false;
     return (self->router = router_new(self->config, &self->loop, why)) != NULL;
 }
@@ -228,10 +228,10 @@ static void send_last_replies(server *self)
 static void serve(server *self)
 {
     const config *settings = self->config;
-    ledger_init(&self->jobs, &self->loop.timers, router_carrier(self->router), settings->max_queue,
-                settings->client_stall);
+    job_table_init(&self->jobs, &self->loop.timers, router_transport(self->router),
+                   settings->max_queue, settings->client_stall);
     registry_init(&self->plugins, settings, &self->loop);
-    desk_init(&self->desk, settings, &self->jobs, &self->plugins);
+    handler_init(&self->handler, settings, &self->jobs, &self->plugins);
     set_timer(self, &self->quiet, 0);
 
     while (self->phase != STOPPED && !self->is_hurried)
@@ -246,15 +246,15 @@ static void serve(server *self)
         _exit(EXIT_FAILURE);
     }
     send_last_replies(self);
-    desk_release(&self->desk);
-    ledger_release(&self->jobs);
+    handler_release(&self->handler);
+    job_table_release(&self->jobs);
     log_info("stopped");
 }
 
 int server_run(const config *settings)
 {
     server self = {.config = settings, .phase_end.fire = on_phase_end, .trim.fire = on_trim};
-    phrase why;
+    error_text why;
     bool is_open = take_signals(&self, &why) && open_sockets(&self, &why);
     if (is_open)
         serve(&self);

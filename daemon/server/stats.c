@@ -3,11 +3,11 @@
 #include "base/alloc.h"
 
 typedef Puzzled__V1__StatsReply stats_reply;
-typedef Puzzled__V1__PluginStats plugin_stats;
+typedef Puzzled__V1__PluginStats wire_plugin_stats;
 
 /* A PluginStats with all that it points to. */
 typedef struct entry {
-    plugin_stats stats;
+    wire_plugin_stats stats;
     Puzzled__V1__Histogram queue_time, solve_time;
     Puzzled__V1__StatusCount counts[STATUS_COUNT], *count_list[STATUS_COUNT];
 } entry;
@@ -23,9 +23,9 @@ static Puzzled__V1__Histogram *describe_histogram(Puzzled__V1__Histogram *to, co
     return to;
 }
 
-static plugin_stats *describe_tally(entry *to, const tally *from)
+static wire_plugin_stats *describe_stats(entry *to, const plugin_stats *from)
 {
-    plugin_stats *stats = &to->stats;
+    wire_plugin_stats *stats = &to->stats;
     puzzled__v1__plugin_stats__init(stats);
     stats->name = (char *)from->plugin;
     stats->worker_restarts = from->worker_restarts;
@@ -44,9 +44,9 @@ static plugin_stats *describe_tally(entry *to, const tally *from)
     return stats;
 }
 
-static plugin_stats *describe_pool(entry *to, const pool *from)
+static wire_plugin_stats *describe_pool(entry *to, const pool *from)
 {
-    plugin_stats *stats = describe_tally(to, &from->tally);
+    wire_plugin_stats *stats = describe_stats(to, &from->stats);
     pool_census census = pool_count(from);
     stats->waiting_jobs = from->queue.length;
     stats->running_jobs = census.held_jobs;
@@ -61,20 +61,20 @@ stats_reply *stats_new(const stats_sources *from)
     TAILQ_FOREACH (each, &from->plugins->slots, in_registry)
         most++;
     stats_reply *self =
-        must(malloc(sizeof *self + most * (sizeof(entry) + sizeof(plugin_stats *))));
+        must(malloc(sizeof *self + most * (sizeof(entry) + sizeof(wire_plugin_stats *))));
     entry *entries = (entry *)(self + 1);
 
     const clients *all = &from->jobs->clients;
     puzzled__v1__stats_reply__init(self);
     self->uptime_ms = (uint64_t)(all->timers->now - from->started) / MILLISECOND;
     self->active_clients = clients_count_active(all);
-    self->queue_bytes = holding_total(all->admission.all);
+    self->queue_bytes = usage_total(all->admission.all);
     self->dropped_replies = all->dropped_replies;
     self->stalled_clients = all->stalled;
     self->refused_files = from->plugins->past_refusals;
 
-    self->plugins = (plugin_stats **)(entries + most);
-    self->plugins[self->n_plugins++] = describe_tally(entries++, from->nameless);
+    self->plugins = (wire_plugin_stats **)(entries + most);
+    self->plugins[self->n_plugins++] = describe_stats(entries++, from->nameless);
     TAILQ_FOREACH (each, &from->plugins->slots, in_registry) {
         self->refused_files += each->refusals;
         if (slot_has_figures(each))

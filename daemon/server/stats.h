@@ -1,13 +1,13 @@
 /* The daemon's figures at one moment, for the stats call and for the metrics page. */
 #pragma once
 
-#include "jobs/ledger.h"
+#include "jobs/job_table.h"
 #include "registry/registry.h"
 
 typedef struct stats_sources {
-    const ledger *jobs;
+    const job_table *jobs;
     const registry *plugins;
-    const tally *nameless; /* requests that were refused before they named a plugin */
+    const plugin_stats *nameless; /* requests that were refused before they named a plugin */
     nanos started;
 } stats_sources;
 

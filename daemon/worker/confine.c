@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-bool confine_memory(uint64_t bytes, phrase *why)
+bool confine_memory(uint64_t bytes, error_text *why)
 {
     FILE *score = fopen("/proc/self/oom_score_adj", "we");
     if (score) {
@@ -109,7 +109,7 @@ static int add_rules(scmp_filter_ctx filter)
     return error;
 }
 
-bool confine_system_calls(phrase *why)
+bool confine_system_calls(error_text *why)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     int error = filter ? add_rules(filter) : -ENOMEM;

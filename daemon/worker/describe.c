@@ -39,7 +39,7 @@ static Puzzled__V1__OptionInfo **describe_options(const vtable *table)
     return list;
 }
 
-size_t describe_plugin(const vtable *table, char *packed, phrase *why)
+size_t describe_plugin(const vtable *table, char *packed, error_text *why)
 {
     const puzzled_plugin *plugin = &table->plugin;
     Puzzled__V1__PluginInfo info = PUZZLED__V1__PLUGIN_INFO__INIT;
@@ -59,7 +59,7 @@ size_t describe_plugin(const vtable *table, char *packed, phrase *why)
     info.can_generate = plugin->generate != NULL;
 
     if (puzzled__v1__plugin_info__get_packed_size(&info) > CHANNEL_MAX_DESCRIPTION) {
-        phrase_set(why, "its texts, example and schema have more than 1 MiB; shorten them");
+        error_text_set(why, "its texts, example and schema have more than 1 MiB; shorten them");
         return 0;
     }
     return puzzled__v1__plugin_info__pack(&info, (uint8_t *)packed);

@@ -1,7 +1,7 @@
 #include "worker/host.h"
 
-#include "worker/draft.h"
-#include "worker/intake.h"
+#include "worker/job_args.h"
+#include "worker/report_builder.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -16,16 +16,16 @@ static struct {
     bool want_progress;
     _Atomic bool told_to_stop;
     size_t reserved;
-    intake intake;
-    draft draft;
+    job_args args;
+    report_builder report;
 } call;
 
-/* Fills a phrase from the arguments of the variadic function that it stands in. */
+/* Fills a text from the arguments of the variadic function that it stands in. */
 #define SET_FROM_ARGUMENTS(target, format)                                                         \
     do {                                                                                           \
         va_list args;                                                                              \
         va_start(args, format);                                                                    \
-        phrase_vset(target, format, args);                                                         \
+        error_text_vset(target, format, args);                                                     \
         va_end(args);                                                                              \
     } while (0)
 
@@ -33,30 +33,31 @@ static struct {
 
 static puzzled_outcome settle_format(puzzled_outcome outcome)
 {
-    char *name = call.draft.format;
+    char *name = call.report.format;
     if (!*name)
-        draft_set_format(&call.draft, intake_output_format(&call.intake, call.table));
+        report_builder_set_format(&call.report, job_args_output_format(&call.args, call.table));
     const puzzled_format *format = vtable_format(call.table, name, PUZZLED_FORMAT_WRITE);
-    call.draft.facts.binary = format && format->flags & PUZZLED_FORMAT_BINARY;
+    call.report.facts.binary = format && format->flags & PUZZLED_FORMAT_BINARY;
     if (format || !*name)
         return outcome;
-    phrase_set(&call.draft.message,
-               "the plugin set the format \"%s\", which it does not list as written", name);
-    call.draft.facts.input = 0;
+    error_text_set(&call.report.message,
+                   "the plugin set the format \"%s\", which it does not list as written", name);
+    call.report.facts.input = 0;
     return PUZZLED_FAILED;
 }
 
 static void finish(puzzled_outcome outcome)
 {
-    report_facts *facts = &call.draft.facts;
+    report_facts *facts = &call.report.facts;
     facts->duration = clock_now() - facts->started;
     facts->stopped_early = call.told_to_stop && !facts->optimal;
-    draft_finish(&call.draft, outcome_has_result(outcome) ? settle_format(outcome) : outcome);
+    report_builder_finish(&call.report,
+                          outcome_has_result(outcome) ? settle_format(outcome) : outcome);
 }
 
 _Noreturn static void abandon(puzzled_outcome outcome)
 {
-    call.draft.facts.input = 0;
+    call.report.facts.input = 0;
     finish(outcome);
     call.outlet->abandon();
     abort();
@@ -66,17 +67,17 @@ _Noreturn static void abandon(puzzled_outcome outcome)
 static char *make_room(size_t size, size_t slack)
 {
     call.reserved = 0;
-    if (size <= call.outlet->max_answer - call.draft.facts.data_size + slack)
-        return draft_end(&call.draft);
-    phrase_set(&call.draft.message,
-               "the answer is larger than the limit of %zu bytes (--max-answer)",
-               call.outlet->max_answer);
+    if (size <= call.outlet->max_answer - call.report.facts.data_size + slack)
+        return report_builder_end(&call.report);
+    error_text_set(&call.report.message,
+                   "the answer is larger than the limit of %zu bytes (--max-answer)",
+                   call.outlet->max_answer);
     abandon(PUZZLED_TOO_LARGE);
 }
 
 static const char *option(UNUSED const puzzled_job *job, const char *name)
 {
-    return intake_option(&call.intake, call.table, name);
+    return job_args_option(&call.args, call.table, name);
 }
 
 static void write_output(UNUSED const puzzled_job *job, const void *data, size_t size)
@@ -84,19 +85,19 @@ static void write_output(UNUSED const puzzled_job *job, const void *data, size_t
     char *room = make_room(size, 0);
     if (size > 0)
         memcpy(room, data, size);
-    call.draft.facts.data_size += size;
+    call.report.facts.data_size += size;
 }
 
 PRINTF_LIKE(2) static void print(UNUSED const puzzled_job *job, const char *format, ...)
 {
-    size_t room = call.outlet->max_answer - call.draft.facts.data_size + 1;
+    size_t room = call.outlet->max_answer - call.report.facts.data_size + 1;
     va_list args;
     va_start(args, format);
-    int length = vsnprintf(draft_end(&call.draft), room, format, args);
+    int length = vsnprintf(report_builder_end(&call.report), room, format, args);
     va_end(args);
     if (length > 0) {
         make_room((size_t)length, 0);
-        call.draft.facts.data_size += (size_t)length;
+        call.report.facts.data_size += (size_t)length;
     }
 }
 
@@ -110,40 +111,40 @@ static char *reserve(UNUSED const puzzled_job *job, size_t size)
 static void commit(UNUSED const puzzled_job *job, size_t size)
 {
     if (size > call.reserved) {
-        phrase_set(&call.draft.message, "the plugin committed %zu bytes after it reserved %zu",
-                   size, call.reserved);
+        error_text_set(&call.report.message, "the plugin committed %zu bytes after it reserved %zu",
+                       size, call.reserved);
         abandon(PUZZLED_FAILED);
     }
     make_room(size, 0);
-    call.draft.facts.data_size += size;
+    call.report.facts.data_size += size;
 }
 
 static void set_format(UNUSED const puzzled_job *job, const char *name)
 {
-    draft_set_format(&call.draft, name);
+    report_builder_set_format(&call.report, name);
 }
 
 static void set_steps(UNUSED const puzzled_job *job, uint64_t steps)
 {
-    call.draft.facts.steps = steps;
+    call.report.facts.steps = steps;
 }
 
 static void set_optimal(UNUSED const puzzled_job *job, bool proven)
 {
-    call.draft.facts.optimal = proven;
+    call.report.facts.optimal = proven;
 }
 
 PRINTF_LIKE(3)
 static void set_detail(UNUSED const puzzled_job *job, const char *key, const char *format, ...)
 {
-    phrase *value = draft_detail(&call.draft, key);
+    error_text *value = report_builder_detail(&call.report, key);
     if (value)
         SET_FROM_ARGUMENTS(value, format);
 }
 
 PRINTF_LIKE(2) static void warn(UNUSED const puzzled_job *job, const char *format, ...)
 {
-    phrase *warning = draft_warning(&call.draft);
+    error_text *warning = report_builder_warning(&call.report);
     if (warning)
         SET_FROM_ARGUMENTS(warning, format);
 }
@@ -152,8 +153,8 @@ PRINTF_LIKE(3)
 static puzzled_outcome fail(UNUSED const puzzled_job *job, puzzled_outcome outcome,
                             const char *format, ...)
 {
-    SET_FROM_ARGUMENTS(&call.draft.message, format);
-    call.draft.facts.input = 0;
+    SET_FROM_ARGUMENTS(&call.report.message, format);
+    call.report.facts.input = 0;
     return outcome;
 }
 
@@ -162,13 +163,13 @@ static puzzled_outcome fail_at(UNUSED const puzzled_job *job, puzzled_outcome ou
                                puzzled_input input, uint64_t line, uint64_t column,
                                const char *format, ...)
 {
-    phrase cause;
+    error_text cause;
     SET_FROM_ARGUMENTS(&cause, format);
-    phrase_set(&call.draft.message, "%sline %" PRIu64 ", column %" PRIu64 ": %s",
-               input == PUZZLED_IN_ANSWER ? "answer " : "", line, column, cause.chars);
-    call.draft.facts.input = (uint8_t)input;
-    call.draft.facts.line = line;
-    call.draft.facts.column = column;
+    error_text_set(&call.report.message, "%sline %" PRIu64 ", column %" PRIu64 ": %s",
+                   input == PUZZLED_IN_ANSWER ? "answer " : "", line, column, cause.chars);
+    call.report.facts.input = (uint8_t)input;
+    call.report.facts.line = line;
+    call.report.facts.column = column;
     return outcome;
 }
 
@@ -193,7 +194,7 @@ static void progress(UNUSED const puzzled_job *job, double fraction, const char 
 
 PRINTF_LIKE(1) static void log_line(const char *format, ...)
 {
-    phrase line;
+    error_text line;
     SET_FROM_ARGUMENTS(&line, format);
     fprintf(stderr, "%s\n", line.chars);
 }
@@ -219,35 +220,35 @@ static const puzzled_host host = {
     .log_line = log_line,
 };
 
-bool host_init(const vtable *table, const char *data_dir, phrase *why)
+bool host_init(const vtable *table, const char *data_dir, error_text *why)
 {
     static puzzled_setup setup;
     setup = (puzzled_setup){.struct_size = sizeof setup, .host = &host, .data_dir = data_dir};
-    draft_begin(&call.draft, NULL);
+    report_builder_begin(&call.report, NULL);
     if (!table->plugin.init || table->plugin.init(&setup) == PUZZLED_OK)
         return true;
-    const char *message = call.draft.message.chars;
+    const char *message = call.report.message.chars;
     return refuse(why, "its init failed: %s",
                   *message ? message : "it gave no reason; call host->fail to give one");
 }
 
-const report_facts *host_run(const vtable *table, const order *from, const host_outlet *outlet)
+const report_facts *host_run(const vtable *table, const job_record *from, const host_outlet *outlet)
 {
     call.table = table;
     call.outlet = outlet;
     call.want_progress = from->want_progress;
     atomic_store_explicit(&call.told_to_stop, false, memory_order_relaxed);
     call.reserved = 0;
-    draft_begin(&call.draft, outlet->record);
+    report_builder_begin(&call.report, outlet->record);
 
-    puzzled_outcome outcome = intake_read(&call.intake, table, from, &call.draft.message);
-    call.intake.job.host = &host;
-    call.intake.job.max_output = outlet->max_answer;
-    call.draft.facts.started = clock_now();
+    puzzled_outcome outcome = job_args_read(&call.args, table, from, &call.report.message);
+    call.args.job.host = &host;
+    call.args.job.max_output = outlet->max_answer;
+    call.report.facts.started = clock_now();
     if (outcome == PUZZLED_OK) {
         errno = 0; /* so that a crash is not put down to an earlier job's ENOMEM */
-        outcome = call.intake.call(&call.intake.job);
+        outcome = call.args.call(&call.args.job);
     }
     finish(outcome);
-    return &call.draft.facts;
+    return &call.report.facts;
 }

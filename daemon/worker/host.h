@@ -10,7 +10,7 @@ typedef struct host_outlet {
     char *record; /* channel_report_room(max_answer) bytes for the report */
     size_t max_answer;
     const _Atomic uint32_t *stop;
-    progress_board *progress; /* needed only if the order wants progress */
+    progress_board *progress; /* needed only if the record wants progress */
     uint32_t job;             /* for the progress notes */
     /* Called in the middle of the plugin's call, with the report complete, when the output has
      * passed the limit. It must not return. */
@@ -18,7 +18,8 @@ typedef struct host_outlet {
 } host_outlet;
 
 /* Runs the plugin's init, if it has one. `data_dir` must outlive the plugin. */
-bool host_init(const vtable *table, const char *data_dir, phrase *why);
+bool host_init(const vtable *table, const char *data_dir, error_text *why);
 
 /* Runs one job, and returns the facts of the report that it leaves in the outlet's record. */
-const report_facts *host_run(const vtable *table, const order *from, const host_outlet *outlet);
+const report_facts *host_run(const vtable *table, const job_record *from,
+                             const host_outlet *outlet);

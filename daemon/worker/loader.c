@@ -27,7 +27,7 @@ static uint64_t promised_size(int fd, const ElfW(Ehdr) * header)
 }
 
 /* dlopen does not notice a file that was cut short: it crashes, or runs zeros for code. */
-static bool check_whole(int fd, phrase *why)
+static bool check_whole(int fd, error_text *why)
 {
     struct stat file;
     ElfW(Ehdr) header = {0};
@@ -47,7 +47,7 @@ static bool check_whole(int fd, phrase *why)
     return true;
 }
 
-static bool check_file(const char *path, phrase *why)
+static bool check_file(const char *path, error_text *why)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -66,7 +66,7 @@ static const char *advice_on(const char *error)
     return "build it for this machine, and install the libraries that ldd lists";
 }
 
-static bool explain_dlopen(const char *path, phrase *why)
+static bool explain_dlopen(const char *path, error_text *why)
 {
     const char *error = dlerror();
     size_t length = strlen(path);
@@ -76,7 +76,7 @@ static bool explain_dlopen(const char *path, phrase *why)
 }
 
 bool loader_load(vtable *table, const char *path, const char *name, const char *data_dir,
-                 _Atomic uint32_t *stage, phrase *why)
+                 _Atomic uint32_t *stage, error_text *why)
 {
     if (!check_file(path, why))
         return false;

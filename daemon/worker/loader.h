@@ -7,4 +7,4 @@
 /* Opens `path`, which must contain a slash, and runs the plugin's init. `stage` follows along, in
  * case the plugin's code does not return. `data_dir` must outlive the plugin. */
 bool loader_load(vtable *table, const char *path, const char *name, const char *data_dir,
-                 _Atomic uint32_t *stage, phrase *why);
+                 _Atomic uint32_t *stage, error_text *why);

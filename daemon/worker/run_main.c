@@ -37,15 +37,15 @@ typedef struct request {
     const char *plugin_file, *puzzle_file, *answer_file;
     bool use_example;
     nanos timeout;
-    order_parts parts;
-    const char *options[2 * ORDER_MAX_OPTIONS];
+    job_input parts;
+    const char *options[2 * JOB_MAX_OPTIONS];
 } request;
 
 static void add_option(request *self, char *pair)
 {
     char *equals = strchr(pair, '=');
-    if (!equals || self->parts.option_count == ORDER_MAX_OPTIONS)
-        errx(EXIT_BAD_INPUT, "-o takes KEY=VALUE, up to %d times", ORDER_MAX_OPTIONS);
+    if (!equals || self->parts.option_count == JOB_MAX_OPTIONS)
+        errx(EXIT_BAD_INPUT, "-o takes KEY=VALUE, up to %d times", JOB_MAX_OPTIONS);
     *equals = '\0';
     self->options[2 * self->parts.option_count] = pair;
     self->options[2 * self->parts.option_count++ + 1] = equals + 1;
@@ -59,11 +59,11 @@ static void take_flag(request *self, int flag)
         self->use_example = true;
         break;
     case 'c':
-        self->parts.call = ORDER_CHECK;
+        self->parts.call = JOB_CHECK;
         self->answer_file = optarg;
         break;
     case 'g':
-        self->parts.call = ORDER_GENERATE;
+        self->parts.call = JOB_GENERATE;
         break;
     case 's':
         if (!parse_count(optarg, 10, &self->parts.seed))
@@ -116,7 +116,7 @@ static void read_arguments(request *self, int argc, char **argv)
         take_flag(self, flag);
     if (argc - optind < 1 || argc - optind > 2)
         errx(EXIT_BAD_INPUT, "give a plugin file and at most one puzzle; see puzzled-run --help");
-    if ((argc - optind == 2) + self->use_example + (self->parts.call == ORDER_GENERATE) > 1)
+    if ((argc - optind == 2) + self->use_example + (self->parts.call == JOB_GENERATE) > 1)
         errx(EXIT_BAD_INPUT, "give only one of a puzzle, --example and --generate");
     self->plugin_file = argv[optind];
     self->puzzle_file = argc - optind == 2 ? argv[optind + 1] : "-";
@@ -134,7 +134,7 @@ static void load(vtable *table, const char *file)
     name_data_folder(memcpy(data_dir, path, strlen(path) + 1));
 
     _Atomic uint32_t stage;
-    phrase why;
+    error_text why;
     if (!loader_load(table, path, name, data_dir, &stage, &why))
         errx(EXIT_BAD_INPUT, "%s: %s", file, why.chars);
 }
@@ -152,7 +152,7 @@ static char *read_file(const char *path, size_t *size)
     return content;
 }
 
-static void use_example(order_parts *parts, const puzzled_plugin *plugin)
+static void use_example(job_input *parts, const puzzled_plugin *plugin)
 {
     if (!plugin->example)
         errx(EXIT_BAD_INPUT, "%s has no example", plugin->name);
@@ -207,7 +207,7 @@ int main(int argc, char **argv)
     char *puzzle = NULL, *answer = NULL;
     if (job.use_example)
         use_example(&job.parts, &table.plugin);
-    else if (job.parts.call != ORDER_GENERATE)
+    else if (job.parts.call != JOB_GENERATE)
         job.parts.puzzle = puzzle = read_file(job.puzzle_file, &job.parts.puzzle_size);
     if (job.answer_file)
         job.parts.answer = answer = read_file(job.answer_file, &job.parts.answer_size);

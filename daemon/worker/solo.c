@@ -39,16 +39,16 @@ static void abandon(void)
     errx(EXIT_NO_ANSWER, "%s", read_report()->message);
 }
 
-const report *solo_run(const vtable *table, const order_parts *parts, nanos timeout)
+const report *solo_run(const vtable *table, const job_input *parts, nanos timeout)
 {
     if (!record)
         record = mmap(NULL, channel_report_room(MAX_ANSWER), PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     /* A block of its own, so that valgrind and ASan see reads past the input's padding. */
-    order *job = malloc(order_size(parts));
+    job_record *job = malloc(job_record_size(parts));
     if (record == MAP_FAILED || !job)
         errx(EXIT_NO_ANSWER, "out of memory");
-    order_write(job, parts);
+    job_record_write(job, parts);
 
     host_outlet outlet = {
         .record = record, .max_answer = MAX_ANSWER, .stop = &stop, .abandon = abandon};

@@ -6,7 +6,7 @@
 
 #define END_OF(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
 
-static bool check_size(const char *type, uint32_t size, size_t least, phrase *why)
+static bool check_size(const char *type, uint32_t size, size_t least, error_text *why)
 {
     return size >= least ||
            refuse(why,
@@ -15,7 +15,7 @@ static bool check_size(const char *type, uint32_t size, size_t least, phrase *wh
                   type, size, PUZZLED_ABI_MAJOR, least);
 }
 
-static bool check_abi(const puzzled_abi *abi, phrase *why)
+static bool check_abi(const puzzled_abi *abi, error_text *why)
 {
     if (abi->major == 0)
         return refuse(why,
@@ -57,7 +57,8 @@ static size_t copy_list(void *ours, size_t our_size, const void *theirs, size_t 
     return count;
 }
 
-static bool check_names(const void *list, size_t count, size_t size, const char *kind, phrase *why)
+static bool check_names(const void *list, size_t count, size_t size, const char *kind,
+                        error_text *why)
 {
     if (count > VTABLE_MAX_LIST)
         return refuse(why, "it lists more than %d %ss; end the list with {NULL}", VTABLE_MAX_LIST,
@@ -73,7 +74,7 @@ static bool check_names(const void *list, size_t count, size_t size, const char 
     return true;
 }
 
-static bool check_fields(const vtable *self, const char *name, phrase *why)
+static bool check_fields(const vtable *self, const char *name, error_text *why)
 {
     const puzzled_plugin *plugin = &self->plugin;
     if (!plugin->name)
@@ -107,7 +108,7 @@ const puzzled_format *vtable_format(const vtable *self, const char *name, uint32
     return NULL;
 }
 
-bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, phrase *why)
+bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, error_text *why)
 {
     if (!theirs)
         return refuse(why, "puzzled_plugin_entry returned NULL; return a static puzzled_plugin");

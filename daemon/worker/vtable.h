@@ -2,7 +2,7 @@
  * plugin.h the plugin was compiled with. */
 #pragma once
 
-#include "base/phrase.h"
+#include "base/error_text.h"
 
 #include <puzzled/plugin.h>
 
@@ -21,4 +21,4 @@ size_t vtable_example_size(const puzzled_plugin *plugin);
 const puzzled_format *vtable_format(const vtable *self, const char *name, uint32_t flag);
 
 /* `name` is what the plugin's file is called. `why` tells the author what to mend. */
-bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, phrase *why);
+bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, error_text *why);

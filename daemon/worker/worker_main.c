@@ -1,11 +1,11 @@
-/* puzzled-worker NAME DATA_DIR: loads one version of one plugin, and runs batches of its jobs until
+/* puzzled-worker NAME DATA_DIR: loads one version of one plugin, and runs chunks of its jobs until
  * the daemon hangs up. See channel/channel.h. */
 
 #include "worker/confine.h"
 #include "worker/describe.h"
-#include "worker/draft.h"
 #include "worker/host.h"
 #include "worker/loader.h"
+#include "worker/report_builder.h"
 
 #include <err.h>
 #include <errno.h>
@@ -63,7 +63,7 @@ static void give_way(void)
         sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
 
-static bool load(const char *name, const char *data_dir, phrase *why)
+static bool load(const char *name, const char *data_dir, error_text *why)
 {
     const channel_terms *terms = &shared.terms;
     if (!confine_memory(terms->max_memory + shared.size, why) ||
@@ -79,19 +79,19 @@ static bool load(const char *name, const char *data_dir, phrase *why)
 /* Reports the plugin's description, or why it cannot serve. */
 static bool introduce(const char *name, const char *data_dir)
 {
-    static draft first;
-    draft_begin(&first, shared.reports);
+    static report_builder first;
+    report_builder_begin(&first, shared.reports);
     if (load(name, data_dir, &first.message))
-        first.facts.data_size = describe_plugin(&table, draft_end(&first), &first.message);
+        first.facts.data_size = describe_plugin(&table, report_builder_end(&first), &first.message);
     bool loaded = first.facts.data_size > 0;
-    draft_finish(&first, loaded ? PUZZLED_OK : PUZZLED_FAILED);
+    report_builder_finish(&first, loaded ? PUZZLED_OK : PUZZLED_FAILED);
     publish();
     return loaded;
 }
 
-static void run_batch(void)
+static void run_chunk(void)
 {
-    const char *next = shared.orders;
+    const char *next = shared.records;
     host_outlet outlet = {
         .record = shared.reports,
         .max_answer = shared.terms.max_answer,
@@ -99,10 +99,10 @@ static void run_batch(void)
         .progress = &shared.control->progress,
         .abandon = publish_and_leave,
     };
-    for (; outlet.record - shared.reports < CHANNEL_BATCH_BYTES; outlet.job++) {
+    for (; outlet.record - shared.reports < CHANNEL_CHUNK_BYTES; outlet.job++) {
         if (!channel_claim(&shared, outlet.job))
             return;
-        const order *job = (const order *)next;
+        const job_record *job = (const job_record *)next;
         const report_facts *facts = host_run(&table, job, &outlet);
         /* What the plugin still holds would be the next job's undoing. */
         if (facts->outcome == PUZZLED_OUT_OF_MEMORY)
@@ -113,9 +113,9 @@ static void run_batch(void)
     }
 }
 
-/* Ends this batch and waits for the next. False if the daemon has hung up, or if the plugin has
+/* Ends this chunk and waits for the next. False if the daemon has hung up, or if the plugin has
  * closed the doorbell. */
-static bool await_batch(void)
+static bool await_chunk(void)
 {
     char ring = 0;
     shared.control->finished = true;
@@ -125,7 +125,7 @@ static bool await_batch(void)
 
 int main(int argc, char **argv)
 {
-    phrase why;
+    error_text why;
     if (!channel_attach(&shared, argc == 3 ? CHANNEL_MEMORY_FD : -1, &why))
         errx(2, "%s", why.chars);
     close(CHANNEL_MEMORY_FD);
@@ -141,8 +141,8 @@ int main(int argc, char **argv)
 
     if (!introduce(argv[1], argv[2]))
         leave();
-    while (await_batch())
-        run_batch();
+    while (await_chunk())
+        run_chunk();
     if (table.plugin.fini)
         table.plugin.fini();
     leave();

@@ -1,12 +1,12 @@
 /* An input is what a worker leaves in its channel. It is a plugin's description, or the reports and
- * the progress note of a batch at which the daemon looks twice. Whatever the bytes are, each
+ * the progress note of a chunk at which the daemon looks twice. Whatever the bytes are, each
  * job must end or go back to its queue exactly once, and every reply must be fit to send. */
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/unpack.h"
 #include "jobs/ending.h"
-#include "jobs/ledger.h"
-#include "pool/batch.h"
+#include "jobs/job_table.h"
+#include "pool/chunk.h"
 #include "pool/version.h"
 
 #include "require.h"
@@ -17,7 +17,7 @@ enum { JOBS = 4, DESCRIPTION = 0xff, MAX_ANSWER = 512 };
 
 /* An input starts with this. The rest is the shared memory. */
 typedef struct script {
-    uint8_t stopping; /* a bit for each job that is cancelled in the batch; or DESCRIPTION */
+    uint8_t stopping; /* a bit for each job that is cancelled in the chunk; or DESCRIPTION */
     struct look {
         int8_t claimed, published;
     } looks[2];
@@ -26,11 +26,11 @@ typedef struct script {
 
 typedef struct scene {
     timers clock;
-    ledger jobs;
+    job_table jobs;
     queue queue;
-    tally tally;
+    plugin_stats stats;
     timer holder;
-    batch batch;
+    chunk chunk;
     channel_control control;
     unsigned finals[JOBS];
 } scene;
@@ -42,7 +42,7 @@ static send_outcome take_reply(void *context, const outgoing *message)
     if (!memory)
         memory = unpacker_new();
     ProtobufCMessage *unpacked;
-    phrase why;
+    error_text why;
     REQUIRE(unpack(memory, &puzzled__v1__reply__descriptor, message->body, message->size, &unpacked,
                    &why) == UNPACKED);
 
@@ -67,18 +67,19 @@ static void hand_out_jobs(scene *self, uint8_t stopping)
 {
     uint8_t storage[8];
     envelope from = envelope_append(storage, 0, (envelope_frame){(const uint8_t *)"a", 1});
-    order_parts parts = {.want_progress = true};
-    phrase why;
+    job_input parts = {.want_progress = true};
+    error_text why;
     for (uint64_t id = 0; id < JOBS; id++) {
-        application form = {clients_get(&self->jobs.clients, from), from, id, SECOND, &parts};
-        REQUIRE(ledger_admit(&self->jobs, &form, &self->queue, &self->tally, &why) == STATUS(OK));
+        job_spec form = {clients_get(&self->jobs.clients, from), from, id, SECOND, &parts};
+        REQUIRE(job_table_admit(&self->jobs, &form, &self->queue, &self->stats, &why) ==
+                STATUS(OK));
     }
-    self->batch.first = JOBS; /* as if the last batch had been quick */
-    batch_fill(&self->batch);
-    REQUIRE(self->batch.end == JOBS);
+    self->chunk.first = JOBS; /* as if the last chunk had been quick */
+    chunk_fill(&self->chunk);
+    REQUIRE(self->chunk.end == JOBS);
     for (uint64_t id = 0; id < JOBS; id++)
         if (stopping >> id & 1)
-            ledger_cancel(&self->jobs, from, id);
+            job_table_cancel(&self->jobs, from, id);
 }
 
 /* As pool/worker.c does, up to the worker's death. */
@@ -88,13 +89,13 @@ static void keep_watch(scene *self, const script *acts)
     for (size_t i = 0; sound && i < sizeof acts->looks / sizeof *acts->looks; i++) {
         self->control.claimed = (uint32_t)acts->looks[i].claimed;
         self->control.published = (uint32_t)acts->looks[i].published;
-        sound = batch_settle(&self->batch, "1.0");
-        REQUIRE(self->batch.end - self->batch.first <= 1);
+        sound = chunk_settle(&self->chunk, "1.0");
+        REQUIRE(self->chunk.end - self->chunk.first <= 1);
         self->control.progress.serial += acts->progress_serial;
-        batch_relay_progress(&self->batch);
+        chunk_relay_progress(&self->chunk);
     }
-    if (batch_running(&self->batch))
-        job_fail(batch_take_running(&self->batch), STATUS(PLUGIN_FAILED), "the worker died");
+    if (chunk_running(&self->chunk))
+        job_fail(chunk_take_running(&self->chunk), STATUS(PLUGIN_FAILED), "the worker died");
 }
 
 static void require_each_job_once(scene *self)
@@ -110,21 +111,21 @@ static void require_each_job_once(scene *self)
     clients_flush(&self->jobs.clients);
     for (size_t id = 0; id < JOBS; id++)
         REQUIRE(self->finals[id] == 1);
-    REQUIRE(holding_total(self->jobs.clients.admission.all) == 0);
+    REQUIRE(usage_total(self->jobs.clients.admission.all) == 0);
 }
 
-static void run_batch(const script *acts, const char *reports, size_t size)
+static void run_chunk(const script *acts, const char *reports, size_t size)
 {
-    static _Alignas(order) char orders[JOBS * 256];
+    static _Alignas(job_record) char records[JOBS * 256];
     static scene self;
-    self = (scene){.batch = {.queue = &self.queue, .wake_holder = &self.holder}};
-    self.batch.channel = (channel){.terms.max_answer = MAX_ANSWER,
+    self = (scene){.chunk = {.queue = &self.queue, .wake_holder = &self.holder}};
+    self.chunk.channel = (channel){.terms.max_answer = MAX_ANSWER,
                                    .control = &self.control,
-                                   .orders = orders,
+                                   .records = records,
                                    .reports = (char *)reports,
                                    .reports_size = size};
     queue_init(&self.queue);
-    ledger_init(&self.jobs, &self.clock, (carrier){take_reply, &self}, 1 << 20, SECOND);
+    job_table_init(&self.jobs, &self.clock, (transport){take_reply, &self}, 1 << 20, SECOND);
 
     hand_out_jobs(&self, acts->stopping);
     memset(&self.control.progress.note, 0xe2, sizeof self.control.progress.note); /* no NUL */
@@ -132,14 +133,14 @@ static void run_batch(const script *acts, const char *reports, size_t size)
     keep_watch(&self, acts);
     require_each_job_once(&self);
 
-    ledger_release(&self.jobs);
+    job_table_release(&self.jobs);
     timers_release(&self.clock);
 }
 
 static void describe(const char *packed, size_t size)
 {
     version *plugin = version_new("a", "/a.so", -1, "", true);
-    phrase why = {""};
+    error_text why = {""};
     if (version_describe(plugin, packed, size, &why))
         REQUIRE(strcmp(plugin->info->name, "a") == 0 && is_text(plugin->info->version) &&
                 is_text(plugin->info->summary) && is_text(plugin->info->schema));
@@ -163,6 +164,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (acts.stopping == DESCRIPTION)
         describe(memory, size - sizeof acts);
     else
-        run_batch(&acts, memory, size - sizeof acts);
+        run_chunk(&acts, memory, size - sizeof acts);
     return 0;
 }

@@ -1,5 +1,5 @@
-/* An input is the body of a request. It is refused with a reason, or becomes an order that holds
- * what was asked and fits a worker's channel. */
+/* An input is the body of a request. It is refused with a reason, or becomes a job record that
+ * holds what was asked and fits a worker's channel. */
 #include "net/request.h"
 #include "base/alloc.h"
 #include "channel/channel.h"
@@ -21,20 +21,20 @@ static void require_input(const char *input, const void *expected, size_t size)
     REQUIRE(memcmp(input + size, padding, sizeof padding) == 0);
 }
 
-static void require_order(const order_parts *parts)
+static void require_order(const job_input *parts)
 {
-    REQUIRE(parts->option_count <= ORDER_MAX_OPTIONS);
-    REQUIRE(order_size(parts) <= limits.max_request + ORDER_MAX_STRINGS);
-    order *written = must(malloc(order_size(parts)));
-    order_write(written, parts);
+    REQUIRE(parts->option_count <= JOB_MAX_OPTIONS);
+    REQUIRE(job_record_size(parts) <= limits.max_request + JOB_MAX_STRINGS);
+    job_record *written = must(malloc(job_record_size(parts)));
+    job_record_write(written, parts);
 
     const char *at = require_string(written->strings, parts->format);
     at = require_string(at, parts->output_format);
     at = require_string(at, parts->answer_format);
     for (size_t i = 0; i < 2 * parts->option_count; i++)
         at = require_string(at, parts->options[i]);
-    require_input(order_puzzle(written), parts->puzzle, parts->puzzle_size);
-    require_input(order_answer(written), parts->answer, parts->answer_size);
+    require_input(job_record_puzzle(written), parts->puzzle, parts->puzzle_size);
+    require_input(job_record_answer(written), parts->answer, parts->answer_size);
     free(written);
 }
 
@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         memory = unpacker_new();
 
     request asked;
-    phrase why = {""};
+    error_text why = {""};
     wire_status status = request_read(&asked, memory, &limits, data, size, &why);
     if (status != STATUS(OK)) {
         REQUIRE(status == STATUS(BAD_REQUEST) || status == STATUS(TOO_LARGE));
@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(asked.timeout > 0 && asked.timeout <= limits.max_timeout);
         require_order(&asked.parts);
     } else {
-        /* The desk follows this pointer, which every call shares. */
+        /* The handler follows this pointer, which every call shares. */
         REQUIRE(asked.message->call_case >= CALL(CANCEL) && asked.message->cancel);
     }
     unpacker_clear(memory);

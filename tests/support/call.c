@@ -12,7 +12,7 @@ static const vtable *prepare(const puzzled_plugin *plugin)
 {
     static const puzzled_plugin *prepared;
     static vtable table;
-    phrase why;
+    error_text why;
     if (plugin != prepared && !(vtable_adopt(&table, plugin, plugin->name, &why) &&
                                 host_init(&table, "/nonexistent", &why)))
         errx(1, "%s", why.chars);
@@ -27,9 +27,9 @@ static size_t size_of(const char *input, size_t size)
 
 call_result call_plugin(const puzzled_plugin *plugin, const call *request)
 {
-    static const order_call calls[] = {
-        [CALL_SOLVE] = ORDER_SOLVE, [CALL_CHECK] = ORDER_CHECK, [CALL_GENERATE] = ORDER_GENERATE};
-    order_parts parts = {
+    static const job_call calls[] = {
+        [CALL_SOLVE] = JOB_SOLVE, [CALL_CHECK] = JOB_CHECK, [CALL_GENERATE] = JOB_GENERATE};
+    job_input parts = {
         .call = calls[request->kind],
         .seed = request->seed,
         .format = request->format,

@@ -1,3 +1,3 @@
 puzzled_add_unit_test(daemon
-  SOURCES stage.c test_base.c test_ledger.c test_queue.c test_replies.c
+  SOURCES stage.c test_base.c test_job_table.c test_queue.c test_replies.c
   LIBRARIES puzzled_daemon)

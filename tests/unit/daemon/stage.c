@@ -29,15 +29,15 @@ void stage_open(void)
 {
     stage.holder.fire = on_holder;
     queue_init(&stage.queue);
-    ledger_init(&stage.jobs, &stage.clock, (carrier){send_reply, NULL}, STAGE_MAX_QUEUE,
-                STAGE_MAX_STALL);
+    job_table_init(&stage.jobs, &stage.clock, (transport){send_reply, NULL}, STAGE_MAX_QUEUE,
+                   STAGE_MAX_STALL);
 }
 
 void stage_close(void)
 {
-    ledger_stop_all(&stage.jobs, STATUS(SHUTTING_DOWN));
+    job_table_stop_all(&stage.jobs, STATUS(SHUTTING_DOWN));
     stage_read_all();
-    ledger_release(&stage.jobs);
+    job_table_release(&stage.jobs);
     timers_release(&stage.clock);
 }
 
@@ -51,10 +51,10 @@ wire_status stage_submit(char client_name, uint64_t id, size_t size, nanos timeo
 {
     static const char zeros[2 * STAGE_MAX_QUEUE];
     envelope from = stage_envelope(client_name);
-    order_parts parts = {.puzzle = zeros, .puzzle_size = size};
-    application form = {clients_get(&stage.jobs.clients, from), from, id, timeout, &parts};
-    phrase why;
-    return ledger_admit(&stage.jobs, &form, &stage.queue, &stage.tally, &why);
+    job_input parts = {.puzzle = zeros, .puzzle_size = size};
+    job_spec form = {clients_get(&stage.jobs.clients, from), from, id, timeout, &parts};
+    error_text why;
+    return job_table_admit(&stage.jobs, &form, &stage.queue, &stage.stats, &why);
 }
 
 job *stage_pop(void)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "jobs/ending.h"
-#include "jobs/ledger.h"
+#include "jobs/job_table.h"
 
 enum { STAGE_MAX_QUEUE = 400 * 1000, STAGE_MAX_SENT = 64 };
 #define STAGE_MAX_STALL (60 * SECOND)
@@ -18,9 +18,9 @@ typedef struct sent_reply {
 /* Criterion gives each test a process of its own. */
 extern struct stage {
     timers clock;
-    ledger jobs;
+    job_table jobs;
     queue queue;
-    tally tally;
+    plugin_stats stats;
     timer holder;
     int holder_wakes;
 

@@ -1,7 +1,7 @@
 #include "base/alloc.h"
 #include "base/amount.h"
+#include "base/error_text.h"
 #include "base/loop.h"
-#include "base/phrase.h"
 #include "base/table.h"
 #include "base/timers.h"
 
@@ -80,23 +80,24 @@ Test(table, finds_every_link_with_a_hash_as_it_grows)
     table_release(&all);
 }
 
-PRINTF_LIKE(2) static void set_through_va_list(phrase *self, const char *format, ...)
+PRINTF_LIKE(2) static void set_through_va_list(error_text *self, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    phrase_vset(self, format, args);
+    error_text_vset(self, format, args);
     va_end(args);
 }
 
-Test(phrase, is_cut_between_characters)
+Test(error_text, is_cut_between_characters)
 {
-    for (int ascii = PHRASE_SIZE - 6; ascii < PHRASE_SIZE; ascii++) {
-        char whole[2 * PHRASE_SIZE];
+    for (int ascii = ERROR_TEXT_SIZE - 6; ascii < ERROR_TEXT_SIZE; ascii++) {
+        char whole[2 * ERROR_TEXT_SIZE];
         snprintf(whole, sizeof whole, "%*s🧩🧩", ascii, "");
-        phrase printed, copied;
-        phrase_set(&printed, "%*s🧩🧩", ascii, "");
+        error_text printed, copied;
+        error_text_set(&printed, "%*s🧩🧩", ascii, "");
         set_through_va_list(&copied, "%s", whole);
-        cr_assert_eq(strlen(printed.chars), (size_t)(ascii + (ascii + 4 < PHRASE_SIZE ? 4 : 0)));
+        cr_assert_eq(strlen(printed.chars),
+                     (size_t)(ascii + (ascii + 4 < ERROR_TEXT_SIZE ? 4 : 0)));
         cr_assert_str_eq(copied.chars, printed.chars);
     }
 }

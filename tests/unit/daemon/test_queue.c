@@ -34,12 +34,12 @@ Test(queue, clients_take_turns)
 Test(queue, jobs_that_are_put_back_keep_their_turns)
 {
     submit_mixed_backlog();
-    job *batch[5];
+    job *chunk[5];
     for (int i = 0; i < 5; i++)
-        batch[i] = stage_pop();
+        chunk[i] = stage_pop();
     for (int i = 4; i > 0; i--)
-        queue_put_back(&stage.queue, batch[i]);
-    stage_finish(batch[0], 0);
+        queue_put_back(&stage.queue, chunk[i]);
+    stage_finish(chunk[0], 0);
     expect_order(2, 7);
 }
 

@@ -46,7 +46,7 @@ Test(replies, are_discarded_after_a_stall_over_the_share)
     cr_assert_eq(stage.jobs.clients.stalled, 0);
     stage_pass(2 * SECOND);
     cr_assert(stage.jobs.clients.stalled == 1 && stage.jobs.clients.dropped_replies == 1);
-    cr_assert_eq(holding_total(stage.jobs.clients.admission.all), 0);
+    cr_assert_eq(usage_total(stage.jobs.clients.admission.all), 0);
 }
 
 Test(replies, of_clients_just_under_their_shares_cannot_fill_the_queue_for_ever)

@@ -1,4 +1,4 @@
-#include "jobs/ledger.h"
+#include "jobs/job_table.h"
 
 #include "base/alloc.h"
 #include "jobs/ending.h"
@@ -15,41 +15,42 @@ static void stop_jobs_of(client *owner, wire_status status, bool are_unwanted)
     }
 }
 
-static void forsake(client *owner)
+static void cancel_client_jobs(client *owner)
 {
     stop_jobs_of(owner, STATUS(CANCELLED), true);
 }
 
-void ledger_init(ledger *self, timers *clock, carrier via, size_t max_queue, nanos max_stall)
+void job_table_init(job_table *self, timers *clock, transport via, size_t max_queue,
+                    nanos max_stall)
 {
-    *self = (ledger){.clients = {.timers = clock,
-                                 .carrier = via,
-                                 .max_stall = max_stall,
-                                 .admission.limit = max_queue,
-                                 .forsake = forsake}};
+    *self = (job_table){.clients = {.timers = clock,
+                                    .transport = via,
+                                    .max_stall = max_stall,
+                                    .admission.limit = max_queue,
+                                    .cancel_client_jobs = cancel_client_jobs}};
     clients_init(&self->clients);
 }
 
-void ledger_release(ledger *self)
+void job_table_release(job_table *self)
 {
     clients_release(&self->clients);
     table_release(&self->by_id);
 }
 
-static wire_status judge(const admission *rules, const client *owner, size_t size, phrase *why)
+static wire_status judge(const admission *rules, const client *owner, size_t size, error_text *why)
 {
     switch (admission_judge(rules, owner->held, size)) {
     case ADMIT:
         return STATUS(OK);
     case ADMIT_NOT_THIS_CLIENT:
-        phrase_set(why, "this client's quarter of --max-queue is full");
+        error_text_set(why, "this client's quarter of --max-queue is full");
         return STATUS(BUSY);
     case ADMIT_NOT_NOW:
-        phrase_set(why, "the queue is full (--max-queue)");
+        error_text_set(why, "the queue is full (--max-queue)");
         return STATUS(BUSY);
     default:
-        phrase_set(why, "the job needs %zu bytes, and the whole queue has %zu (--max-queue)", size,
-                   rules->limit);
+        error_text_set(why, "the job needs %zu bytes, and the whole queue has %zu (--max-queue)",
+                       size, rules->limit);
         return STATUS(TOO_LARGE);
     }
 }
@@ -64,17 +65,17 @@ static uint64_t hash_of(envelope from, uint64_t id)
     return table_hash(id, from.bytes, from.size);
 }
 
-wire_status ledger_admit(ledger *self, const application *asked, queue *into, tally *counts,
-                         phrase *why)
+wire_status job_table_admit(job_table *self, const job_spec *asked, queue *into,
+                            plugin_stats *counts, error_text *why)
 {
-    size_t order_bytes = order_size(asked->parts);
-    size_t size = sizeof(job) + order_bytes + asked->envelope.size;
+    size_t record_bytes = job_record_size(asked->parts);
+    size_t size = sizeof(job) + record_bytes + asked->envelope.size;
     wire_status status = judge(&self->clients.admission, asked->client, size + JOB_OVERHEAD, why);
     if (status != STATUS(OK))
         return status;
     job *added = malloc(size);
     if (!added) {
-        phrase_set(why, "the daemon has no memory for the job");
+        error_text_set(why, "the daemon has no memory for the job");
         return STATUS(BUSY);
     }
 
@@ -82,16 +83,16 @@ wire_status ledger_admit(ledger *self, const application *asked, queue *into, ta
     *added = (job){
         .index = &self->by_id,
         .client = asked->client,
-        .tally = counts,
+        .stats = counts,
         .id = asked->id,
-        .order = (order *)(added + 1),
-        .envelope = envelope_copy(asked->envelope, (char *)(added + 1) + order_bytes),
+        .record = (job_record *)(added + 1),
+        .envelope = envelope_copy(asked->envelope, (char *)(added + 1) + record_bytes),
         .size = size + JOB_OVERHEAD,
         .arrival = clock->now,
         .timeout = asked->timeout,
         .deadline.fire = on_deadline,
     };
-    order_write(added->order, asked->parts);
+    job_record_write(added->record, asked->parts);
     client_hold(added->client, added->size);
     LIST_INSERT_HEAD(&added->client->jobs, added, of_client);
     table_add(&self->by_id, &added->by_id, hash_of(added->envelope, added->id));
@@ -100,7 +101,7 @@ wire_status ledger_admit(ledger *self, const application *asked, queue *into, ta
     return STATUS(OK);
 }
 
-bool ledger_cancel(ledger *self, envelope from, uint64_t id)
+bool job_table_cancel(job_table *self, envelope from, uint64_t id)
 {
     bool found = false;
     for (table_link *link = table_find(&self->by_id, hash_of(from, id)), *next; link; link = next) {
@@ -114,7 +115,7 @@ bool ledger_cancel(ledger *self, envelope from, uint64_t id)
     return found;
 }
 
-void ledger_stop_all(ledger *self, wire_status status)
+void job_table_stop_all(job_table *self, wire_status status)
 {
     client *owner;
     LIST_FOREACH (owner, &self->clients.list, in_all)

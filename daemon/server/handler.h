@@ -1,30 +1,30 @@
-/* The front desk: it admits a request as a job, answers it on the spot, or refuses it. */
+/* Admits a request as a job, answers it on the spot, or refuses it. */
 #pragma once
 
 #include "net/request.h"
 #include "net/router.h"
 #include "server/stats.h"
 
-typedef struct desk {
+typedef struct handler {
     const config *config;
-    ledger *jobs;
+    job_table *jobs;
     registry *plugins;
     bool is_closing; /* the daemon is stopping */
 
     unpacker *memory;
-    tally nameless;
+    plugin_stats nameless;
     stats_sources sources;
     log_throttle refusals;
     TAILQ_HEAD(, waiter) waiters; /* for a scan to settle */
-} desk;
+} handler;
 
-void desk_init(desk *self, const config *settings, ledger *jobs, registry *plugins);
-void desk_release(desk *self);
+void handler_init(handler *self, const config *settings, job_table *jobs, registry *plugins);
+void handler_release(handler *self);
 
-void desk_take(desk *self, const incoming *message);
+void handler_take(handler *self, const incoming *message);
 
 /* Answers the calls whose scan has settled. Call it after registry_tend. */
-void desk_tend(desk *self);
+void handler_tend(handler *self);
 
 /* Refuses all jobs from now on, and the calls that are still waiting. */
-void desk_close(desk *self);
+void handler_close(handler *self);

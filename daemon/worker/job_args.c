@@ -1,4 +1,4 @@
-#include "worker/intake.h"
+#include "worker/job_args.h"
 
 #include "base/name.h"
 
@@ -9,19 +9,19 @@ static const char *next_string(const char **at)
     return string;
 }
 
-static bool check_format(const vtable *table, const char *name, uint32_t flag, phrase *why)
+static bool check_format(const vtable *table, const char *name, uint32_t flag, error_text *why)
 {
     if (!*name || vtable_format(table, name, flag))
         return true;
     const char *verb = flag == PUZZLED_FORMAT_READ ? "read" : "write";
-    phrase_set(why, "%s does not %s the format \"%.100s\"; it %ss ", table->plugin.name, verb, name,
-               verb);
+    error_text_set(why, "%s does not %s the format \"%.100s\"; it %ss ", table->plugin.name, verb,
+                   name, verb);
     size_t listed = 0;
     for (size_t i = 0; i < table->format_count; i++)
         if (table->formats[i].flags & flag)
-            phrase_append(why, "%s%s", listed++ ? ", " : "", table->formats[i].name);
+            error_text_append(why, "%s%s", listed++ ? ", " : "", table->formats[i].name);
     if (listed == 0)
-        phrase_append(why, "only one, which has no name");
+        error_text_append(why, "only one, which has no name");
     return false;
 }
 
@@ -33,31 +33,32 @@ static size_t find_option(const vtable *table, const char *name)
     return i;
 }
 
-static bool set_option(intake *self, const vtable *table, const char *name, const char *value,
-                       phrase *why)
+static bool set_option(job_args *self, const vtable *table, const char *name, const char *value,
+                       error_text *why)
 {
     size_t found = find_option(table, name);
     if (found < table->option_count) {
         self->values[found] = value;
         return true;
     }
-    phrase_set(why, "%s has no option \"%.100s\"; it has %s", table->plugin.name, name,
-               table->option_count ? "" : "none");
+    error_text_set(why, "%s has no option \"%.100s\"; it has %s", table->plugin.name, name,
+                   table->option_count ? "" : "none");
     for (size_t i = 0; i < table->option_count; i++)
-        phrase_append(why, "%s%s", i ? ", " : "", table->options[i].name);
+        error_text_append(why, "%s%s", i ? ", " : "", table->options[i].name);
     return false;
 }
 
-puzzled_outcome intake_read(intake *self, const vtable *table, const order *from, phrase *why)
+puzzled_outcome job_args_read(job_args *self, const vtable *table, const job_record *from,
+                              error_text *why)
 {
     const puzzled_plugin *plugin = &table->plugin;
     const char *strings = from->strings;
     puzzled_job *job = &self->job;
     *job = (puzzled_job){
         .struct_size = sizeof *job,
-        .puzzle = order_puzzle(from),
+        .puzzle = job_record_puzzle(from),
         .puzzle_size = from->puzzle_size,
-        .answer = order_answer(from),
+        .answer = job_record_answer(from),
         .answer_size = from->answer_size,
         .seed = from->seed,
     };
@@ -65,12 +66,12 @@ puzzled_outcome intake_read(intake *self, const vtable *table, const order *from
     job->output_format = next_string(&strings);
     job->answer_format = next_string(&strings);
 
-    self->call = from->call == ORDER_SOLVE   ? plugin->solve
-                 : from->call == ORDER_CHECK ? plugin->check
-                                             : plugin->generate;
+    self->call = from->call == JOB_SOLVE   ? plugin->solve
+                 : from->call == JOB_CHECK ? plugin->check
+                                           : plugin->generate;
     if (!self->call) {
-        phrase_set(why, "%s cannot %s", plugin->name,
-                   from->call == ORDER_CHECK ? "check answers" : "generate puzzles");
+        error_text_set(why, "%s cannot %s", plugin->name,
+                       from->call == JOB_CHECK ? "check answers" : "generate puzzles");
         return PUZZLED_UNSUPPORTED;
     }
     if (!check_format(table, job->format, PUZZLED_FORMAT_READ, why) ||
@@ -88,13 +89,13 @@ puzzled_outcome intake_read(intake *self, const vtable *table, const order *from
     return PUZZLED_OK;
 }
 
-const char *intake_option(const intake *self, const vtable *table, const char *name)
+const char *job_args_option(const job_args *self, const vtable *table, const char *name)
 {
     size_t found = find_option(table, name);
     return found < table->option_count ? self->values[found] : NULL;
 }
 
-const char *intake_output_format(const intake *self, const vtable *table)
+const char *job_args_output_format(const job_args *self, const vtable *table)
 {
     if (*self->job.output_format)
         return self->job.output_format;

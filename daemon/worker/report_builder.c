@@ -1,8 +1,8 @@
-#include "worker/draft.h"
+#include "worker/report_builder.h"
 
 #include <string.h>
 
-void draft_begin(draft *self, char *record)
+void report_builder_begin(report_builder *self, char *record)
 {
     self->record = record;
     self->facts = (report_facts){0};
@@ -15,19 +15,19 @@ static void set_key(char key[DRAFT_KEY_SIZE], const char *name)
     *(char *)mempcpy(key, name, strnlen(name, DRAFT_KEY_SIZE - 1)) = '\0';
 }
 
-void draft_set_format(draft *self, const char *name)
+void report_builder_set_format(report_builder *self, const char *name)
 {
     set_key(self->format, name);
 }
 
-phrase *draft_warning(draft *self)
+error_text *report_builder_warning(report_builder *self)
 {
     if (self->facts.warning_count == REPORT_MAX_WARNINGS)
         return NULL;
     return &self->warnings[self->facts.warning_count++];
 }
 
-phrase *draft_detail(draft *self, const char *key)
+error_text *report_builder_detail(report_builder *self, const char *key)
 {
     size_t i = 0;
     while (i < self->facts.detail_count &&
@@ -40,13 +40,13 @@ phrase *draft_detail(draft *self, const char *key)
     return &self->details[i].value;
 }
 
-void draft_finish(draft *self, uint32_t outcome)
+void report_builder_finish(report_builder *self, uint32_t outcome)
 {
     self->facts.outcome = outcome;
     if (!outcome_has_result(outcome))
         self->facts.data_size = 0;
 
-    char *notes = draft_end(self);
+    char *notes = report_builder_end(self);
     char *at = stpcpy(notes, self->message.chars) + 1;
     at = stpcpy(at, self->format) + 1;
     for (size_t i = 0; i < self->facts.warning_count; i++)

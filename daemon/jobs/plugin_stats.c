@@ -1,4 +1,4 @@
-#include "jobs/tally.h"
+#include "jobs/plugin_stats.h"
 
 const uint64_t histogram_bounds_us[HISTOGRAM_BOUNDS] = {
     10,     30,     100,     300,     1000,     3000,     10000,     30000,

@@ -1,17 +1,17 @@
-/* An order is one job as a worker gets it: a flat record that memcpy can move. */
+/* A job record is one job as a worker gets it: a flat record that memcpy can move. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { ORDER_SOLVE, ORDER_CHECK, ORDER_GENERATE } order_call;
+typedef enum { JOB_SOLVE, JOB_CHECK, JOB_GENERATE } job_call;
 
-enum { ORDER_MAX_OPTIONS = 256, ORDER_MAX_STRINGS = 64 * 1024 };
+enum { JOB_MAX_OPTIONS = 256, JOB_MAX_STRINGS = 64 * 1024 };
 
-/* What an order is made from. A NULL string is an empty one. */
-typedef struct order_parts {
-    order_call call;
+/* What a job record is made from. A NULL string is an empty one. */
+typedef struct job_input {
+    job_call call;
     bool want_progress;
     uint64_t seed;
     const char *format, *output_format, *answer_format;
@@ -19,9 +19,9 @@ typedef struct order_parts {
     size_t option_count;        /* of pairs */
     const void *puzzle, *answer;
     size_t puzzle_size, answer_size;
-} order_parts;
+} job_input;
 
-typedef struct order {
+typedef struct job_record {
     uint64_t size; /* of the whole record; a multiple of 8 */
     uint64_t seed;
     uint64_t puzzle_size, answer_size;
@@ -32,13 +32,13 @@ typedef struct order {
     /* The format, the output format, the answer format, and each option's key and value, as C
      * strings. Then the puzzle and the answer, each with the padding that plugin.h promises. */
     char strings[];
-} order;
+} job_record;
 
-size_t order_strings_size(const order_parts *parts);
-size_t order_size(const order_parts *parts);
+size_t job_record_strings_size(const job_input *parts);
+size_t job_record_size(const job_input *parts);
 
-/* `self` has room for order_size(parts) bytes. */
-void order_write(order *self, const order_parts *parts);
+/* `self` has room for job_record_size(parts) bytes. */
+void job_record_write(job_record *self, const job_input *parts);
 
-const char *order_puzzle(const order *self);
-const char *order_answer(const order *self);
+const char *job_record_puzzle(const job_record *self);
+const char *job_record_answer(const job_record *self);

@@ -1,4 +1,4 @@
-#include "channel/order.h"
+#include "channel/job_record.h"
 
 #include <puzzled/plugin.h>
 #include <string.h>
@@ -8,7 +8,7 @@ static size_t string_size(const char *string)
     return string ? strlen(string) + 1 : 1;
 }
 
-size_t order_strings_size(const order_parts *parts)
+size_t job_record_strings_size(const job_input *parts)
 {
     size_t size = string_size(parts->format) + string_size(parts->output_format) +
                   string_size(parts->answer_format);
@@ -17,10 +17,10 @@ size_t order_strings_size(const order_parts *parts)
     return size;
 }
 
-size_t order_size(const order_parts *parts)
+size_t job_record_size(const job_input *parts)
 {
-    size_t size =
-        sizeof(order) + order_strings_size(parts) + parts->puzzle_size + PUZZLED_INPUT_PADDING;
+    size_t size = sizeof(job_record) + job_record_strings_size(parts) + parts->puzzle_size +
+                  PUZZLED_INPUT_PADDING;
     if (parts->answer_size > 0)
         size += parts->answer_size + PUZZLED_INPUT_PADDING;
     return (size + 7) & ~(size_t)7;
@@ -39,10 +39,10 @@ static char *put_input(char *at, const void *input, size_t size)
     return at + size + PUZZLED_INPUT_PADDING;
 }
 
-void order_write(order *self, const order_parts *parts)
+void job_record_write(job_record *self, const job_input *parts)
 {
-    *self = (order){
-        .size = order_size(parts),
+    *self = (job_record){
+        .size = job_record_size(parts),
         .seed = parts->seed,
         .puzzle_size = parts->puzzle_size,
         .answer_size = parts->answer_size,
@@ -63,14 +63,14 @@ void order_write(order *self, const order_parts *parts)
     memset(at, 0, (size_t)((char *)self + self->size - at));
 }
 
-const char *order_puzzle(const order *self)
+const char *job_record_puzzle(const job_record *self)
 {
     return self->strings + self->strings_size;
 }
 
 /* An empty answer shares the puzzle's padding. */
-const char *order_answer(const order *self)
+const char *job_record_answer(const job_record *self)
 {
-    const char *padding = order_puzzle(self) + self->puzzle_size;
+    const char *padding = job_record_puzzle(self) + self->puzzle_size;
     return self->answer_size > 0 ? padding + PUZZLED_INPUT_PADDING : padding;
 }

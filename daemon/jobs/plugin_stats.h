@@ -13,11 +13,11 @@ typedef struct histogram {
     uint64_t sum_us;
 } histogram;
 
-typedef struct tally {
+typedef struct plugin_stats {
     char plugin[NAME_MAX_LENGTH + 1];
     uint64_t jobs[STATUS_COUNT];
     uint64_t worker_restarts, reloads;
     histogram queue_time, solve_time;
-} tally;
+} plugin_stats;
 
 void histogram_add(histogram *self, uint64_t microseconds);

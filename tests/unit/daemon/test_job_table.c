@@ -4,7 +4,7 @@
 
 enum { SHARE = STAGE_MAX_QUEUE / 4 };
 
-TestSuite(ledger, .init = stage_open, .fini = stage_close);
+TestSuite(job_table, .init = stage_open, .fini = stage_close);
 
 static void expect_only_reply(char client_name, uint64_t id, wire_status status)
 {
@@ -13,7 +13,7 @@ static void expect_only_reply(char client_name, uint64_t id, wire_status status)
     cr_assert_eq(stage.sent[0].status, status);
 }
 
-Test(ledger, a_waiting_job_times_out_at_its_deadline_and_not_before)
+Test(job_table, a_waiting_job_times_out_at_its_deadline_and_not_before)
 {
     stage_pass(5 * SECOND);
     stage_submit('a', 7, 10, SECOND);
@@ -24,11 +24,11 @@ Test(ledger, a_waiting_job_times_out_at_its_deadline_and_not_before)
     cr_assert_eq(stage.queue.length, 0);
 }
 
-Test(ledger, a_job_in_a_worker_is_left_to_its_keeper_and_keeps_the_first_reason)
+Test(job_table, a_job_in_a_worker_is_left_to_its_keeper_and_keeps_the_first_reason)
 {
     stage_submit('a', 7, 10, SECOND);
     job *running = stage_pop();
-    cr_assert(ledger_cancel(&stage.jobs, stage_envelope('a'), 7));
+    cr_assert(job_table_cancel(&stage.jobs, stage_envelope('a'), 7));
     stage_pass(2 * SECOND);
     cr_assert(stage.sent_count == 0 && stage.holder_wakes == 1 && running->state == JOB_STOPPING);
 
@@ -37,25 +37,25 @@ Test(ledger, a_job_in_a_worker_is_left_to_its_keeper_and_keeps_the_first_reason)
     expect_only_reply('a', 7, STATUS(CANCELLED));
 }
 
-Test(ledger, a_cancel_needs_the_same_id_and_envelope)
+Test(job_table, a_cancel_needs_the_same_id_and_envelope)
 {
     stage_submit('a', 7, 10, SECOND);
     stage_submit('b', 7, 10, SECOND);
-    cr_assert_not(ledger_cancel(&stage.jobs, stage_envelope('b'), 8));
-    cr_assert_not(ledger_cancel(&stage.jobs, stage_envelope('c'), 7));
-    cr_assert(ledger_cancel(&stage.jobs, stage_envelope('b'), 7));
+    cr_assert_not(job_table_cancel(&stage.jobs, stage_envelope('b'), 8));
+    cr_assert_not(job_table_cancel(&stage.jobs, stage_envelope('c'), 7));
+    cr_assert(job_table_cancel(&stage.jobs, stage_envelope('b'), 7));
     stage_pass(0);
     expect_only_reply('b', 7, STATUS(CANCELLED));
 }
 
-Test(ledger, a_client_may_hold_a_quarter_of_the_queue)
+Test(job_table, a_client_may_hold_a_quarter_of_the_queue)
 {
     cr_assert_eq(stage_submit('a', 1, SHARE * 6 / 10, SECOND), STATUS(OK));
     cr_assert_eq(stage_submit('a', 2, SHARE * 6 / 10, SECOND), STATUS(BUSY));
     cr_assert_eq(stage_submit('b', 1, SHARE * 6 / 10, SECOND), STATUS(OK));
 }
 
-Test(ledger, a_lone_job_may_exceed_the_share_but_not_the_queue)
+Test(job_table, a_lone_job_may_exceed_the_share_but_not_the_queue)
 {
     cr_assert_eq(stage_submit('a', 1, STAGE_MAX_QUEUE, SECOND), STATUS(TOO_LARGE));
     cr_assert_eq(stage_submit('a', 2, 3 * SHARE, SECOND), STATUS(OK));
@@ -64,7 +64,7 @@ Test(ledger, a_lone_job_may_exceed_the_share_but_not_the_queue)
     cr_assert_eq(stage_submit('b', 2, SHARE, SECOND), STATUS(OK));
 }
 
-Test(ledger, nothing_is_held_once_the_replies_are_read)
+Test(job_table, nothing_is_held_once_the_replies_are_read)
 {
     stage_submit('a', 1, 5000, SECOND);
     stage_finish(stage_pop(), 3000);
@@ -73,7 +73,7 @@ Test(ledger, nothing_is_held_once_the_replies_are_read)
 
     stage_read_all();
     stage_pass(SECOND);
-    cr_assert_eq(holding_total(stage.jobs.clients.admission.all), 0);
+    cr_assert_eq(usage_total(stage.jobs.clients.admission.all), 0);
     cr_assert_eq(stage.jobs.clients.by_routing_id.count, 0);
     cr_assert_eq(timers_next(&stage.clock), NEVER);
 }

@@ -1,30 +1,30 @@
-#include "pool/batch.h"
+#include "pool/chunk.h"
 
 #include "jobs/ending.h"
 #include "pool/result.h"
 
 #include <sys/param.h>
 
-#define BATCH_TIME (500 * MICROSECOND)
+#define CHUNK_TIME (500 * MICROSECOND)
 
-static uint32_t quota(const batch *self)
+static uint32_t quota(const chunk *self)
 {
-    nanos jobs = BATCH_TIME * self->first / (self->busy_time + 1);
-    return (uint32_t)MAX(1, MIN(jobs, CHANNEL_MAX_BATCH));
+    nanos jobs = CHUNK_TIME * self->first / (self->busy_time + 1);
+    return (uint32_t)MAX(1, MIN(jobs, CHANNEL_MAX_CHUNK));
 }
 
-void batch_fill(batch *self)
+void chunk_fill(chunk *self)
 {
     uint32_t most = quota(self), count = 0;
     size_t used = 0;
     for (job *next; count < most && (next = queue_peek(self->queue));) {
         /* A large job goes alone, so that it is not copied in only to be taken back. */
-        if (count > 0 && used + next->order->size > CHANNEL_BATCH_BYTES)
+        if (count > 0 && used + next->record->size > CHANNEL_CHUNK_BYTES)
             break;
         queue_pop(self->queue, next);
         next->wake_holder = self->wake_holder;
-        memcpy(self->channel.orders + used, next->order, next->order->size);
-        used += next->order->size;
+        memcpy(self->channel.records + used, next->record, next->record->size);
+        used += next->record->size;
         self->jobs[count++] = next;
     }
     self->first = 0;
@@ -36,12 +36,12 @@ void batch_fill(batch *self)
     channel_offer(&self->channel, count);
 }
 
-bool batch_has_started(const batch *self)
+bool chunk_has_started(const chunk *self)
 {
     return self->channel.control->claimed != 0;
 }
 
-bool batch_wants_stop(const batch *self)
+bool chunk_wants_stop(const chunk *self)
 {
     for (uint32_t i = self->first; i < self->end; i++)
         if (self->jobs[i]->state == JOB_STOPPING)
@@ -49,7 +49,7 @@ bool batch_wants_stop(const batch *self)
     return false;
 }
 
-static void take_back_from(batch *self, uint32_t index)
+static void take_back_from(chunk *self, uint32_t index)
 {
     while (self->end > index) {
         job *unstarted = self->jobs[--self->end];
@@ -60,7 +60,7 @@ static void take_back_from(batch *self, uint32_t index)
     }
 }
 
-static bool deliver_next(batch *self, const char *plugin_version)
+static bool deliver_next(chunk *self, const char *plugin_version)
 {
     static report next; /* too large for the stack of a hot function */
     const channel *shared = &self->channel;
@@ -73,7 +73,7 @@ static bool deliver_next(batch *self, const char *plugin_version)
     return true;
 }
 
-bool batch_settle(batch *self, const char *plugin_version)
+bool chunk_settle(chunk *self, const char *plugin_version)
 {
     uint32_t claimed = self->is_closed ? self->end : channel_close(&self->channel);
     uint32_t published = self->channel.control->published;
@@ -89,23 +89,23 @@ bool batch_settle(batch *self, const char *plugin_version)
     return sound;
 }
 
-job *batch_running(const batch *self)
+job *chunk_running(const chunk *self)
 {
     return self->first < self->end ? self->jobs[self->first] : NULL;
 }
 
-job *batch_take_running(batch *self)
+job *chunk_take_running(chunk *self)
 {
-    job *running = batch_running(self);
+    job *running = chunk_running(self);
     self->end = self->first;
     return running;
 }
 
-bool batch_relay_progress(batch *self)
+bool chunk_relay_progress(chunk *self)
 {
-    job *running = batch_running(self);
+    job *running = chunk_running(self);
     progress_note note;
-    if (!running || !running->order->want_progress ||
+    if (!running || !running->record->want_progress ||
         !progress_read(&self->channel.control->progress, &self->progress_seen, &note) ||
         note.job != self->first)
         return false;

@@ -1,4 +1,4 @@
-#include "pool/printout.h"
+#include "pool/output_log.h"
 
 #include "base/alloc.h"
 
@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static bool end_line(printout *self)
+static bool end_line(output_log *self)
 {
     bool allowed = log_throttle_allows(&self->throttle, self->loop->timers.now, self->label);
     if (allowed)
@@ -16,7 +16,7 @@ static bool end_line(printout *self)
 }
 
 /* Stops at the first line that the throttle holds back, so that a flood costs little. */
-static void take(printout *self, const char *bytes, size_t size)
+static void take(output_log *self, const char *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
         if (bytes[i] != '\n')
@@ -28,7 +28,7 @@ static void take(printout *self, const char *bytes, size_t size)
 
 static void on_ready(source *pipe)
 {
-    printout *self = OWNER(pipe, printout, pipe);
+    output_log *self = OWNER(pipe, output_log, pipe);
     char bytes[64 * 1024]; /* all that a pipe holds */
     ssize_t size = read(pipe->fd, bytes, sizeof bytes);
     if (size > 0)
@@ -37,9 +37,9 @@ static void on_ready(source *pipe)
         loop_drop(self->loop, pipe);
 }
 
-bool printout_open(printout *self, loop *events, int fd, const char *plugin, int pid)
+bool output_log_open(output_log *self, loop *events, int fd, const char *plugin, int pid)
 {
-    *self = (printout){.loop = events};
+    *self = (output_log){.loop = events};
     snprintf(self->label, sizeof self->label, "%s[%d]", plugin, pid);
     if (fcntl(fd, F_SETFL, O_NONBLOCK) == 0 && loop_watch(events, &self->pipe, fd, on_ready))
         return true;
@@ -47,7 +47,7 @@ bool printout_open(printout *self, loop *events, int fd, const char *plugin, int
     return false;
 }
 
-void printout_close(printout *self)
+void output_log_close(output_log *self)
 {
     if (self->pipe.watched)
         on_ready(&self->pipe);

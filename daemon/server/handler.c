@@ -1,4 +1,4 @@
-#include "server/desk.h"
+#include "server/handler.h"
 
 #include "base/alloc.h"
 #include "registry/listing.h"
@@ -25,9 +25,9 @@ typedef struct waiter {
 /* What a waiter counts as, so that the replies to many of them stay near the client's share. */
 enum { WAITER_WEIGHT = 64 * 1024 };
 
-void desk_init(desk *self, const config *settings, ledger *jobs, registry *plugins)
+void handler_init(handler *self, const config *settings, job_table *jobs, registry *plugins)
 {
-    *self = (desk){
+    *self = (handler){
         .config = settings,
         .jobs = jobs,
         .plugins = plugins,
@@ -37,7 +37,7 @@ void desk_init(desk *self, const config *settings, ledger *jobs, registry *plugi
     TAILQ_INIT(&self->waiters);
 }
 
-void desk_release(desk *self)
+void handler_release(handler *self)
 {
     unpacker_destroy(self->memory);
 }
@@ -48,7 +48,8 @@ static void answer(const caller *to, wire_reply *reply)
     client_reply_if_reading(to->client, to->envelope, reply);
 }
 
-static void turn_away(desk *self, const caller *to, tally *counts, wire_status status, phrase *why)
+static void turn_away(handler *self, const caller *to, plugin_stats *counts, wire_status status,
+                      error_text *why)
 {
     utf8_mend(why->chars, strlen(why->chars));
     wire_reply reply = reply_saying(status, why->chars);
@@ -60,26 +61,26 @@ static void turn_away(desk *self, const caller *to, tally *counts, wire_status s
                  to->id, status_name(status), why->chars);
 }
 
-static void turn_away_stopping(desk *self, const caller *to, tally *counts)
+static void turn_away_stopping(handler *self, const caller *to, plugin_stats *counts)
 {
-    phrase why;
-    phrase_set(&why, "the daemon is stopping");
+    error_text why;
+    error_text_set(&why, "the daemon is stopping");
     turn_away(self, to, counts, STATUS(SHUTTING_DOWN), &why);
 }
 
-static void take_job(desk *self, const caller *from, const request *asked)
+static void take_job(handler *self, const caller *from, const request *asked)
 {
     slot *place = registry_find(self->plugins, asked->plugin);
     pool *takers = place && pool_takes_jobs(&place->pool) ? &place->pool : NULL;
-    tally *counts = takers ? &takers->tally : &self->nameless;
+    plugin_stats *counts = takers ? &takers->stats : &self->nameless;
     if (self->is_closing) {
         turn_away_stopping(self, from, counts);
         return;
     }
 
-    phrase why;
-    application form = {from->client, from->envelope, from->id, asked->timeout, &asked->parts};
-    wire_status status = takers ? ledger_admit(self->jobs, &form, &takers->queue, counts, &why)
+    error_text why;
+    job_spec form = {from->client, from->envelope, from->id, asked->timeout, &asked->parts};
+    wire_status status = takers ? job_table_admit(self->jobs, &form, &takers->queue, counts, &why)
                                 : STATUS(UNKNOWN_PLUGIN);
     if (!takers)
         listing_explain_absence(self->plugins, asked->plugin, &why);
@@ -87,17 +88,17 @@ static void take_job(desk *self, const caller *from, const request *asked)
         turn_away(self, from, counts, status, &why);
 }
 
-static void answer_cancel(desk *self, const caller *to, uint64_t job_id)
+static void answer_cancel(handler *self, const caller *to, uint64_t job_id)
 {
     Puzzled__V1__CancelReply cancel = PUZZLED__V1__CANCEL_REPLY__INIT;
-    cancel.found = ledger_cancel(self->jobs, to->envelope, job_id);
+    cancel.found = job_table_cancel(self->jobs, to->envelope, job_id);
     wire_reply reply = reply_saying(STATUS(OK), "");
     reply.body_case = BODY(CANCEL);
     reply.cancel = &cancel;
     answer(to, &reply);
 }
 
-static void answer_ping(const desk *self, const caller *to)
+static void answer_ping(const handler *self, const caller *to)
 {
     const config *settings = self->config;
     Puzzled__V1__Limits limits = PUZZLED__V1__LIMITS__INIT;
@@ -121,7 +122,7 @@ static void answer_ping(const desk *self, const caller *to)
     answer(to, &reply);
 }
 
-static void answer_stats(const desk *self, const caller *to)
+static void answer_stats(const handler *self, const caller *to)
 {
     wire_reply reply = reply_saying(STATUS(OK), "");
     reply.body_case = BODY(STATS);
@@ -130,7 +131,7 @@ static void answer_stats(const desk *self, const caller *to)
     free(reply.stats);
 }
 
-static void answer_listing(const desk *self, const caller *to, bool is_reload)
+static void answer_listing(const handler *self, const caller *to, bool is_reload)
 {
     Puzzled__V1__ReloadReply reload = PUZZLED__V1__RELOAD_REPLY__INIT;
     reload.listing = listing_new(self->plugins);
@@ -145,7 +146,7 @@ static void answer_listing(const desk *self, const caller *to, bool is_reload)
 }
 
 /* A list waits for the first scan only, so that a new daemon does not seem to have no plugins. */
-static void take_listing(desk *self, const caller *from, bool is_reload)
+static void take_listing(handler *self, const caller *from, bool is_reload)
 {
     uint64_t scan_number = is_reload ? registry_reload(self->plugins) : 1;
     if (registry_has_settled(self->plugins, scan_number)) {
@@ -161,15 +162,15 @@ static void take_listing(desk *self, const caller *from, bool is_reload)
 
 /* These replies are far larger than their requests, so a client that holds too much gets none. One
  * that holds nothing always does, since an operator needs them most when the queue is full. */
-static void take_inquiry(desk *self, const caller *from, const wire_request *asked)
+static void take_inquiry(handler *self, const caller *from, const wire_request *asked)
 {
     const admission *rules = &self->jobs->clients.admission;
-    holding own = from->client->held;
+    usage own = from->client->held;
     if (asked->call_case == CALL(RELOAD) && self->is_closing) {
         turn_away_stopping(self, from, &self->nameless);
-    } else if (holding_total(own) > admission_share(rules) || admission_presses(rules, own)) {
-        phrase why;
-        phrase_set(&why, "this client's jobs and unread replies leave no room (--max-queue)");
+    } else if (usage_total(own) > admission_share(rules) || admission_must_read_soon(rules, own)) {
+        error_text why;
+        error_text_set(&why, "this client's jobs and unread replies leave no room (--max-queue)");
         turn_away(self, from, &self->nameless, STATUS(BUSY), &why);
     } else if (asked->call_case == CALL(STATS)) {
         answer_stats(self, from);
@@ -178,25 +179,26 @@ static void take_inquiry(desk *self, const caller *from, const wire_request *ask
     }
 }
 
-static wire_status read_request(desk *self, const incoming *message, request *asked, phrase *why)
+static wire_status read_request(handler *self, const incoming *message, request *asked,
+                                error_text *why)
 {
     if (message->is_authorized && !message->is_envelope_cut)
         return request_read(asked, self->memory, self->config, message->body, message->size, why);
 
     asked->id = request_peek_id(message->body, message->size);
     if (!message->is_authorized) {
-        phrase_set(why, "authentication failed: this client's key has been removed");
+        error_text_set(why, "authentication failed: this client's key has been removed");
         return STATUS(UNAUTHORIZED);
     }
-    phrase_set(why, "the envelope has more than %d frames or %d bytes", ENVELOPE_MAX_FRAMES,
-               ENVELOPE_MAX_BYTES);
+    error_text_set(why, "the envelope has more than %d frames or %d bytes", ENVELOPE_MAX_FRAMES,
+                   ENVELOPE_MAX_BYTES);
     return STATUS(BAD_REQUEST);
 }
 
-void desk_take(desk *self, const incoming *message)
+void handler_take(handler *self, const incoming *message)
 {
     request asked;
-    phrase why;
+    error_text why;
     wire_status status = read_request(self, message, &asked, &why);
     caller from = {clients_get(&self->jobs->clients, message->envelope), message->envelope,
                    asked.id};
@@ -214,7 +216,7 @@ void desk_take(desk *self, const incoming *message)
     unpacker_clear(self->memory);
 }
 
-void desk_tend(desk *self)
+void handler_tend(handler *self)
 {
     for (waiter *each = TAILQ_FIRST(&self->waiters), *next; each; each = next) {
         next = TAILQ_NEXT(each, next);
@@ -230,8 +232,8 @@ void desk_tend(desk *self)
     }
 }
 
-void desk_close(desk *self)
+void handler_close(handler *self)
 {
     self->is_closing = true;
-    desk_tend(self);
+    handler_tend(self);
 }

@@ -4,17 +4,17 @@
 #include "base/log.h"
 #include "base/loop.h"
 
-typedef struct printout {
+typedef struct output_log {
     loop *loop;
     source pipe;
     char label[96];
     log_throttle throttle;
     size_t length;
     char line[800];
-} printout;
+} output_log;
 
 /* Takes over the reading end of a pipe, also when it fails. */
-bool printout_open(printout *self, loop *events, int fd, const char *plugin, int pid);
+bool output_log_open(output_log *self, loop *events, int fd, const char *plugin, int pid);
 
 /* Logs what is left. */
-void printout_close(printout *self);
+void output_log_close(output_log *self);
