@@ -11,7 +11,7 @@ typedef Puzzled__V1__Status wire_status;
 #define CALL(name) PUZZLED__V1__REQUEST__CALL_##name
 #define BODY(name) PUZZLED__V1__REPLY__BODY_##name
 
-enum { STATUS_COUNT = STATUS(INTERNAL) + 1 };
+enum { STATUS_COUNT = STATUS(UNKNOWN_TICKET) + 1 };
 
 /* "ok", "invalid_input" and so on. */
 const char *status_name(wire_status status);
