@@ -15,6 +15,12 @@
  * endpoint if there is one. It is lost when its connection drops, or when it is unanswered after
  * its timeout and a grace.
  *
+ * Batches. A stream of quick jobs that differ only in their puzzle, answer or seed travels in
+ * batches. Each job still has its own id, reply, deadline and cancel. See puzzled_client_flush.
+ *
+ * Older daemons. What is marked "since 1.1" is sent only if you set it. If no connected daemon has
+ * that feature, the reply is UNSUPPORTED and names it.
+ *
  * Threads. A client belongs to one thread at a time, and does not survive fork. Clients share
  * nothing. A client connects, retries and reports progress only inside its functions. The library
  * installs no signal handler and prints nothing.
@@ -65,6 +71,10 @@ typedef enum puzzled_client_status {
     PUZZLED_STATUS_PLUGIN_FAILED = 17,
     PUZZLED_STATUS_INTERNAL = 18,
 
+    /* Only for PUZZLED_CLIENT_FETCH. */
+    PUZZLED_STATUS_UNFINISHED = 19,     /* the job waits or runs; ask again */
+    PUZZLED_STATUS_UNKNOWN_TICKET = 20, /* no such job, or it is no longer kept */
+
     /* The library's own. */
     PUZZLED_STATUS_UNREACHABLE = 1000, /* no daemon answers at any endpoint */
     PUZZLED_STATUS_LOST = 1001,        /* the last attempt was sent, and never answered */
@@ -84,9 +94,39 @@ typedef enum puzzled_client_kind {
     PUZZLED_CLIENT_LIST_PLUGINS = 4, /* details: each plugin's name and version */
     PUZZLED_CLIENT_RELOAD = 5,       /* details: the same, after the scan */
     PUZZLED_CLIENT_STATS = 6,
+    PUZZLED_CLIENT_LIST_JOBS = 7, /* since 1.1; details: "total", how many jobs match */
+    PUZZLED_CLIENT_KILL = 8,      /* since 1.1; details: "count", how many jobs matched */
+
+    /* Since 1.1. The reply that a stored job would have had, from whichever endpoint knows its
+     * ticket. While it is UNFINISHED, the data is a "puzzled.v1.JobInfo", and the details are
+     * "state" ("waiting", "running" or "paused") and the last progress: "fraction" and "note". */
+    PUZZLED_CLIENT_FETCH = 9,
 
     PUZZLED_CLIENT_KIND_MAX = INT32_MAX /* not a kind: it fixes the type's width */
 } puzzled_client_kind;
+
+/* A priority orders this client's own work. It never takes from another client's share. */
+typedef enum puzzled_client_priority {
+    PUZZLED_PRIORITY_NORMAL = 0,
+    PUZZLED_PRIORITY_HIGH = 1, /* goes before this client's other jobs, and may pause them */
+    PUZZLED_PRIORITY_LOW = 2,  /* runs only on cores that nobody else wants */
+
+    PUZZLED_PRIORITY_MAX = INT32_MAX /* not a priority: it fixes the type's width */
+} puzzled_client_priority;
+
+/* Why an answer was stopped early. A newer daemon may send more values. */
+typedef enum puzzled_client_stop_reason {
+    PUZZLED_STOP_REASON_NONE = 0, /* it was not, or the daemon is too old to say why */
+    PUZZLED_STOP_REASON_DEADLINE = 1,
+    PUZZLED_STOP_REASON_RUN_TIMEOUT = 2,
+    PUZZLED_STOP_REASON_CANCEL = 3,   /* a cancel or a kill */
+    PUZZLED_STOP_REASON_SHUTDOWN = 4, /* and no other daemon gave a better answer */
+
+    PUZZLED_STOP_REASON_MAX = INT32_MAX /* not a reason: it fixes the type's width */
+} puzzled_client_stop_reason;
+
+/* For puzzled_client_request.wait_ms. */
+#define PUZZLED_CLIENT_WAIT_FOREVER UINT32_MAX
 
 typedef struct puzzled_client puzzled_client;
 
@@ -117,6 +157,10 @@ typedef struct puzzled_client_config {
     /* How long a request waits while nothing listens at any endpoint: 1,000. For five times as
      * long after a connection drops, requests wait for the daemon to come back. */
     uint32_t connect_timeout_ms;
+
+    /* The most jobs in one batch. With 1, every job leaves alone and at once. Default: the library
+     * chooses by the window and by how quick the jobs are. */
+    size_t max_batch;
 } puzzled_client_config;
 
 /* It, and its note, live until the callback returns. */
@@ -132,7 +176,7 @@ typedef struct puzzled_client_progress {
 typedef struct puzzled_client_request {
     size_t struct_size;
     puzzled_client_kind kind;
-    /* For each attempt, from its arrival at the daemon. Default: the daemon's own. */
+    /* For each attempt, from its arrival at the daemon. Default: the plugin's own. */
     uint32_t timeout_ms;
 
     const char *plugin;
@@ -154,6 +198,33 @@ typedef struct puzzled_client_request {
      * functions it may use puzzled_client_cancel alone. */
     void (*on_progress)(puzzled_client *client, const puzzled_client_progress *progress);
     void *user; /* handed back in the progress and the reply */
+
+    /* The rest is since 1.1. */
+
+    puzzled_client_priority priority;
+    /* Bounds a job's own running time, which leaves out waiting and pauses. With it and no
+     * timeout_ms, the deadline is the longest that the plugin allows. */
+    uint32_t run_timeout_ms;
+    /* A job's label in the daemon's log and listing, such as a trace id: up to 128 bytes. For
+     * list_jobs and kill: only the jobs with this tag. */
+    const char *tag;
+
+    /* Stores the job in the daemon, where it outlives this client. The reply comes once it is on
+     * disk: OK, with a ticket for fetch and no result. */
+    bool detach;
+    /* With detach: up to 128 bytes. While the job is kept, another with the same key stores nothing
+     * and gets the same ticket. Default: a random one, so that a resend stores no second job. */
+    const char *idempotency_key;
+
+    const char *ticket; /* fetch: the stored job; kill: only this one, and those in `numbers` */
+    uint32_t wait_ms;   /* fetch: how long to wait for its end, or PUZZLED_CLIENT_WAIT_FOREVER */
+
+    uint32_t limit;          /* list_jobs: the most to list; default 100, and at most 10,000 */
+    const char *client_name; /* list_jobs and kill: only this client's jobs, as they are listed */
+    /* kill: only the jobs with these numbers, and that of `ticket`. Each daemon has its own
+     * numbers, so a client with several endpoints refuses them with BAD_REQUEST. */
+    const uint64_t *numbers;
+    size_t number_count;
 } puzzled_client_request;
 
 /* No string in it is NULL. It may outlive its client. */
@@ -173,7 +244,7 @@ typedef struct puzzled_client_reply {
     /* The rest is the result: empty unless the status is OK, UNSOLVABLE or WRONG_ANSWER. */
     bool binary;        /* the data is not text */
     bool optimal;       /* it is proven that no answer has fewer steps */
-    bool stopped_early; /* the best answer at the deadline or cancel */
+    bool stopped_early; /* the best answer so far; see stop_reason */
     const char *data;   /* the answer, or the generated puzzle; a NUL follows it */
     size_t size;
     const char *format;
@@ -185,6 +256,13 @@ typedef struct puzzled_client_reply {
     const char *plugin_version;
     uint64_t queue_us;
     uint64_t solve_us;
+
+    /* The rest is since 1.1. */
+
+    puzzled_client_stop_reason stop_reason;
+    /* Names a stored job, after detach or fetch. Empty if it was not stored or not found, which
+     * tells a failure of the fetch from a failure of the job. */
+    const char *ticket;
 } puzzled_client_reply;
 
 #if defined(__GNUC__)
@@ -211,6 +289,11 @@ puzzled_client_reply *puzzled_client_call(puzzled_client *self,
  * the window is full: receive a reply first. Any other failure comes as the reply. */
 uint64_t puzzled_client_submit(puzzled_client *self, const puzzled_client_request *request);
 
+/* Since 1.1. While quick jobs are in flight, submit may keep more of the same kind for a batch,
+ * until that is full or the client next waits for a reply. This sends them now. Only a caller that
+ * submits and then turns to other work has any use for it; an event loop has none. */
+void puzzled_client_flush(puzzled_client *self);
+
 /* Returns the next reply to a submitted request, in any order. Waits up to `wait_ms` for it, or
  * without limit if that is negative. Otherwise returns NULL, with errno EAGAIN if the time is up,
  * EINTR if a signal came, ENOMSG if no request is pending, or ENOMEM if a reply is lost for
@@ -234,6 +317,9 @@ void puzzled_client_reply_destroy(puzzled_client_reply *reply);
 
 /* A status in lower case, such as "invalid_input", or "unknown". */
 const char *puzzled_client_status_name(puzzled_client_status status);
+
+/* Since 1.1. A reason in lower case, such as "run_timeout": "" for none, or else "unknown". */
+const char *puzzled_client_stop_reason_name(puzzled_client_stop_reason reason);
 
 /* The library's version, as MAJOR.MINOR.PATCH. */
 const char *puzzled_client_version(void);
