@@ -11,6 +11,8 @@ TEST_PACKAGES=(
     python3-pip python3-venv python3-setuptools python3-wheel python3-build
     dpkg-dev file man-db strace procps systemd haproxy prometheus
 )
+# For tests/integration/test_toolchain_*.py, the examples in other languages.
+TOOLCHAIN_PACKAGES=(golang-go rustc cadical)
 PEER_LIBRARIES=(libgearman-dev libnats-dev libm4ri-dev libpng-dev) # m4ri.pc requires libpng
 BENCH_PACKAGES=("${PEER_LIBRARIES[@]}" gearman-job-server nats-server)
 FUZZ_PACKAGES=(clang libclang-rt-dev)

@@ -8,4 +8,8 @@ foreach(file IN LISTS files)
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 600 SKIP_RETURN_CODE 5 # pytest's code for a file whose tests are all long
     ENVIRONMENT "PUZZLED_BUILD=${PROJECT_BINARY_DIR};${PUZZLED_TEST_ENVIRONMENT}")
+  # These need the compilers of other languages, which only `scripts/test --all` installs.
+  if(name MATCHES "^integration\\.toolchain_")
+    set_tests_properties(${name} PROPERTIES LABELS toolchain)
+  endif()
 endforeach()
