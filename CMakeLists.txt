@@ -22,6 +22,7 @@ set(PUZZLED_PLUGIN_DIR lib/puzzled/plugins)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_subdirectory(proto)
+add_subdirectory(common)
 add_subdirectory(plugins)
 add_subdirectory(daemon)
 add_subdirectory(clients/c)

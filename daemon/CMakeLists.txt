@@ -1,4 +1,3 @@
-find_library(UNISTRING_LIBRARY unistring REQUIRED)
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(SERVICES REQUIRED IMPORTED_TARGET libmicrohttpd libsodium libsystemd)
 
@@ -24,7 +23,7 @@ target_link_libraries(puzzled-run PRIVATE puzzled_host)
 
 # The side that never does.
 add_library(puzzled_daemon STATIC
-  base/log.c base/loop.c base/table.c base/timers.c base/unpack.c base/watch.c
+  base/log.c base/loop.c base/table.c base/timers.c base/watch.c
   jobs/admission.c jobs/clients.c jobs/ending.c jobs/job_table.c jobs/outbox.c jobs/queue.c
   jobs/plugin_stats.c jobs/wire.c
   net/endpoint.c net/keys.c net/request.c net/router.c
@@ -35,7 +34,8 @@ add_library(puzzled_daemon STATIC
 target_compile_definitions(puzzled_daemon PRIVATE
   PUZZLED_PRIVATE_DIR="${PUZZLED_PRIVATE_DIR}" PUZZLED_PLUGIN_DIR="${PUZZLED_PLUGIN_DIR}")
 target_link_libraries(puzzled_daemon PUBLIC
-  puzzled_channel puzzled_proto PkgConfig::CZMQ PkgConfig::ZMQ PkgConfig::SERVICES)
+  puzzled_channel puzzled_key_file puzzled_proto puzzled_unpack
+  PkgConfig::CZMQ PkgConfig::ZMQ PkgConfig::SERVICES)
 
 add_executable(puzzled main.c)
 target_link_libraries(puzzled PRIVATE puzzled_daemon)

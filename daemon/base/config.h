@@ -20,6 +20,12 @@ static inline bool string_list_has(const string_list *self, const char *item)
     return false;
 }
 
+/* What a plugin may set for itself. */
+typedef struct plugin_limits {
+    uint64_t memory, workers, warm, stack;
+    nanos timeout, max_timeout, load_timeout;
+} plugin_limits;
+
 typedef struct config {
     string_list binds, connects;
     mode_t ipc_mode;
@@ -31,10 +37,10 @@ typedef struct config {
     string_list plugin_folders; /* absolute, in order of rank */
     string_list unconfined;
     char *worker_program;
-    uint64_t workers;
+    plugin_limits limits; /* for a plugin that sets none */
 
-    uint64_t max_request, max_answer, max_queue, worker_memory;
-    nanos timeout, max_timeout, client_stall, load_timeout, worker_idle, grace;
+    uint64_t max_request, max_answer, max_queue;
+    nanos client_stall, worker_idle, grace;
 } config;
 
 /* Past this size libzmq drops the connection without a word, so it lies well above max_request,

@@ -44,6 +44,7 @@ typedef struct channel_control {
     _Atomic uint32_t stop;     /* the running job should stop; only ever set in a closed chunk */
     _Atomic uint32_t stage;
     _Atomic uint32_t starved; /* the worker crashed after an allocation failed */
+    _Atomic nanos paused;     /* how long the daemon has held the worker stopped, in all */
     progress_board progress;
 } channel_control;
 

@@ -44,6 +44,8 @@ void job_record_write(job_record *self, const job_input *parts)
     *self = (job_record){
         .size = job_record_size(parts),
         .seed = parts->seed,
+        .deadline = parts->deadline,
+        .run_limit = parts->run_limit,
         .puzzle_size = parts->puzzle_size,
         .answer_size = parts->answer_size,
         .option_count = (uint16_t)parts->option_count,

@@ -1,6 +1,8 @@
 /* A job record is one job as a worker gets it: a flat record that memcpy can move. */
 #pragma once
 
+#include "base/clock.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -14,6 +16,8 @@ typedef struct job_input {
     job_call call;
     bool want_progress;
     uint64_t seed;
+    nanos deadline;  /* a moment, or 0 for none */
+    nanos run_limit; /* of the job's own running time, or 0 for none */
     const char *format, *output_format, *answer_format;
     const char *const *options; /* key, value, key, value, ... */
     size_t option_count;        /* of pairs */
@@ -24,6 +28,7 @@ typedef struct job_input {
 typedef struct job_record {
     uint64_t size; /* of the whole record; a multiple of 8 */
     uint64_t seed;
+    nanos deadline, run_limit;
     uint64_t puzzle_size, answer_size;
     uint32_t strings_size;
     uint16_t option_count;

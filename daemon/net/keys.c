@@ -3,12 +3,13 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/watch.h"
+#include "common/key_file.h"
 
 #include <czmq.h>
 #include <fnmatch.h>
 #include <sys/prctl.h>
 
-enum { KEY_BYTES = 32, KEY_TEXT_LENGTH = 40, MAX_CERTIFICATE_BYTES = 64 * 1024 };
+enum { KEY_BYTES = 32 };
 
 struct keys {
     const char *folder;
@@ -17,55 +18,29 @@ struct keys {
     zsock_t *gate; /* where libzmq asks whether to let a connection in */
     source gate_source;
     log_throttle denials;
-    zhashx_t *admitted; /* public keys as text */
+    zhash_t *admitted; /* from public keys, as text, to their names */
 };
 
-/* Not zcert_load, which takes a malformed key for one of zeros or aborts on it. */
-static bool read_key(zconfig_t *certificate, const char *which, uint8_t key[KEY_BYTES])
-{
-    const char *text = certificate ? zconfig_get(certificate, which, "") : "";
-    return strlen(text) == KEY_TEXT_LENGTH && zmq_z85_decode(key, text);
-}
-
-/* Not zconfig_load, for which a byte job_record mark is a syntax error. */
-static zconfig_t *load_certificate(const char *path)
+/* Opening a FIFO would block the daemon. */
+static bool read_key(const char *path, const char *field, char key[KEY_LENGTH + 1])
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        status.st_size > MAX_CERTIFICATE_BYTES)
-        return NULL;
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return NULL;
-    char text[MAX_CERTIFICATE_BYTES + 1];
-    text[fread(text, 1, MAX_CERTIFICATE_BYTES, file)] = '\0';
-    fclose(file);
-    zconfig_t *certificate = zconfig_str_load(text + (strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3));
-    explicit_bzero(text, sizeof text);
-    return certificate;
+    errno = 0;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && key_file_read(path, field, key);
 }
 
-/* Like czmq, it takes NAME for NAME_secret if that exists. */
 static bool apply_own_key(void *socket, const char *key_file, error_text *why)
 {
-    char *secret_file = must(zsys_sprintf("%s_secret", key_file));
-    const char *path = zsys_file_exists(secret_file) ? secret_file : key_file;
-    zconfig_t *certificate = load_certificate(path);
-    uint8_t secret[KEY_BYTES];
-    bool found = read_key(certificate, "/curve/secret-key", secret);
-    if (found) {
-        zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, secret, sizeof secret);
-        zsock_set_curve_server(socket, 1);
-        zsock_set_zap_domain(socket, "puzzled");
-    } else if (access(path, R_OK) != 0) {
-        error_text_set(why, "cannot read the key %s: %s", path, strerror(errno));
-    } else {
-        error_text_set(why, "%s holds no secret key; make one with puzzlectl keygen", path);
-    }
+    char storage[PATH_MAX], secret[KEY_LENGTH + 1];
+    const char *path = key_file_secret_path(key_file, storage);
+    if (!read_key(path, "secret-key", secret))
+        return errno ? refuse(why, "cannot read the key %s: %s", path, strerror(errno))
+                     : refuse(why, "%s holds no secret key; make one with puzzlectl keygen", path);
+    zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, secret, sizeof secret);
+    zsock_set_curve_server(socket, 1);
+    zsock_set_zap_domain(socket, "puzzled");
     explicit_bzero(secret, sizeof secret);
-    zconfig_destroy(&certificate);
-    zstr_free(&secret_file);
-    return found;
+    return true;
 }
 
 static int is_public_file(const struct dirent *entry)
@@ -74,26 +49,34 @@ static int is_public_file(const struct dirent *entry)
     return *name != '.' && fnmatch("*_secret", name, 0) != 0 && fnmatch("*~", name, 0) != 0;
 }
 
+/* A key is named for its file, without ".key". Of two files with one key, the first counts. */
+static void admit_key(keys *self, const char *key, const char *file_name)
+{
+    char name[NAME_MAX + 1];
+    size_t suffix = fnmatch("*.key", file_name, 0) == 0 ? strlen(".key") : 0;
+    snprintf(name, sizeof name, "%.*s", (int)(strlen(file_name) - suffix), file_name);
+    utf8_mend(name, strlen(name));
+    zhash_insert(self->admitted, key, name);
+}
+
 static void read_public_file(keys *self, const char *name)
 {
-    char *path = join_path(self->folder, name);
+    char *path = join_path(self->folder, name), key[KEY_LENGTH + 1];
     watch_path(self->changes, path);
-    zconfig_t *certificate = load_certificate(path);
-    uint8_t key[KEY_BYTES];
-    char text[KEY_TEXT_LENGTH + 1];
-    if (read_key(certificate, "/curve/public-key", key))
-        zhashx_update(self->admitted, zmq_z85_encode(text, key, sizeof key), self);
-    else if (access(path, R_OK) != 0)
+    if (read_key(path, "public-key", key))
+        admit_key(self, key, name);
+    else if (errno)
         log_warning("cannot read %s, so it lets nobody in: %s", path, strerror(errno));
     else
         log_warning("%s is not a public key, and lets nobody in", path);
-    zconfig_destroy(&certificate);
     free(path);
 }
 
 void keys_reload(keys *self)
 {
-    zhashx_purge(self->admitted);
+    zhash_destroy(&self->admitted);
+    self->admitted = must(zhash_new());
+    zhash_autofree(self->admitted);
     watch_begin(self->changes);
     watch_path(self->changes, self->folder);
     struct dirent **entries = NULL;
@@ -106,26 +89,26 @@ void keys_reload(keys *self)
     }
     free(entries);
     watch_end(self->changes);
-    log_info("authorized keys: %zu, from %s", zhashx_size(self->admitted), self->folder);
+    log_info("authorized keys: %zu, from %s", zhash_size(self->admitted), self->folder);
 }
 
-bool keys_admit(const keys *self, const char *public_key)
+const char *keys_name(const keys *self, const char *public_key)
 {
-    return public_key && zhashx_lookup(self->admitted, public_key);
+    return public_key ? zhash_lookup(self->admitted, public_key) : NULL;
 }
 
 /* Answers one request of ZAP, ZeroMQ's RFC 27. czmq's zauth would do this, but it aborts when two
  * files hold the same key, and it has a list of its own that could disagree with ours. */
 static void answer_at_gate(keys *self)
 {
-    char *sequence, *address, text[KEY_TEXT_LENGTH + 1] = "";
+    char *sequence, *address, text[KEY_LENGTH + 1] = "";
     zframe_t *key;
     if (zsock_recv(self->gate, "sssssff", NULL, &sequence, NULL, &address, NULL, NULL, &key) != 0)
         return;
     if (key && zframe_size(key) == KEY_BYTES)
         zmq_z85_encode(text, zframe_data(key), KEY_BYTES);
 
-    bool admitted = keys_admit(self, text);
+    bool admitted = keys_name(self, text) != NULL;
     if (!admitted && log_throttle_allows(&self->denials, self->loop->timers.now, "unknown keys"))
         log_warning("denied a connection from %s: its key %s is not in %s", address, text,
                     self->folder);
@@ -157,15 +140,12 @@ keys *keys_new(void *socket, const char *key_file, const char *folder, loop *eve
         return NULL;
     }
     closedir(readable);
-    /* zconfig prints a malformed file's bytes there, raw. The daemon has no other use for it. */
-    if (!freopen("/dev/null", "w", stdout))
-        log_warning("cannot open /dev/null: %s", strerror(errno));
     if (!apply_own_key(socket, key_file, why))
         return NULL;
     /* Keeps the key out of core dumps, and /proc/PID/mem from the workers. */
     prctl(PR_SET_DUMPABLE, 0);
 
-    keys *self = NEW(keys, .folder = folder, .loop = events, .admitted = must(zhashx_new()),
+    keys *self = NEW(keys, .folder = folder, .loop = events,
                      .gate = must(zsock_new_rep("@inproc://zeromq.zap.01")));
     self->changes = watch_new(events, on_change, self);
     if (!loop_watch(events, &self->gate_source, zsock_fd(self->gate), on_gate)) {
@@ -185,6 +165,6 @@ void keys_destroy(keys *self)
     loop_forget(self->loop, &self->gate_source);
     zsock_destroy(&self->gate);
     watch_destroy(self->changes);
-    zhashx_destroy(&self->admitted);
+    zhash_destroy(&self->admitted);
     free(self);
 }

@@ -15,5 +15,6 @@ void keys_destroy(keys *self);
 /* Reads the folder again now. */
 void keys_reload(keys *self);
 
-/* Whether a connection's key is still in the folder. libzmq asks only when a client connects. */
-bool keys_admit(const keys *self, const char *public_key);
+/* The name of a connection's key, or NULL if that is no longer in the folder: libzmq asks only when
+ * a client connects. The name lives until the folder is read again. */
+const char *keys_name(const keys *self, const char *public_key);

@@ -66,13 +66,13 @@ static wire_status check_job(request *self, const config *limits, error_text *wh
                        JOB_MAX_OPTIONS, JOB_MAX_STRINGS);
         return STATUS(TOO_LARGE);
     }
-    if (self->timeout > limits->max_timeout) {
+    if (self->timeout > limits->limits.max_timeout) {
         error_text_set(why, "a timeout of %g s is longer than the limit of %g s (--max-timeout)",
-                       in_seconds(self->timeout), in_seconds(limits->max_timeout));
+                       in_seconds(self->timeout), in_seconds(limits->limits.max_timeout));
         return STATUS(BAD_REQUEST);
     }
     if (self->timeout == 0)
-        self->timeout = limits->timeout;
+        self->timeout = limits->limits.timeout;
     return STATUS(OK);
 }
 
@@ -110,17 +110,15 @@ wire_status request_read(request *self, unpacker *memory, const config *limits, 
         return STATUS(TOO_LARGE);
     }
     ProtobufCMessage *message;
+    unpack_limits room = {.fields = 4096, .memory = size + (1 << 20)};
     unpack_verdict verdict =
-        unpack(memory, &puzzled__v1__request__descriptor, bytes, size, &message, why);
-    if (verdict == UNPACK_TOO_MANY) {
-        self->id = request_peek_id(bytes, size);
-        return STATUS(TOO_LARGE);
-    }
-    if (verdict == UNPACK_GARBLED) {
-        self->id = 0;
-        return STATUS(BAD_REQUEST);
+        unpack(memory, &puzzled__v1__request__descriptor, bytes, size, room, &message);
+    if (verdict != UNPACKED) {
+        self->id = verdict == UNPACK_GARBLED ? 0 : request_peek_id(bytes, size);
+        error_text_set(why, "%s", memory->fault);
+        return verdict == UNPACK_TOO_LARGE ? STATUS(TOO_LARGE) : STATUS(BAD_REQUEST);
     }
     self->message = (const wire_request *)message;
     self->id = self->message->id;
-    return verdict == UNPACKED ? read_call(self, limits, why) : STATUS(BAD_REQUEST);
+    return read_call(self, limits, why);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/config.h"
-#include "base/unpack.h"
 #include "channel/job_record.h"
+#include "common/unpack.h"
 #include "jobs/wire.h"
 
 /* Everything in it lives in the unpacker. */

@@ -118,7 +118,7 @@ bool router_receive(router *self, incoming *message)
     }
     message->body = zmq_msg_data(frame);
     message->size = zmq_msg_size(frame);
-    message->is_authorized = !self->keys || keys_admit(self->keys, zmq_msg_gets(frame, "User-Id"));
+    message->is_authorized = !self->keys || keys_name(self->keys, zmq_msg_gets(frame, "User-Id"));
     return true;
 }
 

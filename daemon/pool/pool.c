@@ -152,7 +152,7 @@ static void feed_workers(pool *self, pool_census *census)
     TAILQ_FOREACH (each, &self->workers, in_pool) {
         if (each->state != WORKER_IDLE)
             continue;
-        if (census->busy >= self->config->workers || !queue_peek(&self->queue))
+        if (census->busy >= self->current->limits.workers || !queue_peek(&self->queue))
             return;
         if (!each->has_worked)
             self->failed_starts = 0;
@@ -166,7 +166,8 @@ static void grow(pool *self, pool_census *census)
 {
     size_t wanted = self->failed_starts > 0 ? 1 : self->queue.length;
     while (!self->back_off.place && census->starting < wanted &&
-           census->starting + census->busy < self->config->workers && queue_peek(&self->queue)) {
+           census->starting + census->busy < self->current->limits.workers &&
+           queue_peek(&self->queue)) {
         error_text why;
         if (start_worker(self, self->current, &why))
             census->starting++;

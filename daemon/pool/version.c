@@ -1,7 +1,7 @@
 #include "pool/version.h"
 
 #include "base/alloc.h"
-#include "base/unpack.h"
+#include "common/unpack.h"
 
 #include <unistd.h>
 
@@ -34,17 +34,19 @@ void version_let_go(version *self)
 
 static bool check_description(const version *self, const char *packed, size_t size, error_text *why)
 {
-    unpacker *careful = unpacker_new();
+    unpacker careful = {0};
+    unpack_limits room = {.fields = 8192, .memory = size + (1 << 20)};
     ProtobufCMessage *message;
     error_text fault;
-    bool sound = unpack(careful, &puzzled__v1__plugin_info__descriptor, packed, size, &message,
-                        &fault) == UNPACKED;
+    bool sound = unpack(&careful, &puzzled__v1__plugin_info__descriptor, packed, size, room,
+                        &message) == UNPACKED ||
+                 refuse(&fault, "%s", careful.fault);
     if (sound) {
         const Puzzled__V1__PluginInfo *info = (const Puzzled__V1__PluginInfo *)message;
         if (strcmp(info->name, self->name) != 0 || strlen(info->version) > NAME_MAX_LENGTH)
             sound = refuse(&fault, "its name or version changed while it was loading");
     }
-    unpacker_destroy(careful);
+    unpacker_release(&careful);
     return sound ||
            refuse(why, "its description is not sound: %s; mend it and rebuild", fault.chars);
 }

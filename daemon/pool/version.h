@@ -1,7 +1,7 @@
 /* One version of one plugin: a copy of its file that nothing can change. Its workers share it. */
 #pragma once
 
-#include "base/error_text.h"
+#include "base/config.h"
 #include "base/name.h"
 #include "jobs/wire.h"
 
@@ -11,6 +11,7 @@ typedef struct version {
     unsigned references;
     int fd;
     bool confined;
+    plugin_limits limits;
     char name[NAME_MAX_LENGTH + 1];
     char sha256[SHA256_HEX_SIZE];
     char *path, *data_dir;

@@ -98,7 +98,7 @@ static void give_up_starting(worker *self)
 {
     error_text_set(&self->failure,
                    "it was still in %s after %g s; make that quicker, or raise --load-timeout",
-                   stage_name(self), in_seconds(self->config->load_timeout));
+                   stage_name(self), in_seconds(self->version->limits.load_timeout));
     kill_process(self);
 }
 
@@ -196,7 +196,7 @@ static void blame_running_job(worker *self)
     if (running && self->chunk.channel.control->starved)
         job_fail(running, STATUS(OUT_OF_MEMORY),
                  "the plugin ran out of its %" PRIu64 " bytes (--worker-memory), and %s",
-                 self->config->worker_memory, self->failure.chars);
+                 self->version->limits.memory, self->failure.chars);
     else if (running)
         job_fail(running, STATUS(PLUGIN_FAILED), "%s", self->failure.chars);
 }
@@ -280,7 +280,7 @@ worker *worker_start(const config *settings, loop *events, version *plugin, queu
     channel_terms terms = {
         .max_request = settings->max_request,
         .max_answer = settings->max_answer,
-        .max_memory = settings->worker_memory,
+        .max_memory = plugin->limits.memory,
         .daemon_pid = getpid(),
         .confined = plugin->confined,
     };
@@ -296,7 +296,7 @@ worker *worker_start(const config *settings, loop *events, version *plugin, queu
         worker_destroy(self);
         return NULL;
     }
-    enter(self, WORKER_STARTING, settings->load_timeout);
+    enter(self, WORKER_STARTING, plugin->limits.load_timeout);
     return self;
 }
 

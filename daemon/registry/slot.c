@@ -95,8 +95,10 @@ static void consider(slot *self, const snapshot *copy)
         return;
     }
     self->state = SLOT_TRYING;
-    pool_try(&self->pool,
-             version_new(name_of(self), self->path, copy->fd, copy->sha256, is_confined(self)));
+    version *candidate =
+        version_new(name_of(self), self->path, copy->fd, copy->sha256, is_confined(self));
+    candidate->limits = self->pool.config->limits;
+    pool_try(&self->pool, candidate);
 }
 
 static void act_on_copy(slot *self, snapshot_outcome outcome, const error_text *why)

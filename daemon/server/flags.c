@@ -201,12 +201,12 @@ static const struct flag {
     {"insecure", read_switch, offsetof(config, insecure)},
     {"ipc-mode", read_mode, offsetof(config, ipc_mode)},
     {"unconfined", add_name, offsetof(config, unconfined)},
-    {"workers", read_workers, offsetof(config, workers)},
-    {"worker-memory", read_size, offsetof(config, worker_memory)},
+    {"workers", read_workers, offsetof(config, limits.workers)},
+    {"worker-memory", read_size, offsetof(config, limits.memory)},
     {"worker-idle", read_seconds, offsetof(config, worker_idle)},
-    {"load-timeout", read_seconds, offsetof(config, load_timeout)},
-    {"timeout", read_seconds, offsetof(config, timeout)},
-    {"max-timeout", read_seconds, offsetof(config, max_timeout)},
+    {"load-timeout", read_seconds, offsetof(config, limits.load_timeout)},
+    {"timeout", read_seconds, offsetof(config, limits.timeout)},
+    {"max-timeout", read_seconds, offsetof(config, limits.max_timeout)},
     {"max-request", read_message_size, offsetof(config, max_request)},
     {"max-answer", read_message_size, offsetof(config, max_answer)},
     {"max-queue", read_size, offsetof(config, max_queue)},
@@ -256,10 +256,10 @@ static void complete(config *settings)
 {
     if (!settings->key_file != !settings->authorized_keys)
         errx(EXIT_USAGE, "--key and --authorized-keys go together");
-    if (settings->timeout > settings->max_timeout)
+    if (settings->limits.timeout > settings->limits.max_timeout)
         errx(EXIT_USAGE, "--timeout is longer than --max-timeout");
-    if (settings->timeout == 0)
-        settings->timeout = MIN(DEFAULT_TIMEOUT, settings->max_timeout);
+    if (settings->limits.timeout == 0)
+        settings->limits.timeout = MIN(DEFAULT_TIMEOUT, settings->limits.max_timeout);
     if (settings->binds.count + settings->connects.count == 0)
         add_string(DEFAULT_ENDPOINT, &settings->binds);
     check_endpoints(settings, &settings->binds);
@@ -286,11 +286,11 @@ void flags_read(config *settings, int argc, char **argv)
     *settings = (config){
         .ipc_mode = 0600,
         .log_level = LOG_LEVEL_INFO,
-        .workers = usable_cores(),
-        .worker_memory = 2048 * MIB,
+        .limits = {.workers = usable_cores(),
+                   .memory = 2048 * MIB,
+                   .load_timeout = 10 * SECOND,
+                   .max_timeout = 3600 * SECOND},
         .worker_idle = 60 * SECOND,
-        .load_timeout = 10 * SECOND,
-        .max_timeout = 3600 * SECOND,
         .max_request = 128 * MIB,
         .max_answer = 256 * MIB,
         .max_queue = 1024 * MIB,

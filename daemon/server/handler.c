@@ -31,7 +31,6 @@ void handler_init(handler *self, const config *settings, job_table *jobs, regist
         .config = settings,
         .jobs = jobs,
         .plugins = plugins,
-        .memory = unpacker_new(),
         .sources = {jobs, plugins, &self->nameless, jobs->clients.timers->now},
     };
     TAILQ_INIT(&self->waiters);
@@ -39,7 +38,7 @@ void handler_init(handler *self, const config *settings, job_table *jobs, regist
 
 void handler_release(handler *self)
 {
-    unpacker_destroy(self->memory);
+    unpacker_release(&self->memory);
 }
 
 static void answer(const caller *to, wire_reply *reply)
@@ -106,10 +105,10 @@ static void answer_ping(const handler *self, const caller *to)
     limits.max_frame_bytes = config_max_frame(settings);
     limits.max_answer_bytes = settings->max_answer;
     limits.max_queue_bytes = settings->max_queue;
-    limits.default_timeout_ms = (uint32_t)(settings->timeout / MILLISECOND);
-    limits.max_timeout_ms = (uint32_t)(settings->max_timeout / MILLISECOND);
-    limits.worker_memory_bytes = settings->worker_memory;
-    limits.max_workers = (uint32_t)settings->workers;
+    limits.default_timeout_ms = (uint32_t)(settings->limits.timeout / MILLISECOND);
+    limits.max_timeout_ms = (uint32_t)(settings->limits.max_timeout / MILLISECOND);
+    limits.worker_memory_bytes = settings->limits.memory;
+    limits.max_workers = (uint32_t)settings->limits.workers;
 
     Puzzled__V1__PingReply ping = PUZZLED__V1__PING_REPLY__INIT;
     ping.version = PUZZLED_VERSION;
@@ -183,7 +182,7 @@ static wire_status read_request(handler *self, const incoming *message, request 
                                 error_text *why)
 {
     if (message->is_authorized && !message->is_envelope_cut)
-        return request_read(asked, self->memory, self->config, message->body, message->size, why);
+        return request_read(asked, &self->memory, self->config, message->body, message->size, why);
 
     asked->id = request_peek_id(message->body, message->size);
     if (!message->is_authorized) {
@@ -213,7 +212,7 @@ void handler_take(handler *self, const incoming *message)
         answer_ping(self, &from);
     else
         take_inquiry(self, &from, asked.message);
-    unpacker_clear(self->memory);
+    unpacker_clear(&self->memory);
 }
 
 void handler_tend(handler *self)

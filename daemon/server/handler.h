@@ -11,7 +11,7 @@ typedef struct handler {
     registry *plugins;
     bool is_closing; /* the daemon is stopping */
 
-    unpacker *memory;
+    unpacker memory;
     plugin_stats nameless;
     stats_sources sources;
     log_throttle refusals;

@@ -174,7 +174,7 @@ def test_malformed_key_files_are_named_and_the_good_ones_still_work(
         "not-z85": good.replace(key, b"~" * 40),
         "high-bytes": good.replace(key, b"\xff" * 40),
         "cut": good[:good.index(key) + 20],
-        "indented": good.replace(b"curve", b"        curve"),
+        "commented": good.replace(b"public-key", b"# public-key"),
         "deep": b"".join(b"    " * depth + b"a\n" for depth in range(170)),
         "one-line": b"x" * 60_000,
         "huge": good + b"#\n" * 100_000,
