@@ -5,15 +5,18 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* The one running call. The functions below take its job only so that the ABI has room to grow. */
 static struct {
     const vtable *table;
     const host_outlet *outlet;
-    bool want_progress;
+    const job_record *from;
+    nanos paused_before;
     _Atomic bool told_to_stop;
     size_t reserved;
     job_args args;
@@ -181,10 +184,28 @@ static bool should_stop(UNUSED const puzzled_job *job)
     return true;
 }
 
+static double time_left(const puzzled_job *job)
+{
+    nanos end = call.from->deadline ? call.from->deadline : NEVER;
+    if (call.from->run_limit) {
+        nanos paused = *call.outlet->paused - call.paused_before;
+        end = MIN(end, call.report.facts.started + paused + call.from->run_limit);
+    }
+    if (should_stop(job))
+        return 0;
+    if (end == NEVER)
+        return INFINITY;
+    nanos left = end - clock_now();
+    if (left > 0)
+        return in_seconds(left);
+    call.told_to_stop = true;
+    return 0;
+}
+
 PRINTF_LIKE(3)
 static void progress(UNUSED const puzzled_job *job, double fraction, const char *format, ...)
 {
-    if (!call.want_progress)
+    if (!call.outlet->progress)
         return;
     progress_note note = {.job = call.outlet->job, .fraction = fraction};
     if (format)
@@ -218,6 +239,7 @@ static const puzzled_host host = {
     .should_stop = should_stop,
     .progress = progress,
     .log_line = log_line,
+    .time_left = time_left,
 };
 
 bool host_init(const vtable *table, const char *data_dir, error_text *why)
@@ -236,7 +258,9 @@ const report_facts *host_run(const vtable *table, const job_record *from, const 
 {
     call.table = table;
     call.outlet = outlet;
-    call.want_progress = from->want_progress;
+    call.from = from;
+    if (from->run_limit)
+        call.paused_before = *outlet->paused;
     atomic_store_explicit(&call.told_to_stop, false, memory_order_relaxed);
     call.reserved = 0;
     report_builder_begin(&call.report, outlet->record);

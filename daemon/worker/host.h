@@ -10,8 +10,9 @@ typedef struct host_outlet {
     char *record; /* channel_report_room(max_answer) bytes for the report */
     size_t max_answer;
     const _Atomic uint32_t *stop;
-    progress_board *progress; /* needed only if the record wants progress */
-    uint32_t job;             /* for the progress notes */
+    const _Atomic nanos *paused; /* in all; needed only for a record with a run_limit */
+    progress_board *progress;    /* or NULL */
+    uint32_t job;                /* for the progress notes */
     /* Called in the middle of the plugin's call, with the report complete, when the output has
      * passed the limit. It must not return. */
     void (*abandon)(void);

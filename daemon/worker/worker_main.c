@@ -96,6 +96,7 @@ static void run_chunk(void)
         .record = shared.reports,
         .max_answer = shared.terms.max_answer,
         .stop = &shared.control->stop,
+        .paused = &shared.control->paused,
         .progress = &shared.control->progress,
         .abandon = publish_and_leave,
     };

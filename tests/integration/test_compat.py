@@ -24,7 +24,7 @@ PROTO_FILES = {
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plugins")
     compile_plugin(folder / "frozen.so", COMPAT / "plugin.c", "-std=c99", headers=HEADERS)
-    compile_plugin(folder / "future.so", SOURCES / "variant_future.c", headers=HEADERS)
+    compile_plugin(folder / "future.so", SOURCES / "variant_future.c")
     return folder
 
 

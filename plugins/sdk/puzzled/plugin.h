@@ -25,9 +25,11 @@
  * Processes. A plugin runs in worker processes, never in the daemon. A worker runs one call at a
  * time, always on the same thread, so a plugin needs no locks and may keep tables between jobs.
  * There may be many workers, and any of them may be killed at any moment. The result of a job
- * must depend on the job alone. A worker may read files and start threads. Unless the daemon's
- * --unconfined names the plugin, calls that write files, open sockets, start programs or signal
- * other processes fail with EPERM. What a worker prints goes to the daemon's log.
+ * must depend on the job alone. What a worker prints goes to the daemon's log.
+ *
+ * Sandbox. A worker may compute, start threads, read files and write in its cache folder. Unless
+ * the daemon's --unconfined names the plugin, all other system calls fail with EPERM or EACCES.
+ * NAME.conf sets the plugin's memory, stack, timeouts and environment.
  *
  * Memory. Neither side frees what the other allocated. The host copies what it is given before
  * its function returns. Under the worker's memory limit, malloc returns NULL.
@@ -52,7 +54,7 @@ extern "C" {
 #endif
 
 #define PUZZLED_ABI_MAJOR 1
-#define PUZZLED_ABI_MINOR 0
+#define PUZZLED_ABI_MINOR 1
 
 /* This many zero bytes follow a job's puzzle and its answer. So text input is a C string, and
  * vector code may load past the end. */
@@ -122,9 +124,9 @@ typedef struct puzzled_job {
 
 /* The host's services. The table lives as long as the process.
  *
- * Any thread may call should_stop, progress and log_line. The others belong to the thread that
- * the host called. A function that takes a job may be used only until that job's call returns;
- * init may use fail and log_line.
+ * Any thread may call should_stop, time_left, progress and log_line. The others belong to the
+ * thread that the host called. A function that takes a job may be used only until that job's call
+ * returns; init may use fail and log_line.
  * Messages, warnings, details and notes are cut to 1,000 bytes, and bytes in them that are not
  * UTF-8 are replaced. */
 struct puzzled_host {
@@ -132,8 +134,9 @@ struct puzzled_host {
     uint32_t abi_major;
     uint32_t abi_minor;
 
-    /* The value that the client gave an option, or else its default_value, which may be NULL.
-     * NULL for a name that the plugin does not declare. It lives as long as the job. */
+    /* The value that the client gave an option, or else the one in NAME.conf, or else its
+     * default_value, which may be NULL. NULL for a name that the plugin does not declare. It lives
+     * as long as the job. */
     const char *(*option)(const puzzled_job *job, const char *name);
 
     /* Append to the output. These cannot fail: if the output passes max_output, the host
@@ -191,6 +194,12 @@ struct puzzled_host {
 
     /* Writes one line to the daemon's log, at the level `info`, at any time. */
     void (*log_line)(const char *format, ...) PUZZLED_PRINTF(1);
+
+    /* Since 1.1. The seconds until the job's deadline or the end of its running time, whichever
+     * comes first, for a solver that plans its effort. It is 0 once should_stop is true, and
+     * infinite if there is no limit. A pause or a cancel can use it up at once, so keep asking
+     * should_stop. It reads the clock. */
+    double (*time_left)(const puzzled_job *job);
 };
 
 /* What init is told. It, and everything that it points to, lives as long as the process. */
@@ -200,6 +209,12 @@ typedef struct puzzled_setup {
     /* The absolute path of NAME.d, beside the plugin's file, without a final slash. The folder
      * need not exist. Workers run a copy of the file, so dladdr and $ORIGIN do not lead there. */
     const char *data_dir;
+
+    /* Since 1.1. The absolute path of a folder that the plugin may write in, without a final slash.
+     * All workers and versions of the plugin share it, and it outlasts the daemon, so put a version
+     * in a file's name, and write the file under another name and then rename it. NULL if the
+     * daemon has no --state, or if the kernel lacks Landlock to keep the plugin inside it. */
+    const char *cache_dir;
 } puzzled_setup;
 
 enum {
@@ -251,7 +266,8 @@ typedef struct puzzled_plugin {
     const puzzled_format *formats;
     const puzzled_option *options;
 
-    /* A small puzzle that solve answers with PUZZLED_OK under the default options. */
+    /* A small puzzle that solve answers with PUZZLED_OK under the default options. A version
+     * that crashes or fails on it does not replace one that is serving. */
     const char *example;
     size_t example_size;        /* 0 if it is a C string */
     const char *example_format; /* NULL if solve recognises it */
@@ -266,7 +282,7 @@ typedef struct puzzled_plugin {
     /* Writes a solvable puzzle, made from the job's seed and options. */
     puzzled_outcome (*generate)(const puzzled_job *job);
 
-    /* Runs once in each worker, before any job and within the daemon's --load-timeout. Any
+    /* Runs once in each worker, before any job and within the plugin's load_timeout. Any
      * outcome but PUZZLED_OK refuses the plugin. */
     puzzled_outcome (*init)(const puzzled_setup *setup);
     /* Runs when a worker is retired, but not when it is killed or when init has failed. */
