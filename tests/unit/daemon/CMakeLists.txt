@@ -1,3 +1,4 @@
 puzzled_add_unit_test(daemon
   SOURCES stage.c test_base.c test_job_table.c test_queue.c test_replies.c
   LIBRARIES puzzled_daemon)
+puzzled_add_unit_test(settings SOURCES test_settings.c LIBRARIES puzzled_settings)

@@ -1,0 +1,55 @@
+/* A plugin's settings: what its NAME.conf says, and the daemon's defaults for the rest. */
+#pragma once
+
+#include "base/error_text.h"
+#include "base/plugin_limits.h"
+
+enum { SETTINGS_MAX_SIZE = 64 * 1024, SETTINGS_MAX_PAIRS = 256 };
+
+/* A line under [environment] or [options]. */
+typedef struct setting_pair {
+    char *name, *value; /* the value may be empty */
+    unsigned line;
+} setting_pair;
+
+typedef struct setting_pairs {
+    setting_pair *items;
+    size_t count;
+} setting_pairs;
+
+typedef struct program_command {
+    char *line;   /* as it was written, or NULL */
+    char **words; /* ends with NULL, as for execv */
+} program_command;
+
+typedef struct exit_statuses {
+    bool has[256];
+} exit_statuses;
+
+/* A program that serves as a plugin. What the file leaves out is NULL or empty. */
+typedef struct program_settings {
+    program_command command, check_command, generate_command;
+    exit_statuses ok_exit, unsolvable_exit, invalid_exit, wrong_exit; /* no status is in two */
+    char *version, *summary, *example;
+} program_settings;
+
+typedef struct plugin_settings {
+    char *text; /* a copy of the file, with a NUL after it and none in it */
+    size_t size;
+    plugin_limits limits;
+    setting_pairs environment, options;
+    program_settings program;
+} plugin_settings;
+
+/* Reads the text of a NAME.conf, which may be empty. Returns NULL after a mistake, and `why` then
+ * reads like "line 3: ...". */
+plugin_settings *settings_parse(const char *text, size_t size, const plugin_limits *defaults,
+                                error_text *why);
+
+/* NULL is allowed. */
+void settings_destroy(plugin_settings *self);
+
+static inline bool settings_name_a_program(const plugin_settings *self)
+{
+    return self->program.command.line != NULL;
+}
