@@ -1,5 +1,5 @@
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
-pkg_check_modules(SERVICES REQUIRED IMPORTED_TARGET libmicrohttpd libsodium libsystemd)
+pkg_check_modules(SERVICES REQUIRED IMPORTED_TARGET jansson libmicrohttpd libsodium libsystemd)
 
 # What both sides of the channel share.
 add_library(puzzled_channel STATIC
@@ -23,7 +23,7 @@ target_link_libraries(puzzled-run PRIVATE puzzled_host)
 
 # The side that never does.
 add_library(puzzled_daemon STATIC
-  base/log.c base/loop.c base/table.c base/timers.c base/watch.c
+  base/log.c base/log_sink.c base/loop.c base/table.c base/timers.c base/watch.c
   jobs/admission.c jobs/clients.c jobs/ending.c jobs/job_table.c jobs/outbox.c jobs/queue.c
   jobs/plugin_stats.c jobs/wire.c
   net/endpoint.c net/keys.c net/request.c net/router.c

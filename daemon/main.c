@@ -27,7 +27,7 @@ int main(int argc, char **argv)
 {
     static config settings;
     flags_read(&settings, argc, argv);
-    log_start(settings.log_level);
+    log_start(settings.log_level, settings.log_format);
     allow_many_clients();
     keep_freed_memory();
 

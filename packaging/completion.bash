@@ -31,6 +31,8 @@ _puzzled() {
     # Where nothing is offered, bash completes file names.
     if [[ $previous == --log-level ]]; then
         _puzzled_offer "error warning info debug"
+    elif [[ $previous == --log-format ]]; then
+        _puzzled_offer "text json"
     elif [[ $previous == -o ]] || _puzzled_flags "$help" ' [A-Z]' | grep -qxF -- "$previous"; then
         return
     elif [[ $current == -* ]]; then

@@ -33,6 +33,7 @@ typedef struct config {
     bool insecure;
     char *metrics_address; /* or NULL */
     log_level log_level;
+    log_format log_format;
 
     string_list plugin_folders; /* absolute, in order of rank */
     string_list unconfined;

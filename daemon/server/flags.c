@@ -55,6 +55,7 @@ static const char usage[] =
     "      --grace SECONDS          for accepted jobs to finish after SIGTERM (default 30)\n"
     "\n"
     "      --log-level LEVEL        error, warning, info or debug (default info)\n"
+    "      --log-format FORMAT      text, or json for one object a line (default text)\n"
     "  -h, --help                   print this help\n"
     "      --version                print the version\n"
     "\n"
@@ -187,6 +188,11 @@ static const char *read_level(const char *value, void *target)
     return log_level_named(value, target) ? NULL : "error, warning, info or debug";
 }
 
+static const char *read_log_format(const char *value, void *target)
+{
+    return log_format_named(value, target) ? NULL : "text or json";
+}
+
 static const struct flag {
     const char *name;
     reader *read;
@@ -213,6 +219,7 @@ static const struct flag {
     {"client-stall", read_seconds, offsetof(config, client_stall)},
     {"grace", read_seconds_or_zero, offsetof(config, grace)},
     {"log-level", read_level, offsetof(config, log_level)},
+    {"log-format", read_log_format, offsetof(config, log_format)},
 };
 enum { FLAG_COUNT = sizeof flags / sizeof *flags, FIRST_FLAG = 256 };
 

@@ -100,6 +100,9 @@ void prometheus_write(FILE *out, const stats_reply *stats)
                  "Clients that were discarded for not reading.", stats->stalled_clients);
     write_single(out, "refused_files_total", "counter", "Plugin files that were refused.",
                  stats->refused_files);
+    write_single(out, "dropped_log_lines_total", "counter",
+                 "Log lines that were lost, because the reader was too slow or the write failed.",
+                 stats->dropped_log_lines);
     write_single(out, "uptime_seconds", "gauge", "Time since the daemon started.",
                  stats->uptime_ms / 1000);
 }

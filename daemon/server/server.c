@@ -174,7 +174,6 @@ static void turn(server *self)
         registry_tend(&self->plugins);
         handler_tend(&self->handler);
     } while (clients_flush(&self->jobs.clients) || advance(self));
-    log_flush();
 }
 
 static sigset_t stop_signals(void)
@@ -242,7 +241,7 @@ static void serve(server *self)
         router_destroy(self->router, 0);
         log_warning("a second signal: stopped at once, with %zu jobs unanswered",
                     self->jobs.by_id.count);
-        log_flush();
+        log_drain();
         _exit(EXIT_FAILURE);
     }
     send_last_replies(self);

@@ -71,6 +71,7 @@ stats_reply *stats_new(const stats_sources *from)
     self->queue_bytes = usage_total(all->admission.all);
     self->dropped_replies = all->dropped_replies;
     self->stalled_clients = all->stalled;
+    self->dropped_log_lines = log_dropped_lines();
     self->refused_files = from->plugins->past_refusals;
 
     self->plugins = (wire_plugin_stats **)(entries + most);

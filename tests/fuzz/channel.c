@@ -151,7 +151,7 @@ static void describe(const char *packed, size_t size)
 
 __attribute__((constructor)) static void keep_quiet(void)
 {
-    log_start(LOG_LEVEL_ERROR);
+    log_start(LOG_LEVEL_ERROR, LOG_FORMAT_TEXT);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
