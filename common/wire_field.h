@@ -1,5 +1,8 @@
-/* Steps through the fields of a serialized protobuf message, without decoding or copying it. */
+/* Steps through the fields of a serialized protobuf message, without decoding or copying it.
+ * It is all inline, because a batch has a dozen fields for each item. */
 #pragma once
+
+#include <protobuf-c/protobuf-c.h>
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,5 +19,52 @@ typedef struct wire_field {
     wire_bytes content; /* of a string, bytes or a message; otherwise empty */
 } wire_field;
 
+static inline bool wire_take_varint(wire_bytes *rest, uint64_t *value)
+{
+    if (rest->size > 0 && *rest->data < 0x80) { /* as nearly all are */
+        *value = *rest->data++;
+        rest->size--;
+        return true;
+    }
+    *value = 0;
+    for (unsigned shift = 0; shift < 64 && rest->size > 0; shift += 7) {
+        uint8_t byte = *rest->data++;
+        rest->size--;
+        *value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
+
+static inline bool wire_take_bytes(wire_bytes *rest, uint64_t size, wire_bytes *taken)
+{
+    if (size > rest->size)
+        return false;
+    *taken = (wire_bytes){rest->data, size};
+    *rest = (wire_bytes){rest->data + size, rest->size - size};
+    return true;
+}
+
 /* Takes the first field off `rest`. Returns false if that does not begin with a whole field. */
-bool wire_field_next(wire_bytes *rest, wire_field *field);
+__attribute__((always_inline)) static inline bool wire_field_next(wire_bytes *rest,
+                                                                  wire_field *field)
+{
+    uint64_t key, size;
+    wire_bytes skipped;
+    if (!wire_take_varint(rest, &key) || key > UINT32_MAX || key >> 3 == 0)
+        return false;
+    *field = (wire_field){.number = (uint32_t)key >> 3};
+    switch (key & 7) {
+    case PROTOBUF_C_WIRE_TYPE_VARINT:
+        return wire_take_varint(rest, &field->value);
+    case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
+        return wire_take_varint(rest, &size) && wire_take_bytes(rest, size, &field->content);
+    case PROTOBUF_C_WIRE_TYPE_64BIT:
+        return wire_take_bytes(rest, 8, &skipped);
+    case PROTOBUF_C_WIRE_TYPE_32BIT:
+        return wire_take_bytes(rest, 4, &skipped);
+    default:
+        return false;
+    }
+}

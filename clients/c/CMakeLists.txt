@@ -1,12 +1,11 @@
-find_library(UNISTRING_LIBRARY unistring REQUIRED)
-
 add_library(puzzled_client SHARED
-  client.c connection.c dispatcher.c keys.c poller.c probe.c reply.c request.c
-  routes.c settings.c window.c)
+  call_body.c client.c connection.c daemon_info.c dispatcher.c keys.c names.c poller.c probe.c
+  receiver.c reply.c request.c retry.c routes.c sender.c settings.c spec.c tasks.c)
 add_library(puzzled::client ALIAS puzzled_client)
 target_include_directories(puzzled_client PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_link_libraries(puzzled_client PRIVATE puzzled_proto PkgConfig::ZMQ ${UNISTRING_LIBRARY})
+target_link_libraries(puzzled_client PRIVATE
+  puzzled_key_file puzzled_proto PkgConfig::ZMQ ${UNISTRING_LIBRARY})
 target_link_options(puzzled_client PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(puzzled_client PROPERTIES
@@ -23,10 +22,12 @@ install(FILES include/puzzled/client.h DESTINATION include/puzzled)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/puzzled-client.pc DESTINATION lib/pkgconfig)
 
 if(PUZZLED_TESTS)
-  foreach(program scenarios stream)
+  foreach(program driver scenarios stream)
     add_executable(${program} ${PROJECT_SOURCE_DIR}/tests/integration/programs/${program}.c)
     target_link_libraries(${program} PRIVATE puzzled::client)
     set_target_properties(${program} PROPERTIES
       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   endforeach()
+  pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+  target_link_libraries(driver PRIVATE PkgConfig::JANSSON)
 endif()

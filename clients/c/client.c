@@ -44,7 +44,7 @@ void puzzled_client_destroy(puzzled_client *self)
 
 static bool has_reply(const puzzled_client *self)
 {
-    return !TAILQ_EMPTY(&self->dispatcher.done);
+    return self->dispatcher.tasks.done.count > 0;
 }
 
 /* Keeps the promise of puzzled_client_fd, for whatever ZeroMQ's own descriptors do not show. */
@@ -57,6 +57,7 @@ static void alert_event_loop(puzzled_client *self)
 /* Waits for something to do, at most until `limit`, and does it. False if a signal came. */
 static bool turn(puzzled_client *self, millis limit)
 {
+    dispatcher_flush(&self->dispatcher);
     millis until = earlier(limit, dispatcher_due(&self->dispatcher));
     poller_set_alarm(&self->poller, NEVER);
     bool undisturbed = poller_wait(&self->poller, until - millis_now());
@@ -65,17 +66,16 @@ static bool turn(puzzled_client *self, millis limit)
     return undisturbed;
 }
 
-static ticket *start(puzzled_client *self, const puzzled_client_request *request, bool awaited)
+static task *start(puzzled_client *self, const puzzled_client_request *request, bool awaited)
 {
-    millis now = millis_now();
-    if (self->dispatcher.unfinished == 0 && now - self->last_turn > REST_MS)
+    if (self->dispatcher.tasks.unfinished == 0 && millis_now() - self->last_turn > REST_MS)
         turn(self, 0);
-    return dispatcher_start(&self->dispatcher, request, awaited, now);
+    return dispatcher_start(&self->dispatcher, request, awaited);
 }
 
-static puzzled_client_reply *hand_over(puzzled_client *self, ticket *done, int error)
+static puzzled_client_reply *hand_over(puzzled_client *self, task *done, int error)
 {
-    puzzled_client_reply *reply = done ? dispatcher_collect(&self->dispatcher, done) : NULL;
+    puzzled_client_reply *reply = done ? tasks_collect(&self->dispatcher.tasks, done) : NULL;
     alert_event_loop(self);
     if (!reply)
         errno = done ? ENOMEM : error;
@@ -95,8 +95,8 @@ puzzled_client_reply *puzzled_client_solve(puzzled_client *self, const char *plu
 puzzled_client_reply *puzzled_client_call(puzzled_client *self,
                                           const puzzled_client_request *request)
 {
-    ticket *awaited = start(self, request, true);
-    while (awaited->state != TICKET_DONE)
+    task *awaited = start(self, request, true);
+    while (awaited->state != TASK_DONE)
         turn(self, NEVER);
     return hand_over(self, awaited, 0);
 }
@@ -111,6 +111,12 @@ uint64_t puzzled_client_submit(puzzled_client *self, const puzzled_client_reques
     uint64_t id = start(self, request, false)->id;
     alert_event_loop(self);
     return id;
+}
+
+void puzzled_client_flush(puzzled_client *self)
+{
+    dispatcher_flush(&self->dispatcher);
+    alert_event_loop(self);
 }
 
 /* Returns 0 once there is a reply, or else the errno that says why not. */
@@ -136,7 +142,7 @@ puzzled_client_reply *puzzled_client_receive(puzzled_client *self, int wait_ms)
     int error = has_reply(self) ? 0 : await_reply(self, wait_ms);
     if (error == 0)
         self->pending--;
-    return hand_over(self, TAILQ_FIRST(&self->dispatcher.done), error);
+    return hand_over(self, task_list_first(&self->dispatcher.tasks.done), error);
 }
 
 size_t puzzled_client_pending(const puzzled_client *self)

@@ -1,6 +1,5 @@
 #include "connection.h"
 
-#include "reply.h"
 #include "request.h"
 
 #include <errno.h>
@@ -33,6 +32,9 @@ static bool configure(void *socket, const keys *curve)
          zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, curve->public, KEY_LENGTH) != 0 ||
          zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, curve->secret, KEY_LENGTH) != 0))
         return false;
+    int64_t largest_message = INT32_MAX; /* protobuf's limit */
+    if (zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &largest_message, sizeof largest_message) != 0)
+        return false;
     /* The window bounds both queues. With no limit of libzmq's, sends never block, and a broker
      * never sees a slow reader, whose replies it would drop. */
     return set(socket, ZMQ_SNDHWM, 0) && set(socket, ZMQ_RCVHWM, 0) &&
@@ -59,8 +61,8 @@ static bool dial(connection *self)
            set(self->socket, ZMQ_IPV6, strchr(self->endpoint, '[') != NULL) &&
            zmq_socket_monitor(self->socket, monitor_address, WATCHED_EVENTS) == 0 &&
            zmq_connect(self->monitor, monitor_address) == 0 &&
-           poller_watch(net->poller, self->monitor, &self->monitor_stirred) &&
-           poller_watch(net->poller, self->socket, &self->socket_stirred) &&
+           poller_watch(net->poller, self->monitor, &self->monitor_readable) &&
+           poller_watch(net->poller, self->socket, &self->socket_readable) &&
            (self->probing ? probe_start(&self->inquiry, self->socket, self->endpoint)
                           : zmq_connect(self->socket, self->endpoint) == 0);
 }
@@ -92,14 +94,22 @@ static void close_socket(connection *self, void **socket)
     *socket = NULL;
 }
 
+static void forget_plugins(connection *self)
+{
+    puzzled_client_reply_destroy(self->plugins);
+    self->plugins = NULL;
+    self->plugins_asked = false;
+}
+
 void connection_close(connection *self, millis now)
 {
-    /* First, because an event for a closed monitor would block libzmq's thread. */
+    forget_plugins(self);
+    /* Before the rest, because an event for a closed monitor would block libzmq's thread. */
     if (self->socket)
         zmq_socket_monitor(self->socket, NULL, 0);
     close_socket(self, &self->socket);
     close_socket(self, &self->monitor);
-    self->socket_stirred = self->monitor_stirred = false;
+    self->socket_readable = self->monitor_readable = false;
     self->event = 0;
     self->probing = false;
     if (self->state == CONNECTION_READY)
@@ -116,17 +126,14 @@ void connection_linger(connection *self)
 
 void connection_send(connection *self, zmq_msg_t *frame)
 {
-    zmq_msg_t copy;
-    zmq_msg_init(&copy);
-    zmq_msg_copy(&copy, frame);
     int sent;
     do
-        sent = zmq_msg_send(&copy, self->socket, ZMQ_DONTWAIT);
+        sent = zmq_msg_send(frame, self->socket, ZMQ_DONTWAIT);
     while (sent < 0 && errno == EINTR);
     /* Any other failure means that the connection has dropped, which the monitor will tell. */
     if (sent < 0)
-        zmq_msg_close(&copy);
-    self->socket_stirred = true;
+        zmq_msg_close(frame);
+    self->socket_readable = true;
 }
 
 static void greet(connection *self, millis now)
@@ -134,10 +141,30 @@ static void greet(connection *self, millis now)
     self->state = CONNECTION_GREETING;
     self->due = now + GREET_AGAIN_MS;
     zmq_msg_t ping;
-    if (request_encode_greeting(&ping)) {
+    if (request_encode_own(&ping, PUZZLED_CLIENT_PING))
         connection_send(self, &ping);
-        zmq_msg_close(&ping);
+}
+
+void connection_ask_plugins(connection *self)
+{
+    zmq_msg_t frame;
+    if (!self->plugins_asked && request_encode_own(&frame, PUZZLED_CLIENT_LIST_PLUGINS)) {
+        connection_send(self, &frame);
+        self->plugins_asked = true;
     }
+}
+
+const Puzzled__V1__PluginSettings *connection_plugin_settings(const connection *self,
+                                                              const char *plugin)
+{
+    if (!self->plugins)
+        return NULL;
+    const Puzzled__V1__ListPluginsReply *listing =
+        reply_body(self->plugins, &puzzled__v1__list_plugins_reply__descriptor);
+    for (size_t i = 0; i < listing->n_plugins; i++)
+        if (strcmp(listing->plugins[i]->name, plugin) == 0)
+            return listing->plugins[i]->settings;
+    return NULL;
 }
 
 void connection_tick(connection *self, millis now)
@@ -168,15 +195,13 @@ static void refuse(connection *self, const char *cause, millis now)
     connection_close(self, now);
 }
 
-static void hear_greeting(connection *self, const Puzzled__V1__Reply *reply, millis now)
+static void hear_greeting(connection *self, const puzzled_client_reply *reply, millis now)
 {
-    if (self->state != CONNECTION_GREETING)
-        return;
-    if (reply->status == PUZZLED__V1__STATUS__STATUS_UNAUTHORIZED) {
+    const Puzzled__V1__PingReply *ping = reply_body(reply, &puzzled__v1__ping_reply__descriptor);
+    if (reply->status == PUZZLED_STATUS_UNAUTHORIZED) {
         refuse(self, reply->message, now);
-    } else if (reply->body_case == PUZZLED__V1__REPLY__BODY_PING && reply->ping->limits) {
-        self->max_request_bytes = reply->ping->limits->max_request_bytes;
-        self->default_timeout_ms = reply->ping->limits->default_timeout_ms;
+    } else if (ping && ping->limits) {
+        self->daemon = daemon_info_of(ping);
         self->state = CONNECTION_READY;
         self->trouble = (failure){0};
         self->due = NEVER;
@@ -253,36 +278,54 @@ static void hear_event(connection *self, uint16_t event, millis now)
     }
 }
 
-/* Initialises `frame` with the next one, or else calms the socket. */
-static bool next_frame(void *socket, bool *stirred, zmq_msg_t *frame)
+/* Initialises `frame` with the next one, or else notes that there is none. */
+static bool next_frame(void *socket, bool *maybe_readable, zmq_msg_t *frame)
 {
     zmq_msg_init(frame);
-    while (*stirred && zmq_msg_recv(frame, socket, ZMQ_DONTWAIT) < 0)
-        *stirred = errno == EINTR;
-    return *stirred;
+    while (*maybe_readable && zmq_msg_recv(frame, socket, ZMQ_DONTWAIT) < 0)
+        *maybe_readable = errno == EINTR;
+    return *maybe_readable;
 }
 
-static puzzled_client_reply *hear_frame(connection *self, zmq_msg_t *frame, millis now)
+static void hear_own_reply(connection *self, const reply_head *head, millis now)
 {
-    if (!self->probing)
-        return reply_decode(zmq_msg_data(frame), zmq_msg_size(frame));
-    hear_finding(self, probe_hear(&self->inquiry, zmq_msg_data(frame), zmq_msg_size(frame)), now);
-    return NULL;
-}
-
-static puzzled_client_reply *next_reply(connection *self, millis now)
-{
-    zmq_msg_t frame;
-    while (next_frame(self->socket, &self->socket_stirred, &frame)) {
-        puzzled_client_reply *reply = zmq_msg_more(&frame) ? NULL : hear_frame(self, &frame, now);
-        zmq_msg_close(&frame);
-        if (reply && reply->id != OWN_REQUEST_ID)
-            return reply;
-        if (reply)
-            hear_greeting(self, reply_message(reply), now);
-        puzzled_client_reply_destroy(reply);
+    puzzled_client_reply *reply = reply_decode(head);
+    if (reply && self->state == CONNECTION_GREETING) {
+        hear_greeting(self, reply, now);
+    } else if (reply && reply_body(reply, &puzzled__v1__list_plugins_reply__descriptor)) {
+        forget_plugins(self);
+        self->plugins = reply;
+        return;
+    } else if (reply && reply->status != PUZZLED_STATUS_OK) {
+        self->plugins_asked = false;
     }
-    return NULL;
+    puzzled_client_reply_destroy(reply);
+}
+
+/* Returns true for a reply to a caller's request. */
+static bool hear_frame(connection *self, zmq_msg_t *frame, reply_head *head, millis now)
+{
+    const uint8_t *data = zmq_msg_data(frame);
+    size_t size = zmq_msg_size(frame);
+    if (self->probing) {
+        hear_finding(self, probe_hear(&self->inquiry, data, size), now);
+        return false;
+    }
+    if (!reply_peek(head, (wire_bytes){data, size}))
+        return false;
+    if (head->id == OWN_REQUEST_ID)
+        hear_own_reply(self, head, now);
+    return head->id != OWN_REQUEST_ID;
+}
+
+static bool next_reply(connection *self, zmq_msg_t *frame, reply_head *head, millis now)
+{
+    while (next_frame(self->socket, &self->socket_readable, frame)) {
+        if (!zmq_msg_more(frame) && hear_frame(self, frame, head, now))
+            return true;
+        zmq_msg_close(frame);
+    }
+    return false;
 }
 
 /* An event is two frames, and the first starts with its number. Returns 0 if there is none. */
@@ -290,25 +333,25 @@ static uint16_t next_event(connection *self)
 {
     uint16_t event = 0;
     zmq_msg_t frame;
-    while (event == 0 && next_frame(self->monitor, &self->monitor_stirred, &frame)) {
-        if (zmq_msg_more(&frame))
+    while (event == 0 && next_frame(self->monitor, &self->monitor_readable, &frame)) {
+        if (zmq_msg_more(&frame) && zmq_msg_size(&frame) >= sizeof event)
             memcpy(&event, zmq_msg_data(&frame), sizeof event);
         zmq_msg_close(&frame);
     }
     return event;
 }
 
-puzzled_client_reply *connection_receive(connection *self, millis now)
+bool connection_receive(connection *self, zmq_msg_t *frame, reply_head *head, millis now)
 {
     for (;;) {
         if (self->event == 0) {
             self->event = next_event(self);
             /* Replies that came before an event are heard before it. */
-            self->socket_stirred |= self->event != 0;
+            self->socket_readable |= self->event != 0;
         }
-        puzzled_client_reply *reply = next_reply(self, now);
-        if (reply || self->event == 0)
-            return reply;
+        bool received = next_reply(self, frame, head, now);
+        if (received || self->event == 0)
+            return received;
         uint16_t event = self->event;
         self->event = 0;
         hear_event(self, event, now);

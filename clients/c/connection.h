@@ -6,9 +6,11 @@
  * and it does not matter that libzmq never reconnects after a refused handshake. */
 #pragma once
 
+#include "daemon_info.h"
 #include "keys.h"
 #include "poller.h"
 #include "probe.h"
+#include "reply.h"
 
 #include <zmq.h>
 
@@ -36,8 +38,8 @@ typedef struct connection {
 
     void *socket;
     void *monitor;
-    bool socket_stirred;
-    bool monitor_stirred;
+    bool socket_readable;
+    bool monitor_readable;
     uint16_t event; /* read from the monitor, and not yet acted on */
 
     bool probing; /* this try only finds out why the last one was hung up on */
@@ -46,8 +48,9 @@ typedef struct connection {
     failure trouble; /* why the last try failed; its status is 0 if it did not */
 
     /* While READY. */
-    uint64_t max_request_bytes;
-    uint32_t default_timeout_ms;
+    daemon_info daemon;
+    puzzled_client_reply *plugins; /* the latest answer to connection_ask_plugins, or NULL */
+    bool plugins_asked;            /* and a later one is on its way */
 } connection;
 
 /* Starts the first try, and fails for a malformed endpoint. */
@@ -62,14 +65,21 @@ void connection_linger(connection *self);
 /* Starts the next try, or repeats the greeting, if that is due. */
 void connection_tick(connection *self, millis now);
 
-/* Queues a copy of the frame, without blocking. */
+/* Queues the frame without blocking, and closes it. */
 void connection_send(connection *self, zmq_msg_t *frame);
 
-/* Returns the next reply to a caller's request, or NULL. Call it until then: only after the last
- * reply does it notice that the connection has dropped, and turn CLOSED. */
-puzzled_client_reply *connection_receive(connection *self, millis now);
+/* Gives the next reply to a caller's request, as a frame to close and its head. Call it until it
+ * returns false: only after the last reply does it notice a dropped connection, and turn CLOSED. */
+bool connection_receive(connection *self, zmq_msg_t *frame, reply_head *head, millis now);
 
-static inline bool connection_is_stirred(const connection *self)
+/* Asks the daemon for its plugins' settings. */
+void connection_ask_plugins(connection *self);
+
+/* A plugin's settings as the daemon last gave them, or NULL. */
+const Puzzled__V1__PluginSettings *connection_plugin_settings(const connection *self,
+                                                              const char *plugin);
+
+static inline bool connection_maybe_readable(const connection *self)
 {
-    return self->socket_stirred || self->monitor_stirred;
+    return self->socket_readable || self->monitor_readable;
 }

@@ -3,6 +3,7 @@
 
 #include <puzzled/client.h>
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -21,4 +22,16 @@ fail(failure *why, puzzled_client_status status, const char *format, ...)
     vsnprintf(why->message, sizeof why->message, format, args);
     va_end(args);
     return false;
+}
+
+static inline bool fail_for_memory(failure *why)
+{
+    return fail(why, PUZZLED_STATUS_OUT_OF_MEMORY, "the client has no memory for the request");
+}
+
+static inline bool fail_for_size(failure *why, size_t size, uint64_t limit)
+{
+    return fail(why, PUZZLED_STATUS_TOO_LARGE,
+                "the request has %zu bytes, and the daemon's --max-request is %" PRIu64, size,
+                limit);
 }

@@ -1,9 +1,8 @@
 /* CURVE keys, from czmq's certificate files. */
 #pragma once
 
+#include "common/key_file.h"
 #include "failure.h"
-
-enum { KEY_LENGTH = 40 }; /* in Z85 */
 
 /* All empty for a client without keys. */
 typedef struct keys {

@@ -8,9 +8,9 @@
 
 enum { EVENTS_AT_ONCE = 64 };
 
-static bool add(poller *self, int fd, bool *stirred)
+static bool add(poller *self, int fd, bool *maybe_readable)
 {
-    struct epoll_event event = {.events = EPOLLIN, .data.ptr = stirred};
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = maybe_readable};
     return epoll_ctl(self->fd, EPOLL_CTL_ADD, fd, &event) == 0;
 }
 
@@ -38,10 +38,10 @@ void poller_close(poller *self)
         close(self->fd);
 }
 
-bool poller_watch(poller *self, void *socket, bool *stirred)
+bool poller_watch(poller *self, void *socket, bool *maybe_readable)
 {
-    *stirred = true;
-    return add(self, fd_of(socket), stirred);
+    *maybe_readable = true;
+    return add(self, fd_of(socket), maybe_readable);
 }
 
 void poller_forget(poller *self, void *socket)
@@ -66,9 +66,9 @@ bool poller_wait(poller *self, millis span)
     int wait_ms = span < 0 ? 0 : (int)earlier(span, INT_MAX);
     int count = epoll_wait(self->fd, events, EVENTS_AT_ONCE, wait_ms);
     for (int i = 0; i < count; i++) {
-        bool *stirred = events[i].data.ptr;
-        if (stirred)
-            *stirred = true;
+        bool *maybe_readable = events[i].data.ptr;
+        if (maybe_readable)
+            *maybe_readable = true;
     }
     return count >= 0;
 }

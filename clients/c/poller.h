@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 typedef struct poller {
-    int fd; /* readable while a watched socket is stirred or the alarm has rung */
+    int fd; /* readable while a watched socket may be readable or the alarm has rung */
     int alarm_fd;
     millis alarm;
 } poller;
@@ -15,13 +15,14 @@ typedef struct poller {
 bool poller_open(poller *self);
 void poller_close(poller *self);
 
-/* poller_wait sets *stirred when the ZeroMQ socket may have something to read. ZeroMQ signals only
- * edges, and a send can swallow one: read until EAGAIN after a stir, and after a send. */
-bool poller_watch(poller *self, void *socket, bool *stirred);
+/* poller_wait sets *maybe_readable when the ZeroMQ socket may have something to read. ZeroMQ
+ * signals only edges, and a send can swallow one: read until EAGAIN once it is set, and after a
+ * send. */
+bool poller_watch(poller *self, void *socket, bool *maybe_readable);
 void poller_forget(poller *self, void *socket);
 
 /* Replaces the alarm, and silences it if it has rung. 0 rings at once. */
 void poller_set_alarm(poller *self, millis when);
 
-/* Waits for a stir, the alarm or the end of the span. Returns false if a signal came. */
+/* Waits for a socket, the alarm or the end of the span. Returns false if a signal came. */
 bool poller_wait(poller *self, millis span);

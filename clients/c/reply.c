@@ -1,221 +1,314 @@
+/* The replies to jobs are read field by field. protobuf-c would take several times as long over one
+ * as the rest of the library takes over the whole job. */
 #include "reply.h"
 
-#include <stdalign.h>
+#include "call_body.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-/* A small reply fits here, and so costs one malloc. */
-enum { ROOM_SIZE = 816 };
+/* The fields of puzzled.proto. A BatchItem has those of a Reply under the same numbers. */
+enum {
+    REPLY_ID = 1,
+    REPLY_STATUS = 2,
+    REPLY_MESSAGE = 3,
+    REPLY_LOCATION = 4,
+    REPLY_RESULT = 5,
+    REPLY_LAST_BODY = 15,
+    REPLY_TICKET = 20,
+    ITEM_SEND_ALONE = 6,
 
-typedef struct block {
-    struct block *next;
-    alignas(uint64_t) char bytes[];
-} block;
+    LOCATION_INPUT = 1,
+    LOCATION_LINE = 2,
+    LOCATION_COLUMN = 3,
 
-/* A reply, with all the memory that it points to. */
-typedef struct parcel {
+    RESULT_DATA = 1,
+    RESULT_FORMAT = 2,
+    RESULT_STEPS = 3,
+    RESULT_OPTIMAL = 4,
+    RESULT_STOPPED_EARLY = 5,
+    RESULT_DETAIL = 6,
+    RESULT_WARNING = 7,
+    RESULT_PLUGIN_VERSION = 8,
+    RESULT_QUEUE_US = 9,
+    RESULT_SOLVE_US = 10,
+    RESULT_BINARY = 11,
+    RESULT_STOP_REASON = 12,
+
+    ENTRY_KEY = 1,
+    ENTRY_VALUE = 2,
+};
+
+enum {
+    FEW_DETAILS = 4,     /* these need no allocation of their own */
+    MAX_ENTRIES = 65536, /* of details or warnings; a daemon sends far fewer */
+};
+
+/* A reply, with the memory that it points to. */
+typedef struct owned_reply {
     puzzled_client_reply reply;
-    const Puzzled__V1__Reply *message;
-    block *blocks;
-    size_t used;
-    alignas(uint64_t) char room[ROOM_SIZE];
-} parcel;
+    call_body *call;
+    puzzled_client_pair *more_details; /* all of them, if they are more than a few */
+    puzzled_client_pair few_details[FEW_DETAILS];
+    const uint8_t *original; /* of `copy`, while it is being decoded */
+    char copy[];
+} owned_reply;
 
-static parcel *parcel_new(void)
+static owned_reply *owned_reply_new(wire_bytes message)
 {
-    parcel *self = malloc(sizeof *self);
+    static const puzzled_client_reply blank = {
+        .message = "", .data = "", .format = "", .plugin_version = "", .ticket = ""};
+    owned_reply *self = malloc(sizeof *self + message.size + 1);
     if (!self)
         return NULL;
-    self->reply =
-        (puzzled_client_reply){.message = "", .data = "", .format = "", .plugin_version = ""};
-    self->message = NULL;
-    self->blocks = NULL;
-    self->used = 0;
+    self->reply = blank;
+    self->reply.details = self->few_details;
+    self->call = NULL;
+    self->more_details = NULL;
+    self->original = message.data;
+    if (message.size > 0)
+        memcpy(self->copy, message.data, message.size);
     return self;
 }
 
-/* A NUL follows the bytes, which makes every bytes field a C string too. */
-static void *parcel_take(void *context, size_t size)
+/* A field of the original, as a C string in the copy. Its NUL takes the place of the next field's
+ * key, which is read from the original. */
+static const char *string_of(owned_reply *self, wire_bytes bytes)
 {
-    parcel *self = context;
-    size_t padded = (size / alignof(uint64_t) + 1) * alignof(uint64_t);
-    char *bytes = self->room + self->used;
-    if (padded <= ROOM_SIZE - self->used) {
-        self->used += padded;
-    } else {
-        block *extra = malloc(sizeof *extra + padded);
-        if (!extra)
-            return NULL;
-        extra->next = self->blocks;
-        self->blocks = extra;
-        bytes = extra->bytes;
-    }
-    bytes[size] = '\0';
-    return bytes;
+    if (bytes.size == 0)
+        return "";
+    char *string = self->copy + (bytes.data - self->original);
+    string[bytes.size] = '\0';
+    return string;
 }
 
-static void parcel_keep(void *context, void *bytes)
+/* Makes room for one more entry in an array that doubles whenever its count is a power of two. */
+static void *grown(void *array, size_t count, size_t entry_size)
 {
-    (void)context;
-    (void)bytes;
+    if (count >= MAX_ENTRIES)
+        return NULL;
+    return count & (count - 1) ? array : reallocarray(array, count ? 2 * count : 1, entry_size);
 }
 
-static puzzled_client_pair *take_details(parcel *self, size_t count)
+static puzzled_client_pair *add_detail(owned_reply *self)
 {
-    puzzled_client_pair *details = parcel_take(self, count * sizeof *details);
-    self->reply.details = details;
-    self->reply.detail_count = count;
-    return details;
+    size_t count = self->reply.detail_count++;
+    if (count < FEW_DETAILS)
+        return &self->few_details[count];
+    puzzled_client_pair *details = grown(self->more_details, count, sizeof *details);
+    if (!details)
+        return NULL;
+    if (count == FEW_DETAILS)
+        memcpy(details, self->few_details, sizeof self->few_details);
+    self->reply.details = self->more_details = details;
+    return &details[count];
 }
 
-static bool show_result(parcel *self, const Puzzled__V1__Result *result)
+bool reply_add_warning(puzzled_client_reply *reply, const char *warning)
 {
-    puzzled_client_reply *reply = &self->reply;
-    if (result->data.len > 0)
-        reply->data = (const char *)result->data.data;
-    reply->size = result->data.len;
-    reply->format = result->format;
-    reply->binary = result->binary;
-    reply->steps = result->steps;
-    reply->optimal = result->optimal;
-    reply->stopped_early = result->stopped_early;
-    reply->warnings = (const char *const *)result->warnings;
-    reply->warning_count = result->n_warnings;
-    reply->plugin_version = result->plugin_version;
-    reply->queue_us = result->queue_us;
-    reply->solve_us = result->solve_us;
-
-    puzzled_client_pair *details = take_details(self, result->n_details);
-    for (size_t i = 0; details && i < result->n_details; i++)
-        details[i] = (puzzled_client_pair){result->details[i]->key, result->details[i]->value};
-    return details != NULL;
-}
-
-static bool show_serialized(parcel *self, const ProtobufCMessage *body)
-{
-    uint8_t *data = parcel_take(self, protobuf_c_message_get_packed_size(body));
-    if (!data)
+    const char **warnings = grown((void *)reply->warnings, reply->warning_count, sizeof *warnings);
+    if (!warnings)
         return false;
-    self->reply.size = protobuf_c_message_pack(body, data);
-    self->reply.data = (const char *)data;
-    self->reply.format = body->descriptor->name;
-    self->reply.binary = true;
+    warnings[reply->warning_count++] = warning;
+    reply->warnings = warnings;
     return true;
 }
 
-static bool show_version(parcel *self, const Puzzled__V1__PingReply *ping)
+static bool read_detail(owned_reply *self, wire_bytes entry)
 {
-    puzzled_client_pair *details = take_details(self, 1);
-    if (details)
-        *details = (puzzled_client_pair){"version", ping->version};
-    return details != NULL;
-}
-
-static bool show_plugins(parcel *self, const Puzzled__V1__ListPluginsReply *listing)
-{
-    size_t count = listing ? listing->n_plugins : 0;
-    puzzled_client_pair *details = take_details(self, count);
-    for (size_t i = 0; details && i < count; i++)
-        details[i] = (puzzled_client_pair){listing->plugins[i]->name, listing->plugins[i]->version};
-    return details != NULL;
-}
-
-static bool show(parcel *self, const Puzzled__V1__Reply *message)
-{
-    self->reply.id = message->id;
-    self->reply.status = (puzzled_client_status)message->status;
-    self->reply.message = message->message;
-    if (message->location) {
-        self->reply.line = message->location->line;
-        self->reply.column = message->location->column;
-        self->reply.in_answer = message->location->input == PUZZLED__V1__INPUT__INPUT_ANSWER;
+    puzzled_client_pair *detail = add_detail(self);
+    if (!detail)
+        return false;
+    *detail = (puzzled_client_pair){"", ""};
+    for (wire_field field; entry.size > 0;) {
+        if (!wire_field_next(&entry, &field))
+            return false;
+        if (field.number == ENTRY_KEY)
+            detail->key = string_of(self, field.content);
+        else if (field.number == ENTRY_VALUE)
+            detail->value = string_of(self, field.content);
     }
-    switch (message->body_case) {
-    case PUZZLED__V1__REPLY__BODY_RESULT:
-        return show_result(self, message->result);
-    case PUZZLED__V1__REPLY__BODY_PING:
-        return show_serialized(self, &message->ping->base) && show_version(self, message->ping);
-    case PUZZLED__V1__REPLY__BODY_LIST_PLUGINS:
-        return show_serialized(self, &message->list_plugins->base) &&
-               show_plugins(self, message->list_plugins);
-    case PUZZLED__V1__REPLY__BODY_RELOAD:
-        return show_serialized(self, &message->reload->base) &&
-               show_plugins(self, message->reload->listing);
-    case PUZZLED__V1__REPLY__BODY_STATS:
-        return show_serialized(self, &message->stats->base);
+    return true;
+}
+
+static bool take_result_field(owned_reply *self, const wire_field *field)
+{
+    puzzled_client_reply *reply = &self->reply;
+    switch (field->number) {
+    case RESULT_DETAIL:
+        return read_detail(self, field->content);
+    case RESULT_WARNING:
+        return reply_add_warning(reply, string_of(self, field->content));
+    case RESULT_DATA:
+        reply->data = string_of(self, field->content);
+        reply->size = field->content.size;
+        break;
+    case RESULT_FORMAT:
+        reply->format = string_of(self, field->content);
+        break;
+    case RESULT_PLUGIN_VERSION:
+        reply->plugin_version = string_of(self, field->content);
+        break;
+    case RESULT_STEPS:
+        reply->steps = field->value;
+        break;
+    case RESULT_OPTIMAL:
+        reply->optimal = field->value;
+        break;
+    case RESULT_STOPPED_EARLY:
+        reply->stopped_early = field->value;
+        break;
+    case RESULT_QUEUE_US:
+        reply->queue_us = field->value;
+        break;
+    case RESULT_SOLVE_US:
+        reply->solve_us = field->value;
+        break;
+    case RESULT_BINARY:
+        reply->binary = field->value;
+        break;
+    case RESULT_STOP_REASON:
+        reply->stop_reason = (puzzled_client_stop_reason)(field->value & INT32_MAX);
+        break;
     default:
-        return true;
+        break;
     }
+    return true;
 }
 
-puzzled_client_reply *reply_decode(const void *frame, size_t size)
+static bool read_result(owned_reply *self, wire_bytes result)
 {
-    parcel *self = parcel_new();
+    for (wire_field field; result.size > 0;)
+        if (!wire_field_next(&result, &field) || !take_result_field(self, &field))
+            return false;
+    return true;
+}
+
+static bool read_location(puzzled_client_reply *reply, wire_bytes location)
+{
+    for (wire_field field; location.size > 0;) {
+        if (!wire_field_next(&location, &field))
+            return false;
+        if (field.number == LOCATION_INPUT)
+            reply->in_answer = field.value == PUZZLED__V1__INPUT__INPUT_ANSWER;
+        else if (field.number == LOCATION_LINE)
+            reply->line = field.value;
+        else if (field.number == LOCATION_COLUMN)
+            reply->column = field.value;
+    }
+    return true;
+}
+
+static bool take_reply_field(owned_reply *self, const wire_field *field, item_place *place)
+{
+    switch (field->number) {
+    case REPLY_RESULT:
+        return read_result(self, field->content);
+    case REPLY_LOCATION:
+        return read_location(&self->reply, field->content);
+    case REPLY_ID:
+        place->index = field->value;
+        break;
+    case REPLY_STATUS:
+        self->reply.status = (puzzled_client_status)(field->value & INT32_MAX);
+        break;
+    case REPLY_MESSAGE:
+        self->reply.message = string_of(self, field->content);
+        break;
+    case REPLY_TICKET:
+        self->reply.ticket = string_of(self, field->content);
+        break;
+    case ITEM_SEND_ALONE:
+        place->send_alone = field->value;
+        break;
+    default:
+        break;
+    }
+    return true;
+}
+
+puzzled_client_reply *reply_decode_item(wire_bytes item, item_place *place)
+{
+    owned_reply *self = owned_reply_new(item);
     if (!self)
         return NULL;
-    ProtobufCAllocator allocator = {parcel_take, parcel_keep, self};
-    self->message = puzzled__v1__reply__unpack(&allocator, size, frame);
-    if (self->message && show(self, self->message))
-        return &self->reply;
-    puzzled_client_reply_destroy(&self->reply);
+    *place = (item_place){0};
+    for (wire_field field; item.size > 0;) {
+        if (!wire_field_next(&item, &field) || !take_reply_field(self, &field, place)) {
+            puzzled_client_reply_destroy(&self->reply);
+            return NULL;
+        }
+    }
+    return &self->reply;
+}
+
+bool reply_peek(reply_head *head, wire_bytes frame)
+{
+    *head = (reply_head){.whole = frame};
+    for (wire_field field; frame.size > 0;) {
+        if (!wire_field_next(&frame, &field))
+            return false;
+        if (field.number == REPLY_ID) {
+            head->id = field.value;
+        } else if (field.number == REPLY_STATUS) {
+            head->status = (Puzzled__V1__Status)(field.value & INT32_MAX);
+        } else if (field.number >= REPLY_RESULT && field.number <= REPLY_LAST_BODY) {
+            head->body_case = (Puzzled__V1__Reply__BodyCase)field.number;
+            head->body = field.content;
+        }
+    }
+    return true;
+}
+
+static bool show_call_body(owned_reply *self, const reply_head *head)
+{
+    self->call = call_body_new(head->body_case, head->body.data, head->body.size);
+    if (!self->call)
+        return false;
+    self->reply.data = string_of(self, head->body);
+    self->reply.size = head->body.size;
+    self->reply.format = self->call->message->descriptor->name;
+    self->reply.binary = true;
+    self->reply.details = self->call->details;
+    self->reply.detail_count = self->call->detail_count;
+    return true;
+}
+
+puzzled_client_reply *reply_decode(const reply_head *head)
+{
+    item_place unused;
+    puzzled_client_reply *reply = reply_decode_item(head->whole, &unused);
+    if (!reply || head->body_case <= PUZZLED__V1__REPLY__BODY_RESULT ||
+        show_call_body((owned_reply *)reply, head))
+        return reply;
+    puzzled_client_reply_destroy(reply);
     return NULL;
 }
 
 puzzled_client_reply *reply_from_failure(const failure *why)
 {
-    _Static_assert(sizeof why->message <= ROOM_SIZE, "a message fits the room");
-    parcel *self = parcel_new();
+    wire_bytes message = {(const uint8_t *)why->message, strlen(why->message)};
+    owned_reply *self = owned_reply_new(message);
     if (!self)
         return NULL;
     self->reply.status = why->status;
-    self->reply.message = memcpy(self->room, why->message, strlen(why->message) + 1);
+    self->reply.message = string_of(self, message);
     return &self->reply;
 }
 
-const Puzzled__V1__Reply *reply_message(const puzzled_client_reply *reply)
+const void *reply_body(const puzzled_client_reply *reply, const ProtobufCMessageDescriptor *type)
 {
-    return ((const parcel *)reply)->message;
+    const call_body *call = ((const owned_reply *)reply)->call;
+    return call && call->message->descriptor == type ? call->message : NULL;
 }
 
 void puzzled_client_reply_destroy(puzzled_client_reply *reply)
 {
-    parcel *self = (parcel *)reply;
-    while (self && self->blocks) {
-        block *first = self->blocks;
-        self->blocks = first->next;
-        free(first);
+    owned_reply *self = (owned_reply *)reply;
+    if (self && (self->call || self->more_details || reply->warnings)) {
+        call_body_destroy(self->call);
+        free(self->more_details);
+        free((void *)reply->warnings);
     }
     free(self);
-}
-
-const char *puzzled_client_status_name(puzzled_client_status status)
-{
-    static const struct {
-        puzzled_client_status status;
-        const char *name;
-    } names[] = {
-        {PUZZLED_STATUS_OK, "ok"},
-        {PUZZLED_STATUS_UNSOLVABLE, "unsolvable"},
-        {PUZZLED_STATUS_WRONG_ANSWER, "wrong_answer"},
-        {PUZZLED_STATUS_INVALID_INPUT, "invalid_input"},
-        {PUZZLED_STATUS_BAD_REQUEST, "bad_request"},
-        {PUZZLED_STATUS_UNKNOWN_PLUGIN, "unknown_plugin"},
-        {PUZZLED_STATUS_UNSUPPORTED, "unsupported"},
-        {PUZZLED_STATUS_TOO_LARGE, "too_large"},
-        {PUZZLED_STATUS_UNAUTHORIZED, "unauthorized"},
-        {PUZZLED_STATUS_BUSY, "busy"},
-        {PUZZLED_STATUS_SHUTTING_DOWN, "shutting_down"},
-        {PUZZLED_STATUS_GAVE_UP, "gave_up"},
-        {PUZZLED_STATUS_TIMEOUT, "timeout"},
-        {PUZZLED_STATUS_CANCELLED, "cancelled"},
-        {PUZZLED_STATUS_OUT_OF_MEMORY, "out_of_memory"},
-        {PUZZLED_STATUS_PLUGIN_FAILED, "plugin_failed"},
-        {PUZZLED_STATUS_INTERNAL, "internal"},
-        {PUZZLED_STATUS_UNREACHABLE, "unreachable"},
-        {PUZZLED_STATUS_LOST, "lost"},
-    };
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (names[i].status == status)
-            return names[i].name;
-    return "unknown";
 }

@@ -1,12 +1,42 @@
-/* Replies as callers see them. Both constructors return NULL for lack of memory. */
+/* Replies as they come off the wire, and as callers see them. */
 #pragma once
 
+#include "common/wire_field.h"
 #include "failure.h"
 #include "puzzled/v1/puzzled.pb-c.h"
 
-/* Also returns NULL if the frame is not a Reply. */
-puzzled_client_reply *reply_decode(const void *frame, size_t size);
+/* Enough of a Reply to tell what it is for. It points into the frame. */
+typedef struct reply_head {
+    uint64_t id;
+    Puzzled__V1__Status status;
+    Puzzled__V1__Reply__BodyCase body_case;
+    wire_bytes body;
+    wire_bytes whole;
+} reply_head;
+
+/* Returns false if the frame is not a Reply. */
+bool reply_peek(reply_head *head, wire_bytes frame);
+
+/* Where an item belongs in its batch. */
+typedef struct item_place {
+    uint64_t index;
+    bool send_alone;
+} item_place;
+
+/* These copy what they need, and return NULL for a malformed message or for lack of memory. */
+puzzled_client_reply *reply_decode(const reply_head *head);
+puzzled_client_reply *reply_decode_item(wire_bytes item, item_place *place);
 puzzled_client_reply *reply_from_failure(const failure *why);
 
-/* The message behind a decoded reply, which lives as long as the reply. */
-const Puzzled__V1__Reply *reply_message(const puzzled_client_reply *reply);
+/* The body of a decoded reply, if it is of this type and no Result. It lives as long as the reply.
+ */
+const void *reply_body(const puzzled_client_reply *reply, const ProtobufCMessageDescriptor *type);
+
+/* Adds a string literal to the warnings. */
+bool reply_add_warning(puzzled_client_reply *reply, const char *warning);
+
+static inline bool reply_has_result(const puzzled_client_reply *reply)
+{
+    return reply->status == PUZZLED_STATUS_OK || reply->status == PUZZLED_STATUS_UNSOLVABLE ||
+           reply->status == PUZZLED_STATUS_WRONG_ANSWER;
+}

@@ -1,11 +1,6 @@
 #include "request.h"
 
-#include "puzzled/v1/puzzled.pb-c.h"
-
-#include <string.h>
-#include <unistr.h>
-
-enum { MAX_OPTIONS = 256 }; /* as in puzzled.proto */
+#include "spec.h"
 
 typedef Puzzled__V1__Request request_message;
 
@@ -20,12 +15,17 @@ static bool pack(zmq_msg_t *frame, const request_message *message)
 /* protobuf-c only reads what it packs, but its fields are not const. */
 static char *string(const char *text)
 {
-    return (char *)(text ? text : protobuf_c_empty_string);
+    return (char *)text;
 }
 
 static ProtobufCBinaryData bytes(const void *data, size_t size)
 {
     return (ProtobufCBinaryData){.len = size, .data = (uint8_t *)data};
+}
+
+static const ProtobufCMessageDescriptor *options_entry_of(const ProtobufCMessageDescriptor *job)
+{
+    return protobuf_c_message_descriptor_get_field_by_name(job, "options")->descriptor;
 }
 
 /* The three jobs share these fields, but protobuf-c gives each its own types. */
@@ -44,10 +44,15 @@ static ProtobufCBinaryData bytes(const void *data, size_t size)
     (job).timeout_ms = (from)->timeout_ms;                                                         \
     (job).want_progress = (from)->on_progress != NULL
 
-static const ProtobufCMessageDescriptor *options_entry_of(const ProtobufCMessageDescriptor *job)
-{
-    return protobuf_c_message_descriptor_get_field_by_name(job, "options")->descriptor;
-}
+/* Makes the job the message's call, or the template of the batch that the message already has. */
+#define PLACE_JOB(message, job, CALL)                                                              \
+    if ((message).call_case == PUZZLED__V1__REQUEST__CALL_BATCH) {                                 \
+        (message).batch->call_case = PUZZLED__V1__BATCH_REQUEST__CALL_##CALL;                      \
+        (message).batch->job = &(job);                                                             \
+    } else {                                                                                       \
+        (message).call_case = PUZZLED__V1__REQUEST__CALL_##CALL;                                   \
+        (message).job = &(job);                                                                    \
+    }
 
 static bool pack_solve(zmq_msg_t *frame, request_message message,
                        const puzzled_client_request *request)
@@ -57,8 +62,7 @@ static bool pack_solve(zmq_msg_t *frame, request_message message,
     solve.puzzle = bytes(request->puzzle, request->puzzle_size);
     solve.format = string(request->format);
     solve.output_format = string(request->output_format);
-    message.call_case = PUZZLED__V1__REQUEST__CALL_SOLVE;
-    message.solve = &solve;
+    PLACE_JOB(message, solve, SOLVE)
     return pack(frame, &message);
 }
 
@@ -71,8 +75,7 @@ static bool pack_check(zmq_msg_t *frame, request_message message,
     check.format = string(request->format);
     check.answer = bytes(request->answer, request->answer_size);
     check.answer_format = string(request->answer_format);
-    message.call_case = PUZZLED__V1__REQUEST__CALL_CHECK;
-    message.check = &check;
+    PLACE_JOB(message, check, CHECK)
     return pack(frame, &message);
 }
 
@@ -83,27 +86,71 @@ static bool pack_generate(zmq_msg_t *frame, request_message message,
     FILL_JOB(generate, GenerateRequest, request);
     generate.output_format = string(request->output_format);
     generate.seed = request->seed;
-    message.call_case = PUZZLED__V1__REQUEST__CALL_GENERATE;
-    message.generate = &generate;
+    PLACE_JOB(message, generate, GENERATE)
     return pack(frame, &message);
 }
 
-static bool pack_call(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *request)
+static bool pack_job(zmq_msg_t *frame, request_message message,
+                     const puzzled_client_request *request)
+{
+    message.priority = (Puzzled__V1__Priority)request->priority;
+    message.run_timeout_ms = request->run_timeout_ms;
+    message.tag = string(request->tag);
+    message.detach = request->detach;
+    message.idempotency_key = string(request->idempotency_key);
+    if (request->kind == PUZZLED_CLIENT_SOLVE)
+        return pack_solve(frame, message, request);
+    if (request->kind == PUZZLED_CLIENT_CHECK)
+        return pack_check(frame, message, request);
+    return pack_generate(frame, message, request);
+}
+
+static bool pack_list_jobs(zmq_msg_t *frame, request_message message,
+                           const puzzled_client_request *request)
+{
+    Puzzled__V1__ListJobsRequest list = PUZZLED__V1__LIST_JOBS_REQUEST__INIT;
+    list.limit = request->limit;
+    list.tag = string(request->tag);
+    list.client = string(request->client_name);
+    message.call_case = PUZZLED__V1__REQUEST__CALL_LIST_JOBS;
+    message.list_jobs = &list;
+    return pack(frame, &message);
+}
+
+static bool pack_kill(zmq_msg_t *frame, request_message message,
+                      const puzzled_client_request *request)
+{
+    char *ticket = string(request->ticket);
+    Puzzled__V1__KillRequest kill = PUZZLED__V1__KILL_REQUEST__INIT;
+    kill.numbers = (uint64_t *)request->numbers;
+    kill.n_numbers = request->number_count;
+    kill.tickets = &ticket;
+    kill.n_tickets = *ticket ? 1 : 0;
+    kill.tag = string(request->tag);
+    kill.client = string(request->client_name);
+    message.call_case = PUZZLED__V1__REQUEST__CALL_KILL;
+    message.kill = &kill;
+    return pack(frame, &message);
+}
+
+static bool pack_fetch(zmq_msg_t *frame, request_message message,
+                       const puzzled_client_request *request)
+{
+    Puzzled__V1__FetchRequest fetch = PUZZLED__V1__FETCH_REQUEST__INIT;
+    fetch.ticket = string(request->ticket);
+    fetch.wait_ms = request->wait_ms;
+    message.call_case = PUZZLED__V1__REQUEST__CALL_FETCH;
+    message.fetch = &fetch;
+    return pack(frame, &message);
+}
+
+static bool pack_plain_call(zmq_msg_t *frame, request_message message, puzzled_client_kind kind)
 {
     static Puzzled__V1__PingRequest ping = PUZZLED__V1__PING_REQUEST__INIT;
     static Puzzled__V1__ListPluginsRequest list = PUZZLED__V1__LIST_PLUGINS_REQUEST__INIT;
     static Puzzled__V1__ReloadRequest reload = PUZZLED__V1__RELOAD_REQUEST__INIT;
     static Puzzled__V1__StatsRequest stats = PUZZLED__V1__STATS_REQUEST__INIT;
-
-    request_message message = PUZZLED__V1__REQUEST__INIT;
-    message.id = id;
-    switch (request->kind) {
-    case PUZZLED_CLIENT_SOLVE:
-        return pack_solve(frame, message, request);
-    case PUZZLED_CLIENT_CHECK:
-        return pack_check(frame, message, request);
-    case PUZZLED_CLIENT_GENERATE:
-        return pack_generate(frame, message, request);
+    switch (kind) {
     case PUZZLED_CLIENT_LIST_PLUGINS:
         message.call_case = PUZZLED__V1__REQUEST__CALL_LIST_PLUGINS;
         message.list_plugins = &list;
@@ -123,72 +170,60 @@ static bool pack_call(zmq_msg_t *frame, uint64_t id, const puzzled_client_reques
     return pack(frame, &message);
 }
 
-static bool check_text(const char *text, const char *what, failure *why)
+static request_message message_with_id(uint64_t id)
 {
-    return !text || !u8_check((const uint8_t *)text, strlen(text)) ||
-           fail(why, PUZZLED_STATUS_BAD_REQUEST, "%s is not UTF-8", what);
+    request_message message = PUZZLED__V1__REQUEST__INIT;
+    message.id = id;
+    return message;
 }
 
-static bool check_job(const puzzled_client_request *job, failure *why)
+bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *request)
 {
-    if (job->option_count > MAX_OPTIONS)
-        return fail(why, PUZZLED_STATUS_TOO_LARGE, "%zu options are more than the limit of %d",
-                    job->option_count, MAX_OPTIONS);
-    if ((!job->puzzle && job->puzzle_size) || (!job->answer && job->answer_size) ||
-        (!job->options && job->option_count))
-        return fail(why, PUZZLED_STATUS_BAD_REQUEST, "a pointer is NULL, but its size is not 0");
-    if (job->puzzle_size > INT32_MAX || job->answer_size > INT32_MAX)
-        return fail(why, PUZZLED_STATUS_TOO_LARGE, "the request is past protobuf's limit of 2 GiB");
-    for (size_t i = 0; i < job->option_count; i++)
-        if (!check_text(job->options[i].key, "an option's name", why) ||
-            !check_text(job->options[i].value, "an option's value", why))
-            return false;
-    return check_text(job->plugin, "the plugin's name", why) &&
-           check_text(job->format, "the format", why) &&
-           check_text(job->output_format, "the output format", why) &&
-           check_text(job->answer_format, "the answer's format", why);
+    request_message message = message_with_id(id);
+    if (kind_is_job(request->kind))
+        return pack_job(frame, message, request);
+    switch (request->kind) {
+    case PUZZLED_CLIENT_LIST_JOBS:
+        return pack_list_jobs(frame, message, request);
+    case PUZZLED_CLIENT_KILL:
+        return pack_kill(frame, message, request);
+    case PUZZLED_CLIENT_FETCH:
+        return pack_fetch(frame, message, request);
+    default:
+        return pack_plain_call(frame, message, request->kind);
+    }
 }
 
-bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *request,
-                    failure *why)
+bool request_encode_batch(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *shared,
+                          const batch_inputs *inputs)
 {
-    if ((unsigned)request->kind > PUZZLED_CLIENT_STATS)
-        return fail(why, PUZZLED_STATUS_BAD_REQUEST, "%d is no kind of request", request->kind);
-    if (kind_is_job(request->kind) && !check_job(request, why))
-        return false;
-    return pack_call(frame, id, request) ||
-           fail(why, PUZZLED_STATUS_OUT_OF_MEMORY, "the client has no memory for the request");
+    Puzzled__V1__BatchRequest batch = PUZZLED__V1__BATCH_REQUEST__INIT;
+    batch.puzzles = inputs->puzzles;
+    batch.answers = inputs->answers;
+    batch.seeds = inputs->seeds;
+    batch.n_puzzles = shared->kind != PUZZLED_CLIENT_GENERATE ? inputs->count : 0;
+    batch.n_answers = shared->kind == PUZZLED_CLIENT_CHECK ? inputs->count : 0;
+    batch.n_seeds = shared->kind == PUZZLED_CLIENT_GENERATE ? inputs->count : 0;
+    batch.want_partial = true;
+    request_message message = message_with_id(id);
+    message.call_case = PUZZLED__V1__REQUEST__CALL_BATCH;
+    message.batch = &batch;
+    return pack_job(frame, message, shared);
 }
 
-bool request_encode_again(zmq_msg_t *frame, zmq_msg_t *original, uint32_t timeout_ms)
-{
-    request_message *message =
-        puzzled__v1__request__unpack(NULL, zmq_msg_size(original), zmq_msg_data(original));
-    if (!message)
-        return false;
-    if (message->call_case == PUZZLED__V1__REQUEST__CALL_SOLVE)
-        message->solve->timeout_ms = timeout_ms;
-    else if (message->call_case == PUZZLED__V1__REQUEST__CALL_CHECK)
-        message->check->timeout_ms = timeout_ms;
-    else
-        message->generate->timeout_ms = timeout_ms;
-    bool packed = pack(frame, message);
-    puzzled__v1__request__free_unpacked(message, NULL);
-    return packed;
-}
-
-bool request_encode_cancel(zmq_msg_t *frame, uint64_t job_id)
+bool request_encode_cancel(zmq_msg_t *frame, uint64_t id, const uint32_t *item)
 {
     Puzzled__V1__CancelRequest cancel = PUZZLED__V1__CANCEL_REQUEST__INIT;
-    cancel.id = job_id;
-    request_message message = PUZZLED__V1__REQUEST__INIT;
-    message.id = OWN_REQUEST_ID;
+    cancel.id = id;
+    cancel.items = (uint32_t *)item;
+    cancel.n_items = item ? 1 : 0;
+    request_message message = message_with_id(OWN_REQUEST_ID);
     message.call_case = PUZZLED__V1__REQUEST__CALL_CANCEL;
     message.cancel = &cancel;
     return pack(frame, &message);
 }
 
-bool request_encode_greeting(zmq_msg_t *frame)
+bool request_encode_own(zmq_msg_t *frame, puzzled_client_kind kind)
 {
-    return pack_call(frame, OWN_REQUEST_ID, &(puzzled_client_request){.kind = PUZZLED_CLIENT_PING});
+    return pack_plain_call(frame, message_with_id(OWN_REQUEST_ID), kind);
 }

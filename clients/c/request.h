@@ -1,26 +1,30 @@
-/* Requests as they go on the wire. Each function initialises `frame` only if it returns true. */
+/* Requests as they go on the wire. Each function initialises `frame` only if it returns true, and
+ * returns false only for lack of memory. */
 #pragma once
 
-#include "failure.h"
+#include <protobuf-c/protobuf-c.h>
+#include <puzzled/client.h>
 
 #include <zmq.h>
 
-/* The id of the library's own pings and cancels. No job has it. */
+/* The id of the library's own calls. No caller's request has it. */
 enum { OWN_REQUEST_ID = 1 };
 
-/* Refuses what no daemon would take. */
-bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *request,
-                    failure *why);
+/* The inputs of a batch. Only the arrays that its kind uses are read. */
+typedef struct batch_inputs {
+    size_t count;
+    ProtobufCBinaryData *puzzles;
+    ProtobufCBinaryData *answers;
+    uint64_t *seeds;
+} batch_inputs;
 
-/* The job in `original`, with another timeout. */
-bool request_encode_again(zmq_msg_t *frame, zmq_msg_t *original, uint32_t timeout_ms);
+/* The request is a spec's, so that it is valid and no string in it is NULL. */
+bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *request);
+bool request_encode_batch(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *shared,
+                          const batch_inputs *inputs);
 
-bool request_encode_cancel(zmq_msg_t *frame, uint64_t job_id);
-bool request_encode_greeting(zmq_msg_t *frame);
+/* `item` is the one item of a batch to end, or NULL for the whole request. */
+bool request_encode_cancel(zmq_msg_t *frame, uint64_t id, const uint32_t *item);
 
-/* Whether a plugin runs it, so that it has a timeout and can be cancelled. */
-static inline bool kind_is_job(puzzled_client_kind kind)
-{
-    return kind == PUZZLED_CLIENT_SOLVE || kind == PUZZLED_CLIENT_CHECK ||
-           kind == PUZZLED_CLIENT_GENERATE;
-}
+/* A call of the library's own that takes no arguments. */
+bool request_encode_own(zmq_msg_t *frame, puzzled_client_kind kind);

@@ -4,13 +4,16 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     SETTLE_MS = 50,
-    /* Multiples of the connect wait. A daemon that is starting accepts connections, but answers
-     * only once its plugins are loaded, for which they have ten seconds by default. */
+    /* Multiples of the connect wait: for a daemon that has gone to come back, and for one that has
+     * accepted the connection, but is stopped or overloaded, to answer the greeting. */
     OUTAGE_WAITS = 5,
     SILENCE_WAITS = 15,
+    /* A client's share is a quarter of the daemon's queue. Half of that leaves room for replies. */
+    ROOM_PER_QUEUE = 8,
 };
 
 bool routes_open(routes *self, const settings *chosen, poller *events, failure *why)
@@ -29,7 +32,8 @@ bool routes_open(routes *self, const settings *chosen, poller *events, failure *
     const char *endpoint = NULL;
     while ((endpoint = argz_next(chosen->endpoints, chosen->endpoints_size, endpoint))) {
         route *added = &self->all[self->count++];
-        TAILQ_INIT(&added->sent);
+        task_list_init(&added->sent);
+        task_list_init(&added->blocked);
         if (!connection_open(&added->connection, &self->network, endpoint, why))
             return false;
     }
@@ -45,29 +49,90 @@ void routes_close(routes *self)
         continue;
 }
 
-/* Lower is better. Each term outweighs all those after it. */
-static uint64_t cost(const route *way, ticket *job, millis now)
+static bool is_ready(const route *self)
 {
-    uint64_t too_small = zmq_msg_size(&job->frame) > way->connection.max_request_bytes;
-    uint64_t shunned = way->draining || now < way->shunned_until;
-    uint64_t tried_last = way == job->route;
-    return too_small << 34 | shunned << 33 | tried_last << 32 | way->load;
+    return self->connection.state == CONNECTION_READY;
 }
 
-route *routes_choose(routes *self, ticket *job, millis now)
+bool routes_are_open(const routes *self, millis now)
+{
+    bool any_ready = false;
+    for (const route *way = self->all; way < self->all + self->count; way++) {
+        if (!is_ready(way) && now < self->settled_at && !way->connection.trouble.status)
+            return false;
+        any_ready |= is_ready(way);
+    }
+    return any_ready;
+}
+
+/* The store that a request is bound to: a ticket, which begins with its store's id, or that id. */
+static const char *store_of(const task *job)
+{
+    return job->spec->request.detach ? job->spec->store_id : job->spec->request.ticket;
+}
+
+static bool has_store(const route *self, const char *store)
+{
+    const char *id = self->connection.daemon.store_id;
+    return *id && (!*store || strncmp(store, id, strlen(id)) == 0);
+}
+
+static bool all_are_ready(const routes *self)
+{
+    for (const route *way = self->all; way < self->all + self->count; way++)
+        if (!is_ready(way))
+            return false;
+    return true;
+}
+
+/* A daemon that names no store may yet reach one. So it will do for a job that it has been sent
+ * before. Any daemon will do for a ticket, if it is certain that none names the ticket's store. */
+static bool may_have_store(const routes *self, const route *way, const task *job)
+{
+    if (has_store(way, store_of(job)))
+        return true;
+    if (job->spec->request.detach)
+        return way == job->route && !*way->connection.daemon.store_id;
+    return all_are_ready(self);
+}
+
+static bool suits(const routes *self, const route *way, const task *job)
+{
+    const daemon_info *daemon = &way->connection.daemon;
+    return is_ready(way) && (job->spec->features & ~daemon->features) == 0 &&
+           task_input_size(job) <= daemon->max_request_bytes && !(job->reply && way->draining) &&
+           (!*store_of(job) || may_have_store(self, way, job));
+}
+
+/* Lower is better. Each term outweighs all those after it. */
+static uint64_t cost(const route *way, const task *job, millis now)
+{
+    const daemon_info *daemon = &way->connection.daemon;
+    bool needs_store = job->spec->request.detach || *store_of(job);
+    uint64_t other_store =
+        needs_store && !has_store(way, store_of(job)) ? 1 + !!*daemon->store_id : 0;
+    uint64_t tight = task_input_size(job) + job->spec->size > daemon->max_request_bytes;
+    uint64_t shunned = way->draining || way->blocked.count > 0 || now < way->shunned_until;
+    uint64_t tried_last = way == job->route;
+    return other_store << 35 | tight << 34 | shunned << 33 | tried_last << 32 | way->sent.count;
+}
+
+route *routes_choose(routes *self, const task *job, millis now)
 {
     route *best = NULL;
     self->turn++;
     for (size_t i = 0; i < self->count; i++) {
-        route *next = &self->all[(self->turn + i) % self->count];
-        if (next->connection.state == CONNECTION_READY) {
-            if (!best || cost(next, job, now) < cost(best, job, now))
-                best = next;
-        } else if (now < self->settled_at && !next->connection.trouble.status) {
-            return NULL;
-        }
+        route *way = &self->all[(self->turn + i) % self->count];
+        if (suits(self, way, job) && (!best || cost(way, job, now) < cost(best, job, now)))
+            best = way;
     }
     return best;
+}
+
+bool route_has_room(const route *self, const task *job)
+{
+    return self->sent.count == 0 || self->sent.bytes + task_input_size(job) <=
+                                        self->connection.daemon.max_queue_bytes / ROOM_PER_QUEUE;
 }
 
 void routes_expect_back(routes *self, millis now)
@@ -75,38 +140,58 @@ void routes_expect_back(routes *self, millis now)
     self->outage_ends = now + OUTAGE_WAITS * self->connect_wait;
 }
 
-bool routes_are_worth_waiting_for(const routes *self, const ticket *job, millis now)
+/* Whether the route is not ready, or not for long, and has not just refused the client's keys. */
+static bool may_change(const route *self, millis now)
 {
-    if (job->waited < self->connect_wait)
-        return true;
-    if (job->waited >= SILENCE_WAITS * self->connect_wait ||
-        (job->has_own_timeout && job->waited >= job->timeout_ms + self->connect_wait))
+    bool is_refused = self->connection.refused && now < self->connection.due;
+    return self->draining || !(is_ready(self) || is_refused);
+}
+
+bool routes_are_worth_waiting_for(const routes *self, const task *job, millis now)
+{
+    bool any_may_change = false;
+    bool any_listens = false;
+    for (const route *way = self->all; way < self->all + self->count; way++) {
+        any_may_change |= may_change(way, now);
+        any_listens |= !is_ready(way) && way->connection.state >= CONNECTION_SHAKING_HANDS;
+    }
+    if (!any_may_change || job->waited < self->connect_wait)
+        return any_may_change;
+    millis timeout = job->spec->request.timeout_ms;
+    if (job->reply || job->waited >= SILENCE_WAITS * self->connect_wait ||
+        (timeout && job->waited >= timeout + self->connect_wait))
         return false;
-    for (size_t i = 0; i < self->count; i++)
-        if (self->all[i].connection.state >= CONNECTION_SHAKING_HANDS)
-            return true;
-    return now < self->outage_ends;
+    return any_listens || now < self->outage_ends;
 }
 
-bool routes_are_refused(const routes *self, millis now)
+static void explain(const route *way, const task *job, failure *why)
 {
-    for (size_t i = 0; i < self->count; i++)
-        if (!self->all[i].connection.refused || now >= self->all[i].connection.due)
-            return false;
-    return true;
+    const connection *link = &way->connection;
+    unsigned missing = job->spec->features & ~link->daemon.features;
+    if (!is_ready(way) && link->trouble.status && link->state != CONNECTION_GREETING)
+        *why = link->trouble;
+    else if (!is_ready(way))
+        fail(why, PUZZLED_STATUS_UNREACHABLE, "no daemon answers at %s", link->endpoint);
+    else if (missing)
+        fail(why, PUZZLED_STATUS_UNSUPPORTED,
+             "the daemon at %s (version %s) lacks the feature '%s', which came with 1.1",
+             link->endpoint, link->daemon.version, feature_name(missing));
+    else if (task_input_size(job) > link->daemon.max_request_bytes)
+        fail_for_size(why, task_input_size(job), link->daemon.max_request_bytes);
+    else
+        fail(why, PUZZLED_STATUS_UNREACHABLE, "the daemon at %s does not have the job's store",
+             link->endpoint);
 }
 
-void routes_explain(const routes *self, failure *why)
+void routes_explain(const routes *self, const task *job, failure *why)
 {
     *why = (failure){.status = PUZZLED_STATUS_UNREACHABLE};
     for (size_t i = 0; i < self->count; i++) {
-        const connection *next = &self->all[i].connection;
-        failure cause = next->trouble;
-        if (!cause.status || next->state == CONNECTION_GREETING)
-            fail(&cause, PUZZLED_STATUS_UNREACHABLE, "no daemon answers at %s", next->endpoint);
-        if (cause.status == PUZZLED_STATUS_UNAUTHORIZED)
-            why->status = cause.status;
+        failure cause;
+        explain(&self->all[i], job, &cause);
         failure before = *why;
-        fail(why, why->status, "%s%s%s", before.message, i > 0 ? "; " : "", cause.message);
+        /* Any other status says more than UNREACHABLE, which is the highest. */
+        fail(why, MIN(cause.status, before.status), "%s%s%s", before.message, i > 0 ? "; " : "",
+             cause.message);
     }
 }

@@ -3,14 +3,14 @@
 
 #include "connection.h"
 #include "settings.h"
-#include "window.h"
+#include "task.h"
 
 typedef struct route {
     connection connection;
-    ticket_list sent; /* the unanswered requests, oldest first */
-    size_t load;      /* how many */
+    task_list sent;    /* the unanswered requests, in the order of sending */
+    task_list blocked; /* a job that was refused for lack of room, and those behind it */
     millis shunned_until;
-    bool draining; /* its daemon has said SHUTTING_DOWN, or has left a request unanswered */
+    bool draining; /* its daemon is shutting down, or has left a request unanswered */
 } route;
 
 typedef struct routes {
@@ -27,17 +27,21 @@ typedef struct routes {
 bool routes_open(routes *self, const settings *chosen, poller *events, failure *why);
 void routes_close(routes *self);
 
-/* The best ready route for a request, or NULL if it has to wait. */
-route *routes_choose(routes *self, ticket *job, millis now);
+/* Whether any request can be sent now. */
+bool routes_are_open(const routes *self, millis now);
+
+/* The best route that is ready and suits the request, or NULL. */
+route *routes_choose(routes *self, const task *job, millis now);
+
+/* Whether the job is small enough to be sure of admission beside the route's unanswered ones, as
+ * far as it depends on this client. */
+bool route_has_room(const route *self, const task *job);
 
 /* Notes that a route that was ready no longer is. */
 void routes_expect_back(routes *self, millis now);
 
 /* Whether a request that has found no route so far should wait on. */
-bool routes_are_worth_waiting_for(const routes *self, const ticket *job, millis now);
+bool routes_are_worth_waiting_for(const routes *self, const task *job, millis now);
 
-/* Whether every daemon has just refused the client's keys. */
-bool routes_are_refused(const routes *self, millis now);
-
-/* Says why no route is ready. */
-void routes_explain(const routes *self, failure *why);
+/* Says why the request has found no route. */
+void routes_explain(const routes *self, const task *job, failure *why);

@@ -4,12 +4,14 @@
 
 #include <argz.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define SEPARATORS ", \t\r\n"
 
 enum {
     DEFAULT_WINDOW = 256,
     MAX_WINDOW = 1 << 20,
+    BATCHES_IN_WINDOW = 4, /* so that the client, the daemon and its workers all have work */
     DEFAULT_ATTEMPTS = 10,
     DEFAULT_GRACE_MS = 2000,
     DEFAULT_CONNECT_MS = 1000,
@@ -52,10 +54,15 @@ bool settings_read(settings *self, const puzzled_client_config *config, failure 
     puzzled_client_config given = {0};
     if (config && !sized_copy(&given, sizeof given, config, why))
         return false;
+    for (size_t i = 0; i < given.endpoint_count; i++)
+        if (!given.endpoints || !given.endpoints[i])
+            return fail(why, PUZZLED_STATUS_BAD_REQUEST, "an endpoint is NULL");
     if (given.window > MAX_WINDOW)
         return fail(why, PUZZLED_STATUS_BAD_REQUEST, "the window may be at most %d", MAX_WINDOW);
 
     self->window = or_default(given.window, DEFAULT_WINDOW);
+    size_t max_batch = given.max_batch ? given.max_batch : self->window / BATCHES_IN_WINDOW;
+    self->max_batch = (uint32_t)MIN(max_batch, MAX_BATCH_ITEMS);
     self->attempts = or_default(given.attempts, DEFAULT_ATTEMPTS);
     self->grace = or_default(given.grace_ms, DEFAULT_GRACE_MS);
     self->connect_wait = or_default(given.connect_timeout_ms, DEFAULT_CONNECT_MS);

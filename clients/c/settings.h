@@ -4,11 +4,14 @@
 #include "keys.h"
 #include "millis.h"
 
+enum { MAX_BATCH_ITEMS = 512 };
+
 typedef struct settings {
     char *endpoints; /* an argz vector */
     size_t endpoints_size;
     keys keys;
     uint32_t window;
+    uint32_t max_batch;
     uint32_t attempts;
     millis grace;
     millis connect_wait;

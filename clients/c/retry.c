@@ -1,0 +1,89 @@
+#include "retry.h"
+
+#include <stdlib.h>
+
+enum { FIRST_PAUSE_MS = 50, LONGEST_PAUSE_MS = 2000, SHUN_MS = 1000 };
+
+/* Doubles with every send. The random half keeps clients from coming back all at once. */
+static millis next_pause(retry *self, const task *job)
+{
+    millis longest = FIRST_PAUSE_MS;
+    for (uint32_t i = 1; i < job->sends && longest < LONGEST_PAUSE_MS; i++)
+        longest *= 2;
+    millis half = earlier(longest, LONGEST_PAUSE_MS) / 2;
+    return half + rand_r(&self->jitter) % (half + 1);
+}
+
+/* Pauses a request or ends it as cancelled. Returns false instead if it has no attempts left. */
+static bool try_again(retry *self, task *job, millis now)
+{
+    job->route->shunned_until = now + SHUN_MS;
+    if (job->cancelled)
+        tasks_finish_cancelled(self->tasks, job);
+    else if (job->setbacks < self->attempts)
+        tasks_move(self->tasks, job, TASK_PAUSED, NULL, now + next_pause(self, job));
+    else
+        return false;
+    return true;
+}
+
+/* A daemon admits a job that is larger than a client's share only while that client has nothing
+ * else there. Among a stream of small jobs that would never be so: the stream has to stop for it.
+ */
+static bool must_wait_for_room(const task *job, const puzzled_client_reply *reply)
+{
+    return reply->status == PUZZLED_STATUS_BUSY && job->lacked_room && !job->cancelled &&
+           job->route->blocked.count == 0;
+}
+
+void retry_refusal(retry *self, task *job, puzzled_client_reply *reply, millis now)
+{
+    route *way = job->route;
+    bool is_busy = reply->status == PUZZLED_STATUS_BUSY;
+    way->draining |= !is_busy;
+    if (!is_busy && job->sends == 1)
+        job->spec->store_id[0] = '\0'; /* nothing was stored, so any store will do */
+
+    /* A daemon that still works for this client's earlier requests is worth waiting for: they are
+     * what fills its queue, or what keeps its last connection open. */
+    bool is_behind_others = task_list_first(&way->sent)->id < job->id;
+    if (self->attempts == 1 || !(is_behind_others || (is_busy && job->lacked_room)))
+        job->setbacks++;
+
+    if (self->attempts > 1 && !is_behind_others && must_wait_for_room(job, reply)) {
+        tasks_move(self->tasks, job, TASK_BLOCKED, &way->blocked, NEVER);
+    } else if (!try_again(self, job, now)) {
+        tasks_finish(self->tasks, job, reply);
+        return;
+    }
+    puzzled_client_reply_destroy(reply);
+}
+
+void retry_cut_short(retry *self, task *job, puzzled_client_reply *reply, millis now)
+{
+    task_keep_answer(job, reply);
+    job->route->draining = true;
+    job->setbacks++;
+    if (!try_again(self, job, now))
+        tasks_finish(self->tasks, job, NULL);
+}
+
+void retry_loss(retry *self, task *job, const char *how, millis now)
+{
+    job->setbacks++;
+    /* After a restart, the numbers of a kill would name other jobs. */
+    if (job->spec->request.number_count == 0 && try_again(self, job, now))
+        return;
+    failure why;
+    fail(&why, PUZZLED_STATUS_LOST, "no reply after %" PRIu32 " attempt%s: %s %s", job->sends,
+         job->sends == 1 ? "" : "s", job->route->connection.endpoint, how);
+    tasks_fail(self->tasks, job, &why);
+}
+
+void retry_alone(retry *self, task *job, millis now)
+{
+    if (job->cancelled)
+        tasks_finish_cancelled(self->tasks, job);
+    else
+        tasks_enqueue(self->tasks, job, now);
+}

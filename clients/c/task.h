@@ -1,0 +1,93 @@
+/* One request of the caller's, from submit until its reply is handed over.
+ *
+ *        .-> HELD ----.
+ *        |            v
+ *     WAITING -----> SENT -> DONE
+ *        ^            |
+ *        |- PAUSED <--|  refused or lost
+ *        `- BLOCKED <-'  refused for lack of room
+ */
+#pragma once
+
+#include "millis.h"
+#include "spec.h"
+
+#include <sys/queue.h>
+
+typedef enum task_state {
+    TASK_FREE,
+    TASK_WAITING, /* for a connection that suits it */
+    TASK_HELD,    /* until its batch leaves */
+    TASK_BLOCKED, /* until its route has room */
+    TASK_SENT,
+    TASK_PAUSED, /* before it is sent again */
+    TASK_DONE,
+} task_state;
+
+typedef struct task_list {
+    TAILQ_HEAD(, task) tasks;
+    size_t count;
+    size_t bytes; /* of their inputs */
+} task_list;
+
+enum { SMALL_INPUT = 48 };
+
+typedef struct task {
+    TAILQ_ENTRY(task) siblings;
+    task_list *list; /* the one that it is on, or NULL */
+    millis due;      /* when its state runs out */
+    uint64_t id;     /* later requests have higher ones, and every attempt alone has the same */
+    void *user;
+    spec *spec; /* NULL if the request was malformed */
+    /* Once DONE, its reply, or NULL for lack of memory. Before that, an answer that a shutdown has
+     * cut short, if there is one. */
+    puzzled_client_reply *reply;
+
+    struct route *route; /* where it was last sent */
+    struct batch *batch; /* while SENT as an item */
+    uint32_t item;
+    uint32_t sends;
+    uint32_t setbacks; /* the sends that count against the limit on attempts */
+    task_state state;
+    millis sent_at;
+    millis waited; /* for a connection, since it was last sent */
+    bool awaited;  /* by a blocking call, so that receive does not see it */
+    bool cancelled;
+    bool lacked_room;       /* when it was sent */
+    bool awaits_deadline;   /* `due` is when to ask for its plugin's timeouts */
+    bool deadline_is_asked; /* `due` is when to look at the answer */
+
+    union {
+        uint64_t seed;     /* generate */
+        millis wait_until; /* fetch */
+    };
+    uint32_t puzzle_size;
+    uint32_t answer_size;
+    char *input; /* the puzzle, and then the answer */
+    char small_input[SMALL_INPUT];
+} task;
+
+/* The jobs that left in one request. It lives while any of them is SENT. */
+typedef struct batch {
+    uint64_t id;
+    uint32_t count;
+    uint32_t unanswered;
+    task *items[]; /* NULL for one that is no longer SENT in this batch */
+} batch;
+
+static inline size_t task_input_size(const task *self)
+{
+    return (size_t)self->puzzle_size + self->answer_size;
+}
+
+static inline void task_list_init(task_list *self)
+{
+    *self = (task_list){0};
+    TAILQ_INIT(&self->tasks);
+}
+
+/* NULL if it is empty. */
+static inline task *task_list_first(const task_list *self)
+{
+    return TAILQ_FIRST(&self->tasks);
+}
