@@ -7,6 +7,13 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python/puzzled/v1)
 foreach(file IN LISTS python_files)
   file(CREATE_LINK ${python_source}/${file} ${PROJECT_BINARY_DIR}/python/${file} SYMBOLIC)
 endforeach()
+add_custom_command(
+  OUTPUT ${PROJECT_BINARY_DIR}/python/puzzled/_skim_pb2.py
+  COMMAND ${PROTOC} -I ${python_source} --python_out=${PROJECT_BINARY_DIR}/python
+          puzzled/_skim.proto
+  DEPENDS ${python_source}/puzzled/_skim.proto
+  VERBATIM)
+add_custom_target(python_package ALL DEPENDS ${PROJECT_BINARY_DIR}/python/puzzled/_skim_pb2.py)
 
 install(FILES systemd/puzzled.service DESTINATION lib/systemd/system)
 install(FILES systemd/keys.conf haproxy.cfg DESTINATION share/doc/puzzled/examples)

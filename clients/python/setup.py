@@ -1,4 +1,4 @@
-"""Adds one step to the build: protoc makes puzzled.v1.puzzled_pb2 and its type stub."""
+"""Adds one step to the build: protoc makes the _pb2 modules and their type stubs."""
 
 import shutil
 import subprocess
@@ -15,7 +15,7 @@ class BuildWithProtoc(build_py):
         super().run()
         out = "src" if getattr(self, "editable_mode", False) else self.build_lib
         subprocess.run(["protoc", "-Isrc", f"--python_out={out}", f"--pyi_out={out}",
-                        "puzzled/v1/puzzled.proto"], check=True)
+                        "puzzled/v1/puzzled.proto", "puzzled/_skim.proto"], check=True)
 
 
 setup(cmdclass={"build_py": BuildWithProtoc})

@@ -8,8 +8,8 @@ from ._asyncio import AsyncClient, AsyncJob
 from ._blocking import Client, Job
 from ._errors import (
     BadRequest, Busy, Cancelled, Error, GaveUp, Internal, InvalidInput, Lost, OutOfMemory,
-    PluginFailed, ShuttingDown, Timeout, TooLarge, Unauthorized, UnknownPlugin, Unreachable,
-    Unsolvable, Unsupported, WrongAnswer,
+    PluginFailed, ShuttingDown, Timeout, TooLarge, Unauthorized, Unfinished, UnknownPlugin,
+    UnknownTicket, Unreachable, Unsolvable, Unsupported, WrongAnswer,
 )
 from ._results import Progress, Result
 
@@ -19,5 +19,6 @@ __all__ = [
     "AsyncClient", "AsyncJob", "Client", "Job", "Progress", "Result",
     "BadRequest", "Busy", "Cancelled", "Error", "GaveUp", "Internal", "InvalidInput", "Lost",
     "OutOfMemory", "PluginFailed", "ShuttingDown", "Timeout", "TooLarge", "Unauthorized",
-    "UnknownPlugin", "Unreachable", "Unsolvable", "Unsupported", "WrongAnswer",
+    "Unfinished", "UnknownPlugin", "UnknownTicket", "Unreachable", "Unsolvable", "Unsupported",
+    "WrongAnswer",
 ]

@@ -1,67 +1,62 @@
 """The blocking client."""
 
-import contextlib
-import select
-import socket
-import threading
+import collections
+import functools
+import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from ._calls import Calls, new_task
+from ._batch import Outcome
+from ._calls import Calls
+from ._driver import Driver
 from ._errors import Cancelled
+from ._requests import call_task, joined_listing, kill_tasks, killed_count, list_jobs_tasks
 from ._results import Result
+from ._stream import Stream
 from ._task import Task
 from .v1 import puzzled_pb2 as pb
 
 
 class Job:
-    """A job from `Client.submit`."""
+    """A job from `Client.submit`, `submit_check` or `submit_generate`."""
 
     def __init__(self, client: "Client", task: Task) -> None:
         self._client = client
         self._task = task
 
-    def result(self) -> Result:
-        """Waits for the job to end, and raises its `Error` if it failed."""
-        with self._client._turn:
-            self._client._wait(lambda: self._task.outcome is not None)
+    def result(self, timeout: float | None = None) -> Result:
+        """Waits for the job to end, and raises its `Error` if it failed.
+
+        After `timeout` seconds it raises the built-in `TimeoutError`, and the job goes on.
+        """
+        if not self._client._wait_for(self._task, timeout):
+            raise TimeoutError(f"the job is unfinished after {timeout} seconds")
         return self._task.result()
 
     def done(self) -> bool:
         """Whether `result` would return or raise at once."""
-        with self._client._turn:
-            if self._task.outcome is None:
-                self._client._step()
-            return self._task.outcome is not None
+        return self._client._wait_for(self._task, 0)
 
     def cancel(self) -> bool:
         """Asks for the job to end, and returns False if it already has.
 
         `result` then raises `Cancelled`, or gives the best answer so far.
         """
-        with self._client._turn:
-            unfinished = self._client._core.cancel(self._task)
-            self._client._wake()
-            return unfinished
+        if self._task.outcome is not None:
+            return False
+        self._client._core.check_process()
+        self._client._driver.order(self._client._core.cancel, self._task)
+        return True
 
 
-class Client(Calls[Result, Job]):
+class Client(Calls[Result, Job, str, Iterator[Outcome]]):
     """A connection to one or more daemons. Threads may share it."""
 
-    # It has no thread of its own. One of the threads that wait sleeps on the sockets and steps
-    # the core, and the others wait on `_turn` for what that brings.
-
-    def _prepare(self, window: int) -> None:
-        self._window = window
-        self._turn = threading.Condition()
-        self._sleeping = False
-        self._bell, self._ear = socket.socketpair()
-        self._bell.setblocking(False)
-        self._poll = select.poll()
-        self._poll.register(self._ear, select.POLLIN)
-        self._poll.register(self._core.fileno(), select.POLLIN)
-        for end in (self._bell, self._ear):
-            weakref.finalize(self, end.close)
+    def _prepare(self) -> None:
+        self._driver = Driver(self._core, self._window)
+        weakref.finalize(self, self._driver.stop).atexit = False
+        self._driver.start()
 
     def __enter__(self) -> "Client":
         return self
@@ -71,91 +66,127 @@ class Client(Calls[Result, Job]):
 
     def close(self) -> None:
         """Cancels the unfinished jobs and closes the connections."""
-        with self._turn:
-            self._core.close()
-            self._wake()
+        if not self._core.is_forked():
+            self._driver.stop()
+            self._driver.wait(lambda: False)
+
+    def as_completed(self, jobs: Iterable[Job], timeout: float | None = None) -> Iterator[Job]:
+        """Gives each of this client's `jobs` once, as it ends.
+
+        It raises the built-in `TimeoutError` if any is unfinished `timeout` seconds after the call.
+        """
+        pending = dict.fromkeys(jobs)
+        if any(job._client is not self for job in pending):
+            raise ValueError("as_completed takes only jobs of the same client")
+        ended: collections.deque[Job] = collections.deque()
+        for job in pending:
+            # In this order, a job that ends meanwhile may be noted twice, but is never missed.
+            job._task.on_end.append(functools.partial(ended.append, job))
+            if job._task.outcome is not None:
+                ended.append(job)
+        deadline = None if timeout is None else time.monotonic() + timeout
+
+        def each() -> Iterator[Job]:
+            while pending:
+                left = None if deadline is None else deadline - time.monotonic()
+                if not self._driver.wait(lambda: ended, left):
+                    raise TimeoutError(
+                        f"{len(pending)} jobs are unfinished after {timeout} seconds")
+                # With nothing in `ended`, the client is closed.
+                if (job := ended.popleft() if ended else next(iter(pending))) in pending:
+                    del pending[job]
+                    yield job
+
+        return each()
 
     def ping(self, *, timeout: float | None = None) -> pb.PingReply:
-        """A daemon's version and limits."""
-        return self._ask(pb.Request(ping=pb.PingRequest()), timeout).ping
+        """A daemon's version, limits and features."""
+        return self._ask("ping", timeout).ping
 
     def list_plugins(self, *, timeout: float | None = None) -> pb.ListPluginsReply:
-        """A daemon's plugins, and the files that it does not use."""
-        return self._ask(pb.Request(list_plugins=pb.ListPluginsRequest()), timeout).list_plugins
+        """A daemon's plugins with their settings, and the files that it does not use."""
+        return self._ask("list_plugins", timeout).list_plugins
 
     def stats(self, *, timeout: float | None = None) -> pb.StatsReply:
         """A daemon's counters."""
-        return self._ask(pb.Request(stats=pb.StatsRequest()), timeout).stats
+        return self._ask("stats", timeout).stats
 
     def reload(self, *, timeout: float | None = None) -> pb.ReloadReply:
         """Has a daemon scan its plugin folders, and waits until that has taken effect."""
-        return self._ask(pb.Request(reload=pb.ReloadRequest()), timeout).reload
+        return self._ask("reload", timeout).reload
 
-    def _ask(self, request: pb.Request, timeout: float | None) -> pb.Reply:
-        task = new_task(request, timeout)
-        with self._turn:
-            self._call(task)
-        return task.reply()
+    def list_jobs(self, *, tag: str = "", client: str = "", limit: int = 100,
+                  timeout: float | None = None) -> pb.ListJobsReply:
+        """The unfinished jobs at every endpoint, running ones first, and up to `limit` of each."""
+        return joined_listing(
+            self._call(list_jobs_tasks(self._core.endpoints, tag, client, limit, timeout)))
+
+    def kill(self, *jobs: int | str, tag: str = "", client: str = "",
+             timeout: float | None = None) -> int:
+        """Cancels jobs of any connection by number, ticket, tag or client, and counts them."""
+        return killed_count(
+            self._call(kill_tasks(self._core.endpoints, jobs, tag, client, timeout)))
+
+    def _ask(self, call: str, timeout: float | None) -> pb.Reply:
+        return self._call([call_task(call, timeout)])[0].reply()
 
     def _run(self, task: Task) -> Result:
-        with self._turn:
-            self._wait_for_room()
-            self._call(task)
-        return task.result()
+        task.in_window = task.is_job
+        return self._call([task])[0].result()
+
+    def _store(self, task: Task) -> str:
+        task.in_window = True
+        return self._call([task])[0].reply().ticket
 
     def _start(self, task: Task) -> Job:
-        with self._turn:
-            self._wait_for_room()
-            self._core.submit(task)
-            self._step()
-            # Nothing would finish connecting while the caller is away.
-            self._wait(lambda: task.sends > 0 or task.outcome is not None or self._core.is_down())
-        return Job(self, task)
-
-    # The rest needs `_turn`.
-
-    def _call(self, task: Task) -> None:
-        self._core.submit(task)
+        task.in_window = True
         try:
-            self._step()
-            self._wait(lambda: task.outcome is not None)
+            self._driver.submit(task)
+            return Job(self, task)
         except BaseException:
-            self._core.abandon(task, Cancelled("the call was interrupted"))
-            self._wake()
+            self._abandon([task])
             raise
 
-    def _wait_for_room(self) -> None:
-        self._wait(lambda: len(self._core.tasks) < self._window)
-
-    def _wait(self, is_over: Callable[[], bool]) -> None:
-        while not is_over():
-            if self._sleeping:
-                self._turn.wait()
-            else:
-                self._sleep()
-                self._step()
-
-    def _sleep(self) -> None:
+    def _stream(self, stream: Stream, inputs: Any) -> Iterator[Outcome]:
         self._core.check_usable()
-        seconds = self._core.sleep_time()
-        self._sleeping = True
-        self._turn.release()
+        return self._outcomes(stream, iter(inputs))
+
+    def _outcomes(self, stream: Stream, source: Iterator[Any]) -> Iterator[Outcome]:
+        core, driver = self._core, self._driver
         try:
-            events = self._poll.poll(None if seconds is None else seconds * 1000)
+            core.check_usable()
+            driver.order(core.open_stream, stream)
+            while (outcomes := stream.take()) is not None:
+                if not outcomes or core.is_forked():
+                    core.check_usable()
+                if not core.closed:
+                    stream.read(source, driver.wake)
+                yield from outcomes
+                driver.wait(lambda: stream.has_news() or stream.room())
         finally:
-            self._turn.acquire()
-            self._sleeping = False
-            self._turn.notify_all()
-        if self._ear.fileno() in dict(events):
-            self._ear.recv(4096)
+            if not core.is_forked():
+                driver.order(core.close_stream, stream)
 
-    def _step(self) -> None:
-        self._core.step()
-        self._wake()
+    def _call(self, tasks: list[Task]) -> list[Task]:
+        try:
+            for task in tasks:
+                self._driver.submit(task)
+            for task in tasks:
+                self._wait_for(task)
+        except BaseException:
+            self._abandon(tasks)
+            raise
+        return tasks
 
-    def _wake(self) -> None:
-        """Tells the other threads that the core has changed."""
-        self._turn.notify_all()
-        if self._sleeping:
-            with contextlib.suppress(BlockingIOError):
-                self._bell.send(b"!")
+    def _abandon(self, tasks: list[Task]) -> None:
+        if not (self._core.closed or self._core.is_forked()):
+            for task in tasks:
+                self._driver.abandon(task)
+
+    def _wait_for(self, task: Task, timeout: float | None = None) -> bool:
+        if task.outcome is None:
+            if not self._driver.wait(lambda: task.outcome is not None, timeout):
+                return False
+            if task.outcome is None:  # it was submitted as the client closed
+                task.outcome = Cancelled("the client was closed")
+        return True

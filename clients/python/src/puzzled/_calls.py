@@ -1,21 +1,22 @@
-"""What the two clients have in common: their settings, and how arguments become requests."""
+"""What the two clients have in common: their settings, and the calls that make jobs."""
 
 import abc
-import math
 import os
-import weakref
-from collections.abc import Mapping, Sequence
-from typing import Generic, TypeVar
+from collections.abc import AsyncIterable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
 
 from ._core import Core
 from ._keys import Path, load_keys
+from ._requests import Data, Options, Priority, Template, fetch_task
+from ._stream import Stream
 from ._task import OnProgress, Task
-from .v1 import puzzled_pb2 as pb
 
-Data = str | bytes | bytearray | memoryview
-Options = Mapping[str, str | int | float | bool]
+T = TypeVar("T")
+Inputs = Iterable[T] | AsyncIterable[T]
 ResultT = TypeVar("ResultT")
 JobT = TypeVar("JobT")
+TicketT = TypeVar("TicketT")
+OutcomesT = TypeVar("OutcomesT")
 
 _DEFAULT_ENDPOINT = "tcp://127.0.0.1:7117"
 
@@ -30,34 +31,8 @@ def _addresses(endpoints: str | Sequence[str] | None) -> list[str]:
     return list(endpoints)
 
 
-def _bytes(data: Data) -> bytes:
-    if isinstance(data, str):
-        return data.encode()
-    # Through a memoryview, a number or a list is a TypeError rather than some other puzzle.
-    return data if isinstance(data, bytes) else bytes(memoryview(data))
-
-
-def _strings(options: Options | None) -> dict[str, str]:
-    return {key: str(value).lower() if isinstance(value, bool) else str(value)
-            for key, value in (options or {}).items()}
-
-
-def new_task(request: pb.Request, timeout: float | None,
-             on_progress: OnProgress | None = None) -> Task:
-    if timeout is not None and not 0 < timeout * 1000 <= 2**32 - 1:
-        raise ValueError(f"timeout is {timeout}: expected from 0.001 to 4294967 seconds, or None")
-    return Task(request, math.ceil((timeout or 0) * 1000), on_progress)
-
-
-def _solve_request(plugin: str, puzzle: Data, format: str, output_format: str,
-                   options: Options | None) -> pb.Request:
-    return pb.Request(solve=pb.SolveRequest(
-        plugin=plugin, puzzle=_bytes(puzzle), format=format, output_format=output_format,
-        options=_strings(options)))
-
-
-class Calls(abc.ABC, Generic[ResultT, JobT]):
-    """ResultT and JobT are a result and a job, or coroutines that give them."""
+class Calls(abc.ABC, Generic[ResultT, JobT, TicketT, OutcomesT]):
+    """The type variables are a result, a job, a ticket and an iterator, or their asyncio forms."""
 
     def __init__(self, endpoints: str | Sequence[str] | None = None, *,
                  key_file: Path | None = None, server_key_file: Path | None = None,
@@ -78,11 +53,11 @@ class Calls(abc.ABC, Generic[ResultT, JobT]):
                 raise ValueError(f"{name} is {value}: expected more than 0")
         self._core = Core(_addresses(endpoints), load_keys(key_file, server_key_file), attempts,
                           grace, connect_timeout)
-        weakref.finalize(self, self._core.close).atexit = False
-        self._prepare(window)
+        self._window = window
+        self._prepare()
 
     @abc.abstractmethod
-    def _prepare(self, window: int) -> None: ...
+    def _prepare(self) -> None: ...
 
     @abc.abstractmethod
     def _run(self, task: Task) -> ResultT: ...
@@ -90,37 +65,143 @@ class Calls(abc.ABC, Generic[ResultT, JobT]):
     @abc.abstractmethod
     def _start(self, task: Task) -> JobT: ...
 
+    @abc.abstractmethod
+    def _store(self, task: Task) -> TicketT: ...
+
+    @abc.abstractmethod
+    def _stream(self, stream: Stream, inputs: Any) -> OutcomesT: ...
+
+    def _many(self, job: Template, inputs: object) -> OutcomesT:
+        if isinstance(inputs, (str, bytes, bytearray)):
+            raise TypeError("expected an iterable of inputs, such as a list, not a single one")
+        job.batch([])  # an argument of the wrong type raises here, in the caller's thread
+        return self._stream(Stream(job, self._window), inputs)
+
     def solve(self, plugin: str, puzzle: Data, *, format: str = "", output_format: str = "",
               options: Options | None = None, timeout: float | None = None,
+              run_timeout: float | None = None, priority: Priority = "normal", tag: str = "",
               on_progress: OnProgress | None = None) -> ResultT:
         """Solves a puzzle, or raises an `Error` such as `Unsolvable`.
 
         By default the plugin recognises the format and answers in it. `timeout` is the seconds
-        that each attempt may take at the daemon.
+        that each attempt may take at the daemon, and `run_timeout` the seconds that it may run,
+        without its waits. `tag` is a label for the daemon's log, `list_jobs` and `kill`.
         """
-        request = _solve_request(plugin, puzzle, format, output_format, options)
-        return self._run(new_task(request, timeout, on_progress))
-
-    def submit(self, plugin: str, puzzle: Data, *, format: str = "", output_format: str = "",
-               options: Options | None = None, timeout: float | None = None,
-               on_progress: OnProgress | None = None) -> JobT:
-        """Like `solve`, but waits only for room in the window, and gives a job."""
-        request = _solve_request(plugin, puzzle, format, output_format, options)
-        return self._start(new_task(request, timeout, on_progress))
+        job = Template("solve", plugin, options, timeout, run_timeout, priority, tag, format=format,
+                       output_format=output_format)
+        return self._run(job.task(puzzle, on_progress))
 
     def check(self, plugin: str, puzzle: Data, answer: Data, *, format: str = "",
-              answer_format: str = "", options: Options | None = None,
-              timeout: float | None = None, on_progress: OnProgress | None = None) -> ResultT:
+              answer_format: str = "", options: Options | None = None, timeout: float | None = None,
+              run_timeout: float | None = None, priority: Priority = "normal", tag: str = "",
+              on_progress: OnProgress | None = None) -> ResultT:
         """Judges an answer, and raises `WrongAnswer` if it breaks a rule."""
-        request = pb.Request(check=pb.CheckRequest(
-            plugin=plugin, puzzle=_bytes(puzzle), answer=_bytes(answer), format=format,
-            answer_format=answer_format, options=_strings(options)))
-        return self._run(new_task(request, timeout, on_progress))
+        job = Template("check", plugin, options, timeout, run_timeout, priority, tag, format=format,
+                       answer_format=answer_format)
+        return self._run(job.task((puzzle, answer), on_progress))
 
     def generate(self, plugin: str, *, seed: int = 0, output_format: str = "",
                  options: Options | None = None, timeout: float | None = None,
+                 run_timeout: float | None = None, priority: Priority = "normal", tag: str = "",
                  on_progress: OnProgress | None = None) -> ResultT:
         """Makes a solvable puzzle. The same seed and options give the same one."""
-        request = pb.Request(generate=pb.GenerateRequest(
-            plugin=plugin, seed=seed, output_format=output_format, options=_strings(options)))
-        return self._run(new_task(request, timeout, on_progress))
+        job = Template("generate", plugin, options, timeout, run_timeout, priority, tag,
+                       output_format=output_format)
+        return self._run(job.task(seed, on_progress))
+
+    def submit(self, plugin: str, puzzle: Data, *, format: str = "", output_format: str = "",
+               options: Options | None = None, timeout: float | None = None,
+               run_timeout: float | None = None, priority: Priority = "normal", tag: str = "",
+               on_progress: OnProgress | None = None) -> JobT:
+        """Like `solve`, but waits only for room in the window, and gives a job."""
+        job = Template("solve", plugin, options, timeout, run_timeout, priority, tag, format=format,
+                       output_format=output_format)
+        return self._start(job.task(puzzle, on_progress))
+
+    def submit_check(self, plugin: str, puzzle: Data, answer: Data, *, format: str = "",
+                     answer_format: str = "", options: Options | None = None,
+                     timeout: float | None = None, run_timeout: float | None = None,
+                     priority: Priority = "normal", tag: str = "",
+                     on_progress: OnProgress | None = None) -> JobT:
+        """`check`, in the manner of `submit`."""
+        job = Template("check", plugin, options, timeout, run_timeout, priority, tag, format=format,
+                       answer_format=answer_format)
+        return self._start(job.task((puzzle, answer), on_progress))
+
+    def submit_generate(self, plugin: str, *, seed: int = 0, output_format: str = "",
+                        options: Options | None = None, timeout: float | None = None,
+                        run_timeout: float | None = None, priority: Priority = "normal",
+                        tag: str = "", on_progress: OnProgress | None = None) -> JobT:
+        """`generate`, in the manner of `submit`."""
+        job = Template("generate", plugin, options, timeout, run_timeout, priority, tag,
+                       output_format=output_format)
+        return self._start(job.task(seed, on_progress))
+
+    def solve_many(self, plugin: str, puzzles: Inputs[Data], *, format: str = "",
+                   output_format: str = "", options: Options | None = None,
+                   timeout: float | None = None, run_timeout: float | None = None,
+                   priority: Priority = "normal", tag: str = "") -> OutcomesT:
+        """Gives a `Result` or an `Error` for each puzzle, in order, and batches quick jobs.
+
+        It reads only a bounded part of `puzzles` ahead. Closing the iterator cancels the rest.
+        """
+        job = Template("solve", plugin, options, timeout, run_timeout, priority, tag, format=format,
+                       output_format=output_format)
+        return self._many(job, puzzles)
+
+    def check_many(self, plugin: str, pairs: Inputs[tuple[Data, Data]], *, format: str = "",
+                   answer_format: str = "", options: Options | None = None,
+                   timeout: float | None = None, run_timeout: float | None = None,
+                   priority: Priority = "normal", tag: str = "") -> OutcomesT:
+        """`check` for each (puzzle, answer), in the manner of `solve_many`."""
+        job = Template("check", plugin, options, timeout, run_timeout, priority, tag, format=format,
+                       answer_format=answer_format)
+        return self._many(job, pairs)
+
+    def generate_many(self, plugin: str, seeds: Inputs[int], *, output_format: str = "",
+                      options: Options | None = None, timeout: float | None = None,
+                      run_timeout: float | None = None, priority: Priority = "normal",
+                      tag: str = "") -> OutcomesT:
+        """`generate` for each seed, in the manner of `solve_many`."""
+        job = Template("generate", plugin, options, timeout, run_timeout, priority, tag,
+                       output_format=output_format)
+        return self._many(job, seeds)
+
+    def detach(self, plugin: str, puzzle: Data, *, format: str = "", output_format: str = "",
+               options: Options | None = None, timeout: float | None = None,
+               run_timeout: float | None = None, priority: Priority = "normal", tag: str = "",
+               idempotency_key: str | None = None) -> TicketT:
+        """Like `solve`, but stores the job and gives its ticket, once it is safely on disk.
+
+        A second call with the same `idempotency_key` stores nothing, and gives the same ticket.
+        """
+        job = Template("solve", plugin, options, timeout, run_timeout, priority, tag, format=format,
+                       output_format=output_format)
+        return self._store(job.detached(puzzle, idempotency_key))
+
+    def detach_check(self, plugin: str, puzzle: Data, answer: Data, *, format: str = "",
+                     answer_format: str = "", options: Options | None = None,
+                     timeout: float | None = None, run_timeout: float | None = None,
+                     priority: Priority = "normal", tag: str = "",
+                     idempotency_key: str | None = None) -> TicketT:
+        """`check`, in the manner of `detach`."""
+        job = Template("check", plugin, options, timeout, run_timeout, priority, tag, format=format,
+                       answer_format=answer_format)
+        return self._store(job.detached((puzzle, answer), idempotency_key))
+
+    def detach_generate(self, plugin: str, *, seed: int = 0, output_format: str = "",
+                        options: Options | None = None, timeout: float | None = None,
+                        run_timeout: float | None = None, priority: Priority = "normal",
+                        tag: str = "", idempotency_key: str | None = None) -> TicketT:
+        """`generate`, in the manner of `detach`."""
+        job = Template("generate", plugin, options, timeout, run_timeout, priority, tag,
+                       output_format=output_format)
+        return self._store(job.detached(seed, idempotency_key))
+
+    def fetch(self, ticket: str, *, wait: bool | float = False,
+              timeout: float | None = None) -> ResultT:
+        """Gives a stored job's result, or raises its `Error`, or `Unfinished` if it has not ended.
+
+        `wait` is True, or the most seconds to wait for its end.
+        """
+        return self._run(fetch_task(ticket, wait, timeout))

@@ -7,20 +7,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import zmq
-from google.protobuf.message import DecodeError
 
 from ._errors import Error, Unauthorized, Unreachable
 from ._keys import Keys
-from .v1 import puzzled_pb2 as pb
 
 # Plain integers, because pyzmq's enum flags are slow to combine.
 _EVENTS, _POLLIN, _DONTWAIT = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.DONTWAIT)
+_RCVMORE = int(zmq.RCVMORE)
 
 _OPTIONS = {
     zmq.LINGER: 0,
     # The window bounds both queues.
     zmq.SNDHWM: 0,
     zmq.RCVHWM: 0,
+    zmq.MAXMSGSIZE: 2**31 - 1,  # protobuf's own limit, and more than any --max-answer
     # libzmq must not reconnect behind our back. With -1 it would also discard the replies that
     # are unread when the connection ends.
     zmq.RECONNECT_IVL: 10**9,
@@ -30,6 +30,7 @@ _OPTIONS = {
     zmq.TCP_KEEPALIVE_INTVL: 10,
     zmq.TCP_KEEPALIVE_CNT: 3,
 }
+_FRAMES_AT_ONCE = 1024  # so that a peer that never stops sending cannot keep timers from running
 _monitor_numbers = itertools.count()
 
 
@@ -53,6 +54,7 @@ class Connection:
             raise _bad_endpoint(address)
         self.opened = False
         self.failure: Error | None = None  # set once it has ended
+        self.refused = False  # the failure is certain to be the keys', so waiting will not help
         self.needs_probe = False  # it ended in the handshake, for no stated reason
         self._address = address
         self._network = network
@@ -60,8 +62,13 @@ class Connection:
         for option, value in _OPTIONS.items():
             self._socket.set(option, value)
         self._socket.ipv6 = "[" in address  # otherwise "localhost" might become ::1
-        self._monitor = self._socket.get_monitor_socket(
-            addr=f"inproc://monitor-{next(_monitor_numbers)}")
+        try:
+            self._monitor = self._socket.get_monitor_socket(
+                addr=f"inproc://monitor-{next(_monitor_numbers)}")
+        except zmq.ZMQError:  # there is no descriptor left
+            self._socket.monitor(None, 0)
+            self._socket.close()
+            raise
         for socket in (self._socket, self._monitor):
             network.selector.register(socket.fileno(), selectors.EVENT_READ)
         try:
@@ -86,15 +93,15 @@ class Connection:
         """Ask before each sleep: the descriptor is edge-triggered, and a send can reset it."""
         return bool(int(self._socket.get(_EVENTS)) & _POLLIN)
 
-    def receive(self) -> Iterator[pb.Reply]:
+    def receive(self) -> Iterator[bytes]:
         """Updates `opened` and `failure`, then gives the replies that came before that."""
         self._read_events()
-        while self.has_input():
-            try:
-                reply = pb.Reply.FromString(self._socket.recv())
-            except DecodeError:
-                continue  # whatever it answered counts as lost
-            yield reply
+        for _ in itertools.count() if self.failure else range(_FRAMES_AT_ONCE):
+            if not self.has_input():
+                return
+            frame = self._socket.recv()
+            if not self._socket.get(_RCVMORE):  # the frames before the last are an envelope
+                yield frame
 
     def _new_socket(self) -> "zmq.Socket[bytes]":
         socket = self._network.context.socket(zmq.DEALER)
@@ -118,10 +125,11 @@ class Connection:
         elif event == zmq.EVENT_DISCONNECTED:
             self.failure = Unreachable(f"the connection to {self._address} dropped")
         elif event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
-            self._refuse("the daemon does not know this client's key")
+            self.refuse("the daemon does not know this client's key")
         elif event in (zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL, zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL):
             self.failure = Unreachable(f"{self._address} hung up during the handshake")
             self.needs_probe = True
 
-    def _refuse(self, why: str) -> None:
+    def refuse(self, why: str, certain: bool = True) -> None:
+        self.refused = certain
         self.failure = Unauthorized(f"authentication failed at {self._address}: {why}")

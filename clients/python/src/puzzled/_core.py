@@ -7,208 +7,299 @@ import os
 import random
 import selectors
 import time
+from collections.abc import Callable
 
 import zmq
+from google.protobuf.message import DecodeError
 
+from ._batch import BatchTask, read_items
 from ._connection import Network
 from ._endpoint import Endpoint
-from ._errors import Cancelled, Error, Lost, TooLarge, Unauthorized, Unreachable, error_of
+from ._errors import Cancelled, Error, Lost, error_of
 from ._keys import Keys
 from ._results import Progress, progress_of
-from ._task import Task
+from ._routing import route
+from ._stream import Stream
+from ._task import FetchTask, Task
 from .v1 import puzzled_pb2 as pb
 
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 2.0
 _AVOIDANCE = 1.0
-_CALL_TIMEOUT_MS = 30_000  # for a request that is no job, whatever the daemon gives its jobs
 _TICK = 0.02  # timers are no finer than this, so that a wide window is not scanned for each
+_STREAM_TICK = 0.001
+_MOST_REPORTS = 4096  # of progress that nobody has come for; the oldest are dropped
+_SHUTDOWN_WARNING = "the daemon shut down during the job: this is the best answer up to then"
 
 
 class Core:
     """Its owner calls `step` after `submit` or `cancel`, when `fileno` is readable, and when
-    `sleep_time` has passed."""
+    `sleep_time` has passed. One thread does all that; any may look at the public attributes."""
 
     def __init__(self, addresses: list[str], keys: Keys | None, attempts: int, grace: float,
                  connect_timeout: float) -> None:
         self._selector = selectors.EpollSelector()
-        self.tasks: dict[int, Task] = {}  # all that have not ended
+        self.endpoints: list[Endpoint] = []
+        self.in_window = 0  # how many unfinished tasks have that mark
+        self.progress: collections.deque[tuple[Task, Progress]] = collections.deque(
+            maxlen=_MOST_REPORTS)
         self.closed = False
+        self._tasks: dict[int, Task] = {}  # all that have not ended
+        self._streams: list[Stream] = []
         self._attempts = attempts
         self._grace = grace
         self._pid = os.getpid()
         self._ids = itertools.count(1)
         self._random = random.Random()  # the caller may have seeded the shared one
-        self._waiting: collections.deque[Task] = collections.deque()
-        self._progress: collections.deque[tuple[Task, Progress]] = collections.deque()
+        self._waiting: list[Task] = []
         self._next_due = math.inf
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
-        self._endpoints: list[Endpoint] = []
         network = Network(self._context, self._selector, keys)
         try:
             for address in addresses:
-                self._endpoints.append(
-                    Endpoint(address, network, connect_timeout, time.monotonic()))
+                self.endpoints.append(Endpoint(address, network, connect_timeout, time.monotonic()))
         except Exception:
             self.close()
             raise
 
     def close(self) -> None:
-        if self.closed or self._pid != os.getpid():
+        if self.closed or self.is_forked():
             return
         self.closed = True
-        for task in list(self.tasks.values()):
+        for task in list(self._tasks.values()):
             self.abandon(task, Cancelled("the client was closed"))
-        for endpoint in self._endpoints:
+        for endpoint in self.endpoints:
             endpoint.close()
         self._context.term()
         self._selector.close()
 
+    def is_forked(self) -> bool:
+        return self._pid != os.getpid()
+
+    def check_process(self) -> None:
+        if self.is_forked():
+            raise RuntimeError("a client does not survive fork: make one in each process")
+
     def check_usable(self) -> None:
+        self.check_process()
         if self.closed:
             raise RuntimeError("the client is closed")
-        if self._pid != os.getpid():
-            raise RuntimeError("a client does not survive fork: make one in each process")
 
     def fileno(self) -> int:
         return self._selector.fileno()
 
     def submit(self, task: Task) -> None:
-        self.check_usable()
-        task.id = next(self._ids)
-        self.tasks[task.id] = task
+        self._register(task)
         self._enqueue(task, time.monotonic())
 
-    def cancel(self, task: Task) -> bool:
-        """Asks for the task to end, and says whether it had not yet."""
-        if task.id not in self.tasks:
-            return False
-        if task.endpoint is None:
+    def cancel(self, task: Task) -> None:
+        """Asks for the task to end."""
+        if task.id not in self._tasks:
+            return
+        if task.endpoint is None or not task.is_job:
             self._end(task, Cancelled("the job was cancelled"))
         elif not task.cancelled:
             task.cancelled = True
             request = pb.Request(id=next(self._ids), cancel=pb.CancelRequest(id=task.id))
             task.endpoint.send(request.SerializeToString())
             self._set_due(task, min(task.due, time.monotonic() + self._grace))
-        return True
 
-    def abandon(self, task: Task, error: Exception) -> None:
-        """Cancels the task, and ends it with `error` without waiting for the daemon."""
-        self.cancel(task)
-        if task.id in self.tasks:
-            self._end(task, error)
+    def abandon(self, task: Task, error: Exception | None = None) -> None:
+        """Cancels the task, and ends it without waiting for the daemon."""
+        if task.endpoint and task.is_job:
+            self.cancel(task)
+        if task.id in self._tasks:
+            self._end(task, error or Cancelled("the job was cancelled"))
+
+    def open_stream(self, stream: Stream) -> None:
+        self._streams.append(stream)
+
+    def close_stream(self, stream: Stream) -> None:
+        if stream in self._streams:
+            self._streams.remove(stream)
+            for task in list(stream.tasks):
+                self.abandon(task)
 
     def step(self) -> None:
         if self.closed:
             return
         now = time.monotonic()
         # Replies come before timers: one that has lain unread for long was not lost.
-        for endpoint in self._endpoints:
+        for endpoint in self.endpoints:
             self._receive(endpoint, now)
         if now >= self._next_due:
             self._run_timers(now)
-        if self.tasks:
-            for endpoint in self._endpoints:
+        for stream in self._streams:
+            for task in stream.new_tasks(self.endpoints):
+                self.submit(task)
+        if self._tasks:
+            for endpoint in self.endpoints:
                 endpoint.maintain(now)
             self._dispatch(now)
-        self._report_progress()
 
     def sleep_time(self) -> float | None:
-        if any(endpoint.has_input() for endpoint in self._endpoints):
-            return 0
-        if not self.tasks:
+        for endpoint in self.endpoints:
+            if endpoint.has_input():
+                return 0
+        if self._streams and any(stream.needs_step() for stream in self._streams):
+            return _STREAM_TICK
+        if not self._tasks:
             return None
-        longest = 60 if all(endpoint.limits for endpoint in self._endpoints) else _TICK
+        longest = 60 if all(endpoint.limits for endpoint in self.endpoints) else _TICK
         return max(0, min(longest, self._next_due - time.monotonic()))
 
-    def is_down(self) -> bool:
-        now = time.monotonic()
-        return all(endpoint.failed_lately(now) for endpoint in self._endpoints)
+    def report_progress(self, abandon: Callable[[Task], object]) -> None:
+        """Runs the callbacks. Call it between steps, when it is safe for them to use the client."""
+        while self.progress:
+            task, progress = self.progress.popleft()
+            if task.on_progress and task.outcome is None and not task.callback_error:
+                try:
+                    task.on_progress(progress)
+                except Exception as error:
+                    task.callback_error = error
+                    abandon(task)
+
+    # Sending
+
+    def _register(self, task: Task) -> None:
+        task.id = next(self._ids)
+        self._tasks[task.id] = task
+        self.in_window += task.in_window
 
     def _enqueue(self, task: Task, now: float) -> None:
         task.waiting_since, task.due = now, math.inf
         self._waiting.append(task)
 
     def _dispatch(self, now: float) -> None:
-        ready = [endpoint for endpoint in self._endpoints if endpoint.limits]
-        while self._waiting:
-            task = self._waiting[0]
+        waiting, self._waiting = self._waiting, []
+        reserved: set[Endpoint] = set()
+        for task in waiting:
             if task.outcome is not None:
-                pass
-            elif ready:
-                self._send(task, ready, now)
-            elif self._is_hopeless(task, now):
-                self._end(task, self._why_unreachable())
+                continue
+            way = route(task, self.endpoints, reserved, now)
+            if isinstance(way, Endpoint):
+                self._send(task, way, now)
+            elif way:
+                self._end(task, way)
             else:
-                return
-            self._waiting.popleft()
+                self._waiting.append(task)
 
-    def _is_hopeless(self, task: Task, now: float) -> bool:
-        own_timeout = task.timeout_ms / 1000 or math.inf
-        return all(endpoint.is_hopeless(task.waiting_since, own_timeout, now)
-                   for endpoint in self._endpoints)
-
-    def _why_unreachable(self) -> Error:
-        failures = [endpoint.failure for endpoint in self._endpoints]
-        refused = any(isinstance(failure, Unauthorized) for failure in failures)
-        return (Unauthorized if refused else Unreachable)("; ".join(map(str, failures)))
-
-    def _send(self, task: Task, ready: list[Endpoint], now: float) -> None:
-        endpoint = min(ready, key=lambda each: (each.avoid_until > now, len(each.in_flight)))
-        assert endpoint.limits
-        timeout_ms = task.timeout_ms or (
-            endpoint.limits.default_timeout_ms if task.is_job else _CALL_TIMEOUT_MS)
-        frame = task.encode(timeout_ms)
-        # Far past this limit the daemon's libzmq would drop the connection without a word.
-        if len(frame) > endpoint.limits.max_request_bytes:
-            if others := [each for each in ready if each is not endpoint]:
-                self._send(task, others, now)
-            else:
-                self._end(task, TooLarge(
-                    f"the request has {len(frame)} bytes, and {endpoint.address} takes at most "
-                    f"{endpoint.limits.max_request_bytes} (its --max-request)"))
-            return
-        task.endpoint = endpoint
+    def _send(self, task: Task, endpoint: Endpoint, now: float) -> None:
+        frame = task.frame_for(endpoint)
+        task.endpoint = task.last_endpoint = endpoint
         task.sends += 1
-        endpoint.in_flight.add(task.id)
-        self._set_due(task, now + timeout_ms / 1000 + self._grace)
+        task.sent_at, task.timeout_checked = now, False
+        task.was_crowded = endpoint.is_crowded(len(frame))
+        if task.store == "":
+            task.store = endpoint.store_id  # only there does its idempotency key mean anything
+        endpoint.add(task.id, len(frame) if task.is_job else 0)
+        self._expect_reply(task, endpoint)
         endpoint.send(frame)
 
+    def _expect_reply(self, task: Task, endpoint: Endpoint) -> None:
+        self._set_due(task, task.sent_at + task.reply_time_ms(endpoint) / 1000 + self._grace)
+
+    # Receiving
+
     def _receive(self, endpoint: Endpoint, now: float) -> None:
-        for reply in endpoint.receive(now):
-            if task := self.tasks.get(reply.id):
-                self._take_reply(task, reply, endpoint, now)
+        for frame in endpoint.receive(now):
+            try:
+                self._take_frame(frame, endpoint, now)
+            except DecodeError:
+                continue  # whatever it answered counts as lost
         if endpoint.limits is None:
             for task_id in sorted(endpoint.in_flight):
-                self._retry(self.tasks[task_id], Lost(str(endpoint.failure)), now)
+                self._lose(self._tasks[task_id], str(endpoint.failure), now)
+
+    def _take_frame(self, frame: bytes, endpoint: Endpoint, now: float) -> None:
+        if self._streams and (items := read_items(frame)):
+            if isinstance(batch := self._tasks.get(items.id), BatchTask):
+                for item, setback in batch.take(items):
+                    self._take_over(item, batch, setback, endpoint, now)
+                if items.final:
+                    self._end(batch, pb.Reply())
+                return
+        reply = pb.Reply.FromString(frame)
+        if task := self._tasks.get(reply.id):
+            self._take_reply(task, reply, endpoint, now)
+        elif endpoint.hear(reply):
+            for task_id in endpoint.in_flight:
+                if (task := self._tasks[task_id]).timeout_checked and not task.cancelled:
+                    self._expect_reply(task, endpoint)
+
+    def _take_over(self, task: Task, batch: Task, setback: pb.Reply, endpoint: Endpoint,
+                   now: float) -> None:
+        """An item that needs another attempt goes on as a job of its own."""
+        task.sends, task.excused, task.last_endpoint = batch.sends, batch.excused, endpoint
+        if setback.status == pb.STATUS_TOO_LARGE:  # only for the batch, which was not its choice
+            task.excused += 1
+            self.submit(task)
+        else:
+            self._register(task)
+            task.endpoint = endpoint
+            self._take_reply(task, setback, endpoint, now)
 
     def _take_reply(self, task: Task, reply: pb.Reply, endpoint: Endpoint, now: float) -> None:
         """All attempts have the same id, so a late answer to an earlier one counts."""
-        if reply.status == pb.STATUS_OK:
-            self._end(task, reply)
-        elif reply.status == pb.STATUS_IN_PROGRESS:
-            self._progress.append((task, progress_of(reply)))
-        elif reply.status not in (pb.STATUS_BUSY, pb.STATUS_SHUTTING_DOWN):
+        status = reply.status
+        if status == pb.STATUS_OK:
+            if task.is_job and reply.result.stop_reason == pb.STOP_REASON_SHUTDOWN:
+                reply.result.warnings.append(_SHUTDOWN_WARNING)
+                task.cut_short = _better(task.cut_short, reply)
+                self._take_refusal(task, reply, endpoint, now)
+            else:
+                self._end(task, _better(task.cut_short, reply))
+        elif status == pb.STATUS_IN_PROGRESS:
+            self.progress.append((task, progress_of(reply)))
+        elif status in (pb.STATUS_BUSY, pb.STATUS_SHUTTING_DOWN) and not reply.ticket:
+            self._take_refusal(task, reply, endpoint, now)
+        elif (status == pb.STATUS_UNFINISHED and isinstance(task, FetchTask)
+              and now < task.wait_until):
+            task.sends = task.excused = 0
+            self._withdraw(task)
+            self._set_due(task, max(now, task.sent_at + _FIRST_PAUSE))
+        else:
             self._end(task, error_of(reply, task.sends))
-        elif task.endpoint is endpoint:
-            # Our own earlier jobs fill the queue or hold up the stop, and they will end.
-            if self._attempts > 1 and any(other < task.id for other in endpoint.in_flight):
-                task.excused += 1
-            # A balancer gives a new connection to another daemon.
-            endpoint.renew |= reply.status == pb.STATUS_SHUTTING_DOWN
-            endpoint.avoid_until = now + _AVOIDANCE
-            self._retry(task, error_of(reply, task.sends), now)
+
+    # Setbacks
+
+    def _take_refusal(self, task: Task, reply: pb.Reply, endpoint: Endpoint, now: float) -> None:
+        if task.endpoint is not endpoint:
+            return  # it is about an earlier attempt
+        busy = reply.status == pb.STATUS_BUSY
+        # Our own other jobs fill the queue or hold up the stop, and they will end.
+        if self._attempts > 1 and (endpoint.has_job_before(task.id)
+                                   or busy and task.is_job and task.was_crowded):
+            task.excused += 1
+        task.was_busy |= busy
+        endpoint.renew |= not busy  # a balancer gives a new connection to another daemon
+        endpoint.avoid_until = now + _AVOIDANCE
+        if not busy and task.sends == 1 and task.request.detach:
+            task.store = ""  # it is certain not to be in this daemon's
+        self._retry(task, error_of(reply, task.sends), now)
 
     def _run_timers(self, now: float) -> None:
-        for task in [task for task in self.tasks.values() if task.due <= now]:
-            if endpoint := task.endpoint:
+        for task in [task for task in self._tasks.values() if task.due <= now]:
+            endpoint = task.endpoint
+            if endpoint is None:
+                self._enqueue(task, now)
+            elif (task.is_job and endpoint.features
+                  and not (task.timeout_ms or task.timeout_checked or task.cancelled)):
+                # The daemon's default has passed, but the plugin may have a longer one.
+                task.timeout_checked, task.due = True, now + self._grace
+                endpoint.ask_for_settings(now)
+            else:
                 endpoint.renew = True
                 endpoint.avoid_until = now + _AVOIDANCE
-                self._retry(task, Lost(f"no reply from {endpoint.address} in time"), now)
-            else:
-                self._enqueue(task, now)
-        earliest = min((task.due for task in self.tasks.values()), default=math.inf)
+                self._lose(task, f"no reply from {endpoint.address} in time", now)
+        earliest = min((task.due for task in self._tasks.values()), default=math.inf)
         self._next_due = max(earliest, now + _TICK)
+
+    def _lose(self, task: Task, how: str, now: float) -> None:
+        if task.repeatable:
+            self._retry(task, Lost(how), now)
+        else:
+            self._end(task, Lost(how))
 
     def _retry(self, task: Task, error: Error, now: float) -> None:
         if task.cancelled:
@@ -226,26 +317,21 @@ class Core:
 
     def _withdraw(self, task: Task) -> None:
         if task.endpoint:
-            task.endpoint.in_flight.discard(task.id)
+            task.endpoint.remove(task.id)
             task.endpoint = None
 
     def _end(self, task: Task, outcome: pb.Reply | Exception) -> None:
         """Every task ends here, once."""
         self._withdraw(task)
-        del self.tasks[task.id]
+        del self._tasks[task.id]
+        self.in_window -= task.in_window
         if isinstance(outcome, Error):
             outcome.attempts = task.sends
-        task.outcome = outcome
-        task.request = pb.Request()  # the caller may keep the job, but has no use for the puzzle
-        for notify in task.on_end:
-            notify()
+            outcome = task.cut_short or outcome
+        task.end(outcome)
 
-    def _report_progress(self) -> None:
-        """Runs last in a step, when it is safe for a callback to use the client."""
-        while self._progress:
-            task, progress = self._progress.popleft()
-            if task.on_progress and task.outcome is None:
-                try:
-                    task.on_progress(progress)
-                except Exception as error:
-                    self.abandon(task, error)
+
+def _better(kept: pb.Reply | None, new: pb.Reply) -> pb.Reply:
+    if kept and new.result.stopped_early and kept.result.steps < new.result.steps:
+        return kept
+    return new

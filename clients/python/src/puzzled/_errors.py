@@ -42,7 +42,7 @@ class UnknownPlugin(Error):
 
 
 class Unsupported(Error):
-    """The plugin lacks this call, or this mix of formats and options."""
+    """The daemon lacks a feature, or the plugin this call or mix of formats and options."""
     status = "unsupported"
 
 
@@ -96,6 +96,17 @@ class Internal(Error):
     status = "internal"
 
 
+class Unfinished(Error):
+    """The stored job still waits or runs. `job` has its state and progress."""
+    status = "unfinished"
+    job: pb.JobInfo
+
+
+class UnknownTicket(Error):
+    """There is no such stored job for this client, or it is no longer kept."""
+    status = "unknown_ticket"
+
+
 class Unreachable(Error):
     """No daemon answers at any endpoint."""
     status = "unreachable"
@@ -110,7 +121,7 @@ _BY_NAME = {f"STATUS_{kind.status.upper()}": kind for kind in Error.__subclasses
 _BY_NUMBER = {number: _BY_NAME.get(name, Error) for name, number in pb.Status.items()}
 
 
-def error_of(reply: pb.Reply, attempts: int) -> Error:
+def error_of(reply: pb.Reply | pb.BatchItem, attempts: int) -> Error:
     error = _BY_NUMBER.get(reply.status, Error)(reply.message)
     if reply.HasField("location"):
         error.line = reply.location.line or None
@@ -118,4 +129,6 @@ def error_of(reply: pb.Reply, attempts: int) -> Error:
         error.in_answer = reply.location.input == pb.INPUT_ANSWER
     if reply.HasField("result"):
         error.result = result_of(reply, attempts)
+    if isinstance(error, Unfinished) and isinstance(reply, pb.Reply):
+        error.job = reply.job
     return error

@@ -11,7 +11,6 @@ import zmq
 
 from ._connection import Connection, Network
 from ._errors import Unreachable
-from .v1 import puzzled_pb2 as pb
 
 # Of a greeting in ZMTP, ZeroMQ's wire protocol: its start, and where it names the mechanism.
 _SIGNATURE_AND_VERSION = b"\xff\0\0\0\0\0\0\0\x01\x7f\x03"
@@ -31,9 +30,9 @@ class Probe(Connection):
     def send(self, frame: bytes) -> None:
         pass
 
-    def receive(self) -> Iterator[pb.Reply]:
+    def receive(self) -> Iterator[bytes]:
         self._read_events()
-        while self.has_input():
+        while len(self._heard) < _MECHANISM.stop and self.has_input():
             self._heard += self._socket.recv_multipart()[-1]
         if len(self._heard) >= _MECHANISM.stop:
             self._conclude(self._heard[_MECHANISM].rstrip(b"\0"))
@@ -46,10 +45,12 @@ class Probe(Connection):
         return socket
 
     def _conclude(self, mechanism: bytes) -> None:
-        if mechanism == b"CURVE":
-            self._refuse("server_key_file is not the daemon's key" if self._network.keys
-                         else "the daemon needs key_file and server_key_file")
+        if mechanism == b"CURVE" and self._network.keys:
+            # The daemon may also just have been restarted.
+            self.refuse("server_key_file is not the daemon's key", certain=False)
+        elif mechanism == b"CURVE":
+            self.refuse("the daemon needs key_file and server_key_file")
         elif mechanism == b"NULL" and self._network.keys:
-            self._refuse("this client has keys, and the daemon uses none")
+            self.refuse("this client has keys, and the daemon uses none")
         else:
             self.failure = Unreachable(f"no daemon answers at {self._address}")

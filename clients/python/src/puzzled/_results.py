@@ -1,8 +1,12 @@
 """What a job gives back."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from .v1 import puzzled_pb2 as pb
+
+_STOP_REASONS = {number: name.removeprefix("STOP_REASON_").lower()
+                 for name, number in pb.StopReason.items() if number}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +27,7 @@ class Result:
     queue_us: int
     solve_us: int
     attempts: int
+    stop_reason: str | None = None  # "deadline", "run_timeout", "cancel" or "shutdown"
 
     @property
     def text(self) -> str:
@@ -30,6 +35,16 @@ class Result:
         if self.binary:
             raise ValueError(f"the format {self.format} is not text: use .data")
         return self.data.decode()
+
+    if not TYPE_CHECKING:  # which would take any misspelt name for a field
+
+        def __getattr__(self, name):
+            """A result from `lazy_results` decodes its other fields when one is asked for."""
+            fields = vars(self)
+            if name in self.__dataclass_fields__ and (encoded := fields.get("_encoded")):
+                fields.update(_fields(pb.BatchItem.FromString(encoded)))
+                fields.pop("_encoded", None)
+            return object.__getattribute__(self, name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,14 +56,42 @@ class Progress:
     elapsed_us: int
 
 
-def result_of(reply: pb.Reply, attempts: int) -> Result:
+def _fields(reply: pb.Reply | pb.BatchItem) -> dict[str, Any]:
     result = reply.result
-    return Result(
-        data=result.data, format=result.format, binary=result.binary, steps=result.steps,
-        optimal=result.optimal, stopped_early=result.stopped_early, details=dict(result.details),
-        warnings=list(result.warnings), message=reply.message,
-        plugin_version=result.plugin_version, queue_us=result.queue_us, solve_us=result.solve_us,
-        attempts=attempts)
+    details, reason = result.details, result.stop_reason
+    return {
+        "data": result.data, "format": result.format, "binary": result.binary,
+        "steps": result.steps, "optimal": result.optimal, "stopped_early": result.stopped_early,
+        "details": {key: details[key] for key in details}, "warnings": result.warnings[:],
+        "message": reply.message, "plugin_version": result.plugin_version,
+        "queue_us": result.queue_us, "solve_us": result.solve_us,
+        "stop_reason": _STOP_REASONS.get(reason, "unknown") if reason else None}
+
+
+def result_of(reply: pb.Reply | pb.BatchItem, attempts: int) -> Result:
+    result = object.__new__(Result)  # a frozen dataclass's own constructor is slow
+    vars(result).update(_fields(reply), attempts=attempts)
+    return result
+
+
+def lazy_results(encoded: list[bytes], attempts: int,
+                 columns: dict[str, tuple[list[Any], object]]) -> list[Result]:
+    """Results for encoded batch items that have no stop reason.
+
+    `columns` has, for some fields, the items' values that are not zero, and that zero.
+    """
+    shared: dict[str, object] = {"attempts": attempts}
+    shared.update((name, zero) for name, (values, zero) in columns.items() if not values)
+    rows: list[dict[str, object]] = [{**shared, "_encoded": item} for item in encoded]
+    for name, (values, _) in columns.items():
+        if len(values) == len(rows):
+            for row, value in zip(rows, values):
+                row[name] = value
+    new, assign = object.__new__, object.__setattr__
+    results = [new(Result) for _ in rows]
+    for result, row in zip(results, rows):
+        assign(result, "__dict__", row)
+    return results
 
 
 def progress_of(reply: pb.Reply) -> Progress:

@@ -1,0 +1,116 @@
+"""Many inputs in one request, and the items of its replies."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from . import _skim_pb2 as skim
+from ._errors import Error, error_of
+from ._results import Result, lazy_results, result_of
+from ._task import JobRequest, JobTask, Task
+from .v1 import puzzled_pb2 as pb
+
+Outcome = Result | Error
+
+
+class Items(NamedTuple):
+    """The items of one reply, still encoded."""
+
+    id: int
+    final: bool
+    encoded: list[bytes]
+    frame: bytes
+
+
+def read_items(frame: bytes) -> Items | None:
+    rows = skim.Rows.FromString(frame)
+    if not rows.HasField("batch"):
+        return None
+    return Items(rows.id, rows.status != pb.STATUS_IN_PROGRESS, rows.batch.items[:], frame)
+
+
+class Chunk:
+    """Neighbouring inputs of a stream, and what has become of each."""
+
+    def __init__(self, inputs: list[Any], size: int) -> None:
+        self.inputs = inputs
+        self.size = size  # of the inputs, and of the answers so far
+        # None while its batch has it, and a task while it is sent alone.
+        self.outcomes: list[Outcome | Task | None] = [None] * len(inputs)
+        self.unfinished = len(inputs)
+        self.handed_on = 0
+
+
+class Sample(NamedTuple):
+    """What some items that ended together show of the daemon's pace."""
+
+    items: int
+    answer_bytes: int
+    queue_us: int
+    solve_us: int
+
+
+class BatchTask(JobTask):
+    """`alone` makes the job for one item, and `on_items` hears of the items that have ended."""
+
+    def __init__(self, request: pb.Request, job: JobRequest, features: tuple[str, ...],
+                 chunk: Chunk, alone: Callable[[Chunk, int], Task],
+                 on_items: Callable[[Chunk, Sample], None]) -> None:
+        super().__init__(request, job, features)
+        self._chunk, self._alone, self._on_items = chunk, alone, on_items
+
+    def take(self, items: Items) -> list[tuple[Task, pb.Reply]]:
+        """Records the items that have ended. Gives the others as jobs, each with its setback."""
+        outcomes = self._chunk.outcomes
+        columns = skim.Columns.FromString(items.frame).batch.items
+        result, count = columns.result, len(items.encoded)
+        places = _places(columns.index[:], items.encoded)
+        statuses = columns.status[:]
+        if len(statuses) != count or result.stop_reason:
+            statuses = [pb.STATUS_UNSPECIFIED] * count  # so that each gets a closer look
+        results = lazy_results(items.encoded, self.sends, {
+            "data": (result.data[:], b""), "steps": (result.steps[:], 0),
+            "optimal": (result.optimal[:], False), "binary": (result.binary[:], False)})
+
+        ended, setbacks = 0, []
+        for place, status, quick, encoded in zip(places, statuses, results, items.encoded):
+            if place >= len(outcomes) or outcomes[place] is not None:
+                continue  # an earlier attempt has answered it
+            if status == pb.STATUS_OK:
+                outcomes[place] = quick
+            elif setback := _setback(item := pb.BatchItem.FromString(encoded)):
+                setbacks.append((self._alone(self._chunk, place), setback))
+                continue
+            else:
+                outcomes[place] = _outcome_of(item, self.sends)
+            ended += 1
+        self._on_items(self._chunk, Sample(ended, len(items.frame), _last(result.queue_us),
+                                           _last(result.solve_us)))
+        return setbacks
+
+
+def _outcome_of(item: pb.BatchItem, attempts: int) -> Outcome:
+    if item.status == pb.STATUS_OK:
+        return result_of(item, attempts)
+    error = error_of(item, attempts)
+    error.attempts = attempts
+    return error
+
+
+def _places(indexes: list[int], encoded: list[bytes]) -> list[int]:
+    if len(indexes) == len(encoded):
+        return indexes
+    if len(indexes) == len(encoded) - 1 and pb.BatchItem.FromString(encoded[0]).index == 0:
+        return [0, *indexes]
+    return [pb.BatchItem.FromString(item).index for item in encoded]
+
+
+def _setback(item: pb.BatchItem) -> pb.Reply | None:
+    if item.status == pb.STATUS_OK and item.result.stop_reason == pb.STOP_REASON_SHUTDOWN:
+        return pb.Reply(status=item.status, message=item.message, result=item.result)
+    if item.status in (pb.STATUS_BUSY, pb.STATUS_SHUTTING_DOWN):
+        return pb.Reply(status=item.status, message=item.message)
+    return pb.Reply(status=pb.STATUS_TOO_LARGE) if item.send_alone else None
+
+
+def _last(column: Sequence[int]) -> int:
+    return column[-1] if column else -1

@@ -1,0 +1,147 @@
+"""The thread that runs a blocking client's core.
+
+A signal handler may raise an exception between any two steps of the main thread, as Ctrl-C does.
+So callers never change the core. Each thing that they do here is one atomic operation on a built-in
+type, which leaves nothing half done.
+"""
+
+import collections
+import math
+import os
+import queue
+import select
+import signal
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from ._core import Core
+from ._task import Task
+
+_LONGEST_WAIT = 3600.0
+
+
+class Driver:
+    def __init__(self, core: Core, window: int) -> None:
+        self.stopped = False
+        self._core = core
+        self._window = window
+        self._orders: collections.deque[tuple[Callable[[Any], object], Any]] = collections.deque()
+        self._waiters: dict[queue.SimpleQueue[None], Callable[[], object]] = {}
+        # Only `with` takes these, which an exception cannot leave holding them.
+        self._admitting, self._reporting = threading.RLock(), threading.RLock()
+        self._stopping = self._asleep = False
+        self._ear, self._bell = os.pipe()
+        for end in (self._ear, self._bell):
+            weakref.finalize(self, os.close, end).atexit = False
+
+    # For callers
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="puzzled", daemon=True).start()
+
+    def stop(self) -> None:
+        if not self._core.is_forked():
+            self._stopping = True
+            self.wake()
+
+    def order(self, method: Callable[[Any], object], argument: Any) -> None:
+        """Has the thread call a method of the core."""
+        self._orders.append((method, argument))
+        self.wake()
+
+    def wake(self) -> None:
+        if self._asleep:
+            os.write(self._bell, b"!")
+
+    def submit(self, task: Task) -> None:
+        """Waits while the window is full."""
+        while True:
+            self._core.check_usable()
+            with self._admitting:
+                if not task.in_window or self._has_room():
+                    self._orders.append((self._core.submit, task))
+                    break
+            self.wait(self._has_room)
+        self.wake()
+
+    def abandon(self, task: Task) -> None:
+        self.order(self._core.abandon, task)
+
+    def wait(self, is_over: Callable[[], object], timeout: float | None = None) -> bool:
+        """Waits until `is_over`, which the thread calls too, or until the client is closed.
+        Meanwhile it runs the progress callbacks. Returns False at the timeout."""
+        self._core.check_process()
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        while True:
+            if self._core.progress:
+                with self._reporting:
+                    self._core.report_progress(self.abandon)
+            if is_over() or self.stopped:
+                return True
+            if (left := deadline - time.monotonic()) <= 0:
+                return False
+            self._doze(is_over, min(left, _LONGEST_WAIT))
+
+    def _doze(self, is_over: Callable[[], object], seconds: float) -> None:
+        bell: queue.SimpleQueue[None] = queue.SimpleQueue()
+        try:
+            self._waiters[bell] = is_over
+            if self._orders:
+                self.wake()  # whoever gave the order may have been interrupted
+            if not self._has_news(is_over):
+                bell.get(timeout=seconds)
+        except queue.Empty:
+            pass
+        finally:
+            self._waiters.pop(bell, None)
+
+    def _has_room(self) -> bool:
+        # An order leaves the queue only after it is carried out, so this never counts too few.
+        return len(self._orders) + self._core.in_window < self._window
+
+    def _has_news(self, is_over: Callable[[], object]) -> object:
+        return is_over() or self._core.progress or self.stopped
+
+    # The thread
+
+    def _run(self) -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        try:
+            self._serve()
+        finally:
+            try:
+                self._core.close()
+            finally:
+                self.stopped = True
+                self._notify()
+
+    def _serve(self) -> None:
+        core, orders = self._core, self._orders
+        poll = select.poll()
+        poll.register(self._ear, select.POLLIN)
+        poll.register(core.fileno(), select.POLLIN)
+        while not self._stopping:
+            for _ in range(len(orders)):
+                method, argument = orders[0]
+                method(argument)
+                orders.popleft()
+                del argument
+            core.step()
+            self._asleep = True  # first, so that whatever the next lines miss rings the bell
+            seconds = core.sleep_time()
+            if orders or self._stopping:
+                seconds = 0
+            self._notify()
+            events = poll.poll(None if seconds is None else seconds * 1000)
+            self._asleep = False
+            if (self._ear, select.POLLIN) in events:
+                os.read(self._ear, 4096)
+
+    def _notify(self) -> None:
+        for bell, is_over in self._waiters.copy().items():
+            if self._has_news(is_over):
+                self._waiters.pop(bell, None)
+                bell.put(None)

@@ -1,0 +1,189 @@
+"""One call of `solve_many` or its like: inputs go in, and their outcomes come out in order."""
+
+import collections
+import copy
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ._batch import BatchTask, Chunk, Outcome, Sample
+from ._endpoint import Endpoint
+from ._errors import BadRequest, Error, InvalidInput, TooLarge, Unsupported
+from ._pace import MOST_BYTES, Pace
+from ._requests import Template
+from ._results import Result, result_of
+from ._task import Task
+from .v1 import puzzled_pb2 as pb
+
+_MOST_HELD = 16_384  # inputs that may be read past one whose job is still running
+
+
+class Stream:
+    """It has two sides, which may be in different threads: the caller's and the core's.
+
+    They share only `_unsent`, `_finished` and `_idle`, and counters that one side alone writes.
+    """
+
+    def __init__(self, template: Template, window: int) -> None:
+        self._template = template
+        self._window = window
+        self._unsent: collections.deque[Any] = collections.deque()
+        self._finished: collections.deque[tuple[list[Any], int]] = collections.deque()
+        self._idle = True  # the core will not look at `_unsent` until it is woken
+
+        self._read = self._read_bytes = self._taken = self._taken_bytes = 0
+        self._exhausted = False
+        self._failure: Exception | None = None
+
+        self.tasks: set[Task] = set()
+        self._pace = Pace(template.timeout_ms)
+        self._chunks: collections.deque[Chunk] = collections.deque()
+        self._to_send_alone: collections.deque[tuple[Chunk, int, Task]] = collections.deque()
+        self._ended = self._answer_bytes = 0
+
+    # The caller's side
+
+    def room(self) -> int:
+        """How many inputs to read now. It waits for room for a whole batch."""
+        room = min(self._pace.depth - (self._read - self._ended),
+                   _MOST_HELD - (self._read - self._taken))
+        if self._exhausted or room < self._pace.batch_size or self._spare_bytes() <= 0:
+            return 0
+        return room
+
+    def read(self, source: Iterator[Any], wake: Callable[[], object]) -> None:
+        """Reads what there is room for. The core sends each input even if the next never comes."""
+        room, spare = self.room(), self._spare_bytes()
+        if room == 0:
+            return
+        convert, size_of, append = self._template.convert, self._template.size, self._unsent.append
+        count = size = 0
+        try:
+            for item in source:
+                append(item := convert(item))
+                count += 1
+                size += size_of(item)
+                if self._idle:
+                    self._idle = False
+                    wake()
+                if count == room or size >= spare:
+                    break
+            else:
+                self.stop_reading()
+        except Exception as error:
+            self.stop_reading(error)
+        self._read += count
+        self._read_bytes += size
+        wake()
+
+    def add(self, item: Any) -> bool:
+        """For a source that `read` cannot take. Says whether there is memory for more."""
+        self._unsent.append(item := self._template.convert(item))
+        self._read += 1
+        self._read_bytes += self._template.size(item)
+        return self._spare_bytes() > 0
+
+    def stop_reading(self, failure: Exception | None = None) -> None:
+        self._exhausted, self._failure = True, failure
+
+    def has_news(self) -> bool:
+        """Whether `take` would give something, or None."""
+        return bool(self._finished) or self._exhausted and self._taken == self._read
+
+    def take(self) -> list[Outcome] | None:
+        """The next outcomes, if any. After the last it gives None, or the source's exception."""
+        if self._finished:
+            outcomes, size = self._finished.popleft()
+            self._taken += len(outcomes)
+            self._taken_bytes += size
+            return outcomes
+        if not self._exhausted or self._taken < self._read:
+            return []
+        if self._failure:
+            raise self._failure
+        return None
+
+    def _spare_bytes(self) -> int:
+        return MOST_BYTES - (self._read_bytes + self._answer_bytes - self._taken_bytes)
+
+    # The core's side
+
+    def needs_step(self) -> bool:
+        """While inputs keep coming, the core looks for them, which is cheaper than waking it."""
+        return len(self.tasks) < self._window and bool(
+            not self._idle or self._unsent or self._to_send_alone)
+
+    def new_tasks(self, endpoints: list[Endpoint]) -> Iterator[Task]:
+        self._pace.fit(endpoints)
+        self._idle = not self._unsent
+        while self._to_send_alone and len(self.tasks) < self._window:
+            chunk, place, batch = self._to_send_alone.popleft()
+            task = self._alone(chunk, place)
+            task.sends = task.excused = batch.sends
+            yield task
+        while self._unsent and len(self.tasks) < self._window:
+            count = min(len(self._unsent), self._pace.batch_size)
+            inputs = [self._unsent.popleft() for _ in range(count)]
+            self._chunks.append(chunk := Chunk(inputs, sum(map(self._template.size, inputs))))
+            yield self._alone(chunk, 0) if count == 1 else self._batch(chunk)
+
+    def _alone(self, chunk: Chunk, place: int) -> Task:
+        task = chunk.outcomes[place] = self._template.task(chunk.inputs[place])
+        self.tasks.add(task)
+        task.on_end.append(functools.partial(self._end_alone, task, chunk, place))
+        return task
+
+    def _batch(self, chunk: Chunk) -> Task:
+        task = BatchTask(*self._template.batch(chunk.inputs), chunk, self._alone, self._record)
+        self.tasks.add(task)
+        task.on_end.append(functools.partial(self._end_batch, task, chunk))
+        return task
+
+    def _end_alone(self, task: Task, chunk: Chunk, place: int) -> None:
+        self.tasks.remove(task)
+        outcome = task.outcome
+        assert isinstance(outcome, (pb.Reply, Error))
+        ended = outcome if isinstance(outcome, Error) else result_of(outcome, task.sends)
+        chunk.outcomes[place] = ended
+        result = ended.result if isinstance(ended, Error) else ended
+        if result:
+            self._record(chunk, Sample(1, len(result.data), result.queue_us, result.solve_us))
+        else:
+            time_us = 0 if isinstance(ended, InvalidInput) else -1
+            self._record(chunk, Sample(1, 0, time_us, time_us))
+
+    def _end_batch(self, task: Task, chunk: Chunk) -> None:
+        self.tasks.remove(task)
+        if chunk.unfinished == 0:
+            return
+        places = [place for place, outcome in enumerate(chunk.outcomes) if outcome is None]
+        error = task.outcome
+        # These three may be about the batch, and not about its items.
+        if isinstance(error, Error) and not isinstance(error, (BadRequest, TooLarge, Unsupported)):
+            for place in places:
+                chunk.outcomes[place] = copy.copy(error)
+            self._record(chunk, Sample(len(places), 0, -1, -1))
+        else:
+            self._to_send_alone.extend((chunk, place, task) for place in places)
+
+    def _record(self, chunk: Chunk, sample: Sample) -> None:
+        if sample.items == 0:
+            return
+        self._pace.learn(sample, self._template.size(chunk.inputs[-1]))
+        chunk.unfinished -= sample.items
+        chunk.size += sample.answer_bytes
+        self._answer_bytes += sample.answer_bytes
+        self._ended += sample.items
+        self._hand_on()
+
+    def _hand_on(self) -> None:
+        while self._chunks and self._chunks[0].unfinished == 0:
+            chunk = self._chunks.popleft()
+            self._finished.append((chunk.outcomes[chunk.handed_on:], chunk.size))
+        if self._chunks:
+            chunk = self._chunks[0]
+            start = chunk.handed_on
+            while isinstance(chunk.outcomes[chunk.handed_on], (Result, Error)):
+                chunk.handed_on += 1
+            if chunk.handed_on > start:
+                self._finished.append((chunk.outcomes[start:chunk.handed_on], 0))
