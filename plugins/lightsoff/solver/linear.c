@@ -18,6 +18,7 @@
 #include <flint/ulong_extras.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { CORE_LINES = 64 };
 
@@ -26,13 +27,14 @@ static size_t line_size(const linear *self)
     return 2 * self->size;
 }
 
-linear *linear_new(uint32_t count, uint8_t modulus)
+linear *linear_new(uint32_t count, uint32_t length, uint8_t modulus)
 {
     linear *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
     self->count = count;
-    self->size = whole_blocks(count ? count : 1);
+    self->length = length;
+    self->size = whole_blocks(MAX(MAX(count, length), 1));
     self->modulus = modulus;
     /* The effects' lines, the offset's, a spare one, and the generators. */
     self->memory = calloc((count + 2) * line_size(self) + count * self->size, 1);
@@ -69,7 +71,9 @@ static uint32_t shrink(linear *self, search *run)
 {
     uint8_t **lines = self->effects;
     uint32_t count = self->count;
-    for (uint32_t column = 0; column < self->count && count > CORE_LINES; column++) {
+    /* With fewer unknowns than digits, a few lines would still make a wide core. */
+    const uint32_t core_lines = self->count < self->length ? 0 : CORE_LINES;
+    for (uint32_t column = 0; column < self->length && count > core_lines; column++) {
         uint32_t at = 0;
         while (at < count && !modular_is_unit(lines[at][column], self->modulus))
             at++;
@@ -132,12 +136,12 @@ bool linear_solve(linear *self, search *run)
     const uint32_t core_lines = shrink(self, run);
     groups parts;
     group part;
-    groups_init(&parts, self->effects, core_lines, self->count);
+    groups_init(&parts, self->effects, core_lines, self->length);
     while (!search_is_over(run) && groups_next(&parts, &part))
         solve_group(self, run, &part);
 
     self->solvable = true;
-    for (uint32_t i = 0; i < self->count; i++)
+    for (uint32_t i = 0; i < self->length; i++)
         self->solvable &= self->offset[i] == 0;
     return !search_is_over(run);
 }

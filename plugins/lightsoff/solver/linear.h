@@ -1,4 +1,4 @@
-/* Solves a square system of linear equations modulo a small number, which need not be prime.
+/* Solves a system of linear equations modulo a small number, which need not be prime.
  *
  * Each unknown has an *effect*, a vector of digits. The task is a combination of the effects that
  * cancels an *offset*, and the *kernel*: all the combinations that add up to zero. */
@@ -7,8 +7,9 @@
 #include "search.h"
 
 typedef struct linear {
-    uint32_t count; /* of unknowns, and of digits in a vector */
-    size_t size;    /* of a vector: a byte a digit, and zeros up to whole blocks */
+    uint32_t count;  /* of unknowns: the digits in the solution and in a generator */
+    uint32_t length; /* the digits in an effect and in the offset */
+    size_t size;     /* of any vector: a byte a digit, and zeros up to whole blocks */
     uint8_t modulus;
 
     /* The caller fills these, and linear_solve ruins them. */
@@ -28,7 +29,7 @@ typedef struct linear {
 } linear;
 
 /* Starts with every digit zero. Returns NULL if memory is short. */
-linear *linear_new(uint32_t count, uint8_t modulus);
+linear *linear_new(uint32_t count, uint32_t length, uint8_t modulus);
 void linear_destroy(linear *self);
 
 /* Returns false if the search must end first. */

@@ -91,12 +91,15 @@ typedef struct solver_variant {
     /* If not NULL, this replaces the mask and wrap: pressing cell j changes cell i if bit
      * j * cells + i is set, counting from the top bit of the first byte. */
     const uint8_t *matrix;
+    /* If not 0, the matrix is of this many buttons, up to SOLVER_MAX_VARIANT_CELLS. They stand
+     * apart from the cells, so that a hole takes no button away. */
+    uint32_t buttons;
 } solver_variant;
 
 /* Solves a board whose `cells` are each below variant->states; those at holes are ignored.
  *
- * `presses` receives how often to press each cell, with 0 at holes. For an unsolvable board with
- * want_proof it receives a weight for each cell instead. Modulo the states, no press changes the
- * weighted sum of the cells, and that sum differs from the target's. */
+ * `presses` receives how often to press each button, or else each cell, with 0 at holes. For an
+ * unsolvable board with want_proof it receives a weight for each cell instead. Modulo the states,
+ * no press changes the weighted sum of the cells, and that sum differs from the target's. */
 solver_result solver_solve_variant(const solver_variant *variant, const uint8_t *cells,
                                    const solver_options *options, uint8_t *presses);

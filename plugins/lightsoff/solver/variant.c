@@ -1,4 +1,5 @@
-/* Variants: the rules become a system of linear equations with an unknown for each cell. */
+/* Variants: the rules become a system of linear equations with an unknown for each button and an
+ * equation for each light. Unless the rules have buttons of their own, each light is a button. */
 #include "engines.h"
 #include "linear.h"
 #include "pieces.h"
@@ -10,21 +11,21 @@ enum { HOLE = -1 };
 typedef struct puzzle {
     const solver_variant *rules;
     uint32_t cell_count; /* with the holes */
-    uint32_t unknown_count;
-    int16_t unknowns[SOLVER_MAX_VARIANT_CELLS]; /* of each cell, or HOLE */
-    uint8_t excess[SOLVER_MAX_VARIANT_CELLS];   /* of each unknown's cell over the target */
+    uint32_t light_count;
+    int16_t lights[SOLVER_MAX_VARIANT_CELLS]; /* the number of each cell's light, or HOLE */
+    uint8_t excess[SOLVER_MAX_VARIANT_CELLS]; /* of each light over the target */
 } puzzle;
 
 static void puzzle_init(puzzle *self, const solver_variant *rules, const uint8_t *cells)
 {
     *self = (puzzle){.rules = rules, .cell_count = rules->rows * rules->columns};
     for (uint32_t cell = 0; cell < self->cell_count; cell++) {
-        self->unknowns[cell] = HOLE;
+        self->lights[cell] = HOLE;
         if (rules->holes && rules->holes[cell])
             continue;
-        self->excess[self->unknown_count] =
+        self->excess[self->light_count] =
             (cells[cell] + rules->states - rules->target) % rules->states;
-        self->unknowns[cell] = (int16_t)self->unknown_count++;
+        self->lights[cell] = (int16_t)self->light_count++;
     }
 }
 
@@ -67,13 +68,14 @@ static void fill_effects(const puzzle *self, search *run, bool transposed, linea
     const uint64_t work =
         self->cell_count + 4 * (uint64_t)self->rules->mask_rows * self->rules->mask_columns;
     uint8_t changed[SOLVER_MAX_VARIANT_CELLS];
-    for (uint32_t pressed = 0; pressed < self->cell_count && search_spend(run, work); pressed++) {
-        const int from = self->unknowns[pressed];
+    const uint32_t buttons = self->rules->buttons, end = buttons ? buttons : self->cell_count;
+    for (uint32_t pressed = 0; pressed < end && search_spend(run, work); pressed++) {
+        const int from = buttons ? (int)pressed : self->lights[pressed];
         if (from == HOLE)
             continue;
         trace_press(self, pressed, changed);
         for (uint32_t cell = 0; cell < self->cell_count; cell++) {
-            const int to = self->unknowns[cell];
+            const int to = self->lights[cell];
             if (changed[cell] && to != HOLE)
                 system->effects[transposed ? to : from][transposed ? from : to] = 1;
         }
@@ -83,13 +85,17 @@ static void fill_effects(const puzzle *self, search *run, bool transposed, linea
 /* Returns NULL if the search must end first. */
 static linear *solve_system(const puzzle *self, search *run, bool transposed)
 {
-    linear *system = linear_new(self->unknown_count, self->rules->states);
+    const uint32_t lights = self->light_count;
+    const uint32_t buttons = self->rules->buttons ? self->rules->buttons : lights;
+    linear *system = linear_new(transposed ? lights : buttons, transposed ? buttons : lights,
+                                self->rules->states);
     if (!system) {
         run->out_of_memory = true;
         return NULL;
     }
     fill_effects(self, run, transposed, system);
-    memcpy(system->offset, self->excess, self->unknown_count);
+    if (!transposed)
+        memcpy(system->offset, self->excess, lights);
     if (linear_solve(system, run))
         return system;
     linear_destroy(system);
@@ -99,7 +105,7 @@ static linear *solve_system(const puzzle *self, search *run, bool transposed)
 static void write_cells(const puzzle *self, const uint8_t *digits, uint8_t *cells)
 {
     for (uint32_t cell = 0; cell < self->cell_count; cell++)
-        cells[cell] = self->unknowns[cell] == HOLE ? 0 : digits[self->unknowns[cell]];
+        cells[cell] = self->lights[cell] == HOLE ? 0 : digits[self->lights[cell]];
 }
 
 /* The weightings that no press changes are the kernel of the transposed system. With any modulus,
@@ -186,7 +192,10 @@ solver_result solver_solve_variant_with(const kernels *cpu, const solver_variant
     for (uint32_t i = 0; i < system->count; i++)
         run.steps += system->solution[i];
     search_report(&run, pieces_minimise(system, &run), &result);
-    write_cells(&board, system->solution, presses);
+    if (variant->buttons)
+        memcpy(presses, system->solution, variant->buttons);
+    else
+        write_cells(&board, system->solution, presses);
     linear_destroy(system);
     return result;
 }
