@@ -1,19 +1,20 @@
 /* puzzled: takes jobs on a ZeroMQ socket, and has plugins in worker processes solve them.
  * docs/architecture.md follows a job and a reload through this folder. */
 
+#include "net/descriptors.h"
 #include "server/flags.h"
 #include "server/server.h"
 
 #include <malloc.h>
 #include <sys/resource.h>
 
-/* Out of descriptors, libzmq's tcp listener spins and its ipc listener aborts. */
 static void allow_many_clients(void)
 {
     struct rlimit descriptors;
     getrlimit(RLIMIT_NOFILE, &descriptors);
     descriptors.rlim_cur = descriptors.rlim_max;
     setrlimit(RLIMIT_NOFILE, &descriptors);
+    descriptors_prepare();
 }
 
 /* Large jobs then reuse warm pages, in libzmq too. The server gives them back when it is idle. */

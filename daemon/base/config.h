@@ -30,6 +30,7 @@ typedef struct config {
     string_list binds, connects;
     mode_t ipc_mode;
     char *key_file, *authorized_keys; /* both or neither */
+    string_list admins;               /* names of keys */
     bool insecure;
     char *metrics_address; /* or NULL */
     log_level log_level;
@@ -39,6 +40,8 @@ typedef struct config {
     string_list unconfined;
     char *worker_program;
     plugin_limits limits; /* for a plugin that sets none */
+    uint64_t cores;       /* 0 if only each plugin's workers bound the jobs */
+    uint64_t max_paused;
 
     uint64_t max_request, max_answer, max_queue;
     nanos client_stall, worker_idle, grace;

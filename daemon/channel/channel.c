@@ -86,6 +86,41 @@ uint32_t channel_close(channel *self)
     return atomic_fetch_or(&self->control->claimed, CLOSED) & ~CLOSED;
 }
 
+bool channel_has_started(const channel *self)
+{
+    return self->control->claimed != 0;
+}
+
+uint32_t channel_published(const channel *self)
+{
+    return self->control->published;
+}
+
+bool channel_is_finished(const channel *self)
+{
+    return self->control->finished;
+}
+
+void channel_ask_to_stop(channel *self)
+{
+    self->control->stop = true;
+}
+
+void channel_add_pause(channel *self, nanos span)
+{
+    self->control->paused += span;
+}
+
+uint32_t channel_progress_serial(const channel *self)
+{
+    return self->control->progress.serial;
+}
+
+bool channel_read_progress(channel *self, uint32_t *seen, progress_note *note)
+{
+    return progress_read(&self->control->progress, seen, note);
+}
+
 bool channel_attach(channel *self, int fd, error_text *why)
 {
     channel_terms terms;

@@ -65,6 +65,15 @@ void channel_destroy(channel *self);
 void channel_offer(channel *self, uint32_t count);
 /* No record can be claimed after this. Returns how many the worker says it has claimed. */
 uint32_t channel_close(channel *self);
+bool channel_has_started(const channel *self);
+uint32_t channel_published(const channel *self);
+bool channel_is_finished(const channel *self);
+void channel_ask_to_stop(channel *self);
+/* Call it before the worker is continued. */
+void channel_add_pause(channel *self, nanos span);
+/* See progress_read. A serial taken before a chunk is offered hides the notes of earlier ones. */
+uint32_t channel_progress_serial(const channel *self);
+bool channel_read_progress(channel *self, uint32_t *seen, progress_note *note);
 
 /* The worker's side. Records are read-only there, so no job can damage the next one's input. */
 bool channel_attach(channel *self, int fd, error_text *why);

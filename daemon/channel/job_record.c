@@ -19,8 +19,12 @@ size_t job_record_strings_size(const job_input *parts)
 
 size_t job_record_size(const job_input *parts)
 {
-    size_t size = sizeof(job_record) + job_record_strings_size(parts) + parts->puzzle_size +
-                  PUZZLED_INPUT_PADDING;
+    return job_record_size_with(parts, job_record_strings_size(parts));
+}
+
+size_t job_record_size_with(const job_input *parts, size_t strings_size)
+{
+    size_t size = sizeof(job_record) + strings_size + parts->puzzle_size + PUZZLED_INPUT_PADDING;
     if (parts->answer_size > 0)
         size += parts->answer_size + PUZZLED_INPUT_PADDING;
     return (size + 7) & ~(size_t)7;
@@ -39,15 +43,29 @@ static char *put_input(char *at, const void *input, size_t size)
     return at + size + PUZZLED_INPUT_PADDING;
 }
 
+static void put_inputs(job_record *self, const job_input *parts)
+{
+    self->size = job_record_size_with(parts, self->strings_size);
+    self->seed = parts->seed;
+    self->puzzle_size = parts->puzzle_size;
+    self->answer_size = parts->answer_size;
+    memset((char *)self + self->size - 8, 0, 8); /* what rounds the size up */
+    char *at = put_input(self->strings + self->strings_size, parts->puzzle, parts->puzzle_size);
+    if (parts->answer_size > 0)
+        put_input(at, parts->answer, parts->answer_size);
+}
+
+void job_record_write_like(job_record *self, const job_record *model, const job_input *parts)
+{
+    memcpy(self, model, sizeof *model + model->strings_size);
+    put_inputs(self, parts);
+}
+
 void job_record_write(job_record *self, const job_input *parts)
 {
     *self = (job_record){
-        .size = job_record_size(parts),
-        .seed = parts->seed,
         .deadline = parts->deadline,
         .run_limit = parts->run_limit,
-        .puzzle_size = parts->puzzle_size,
-        .answer_size = parts->answer_size,
         .option_count = (uint16_t)parts->option_count,
         .call = (uint8_t)parts->call,
         .want_progress = parts->want_progress,
@@ -58,11 +76,7 @@ void job_record_write(job_record *self, const job_input *parts)
     for (size_t i = 0; i < 2 * parts->option_count; i++)
         at = put_string(at, parts->options[i]);
     self->strings_size = (uint32_t)(at - self->strings);
-
-    at = put_input(at, parts->puzzle, parts->puzzle_size);
-    if (parts->answer_size > 0)
-        at = put_input(at, parts->answer, parts->answer_size);
-    memset(at, 0, (size_t)((char *)self + self->size - at));
+    put_inputs(self, parts);
 }
 
 const char *job_record_puzzle(const job_record *self)

@@ -41,9 +41,13 @@ typedef struct job_record {
 
 size_t job_record_strings_size(const job_input *parts);
 size_t job_record_size(const job_input *parts);
+/* The same, for a caller that knows job_record_strings_size(parts). */
+size_t job_record_size_with(const job_input *parts, size_t strings_size);
 
 /* `self` has room for job_record_size(parts) bytes. */
 void job_record_write(job_record *self, const job_input *parts);
+/* Quicker, where `model` was written from the same parts but for the puzzle, answer and seed. */
+void job_record_write_like(job_record *self, const job_record *model, const job_input *parts);
 
 const char *job_record_puzzle(const job_record *self);
 const char *job_record_answer(const job_record *self);

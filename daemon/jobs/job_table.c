@@ -1,123 +1,101 @@
 #include "jobs/job_table.h"
 
 #include "base/alloc.h"
-#include "jobs/ending.h"
 
-/* A job's part of malloc's bookkeeping, the hash table and the timers. */
-enum { JOB_OVERHEAD = 64 };
-
-static void stop_jobs_of(client *owner, wire_status status, bool are_unwanted)
+void job_table_init(job_table *self, timers *clock, size_t cores, size_t max_paused)
 {
-    for (job *each = LIST_FIRST(&owner->jobs), *next; each; each = next) {
-        next = LIST_NEXT(each, of_client);
-        each->is_unwanted |= are_unwanted;
-        job_stop(each, status);
+    *self = (job_table){0};
+    scheduler_init(&self->scheduler, clock, cores, max_paused);
+    TAILQ_INIT(&self->groups);
+}
+
+static void choose_item(job_input *input, const job_spec *spec, uint32_t index)
+{
+    if (spec->puzzles) {
+        input->puzzle = spec->puzzles[index].data;
+        input->puzzle_size = spec->puzzles[index].len;
     }
-}
-
-static void cancel_client_jobs(client *owner)
-{
-    stop_jobs_of(owner, STATUS(CANCELLED), true);
-}
-
-void job_table_init(job_table *self, timers *clock, transport via, size_t max_queue,
-                    nanos max_stall)
-{
-    *self = (job_table){.clients = {.timers = clock,
-                                    .transport = via,
-                                    .max_stall = max_stall,
-                                    .admission.limit = max_queue,
-                                    .cancel_client_jobs = cancel_client_jobs}};
-    clients_init(&self->clients);
-}
-
-void job_table_release(job_table *self)
-{
-    clients_release(&self->clients);
-    table_release(&self->by_id);
-}
-
-static wire_status judge(const admission *rules, const client *owner, size_t size, error_text *why)
-{
-    switch (admission_judge(rules, owner->held, size)) {
-    case ADMIT:
-        return STATUS(OK);
-    case ADMIT_NOT_THIS_CLIENT:
-        error_text_set(why, "this client's quarter of --max-queue is full");
-        return STATUS(BUSY);
-    case ADMIT_NOT_NOW:
-        error_text_set(why, "the queue is full (--max-queue)");
-        return STATUS(BUSY);
-    default:
-        error_text_set(why, "the job needs %zu bytes, and the whole queue has %zu (--max-queue)",
-                       size, rules->limit);
-        return STATUS(TOO_LARGE);
+    if (spec->answers) {
+        input->answer = spec->answers[index].data;
+        input->answer_size = spec->answers[index].len;
     }
+    if (spec->seeds)
+        input->seed = spec->seeds[index];
+}
+
+size_t job_spec_storage(const job_spec *spec)
+{
+    job_input input = spec->input;
+    size_t strings = job_record_strings_size(&input);
+    size_t size = spec->count * sizeof(job) + strlen(spec->tag) + 1;
+    for (uint32_t i = 0; i < spec->count; i++) {
+        choose_item(&input, spec, i);
+        size += job_record_size_with(&input, strings);
+    }
+    return size;
 }
 
 static void on_deadline(timer *deadline)
 {
-    job_stop(OWNER(deadline, job, deadline), STATUS(TIMEOUT));
+    job_group_stop(OWNER(deadline, job_group, deadline), STOP_DEADLINE);
 }
 
-static uint64_t hash_of(envelope from, uint64_t id)
+void job_table_add(job_table *self, job_group *group, const job_spec *spec, void *storage)
 {
-    return table_hash(id, from.bytes, from.size);
-}
+    timers *clock = self->scheduler.clock;
+    group->table = self;
+    group->lane = queue_lane(spec->queue, group->account, spec->priority);
+    group->arrival = clock->now;
+    group->timeout = spec->timeout;
+    group->run_timeout = spec->run_timeout;
+    group->deadline.fire = on_deadline;
+    group->jobs = storage;
+    group->count = group->unfinished = spec->count;
+    group->first_number = self->last_number + 1;
 
-wire_status job_table_admit(job_table *self, const job_spec *asked, queue *into,
-                            plugin_stats *counts, error_text *why)
-{
-    size_t record_bytes = job_record_size(asked->parts);
-    size_t size = sizeof(job) + record_bytes + asked->envelope.size;
-    wire_status status = judge(&self->clients.admission, asked->client, size + JOB_OVERHEAD, why);
-    if (status != STATUS(OK))
-        return status;
-    job *added = malloc(size);
-    if (!added) {
-        error_text_set(why, "the daemon has no memory for the job");
-        return STATUS(BUSY);
+    job_input input = spec->input;
+    input.deadline = group->arrival + group->timeout;
+    input.run_limit = group->run_timeout;
+    char *at = (char *)(group->jobs + spec->count);
+    for (uint32_t i = 0; i < spec->count; i++) {
+        job *added = &group->jobs[i];
+        *added = (job){.group = group, .record = (job_record *)at};
+        choose_item(&input, spec, i);
+        if (i == 0)
+            job_record_write(added->record, &input);
+        else
+            job_record_write_like(added->record, group->jobs->record, &input);
+        at += added->record->size;
+        queue_push(added);
     }
+    group->tag = memcpy(at, spec->tag, strlen(spec->tag) + 1);
 
-    timers *clock = self->clients.timers;
-    *added = (job){
-        .index = &self->by_id,
-        .client = asked->client,
-        .stats = counts,
-        .id = asked->id,
-        .record = (job_record *)(added + 1),
-        .envelope = envelope_copy(asked->envelope, (char *)(added + 1) + record_bytes),
-        .size = size + JOB_OVERHEAD,
-        .arrival = clock->now,
-        .timeout = asked->timeout,
-        .deadline.fire = on_deadline,
-    };
-    job_record_write(added->record, asked->parts);
-    client_hold(added->client, added->size);
-    LIST_INSERT_HEAD(&added->client->jobs, added, of_client);
-    table_add(&self->by_id, &added->by_id, hash_of(added->envelope, added->id));
-    timers_set(clock, &added->deadline, added->arrival + added->timeout);
-    queue_push(into, added);
-    return STATUS(OK);
+    self->last_number += spec->count;
+    self->unfinished += spec->count;
+    TAILQ_INSERT_TAIL(&self->groups, group, in_table);
+    LIST_INSERT_HEAD(&group->account->groups, group, in_account);
+    timers_set(clock, &group->deadline, input.deadline);
 }
 
-bool job_table_cancel(job_table *self, envelope from, uint64_t id)
+void job_table_remove(job_table *self, job_group *group)
 {
-    bool found = false;
-    for (table_link *link = table_find(&self->by_id, hash_of(from, id)), *next; link; link = next) {
-        next = table_find_next(link);
-        job *each = OWNER(link, job, by_id);
-        if (each->id == id && envelope_equals(each->envelope, from)) {
-            found = true;
-            job_stop(each, STATUS(CANCELLED));
-        }
+    timers_cancel(self->scheduler.clock, &group->deadline);
+    TAILQ_REMOVE(&self->groups, group, in_table);
+    LIST_REMOVE(group, in_account);
+}
+
+void job_table_stop_all(job_table *self, stop_cause cause)
+{
+    for (job_group *each = TAILQ_FIRST(&self->groups), *next; each; each = next) {
+        next = TAILQ_NEXT(each, in_table);
+        job_group_stop(each, cause);
     }
-    return found;
 }
 
-void job_table_stop_all(job_table *self, wire_status status)
+void account_stop_jobs(account *self, stop_cause cause)
 {
-    client *owner;
-    LIST_FOREACH (owner, &self->clients.list, in_all)
-        stop_jobs_of(owner, status, false);
+    for (job_group *each = LIST_FIRST(&self->groups), *next; each; each = next) {
+        next = LIST_NEXT(each, in_account);
+        job_group_stop(each, cause);
+    }
 }

@@ -1,34 +1,42 @@
-/* Every unfinished job. A job enters through job_table_admit and leaves through job_end, and so
- * gets exactly one final reply. */
+/* Every unfinished job in the daemon, and the one scheduler that decides when each runs. */
 #pragma once
 
-#include "base/error_text.h"
-#include "jobs/queue.h"
+#include "base/log.h"
+#include "jobs/scheduler.h"
 
 typedef struct job_table {
-    clients clients;
-    table by_id;
+    scheduler scheduler;
+    TAILQ_HEAD(, job_group) groups; /* oldest first */
+    size_t unfinished;
+    uint64_t last_number, killed;
+    log_throttle failures[LOG_LEVEL_DEBUG];
 } job_table;
 
-/* A request that wants to become a job. Everything in it is borrowed. */
+/* What a group of jobs is made from. Everything in it is borrowed. */
 typedef struct job_spec {
-    client *client;
-    envelope envelope;
-    uint64_t id;
-    nanos timeout;
-    const job_input *parts;
+    queue *queue;
+    job_priority priority;
+    nanos timeout, run_timeout; /* the second is 0 for none */
+    const char *tag;
+
+    job_input input;
+    /* 1 for a lone job. In a batch each list that is not NULL replaces that part of `input`. */
+    uint32_t count;
+    const ProtobufCBinaryData *puzzles, *answers;
+    const uint64_t *seeds;
 } job_spec;
 
-void job_table_init(job_table *self, timers *clock, transport via, size_t max_queue,
-                    nanos max_stall);
-/* Every job must have ended. */
-void job_table_release(job_table *self);
+void job_table_init(job_table *self, timers *clock, size_t cores, size_t max_paused);
 
-/* Puts a job in a queue and returns OK, or returns the status with which to refuse it. */
-wire_status job_table_admit(job_table *self, const job_spec *asked, queue *into,
-                            plugin_stats *counts, error_text *why);
+/* The bytes that job_table_add needs for these jobs, beside the group itself. */
+size_t job_spec_storage(const job_spec *spec);
 
-/* Stops the jobs that came with this envelope and id. Returns whether there were any. */
-bool job_table_cancel(job_table *self, envelope from, uint64_t id);
+/* Starts the jobs' deadline and queues them. The owner has set its fields of the group and left the
+ * rest zero. `storage` is aligned like a pointer, and lives as long as the group. */
+void job_table_add(job_table *self, job_group *group, const job_spec *spec, void *storage);
 
-void job_table_stop_all(job_table *self, wire_status status);
+/* For job_end, when a group's last job has ended. */
+void job_table_remove(job_table *self, job_group *group);
+
+void job_table_stop_all(job_table *self, stop_cause cause);
+void account_stop_jobs(account *self, stop_cause cause);

@@ -16,7 +16,7 @@ typedef struct histogram {
 typedef struct plugin_stats {
     char plugin[NAME_MAX_LENGTH + 1];
     uint64_t jobs[STATUS_COUNT];
-    uint64_t worker_restarts, reloads;
+    uint64_t worker_restarts, reloads, pauses;
     histogram queue_time, solve_time;
 } plugin_stats;
 

@@ -1,86 +1,121 @@
 #include "jobs/queue.h"
 
 #include "base/alloc.h"
+#include "jobs/scheduler.h"
 
-/* It exists only while it has jobs. */
-typedef struct lane {
-    queue *queue;
-    TAILQ_HEAD(, job) jobs;
-    TAILQ_ENTRY(lane) turn;
-    LIST_ENTRY(lane) of_client;
-} lane;
+#include <assert.h>
 
-void queue_init(queue *self)
+/* One account's lanes in one queue. */
+typedef struct crossing {
+    lane lanes[PRIORITY_COUNT];
+    share within_account[PRIORITY_COUNT], within_queue[SHARE_KINDS];
+    LIST_ENTRY(crossing) in_account, in_queue;
+} crossing;
+
+void queue_init(queue *self, const char *plugin, scheduler *deciding)
 {
-    TAILQ_INIT(&self->turns);
-    self->length = 0;
+    *self = (queue){.scheduler = deciding};
+    snprintf(self->stats.plugin, sizeof self->stats.plugin, "%s", plugin);
 }
 
-static lane *lane_for(queue *self, client *owner)
+static crossing *crossing_new(queue *into, account *payer)
 {
-    lane *found;
-    LIST_FOREACH (found, &owner->lanes, of_client)
-        if (found->queue == self)
-            return found;
-    found = NEW(lane, .queue = self);
-    TAILQ_INIT(&found->jobs);
-    TAILQ_INSERT_TAIL(&self->turns, found, turn);
-    LIST_INSERT_HEAD(&owner->lanes, found, of_client);
-    return found;
+    crossing *self = must(calloc(1, sizeof *self));
+    for (job_priority priority = 0; priority < PRIORITY_COUNT; priority++) {
+        int kind = priority == PRIORITY_LOW ? SHARE_LOW : SHARE_REGULAR;
+        lane *each = &self->lanes[priority];
+        *each = (lane){.account = payer, .queue = into, .priority = priority};
+        each->shares[AMONG_ACCOUNTS] = &payer->shares[kind];
+        each->shares[WITHIN_ACCOUNT] = &self->within_account[priority];
+        each->shares[WITHIN_QUEUE] = &self->within_queue[kind];
+        TAILQ_INIT(&each->jobs);
+        TAILQ_INIT(&each->paused);
+    }
+    LIST_INSERT_HEAD(&payer->crossings, self, in_account);
+    LIST_INSERT_HEAD(&into->crossings, self, in_queue);
+    return self;
 }
 
-static lane *enter(queue *self, job *waiting)
+static void crossing_destroy(crossing *self)
 {
-    self->length++;
+    for (job_priority priority = 0; priority < PRIORITY_COUNT; priority++)
+        assert(!self->lanes[priority].is_waiting && self->within_account[priority].cores == 0);
+    LIST_REMOVE(self, in_account);
+    LIST_REMOVE(self, in_queue);
+    free(self);
+}
+
+void queue_release(queue *self)
+{
+    for (crossing *each = LIST_FIRST(&self->crossings), *next; each; each = next) {
+        next = LIST_NEXT(each, in_queue);
+        crossing_destroy(each);
+    }
+}
+
+void account_release(account *self)
+{
+    for (crossing *each = LIST_FIRST(&self->crossings), *next; each; each = next) {
+        next = LIST_NEXT(each, in_account);
+        crossing_destroy(each);
+    }
+}
+
+lane *queue_lane(queue *self, account *payer, job_priority priority)
+{
+    crossing *found;
+    LIST_FOREACH (found, &payer->crossings, in_account)
+        if (found->lanes->queue == self)
+            return &found->lanes[priority];
+    return &crossing_new(self, payer)->lanes[priority];
+}
+
+void lane_update(lane *self)
+{
+    bool is_waiting = self->length > 0 || !TAILQ_EMPTY(&self->paused);
+    if (is_waiting && !self->is_waiting)
+        TAILQ_INSERT_TAIL(&self->queue->scheduler->waiting, self, in_scheduler);
+    else if (!is_waiting && self->is_waiting)
+        TAILQ_REMOVE(&self->queue->scheduler->waiting, self, in_scheduler);
+    self->is_waiting = is_waiting;
+}
+
+static lane *count_in(job *waiting)
+{
+    lane *own = waiting->group->lane;
     waiting->state = JOB_WAITING;
-    return waiting->lane = lane_for(self, waiting->client);
+    own->length++;
+    own->queue->waiting++;
+    lane_update(own);
+    return own;
 }
 
-void queue_push(queue *self, job *added)
+void queue_push(job *added)
 {
-    lane *own = enter(self, added);
+    lane *own = count_in(added);
     TAILQ_INSERT_TAIL(&own->jobs, added, in_lane);
 }
 
-void queue_put_back(queue *self, job *popped)
+void queue_put_back(job *unstarted)
 {
-    lane *own = enter(self, popped);
-    TAILQ_INSERT_HEAD(&own->jobs, popped, in_lane);
-    TAILQ_REMOVE(&self->turns, own, turn);
-    TAILQ_INSERT_HEAD(&self->turns, own, turn);
-}
-
-job *queue_peek(const queue *self)
-{
-    const lane *each;
-    TAILQ_FOREACH (each, &self->turns, turn)
-        if (!client_is_paused(TAILQ_FIRST(&each->jobs)->client))
-            return TAILQ_FIRST(&each->jobs);
-    return NULL;
-}
-
-job *queue_any(const queue *self)
-{
-    return self->length > 0 ? TAILQ_FIRST(&TAILQ_FIRST(&self->turns)->jobs) : NULL;
+    lane *own = count_in(unstarted);
+    TAILQ_INSERT_HEAD(&own->jobs, unstarted, in_lane);
 }
 
 void queue_remove(job *waiting)
 {
-    lane *own = waiting->lane;
-    waiting->lane = NULL;
-    own->queue->length--;
+    lane *own = waiting->group->lane;
     TAILQ_REMOVE(&own->jobs, waiting, in_lane);
-    if (TAILQ_EMPTY(&own->jobs)) {
-        TAILQ_REMOVE(&own->queue->turns, own, turn);
-        LIST_REMOVE(own, of_client);
-        free(own);
-    }
+    own->length--;
+    own->queue->waiting--;
+    lane_update(own);
 }
 
-void queue_pop(queue *self, job *first)
+job *queue_any(const queue *self)
 {
-    TAILQ_REMOVE(&self->turns, first->lane, turn);
-    TAILQ_INSERT_TAIL(&self->turns, first->lane, turn);
-    queue_remove(first);
-    first->state = JOB_HANDED;
+    const lane *each;
+    TAILQ_FOREACH (each, &self->scheduler->waiting, in_scheduler)
+        if (each->queue == self && each->length > 0)
+            return TAILQ_FIRST(&each->jobs);
+    return NULL;
 }

@@ -1,27 +1,69 @@
-/* One plugin's waiting jobs. Each client has a lane of its own, and the lanes take turns. */
+/* Where jobs wait. Each plugin has a queue, and each client an account. A lane is where the two
+ * cross: it holds one account's jobs for one plugin at one priority, first come, first served. */
 #pragma once
 
 #include "jobs/job.h"
+#include "jobs/plugin_stats.h"
+#include "jobs/share.h"
+
+/* Low jobs compete only with each other, so their time is counted apart. */
+enum { SHARE_REGULAR, SHARE_LOW, SHARE_KINDS };
+
+/* Whoever gets one share of the cores. It starts as zero. */
+typedef struct account {
+    bool is_held; /* set by its owner: none of its jobs may start for now */
+    share shares[SHARE_KINDS];
+    size_t paused;
+    LIST_HEAD(, job_group) groups;
+    LIST_HEAD(, crossing) crossings;
+} account;
 
 typedef struct queue {
-    TAILQ_HEAD(, lane) turns;
-    size_t length;
+    /* Its pool keeps these up to date. With a max_running of 0, no job starts. */
+    size_t max_running, idle_workers;
+
+    struct scheduler *scheduler;
+    plugin_stats stats;
+    size_t waiting, running, paused;
+    uint64_t lacked_worker_in; /* the scheduler's round */
+    LIST_HEAD(, crossing) crossings;
 } queue;
 
-void queue_init(queue *self);
-void queue_push(queue *self, job *added);
+/* The three contests that a lane's time counts in. */
+enum { AMONG_ACCOUNTS, WITHIN_ACCOUNT, WITHIN_QUEUE, CONTESTS };
 
-/* The job whose turn it is, passing over paused clients; or NULL. */
-job *queue_peek(const queue *self);
+typedef struct lane {
+    account *account;
+    queue *queue;
+    job_priority priority;
+    share *shares[CONTESTS];
+    nanos pace; /* how long its jobs have lately taken; 0 if none has run */
 
-/* Any job, paused or not; or NULL. */
+    TAILQ_HEAD(, job) jobs;
+    size_t length;
+    TAILQ_HEAD(, run) paused;
+
+    bool is_waiting; /* it has jobs or paused runs, and so is on the scheduler's list */
+    TAILQ_ENTRY(lane) in_scheduler;
+} lane;
+
+void queue_init(queue *self, const char *plugin, struct scheduler *deciding);
+
+/* Neither may have a job or a run left. */
+void queue_release(queue *self);
+void account_release(account *self);
+
+/* Finds or makes a lane. It lasts as long as both the queue and the account. */
+lane *queue_lane(queue *self, account *payer, job_priority priority);
+
+/* A job joins its group's lane: a new one at the back, and one that a worker has not started at the
+ * front. Put several back in reverse order. */
+void queue_push(job *added);
+void queue_put_back(job *unstarted);
+void queue_remove(job *waiting);
+
+/* Any waiting job, or NULL. */
 job *queue_any(const queue *self);
 
-/* Takes out the job that queue_peek gave, and moves on to the next client. */
-void queue_pop(queue *self, job *first);
-
-/* Undoes queue_pop. Put several back in reverse order. */
-void queue_put_back(queue *self, job *popped);
-
-/* Takes a waiting job out of its queue, without using its client's turn. */
-void queue_remove(job *waiting);
+/* Puts a lane on the scheduler's list or takes it off, after a change to what it holds. */
+void lane_update(lane *self);

@@ -23,3 +23,44 @@ wire_reply reply_saying(wire_status status, const char *message)
     reply.message = (char *)message;
     return reply;
 }
+
+static const Puzzled__V1__Priority priorities[PRIORITY_COUNT] = {
+    [PRIORITY_HIGH] = PUZZLED__V1__PRIORITY__PRIORITY_HIGH,
+    [PRIORITY_NORMAL] = PUZZLED__V1__PRIORITY__PRIORITY_NORMAL,
+    [PRIORITY_LOW] = PUZZLED__V1__PRIORITY__PRIORITY_LOW,
+};
+
+Puzzled__V1__Priority priority_to_wire(job_priority priority)
+{
+    return priorities[priority];
+}
+
+bool priority_from_wire(Puzzled__V1__Priority value, job_priority *priority)
+{
+    for (*priority = 0; *priority < PRIORITY_COUNT; ++*priority)
+        if (priorities[*priority] == value)
+            return true;
+    return false;
+}
+
+uint8_t *wire_put_header(uint8_t *at, unsigned field, size_t size)
+{
+    *at++ = (uint8_t)(field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
+    for (; size >= 0x80; size >>= 7)
+        *at++ = (uint8_t)(size | 0x80);
+    *at++ = (uint8_t)size;
+    return at;
+}
+
+size_t wire_item_size(const wire_item *item)
+{
+    uint8_t header[WIRE_MAX_HEADER];
+    size_t size = puzzled__v1__batch_item__get_packed_size(item);
+    return (size_t)(wire_put_header(header, 1, size) - header) + size;
+}
+
+void wire_item_pack(const wire_item *item, uint8_t *to)
+{
+    puzzled__v1__batch_item__pack(
+        item, wire_put_header(to, 1, puzzled__v1__batch_item__get_packed_size(item)));
+}

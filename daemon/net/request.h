@@ -2,25 +2,30 @@
 #pragma once
 
 #include "base/config.h"
-#include "channel/job_record.h"
 #include "common/unpack.h"
-#include "jobs/wire.h"
+#include "common/wire_field.h"
+#include "jobs/job_table.h"
 
 /* Everything in it lives in the unpacker. */
 typedef struct request {
     uint64_t id;
     const wire_request *message;
 
-    /* For solve, check and generate; otherwise `plugin` is NULL. */
+    /* For a job or a batch; otherwise `plugin` is NULL. The spec has no queue yet, and its timeout
+     * is 0 if the request names none. */
     const char *plugin;
-    nanos timeout;
-    job_input parts;
+    job_spec spec;
     const char *options[2 * JOB_MAX_OPTIONS];
+    char peeked_plugin[NAME_MAX_LENGTH + 1];
 } request;
 
-/* Returns OK, or the status with which to refuse the request. Sets `id` in either case. */
-wire_status request_read(request *self, unpacker *memory, const config *limits, const void *bytes,
-                         size_t size, error_text *why);
+/* Returns OK, or the status with which to refuse the request. Sets `id` and `plugin` either way. */
+wire_status request_read(request *self, unpacker *memory, wire_bytes body, error_text *why);
 
-/* The id of a request that will not be decoded, if that is its first field; otherwise 0. */
-uint64_t request_peek_id(const void *bytes, size_t size);
+/* For a request that will not be decoded: sets `id` and `plugin`, if they are among its first few
+ * fields, where encoders put them. */
+void request_peek(request *self, wire_bytes body);
+
+/* Holds the timeouts to a plugin's limits, and fills in the default. */
+bool request_set_timeouts(request *self, const plugin_limits *plugin, const plugin_limits *daemon,
+                          error_text *why);

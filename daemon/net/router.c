@@ -2,6 +2,9 @@
 
 #include "base/alloc.h"
 #include "net/endpoint.h"
+#include "net/monitor.h"
+#include "net/peer_name.h"
+#include "net/request.h"
 
 #include <czmq.h>
 
@@ -12,9 +15,11 @@ struct router {
     void *socket; /* raw messages cost a fifth of czmq's, and can be sent without blocking */
     source source;
     keys *keys;
+    monitor *monitor;
+    clients *clients;
     ino_t *files; /* for each of config->binds: the socket file that was made, or 0 */
 
-    zmq_msg_t frame;
+    zmq_msg_t routing_id, frame;
     uint8_t envelope[ENVELOPE_MAX_SIZE];
 };
 
@@ -31,9 +36,18 @@ static void set_options(router *self)
     zsock_set_tcp_keepalive_intvl(socket, 10);
 }
 
+static void on_close(void *context, int fd)
+{
+    clients_disconnect(context, fd);
+}
+
 static bool attach(router *self, error_text *why)
 {
     const config *settings = self->config;
+    close_listener listener = {on_close, self->clients};
+    self->monitor = monitor_new(self->socket, &settings->connects, self->loop, listener, why);
+    if (!self->monitor)
+        return false;
     for (size_t i = 0; i < settings->binds.count; i++) {
         if (!endpoint_bind(self->socket, settings->binds.items[i], settings->ipc_mode, why))
             return false;
@@ -42,25 +56,21 @@ static bool attach(router *self, error_text *why)
         log_info("listening on %s", bound);
         zstr_free(&bound);
     }
-    for (size_t i = 0; i < settings->connects.count; i++) {
-        if (!endpoint_connect(self->socket, settings->connects.items[i], why))
-            return false;
-        log_info("connecting to %s", settings->connects.items[i]);
-    }
     return loop_watch(self->loop, &self->source, zsock_fd(self->owner), NULL) ||
            refuse(why, "cannot watch the socket: %s", strerror(errno));
 }
 
-router *router_new(const config *settings, loop *events, error_text *why)
+router *router_new(const config *settings, loop *events, clients *connected, error_text *why)
 {
     zsys_handler_set(NULL); /* or czmq takes SIGINT and SIGTERM */
     zsys_init();
     zsys_set_logstream(stderr);
 
-    router *self =
-        NEW(router, .config = settings, .loop = events, .owner = must(zsock_new(ZMQ_ROUTER)));
+    router *self = NEW(router, .config = settings, .loop = events, .clients = connected,
+                       .owner = must(zsock_new(ZMQ_ROUTER)));
     self->socket = zsock_resolve(self->owner);
     self->files = must(calloc(settings->binds.count + 1, sizeof *self->files));
+    zmq_msg_init(&self->routing_id);
     zmq_msg_init(&self->frame);
     set_options(self);
     if (settings->key_file)
@@ -87,6 +97,8 @@ void router_destroy(router *self, nanos linger)
 {
     remove_own_files(self);
     loop_forget(self->loop, &self->source);
+    monitor_destroy(self->monitor);
+    zmq_msg_close(&self->routing_id);
     zmq_msg_close(&self->frame);
     zsock_set_linger(self->owner, (int)(linger / MILLISECOND));
     zsock_destroy(&self->owner);
@@ -100,36 +112,16 @@ bool router_has_input(router *self)
     return zsock_events(self->owner) & ZMQ_POLLIN;
 }
 
-bool router_receive(router *self, incoming *message)
-{
-    zmq_msg_t *frame = &self->frame;
-    if (zmq_msg_recv(frame, self->socket, ZMQ_DONTWAIT) < 0)
-        return false;
-
-    /* The first frame is the routing id, and the rest of a message is there once that is. */
-    *message = (incoming){0};
-    for (size_t frames = 0, bytes = 0; zmq_msg_more(frame); frames++) {
-        envelope_frame next = {zmq_msg_data(frame), zmq_msg_size(frame)};
-        bytes += frames > 0 ? next.size : 0;
-        message->is_envelope_cut = frames > ENVELOPE_MAX_FRAMES || bytes > ENVELOPE_MAX_BYTES;
-        if (!message->is_envelope_cut)
-            message->envelope = envelope_append(self->envelope, message->envelope.size, next);
-        zmq_msg_recv(frame, self->socket, ZMQ_DONTWAIT);
-    }
-    message->body = zmq_msg_data(frame);
-    message->size = zmq_msg_size(frame);
-    message->is_authorized = !self->keys || keys_name(self->keys, zmq_msg_gets(frame, "User-Id"));
-    return true;
-}
-
 /* Only the first frame can be refused, so nothing is ever half sent. */
 static send_outcome send_reply(void *context, const outgoing *message)
 {
     router *self = context;
+    const int more = ZMQ_SNDMORE | ZMQ_DONTWAIT;
+    if (zmq_send(self->socket, message->routing_id.data, message->routing_id.size, more) < 0)
+        return errno == EHOSTUNREACH ? SEND_GONE : SEND_FULL;
     for (envelope rest = message->to; rest.size > 0;) {
-        envelope_frame frame = envelope_pop(&rest);
-        if (zmq_send(self->socket, frame.bytes, frame.size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
-            return errno == EHOSTUNREACH ? SEND_GONE : SEND_FULL;
+        wire_bytes frame = envelope_pop(&rest);
+        zmq_send(self->socket, frame.data, frame.size, more);
     }
     if (!message->release) {
         zmq_send(self->socket, message->body, message->size, ZMQ_DONTWAIT);
@@ -142,6 +134,84 @@ static send_outcome send_reply(void *context, const outgoing *message)
     if (zmq_msg_send(&body, self->socket, ZMQ_DONTWAIT) < 0)
         zmq_msg_close(&body);
     return SEND_DONE;
+}
+
+static wire_bytes bytes_of(zmq_msg_t *frame)
+{
+    return (wire_bytes){zmq_msg_data(frame), zmq_msg_size(frame)};
+}
+
+/* The rest of a message is there once its first frame is. This leaves the body in `frame`. */
+static void read_frames(router *self, incoming *message)
+{
+    zmq_msg_t *frame = &self->frame;
+    for (size_t frames = 1, bytes = 0;
+         zmq_msg_recv(frame, self->socket, ZMQ_DONTWAIT) >= 0 && zmq_msg_more(frame); frames++) {
+        bytes += zmq_msg_size(frame);
+        message->is_envelope_cut = frames > ENVELOPE_MAX_FRAMES || bytes > ENVELOPE_MAX_BYTES;
+        if (!message->is_envelope_cut)
+            message->envelope =
+                envelope_append(self->envelope, message->envelope.size, bytes_of(frame));
+    }
+    message->body = bytes_of(frame);
+}
+
+/* libzmq makes up an id that no later connection gets. One that a peer chose may come back. */
+static bool is_made_up(wire_bytes routing_id)
+{
+    return routing_id.size == 5 && routing_id.data[0] == 0;
+}
+
+static client *find_client(router *self, wire_bytes routing_id, const char *key_name)
+{
+    client *known = clients_find(self->clients, routing_id);
+    if (known && is_made_up(routing_id))
+        return known;
+    int fd = zmq_msg_get(&self->frame, ZMQ_SRCFD);
+    if (known && known->peer.fd == fd)
+        return known;
+
+    peer who = {.fd = fd};
+    if (key_name)
+        snprintf(who.name, sizeof who.name, "%s", key_name);
+    else
+        peer_name(fd, zmq_msg_gets(&self->frame, "Peer-Address"), who.name, sizeof who.name);
+    who.is_open = fd < 0 || monitor_is_open(self->monitor, fd);
+    return clients_add(self->clients, routing_id, &who);
+}
+
+/* Such a peer gets no record, since that would keep its id. So this reply is tried only once. */
+static void refuse_long_routing_id(router *self, const incoming *message)
+{
+    request asked;
+    request_peek(&asked, message->body);
+    wire_reply reply = reply_saying(STATUS(BAD_REQUEST), "the routing id has more than 255 bytes");
+    reply.id = asked.id;
+    uint8_t packed[128];
+    send_reply(self, &(outgoing){.routing_id = bytes_of(&self->routing_id),
+                                 .to = message->envelope,
+                                 .body = packed,
+                                 .size = puzzled__v1__reply__pack(&reply, packed)});
+}
+
+receipt router_receive(router *self, incoming *message)
+{
+    if (zmq_msg_recv(&self->routing_id, self->socket, ZMQ_DONTWAIT) < 0)
+        return RECEIVED_NOTHING;
+    *message = (incoming){0};
+    read_frames(self, message);
+    if (zmq_msg_size(&self->routing_id) > ROUTING_ID_MAX) {
+        refuse_long_routing_id(self, message);
+        return RECEIVED_AND_REFUSED;
+    }
+    const char *key_name =
+        self->keys ? keys_name(self->keys, zmq_msg_gets(&self->frame, "User-Id")) : NULL;
+    message->is_authorized = !self->keys || key_name;
+    message->client = find_client(self, bytes_of(&self->routing_id), key_name);
+    /* Its key may have been put back, or its file renamed. */
+    if (key_name && strcmp(key_name, message->client->peer.name) != 0)
+        snprintf(message->client->peer.name, sizeof message->client->peer.name, "%s", key_name);
+    return RECEIVED;
 }
 
 transport router_transport(router *self)

@@ -2,28 +2,30 @@
 #pragma once
 
 #include "base/config.h"
-#include "jobs/outbox.h"
+#include "client/client.h"
 #include "net/keys.h"
 
 typedef struct router router;
 
 /* One message. Its bytes live until the next router_receive. */
 typedef struct incoming {
+    client *client;
     envelope envelope;
     bool is_envelope_cut; /* it was past the limits */
     bool is_authorized;
-    const void *body;
-    size_t size;
+    wire_bytes body;
 } incoming;
 
-/* Binds and connects to the configured endpoints. Returns NULL on failure. */
-router *router_new(const config *settings, loop *events, error_text *why);
+typedef enum { RECEIVED, RECEIVED_NOTHING, RECEIVED_AND_REFUSED } receipt;
+
+/* Binds and connects to the configured endpoints. It adds a client to `connected` at its first
+ * message, and says when it has left. Returns NULL on failure. */
+router *router_new(const config *settings, loop *events, clients *connected, error_text *why);
 
 /* Waits up to `linger` for the replies that libzmq still holds. */
 void router_destroy(router *self, nanos linger);
 
-/* False if there is no message now. */
-bool router_receive(router *self, incoming *message);
+receipt router_receive(router *self, incoming *message);
 
 /* Call this last before the loop sleeps, and do not sleep if it is true. libzmq's descriptor is
  * edge-triggered, and a send can swallow the edge. */

@@ -1,39 +1,52 @@
 /* The jobs that one worker holds, and the daemon's account of how far it has come with them. See
- * channel/channel.h. The worker may have written anything in the channel. */
+ * channel/channel.h. The worker may have written anything in the channel.
+ *
+ * Every job of a chunk either ends or goes back to its lane. */
 #pragma once
 
 #include "channel/channel.h"
-#include "jobs/queue.h"
+#include "jobs/run.h"
 
 typedef struct chunk {
     channel channel;
-    queue *queue; /* where jobs come from, and go back to */
-    timer *wake_holder;
+    run run;
+    const char *plugin_version;
 
     job *jobs[CHANNEL_MAX_CHUNK];
     uint32_t first, end; /* the jobs that are still held */
     bool is_closed;
+    bool has_worked; /* in this chunk or an earlier one, the worker has started a job */
     size_t report_offset;
-    nanos busy_time; /* inside the plugin, for the jobs before `first` */
+    nanos offered_at, kill_at;
+    nanos paused_time; /* of the job at `first` */
+
+    progress_note progress;
     uint32_t progress_seen;
+    nanos progress_at;
 } chunk;
 
-/* Takes jobs from the queue and offers them to the worker: as many as it would run in about half a
- * millisecond, going by its last chunk. The queue must have one to give. */
-void chunk_fill(chunk *self);
+typedef enum { CHUNK_GOES_ON, CHUNK_FINISHED, CHUNK_NEEDS_KILL } chunk_state;
 
-bool chunk_has_started(const chunk *self);
-bool chunk_wants_stop(const chunk *self);
+/* Takes a core and jobs from a lane, and offers them to the worker. Returns when to look at it. */
+nanos chunk_begin(chunk *self, lane *from, nanos now);
 
-/* Closes the chunk, returns to the queue what the worker has not started, and ends the jobs that it
- * has finished. At most one job is left. Returns false if the channel makes no sense. */
-bool chunk_settle(chunk *self, const char *plugin_version);
+/* Ends the jobs that the worker has finished, returns those that it has not started, and passes on
+ * a stop or progress for the one that it runs. To be stopped, a paused job is resumed.
+ *
+ * With GOES_ON, `next` is when to look again. With NEEDS_KILL no job is left, and `why` says what
+ * the worker has done. */
+chunk_state chunk_look(chunk *self, nanos now, nanos *next, error_text *why);
 
-/* The job that is left after chunk_settle, or NULL. */
-job *chunk_running(const chunk *self);
+/* These keep the books. The caller stops and continues the process. */
+void chunk_pause(chunk *self);
+void chunk_resume(chunk *self, nanos now);
 
-/* Takes that job out of the chunk, for the caller to end. */
-job *chunk_take_running(chunk *self);
+/* After the worker's death: deals with every job but the one that it was running. The caller ends
+ * that one, if there is one, and then calls chunk_end. */
+job *chunk_salvage(chunk *self, nanos now);
+void chunk_end(chunk *self);
 
-/* Passes on the running job's progress, if there is news and its client wants it. */
-bool chunk_relay_progress(chunk *self);
+static inline size_t chunk_count(const chunk *self)
+{
+    return self->end - self->first;
+}

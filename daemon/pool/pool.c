@@ -1,7 +1,6 @@
 #include "pool/pool.h"
 
 #include "base/alloc.h"
-#include "jobs/ending.h"
 
 #include <sys/param.h>
 
@@ -10,11 +9,11 @@
 /* The pause doubles up to 6.4 s. After a few failed starts, jobs fail rather than wait. */
 enum { MAX_DOUBLINGS = 7, FAILURES_BEFORE_JOBS_FAIL = 3 };
 
-void pool_init(pool *self, const char *name, const config *settings, loop *events)
+void pool_init(pool *self, const char *name, const config *settings, loop *events,
+               scheduler *deciding)
 {
     *self = (pool){.config = settings, .loop = events};
-    snprintf(self->stats.plugin, sizeof self->stats.plugin, "%s", name);
-    queue_init(&self->queue);
+    queue_init(&self->queue, name, deciding);
     TAILQ_INIT(&self->workers);
 }
 
@@ -27,6 +26,7 @@ void pool_release(pool *self)
     timers_cancel(&self->loop->timers, &self->back_off);
     version_let_go(self->current);
     version_let_go(self->candidate);
+    queue_release(&self->queue);
 }
 
 static void replace(version **slot, version *next)
@@ -37,7 +37,7 @@ static void replace(version **slot, version *next)
 
 static bool start_worker(pool *self, version *plugin, error_text *why)
 {
-    worker *started = worker_start(self->config, self->loop, plugin, &self->queue, why);
+    worker *started = worker_start(self->config, self->loop, plugin, why);
     if (started)
         TAILQ_INSERT_TAIL(&self->workers, started, in_pool);
     return started != NULL;
@@ -74,12 +74,17 @@ bool pool_takes_jobs(const pool *self)
     return pool_serving(self) || self->candidate;
 }
 
+const plugin_limits *pool_limits(const pool *self)
+{
+    return pool_serving(self) ? &self->current->limits : &self->candidate->limits;
+}
+
 static void promote_candidate(pool *self)
 {
     const version *next = self->candidate;
     log_info("%s: serving version %s from %s (sha256 %.12s%s)", next->name, next->info->version,
              next->path, next->sha256, next->confined ? "" : ", unconfined");
-    self->stats.reloads += self->current != NULL;
+    self->queue.stats.reloads += self->current != NULL;
     replace(&self->current, self->candidate);
     self->candidate = NULL;
     self->failed_starts = 0;
@@ -107,8 +112,8 @@ static void remove_dead_worker(pool *self, worker *gone)
         self->refusal = gone->failure;
         replace(&self->candidate, NULL);
     } else if (!gone->was_retired && gone->version->info) {
-        self->stats.worker_restarts++;
-        if (gone->version == self->current && !gone->has_worked)
+        self->queue.stats.worker_restarts++;
+        if (gone->version == self->current && !gone->chunk.has_worked)
             back_off(self, &gone->failure, gone->killed_externally);
         else
             log_info("%s[%d]: %s", pool_name(self), gone->pid, gone->failure.chars);
@@ -138,43 +143,13 @@ pool_census pool_count(const pool *self)
         census.starting += each->state == WORKER_STARTING && each->version == self->current;
         census.idle += each->state == WORKER_IDLE;
         census.busy += each->state == WORKER_BUSY;
-        census.held_jobs += each->chunk.end - each->chunk.first;
+        census.finishing += each->state == WORKER_BUSY && chunk_count(&each->chunk) == 0;
+        census.held_jobs += chunk_count(&each->chunk);
     }
     return census;
 }
 
 /* Jobs */
-
-/* Always in the same order, so that the workers at the end stay idle and retire. */
-static void feed_workers(pool *self, pool_census *census)
-{
-    worker *each;
-    TAILQ_FOREACH (each, &self->workers, in_pool) {
-        if (each->state != WORKER_IDLE)
-            continue;
-        if (census->busy >= self->current->limits.workers || !queue_peek(&self->queue))
-            return;
-        if (!each->has_worked)
-            self->failed_starts = 0;
-        worker_feed(each);
-        census->idle--;
-        census->busy++;
-    }
-}
-
-static void grow(pool *self, pool_census *census)
-{
-    size_t wanted = self->failed_starts > 0 ? 1 : self->queue.length;
-    while (!self->back_off.place && census->starting < wanted &&
-           census->starting + census->busy < self->current->limits.workers &&
-           queue_peek(&self->queue)) {
-        error_text why;
-        if (start_worker(self, self->current, &why))
-            census->starting++;
-        else
-            back_off(self, &why, false);
-    }
-}
 
 static void fail_waiting_jobs(pool *self, wire_status status, const char *what,
                               const error_text *why)
@@ -183,11 +158,29 @@ static void fail_waiting_jobs(pool *self, wire_status status, const char *what,
         job_fail(waiting, status, "%s %s%s", pool_name(self), what, why->chars);
 }
 
-static void serve_queue(pool *self)
+/* Always the first that is idle, so that the workers at the end stay idle and retire. */
+void pool_start(pool *self, lane *from)
+{
+    worker *chosen = TAILQ_FIRST(&self->workers);
+    while (chosen->state != WORKER_IDLE)
+        chosen = TAILQ_NEXT(chosen, in_pool);
+    if (!chosen->chunk.has_worked)
+        self->failed_starts = 0;
+    self->queue.idle_workers--;
+    worker_feed(chosen, from);
+}
+
+void pool_grow(pool *self, size_t wanted)
 {
     pool_census census = pool_count(self);
-    feed_workers(self, &census);
-    grow(self, &census);
+    wanted = self->failed_starts > 0 ? 1 : wanted;
+    while (!self->back_off.place && census.starting + census.finishing < wanted) {
+        error_text why;
+        if (start_worker(self, self->current, &why))
+            census.starting++;
+        else
+            back_off(self, &why, false);
+    }
     if (census.starting + census.idle + census.busy == 0 && self->back_off.place &&
         self->failed_starts >= FAILURES_BEFORE_JOBS_FAIL && !self->may_be_bad_luck)
         fail_waiting_jobs(self, STATUS(PLUGIN_FAILED), "cannot start: ", &self->start_failure);
@@ -197,15 +190,13 @@ void pool_tend(pool *self)
 {
     if (self->candidate && self->candidate->info)
         promote_candidate(self);
-    if (self->is_withdrawn && self->queue.length == 0 && pool_count(self).busy == 0)
+    if (self->is_withdrawn && self->queue.waiting == 0 && pool_count(self).busy == 0)
         replace(&self->current, NULL);
     review_workers(self);
 
-    if (self->queue.length == 0)
-        return;
-    if (self->current)
-        serve_queue(self);
-    else if (!self->candidate)
+    self->queue.max_running = self->current ? self->current->limits.workers : 0;
+    self->queue.idle_workers = pool_count(self).idle;
+    if (self->queue.waiting > 0 && !self->current && !self->candidate)
         fail_waiting_jobs(self, STATUS(UNKNOWN_PLUGIN),
                           *self->refusal.chars ? "was refused: " : "was removed", &self->refusal);
 }

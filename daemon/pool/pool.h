@@ -2,13 +2,13 @@
  * plugin once a worker has shown that it loads. */
 #pragma once
 
+#include "jobs/scheduler.h"
 #include "pool/worker.h"
 
 typedef struct pool {
     const config *config;
     loop *loop;
     queue queue;
-    plugin_stats stats;
     TAILQ_HEAD(, worker) workers;
 
     version *current;   /* what runs new chunks, or NULL */
@@ -24,16 +24,18 @@ typedef struct pool {
 
 typedef struct pool_census {
     size_t starting, idle, busy, all;
+    size_t finishing; /* of the busy ones: those that have no job left */
     size_t held_jobs;
 } pool_census;
 
-void pool_init(pool *self, const char *name, const config *settings, loop *events);
-/* Kills the workers. Jobs that it still has never end, so it has none unless the daemon exits. */
+void pool_init(pool *self, const char *name, const config *settings, loop *events,
+               scheduler *deciding);
+/* Kills the workers. It must have no job left. */
 void pool_release(pool *self);
 
 static inline const char *pool_name(const pool *self)
 {
-    return self->stats.plugin;
+    return self->queue.stats.plugin;
 }
 
 /* Tries a version, and takes over the caller's reference. It replaces any other candidate. With
@@ -49,8 +51,16 @@ const version *pool_serving(const pool *self);
 /* Jobs may also wait for a plugin's first version, while that is being tried. */
 bool pool_takes_jobs(const pool *self);
 
-/* Acts on whatever has changed: hands out jobs, and starts, retires and buries workers. Call it
- * after each turn of the loop. */
+/* Those of the version that a new job would run on. The pool must take jobs. */
+const plugin_limits *pool_limits(const pool *self);
+
+/* Acts on whatever has changed: switches versions, and removes workers that are outdated or dead.
+ * Call it after each turn of the loop, before the scheduler decides. */
 void pool_tend(pool *self);
+
+/* For the scheduler's decisions: gives an idle worker a chunk, or sees to it that so many workers
+ * are on their way. */
+void pool_start(pool *self, lane *from);
+void pool_grow(pool *self, size_t wanted);
 
 pool_census pool_count(const pool *self);

@@ -1,6 +1,6 @@
 #include "pool/result.h"
 
-#include "jobs/ending.h"
+#include "jobs/queue.h"
 
 typedef Puzzled__V1__Result__DetailsEntry wire_detail;
 
@@ -55,12 +55,13 @@ void result_deliver(job *done, const report *from, const char *plugin_version)
 {
     const report_facts *facts = &from->facts;
     Puzzled__V1__Result result = PUZZLED__V1__RESULT__INIT;
-    result.queue_us = microseconds_between(done->arrival, facts->started);
+    result.queue_us = microseconds_between(done->group->arrival, facts->started);
     result.solve_us = microseconds_between(0, facts->duration);
-    histogram_add(&done->stats->queue_time, result.queue_us);
-    histogram_add(&done->stats->solve_time, result.solve_us);
+    plugin_stats *stats = &done->group->lane->queue->stats;
+    histogram_add(&stats->queue_time, result.queue_us);
+    histogram_add(&stats->solve_time, result.solve_us);
 
-    if (facts->outcome == PUZZLED_STOPPED && done->state == JOB_STOPPING) {
+    if (facts->outcome == PUZZLED_STOPPED && done->stop != STOP_NONE) {
         job_end_stopped(done, "before the plugin had an answer");
         return;
     }
@@ -91,5 +92,9 @@ void result_deliver(job *done, const report *from, const char *plugin_version)
         reply.body_case = BODY(RESULT);
         reply.result = &result;
     }
+    if (result.stopped_early)
+        result.stop_reason = job_stop_reason(done);
+    if (result.stopped_early && done->stop == STOP_KILL && !*reply.message)
+        reply.message = "the job was killed, and this is the best answer that it had";
     job_end(done, &reply);
 }

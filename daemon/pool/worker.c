@@ -1,22 +1,16 @@
 #include "pool/worker.h"
 
 #include "base/alloc.h"
-#include "jobs/ending.h"
 #include "pool/process.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/param.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How long finished and unstarted jobs may be held up by a slow one in their chunk. */
-#define CHUNK_PATIENCE MILLISECOND
-/* How often a long job is looked at, for progress. */
-#define LOOK_INTERVAL (100 * MILLISECOND)
-/* How long a job has to stop when asked, and a retired worker to run fini. */
-#define STOP_GRACE (250 * MILLISECOND)
+/* How long a retired worker has to run fini. */
 #define EXIT_GRACE (2 * SECOND)
 
 static nanos now(const worker *self)
@@ -119,86 +113,60 @@ static void ring(worker *self)
         loop_drop(self->loop, &self->doorbell);
 }
 
-void worker_feed(worker *self)
+static void look_at(worker *self, nanos when)
 {
-    chunk_fill(&self->chunk);
+    timers_set(&self->loop->timers, &self->timer, when);
+}
+
+void worker_feed(worker *self, lane *from)
+{
+    self->state = WORKER_BUSY;
+    self->chunk.plugin_version = self->version->info->version;
+    nanos first_look = chunk_begin(&self->chunk, from, now(self));
     ring(self);
-    self->offered_at = now(self);
-    self->kill_at = NEVER;
-    enter(self, WORKER_BUSY, self->chunk.end > 1 ? CHUNK_PATIENCE : LOOK_INTERVAL);
+    look_at(self, first_look);
 }
 
-static bool settle(worker *self)
+void worker_pause(worker *self)
 {
-    bool sound = chunk_settle(&self->chunk, self->version->info->version);
-    self->has_worked |= self->chunk.end > 0;
-    return sound;
+    kill(-self->pid, SIGSTOP);
+    chunk_pause(&self->chunk);
+    look_at(self, now(self) + MILLISECOND); /* its job may have ended just before the signal */
 }
 
-static void kill_corrupt_worker(worker *self)
+void worker_resume(worker *self)
 {
-    error_text_set(&self->failure, "the plugin overwrote the worker's memory");
-    kill_process(self);
-    if (chunk_running(&self->chunk))
-        job_fail(chunk_take_running(&self->chunk), STATUS(PLUGIN_FAILED), "%s",
-                 self->failure.chars);
-}
-
-static void kill_overdue_worker(worker *self)
-{
-    job *running = chunk_take_running(&self->chunk);
-    error_text_set(&self->failure, running ? "it did not stop when asked" : "it hung between jobs");
-    kill_process(self);
-    if (running)
-        job_end_stopped(running, "and did not stop, so its worker was killed");
-}
-
-static void watch_running_job(worker *self)
-{
-    const job *running = chunk_running(&self->chunk);
-    if (self->kill_at == NEVER && !running) {
-        self->kill_at = now(self) + EXIT_GRACE;
-    } else if (self->kill_at == NEVER && running->state == JOB_STOPPING) {
-        self->chunk.channel.control->stop = true;
-        self->kill_at = now(self) + STOP_GRACE;
-    }
-    if (now(self) >= self->progress_at + LOOK_INTERVAL && chunk_relay_progress(&self->chunk))
-        self->progress_at = now(self);
-
-    if (now(self) >= self->kill_at)
-        kill_overdue_worker(self);
-    else
-        enter(self, WORKER_BUSY, MIN(LOOK_INTERVAL, self->kill_at - now(self)));
+    chunk_resume(&self->chunk, now(self));
+    kill(-self->pid, SIGCONT);
+    look_at(self, now(self));
 }
 
 static void look_at_chunk(worker *self)
 {
-    bool finished = self->chunk.channel.control->finished;
-    /* On a crowded machine the process may not have had its turn yet. Taking the jobs back at once
-     * could keep it from ever starting one. */
-    if (!finished && !chunk_has_started(&self->chunk) && !chunk_wants_stop(&self->chunk) &&
-        now(self) - self->offered_at < LOOK_INTERVAL) {
-        enter(self, WORKER_BUSY, CHUNK_PATIENCE);
-        return;
-    }
-    if (!settle(self) || (finished && chunk_running(&self->chunk)))
-        kill_corrupt_worker(self);
-    else if (finished)
+    nanos next;
+    bool was_paused = self->chunk.run.is_paused;
+    chunk_state state = chunk_look(&self->chunk, now(self), &next, &self->failure);
+    if (was_paused && !self->chunk.run.is_paused)
+        kill(-self->pid, SIGCONT);
+
+    if (state == CHUNK_NEEDS_KILL)
+        kill_process(self);
+    else if (state == CHUNK_FINISHED)
         become_idle(self);
     else
-        watch_running_job(self);
+        look_at(self, next);
 }
 
 static void blame_running_job(worker *self)
 {
-    settle(self);
-    job *running = chunk_take_running(&self->chunk);
+    job *running = chunk_salvage(&self->chunk, now(self));
     if (running && self->chunk.channel.control->starved)
         job_fail(running, STATUS(OUT_OF_MEMORY),
                  "the plugin ran out of its %" PRIu64 " bytes (--worker-memory), and %s",
                  self->version->limits.memory, self->failure.chars);
     else if (running)
         job_fail(running, STATUS(PLUGIN_FAILED), "%s", self->failure.chars);
+    chunk_end(&self->chunk);
 }
 
 /* Events */
@@ -226,7 +194,7 @@ static void on_doorbell(source *doorbell)
     if (count == 0 || count == sizeof rings || (count < 0 && errno != EAGAIN))
         loop_drop(self->loop, doorbell);
 
-    if (!self->chunk.channel.control->finished)
+    if (!channel_is_finished(&self->chunk.channel))
         return;
     if (self->state == WORKER_STARTING)
         finish_starting(self);
@@ -270,12 +238,11 @@ static bool watch_process(worker *self, const process *child)
            self->end.watched && self->doorbell.watched;
 }
 
-worker *worker_start(const config *settings, loop *events, version *plugin, queue *jobs,
-                     error_text *why)
+worker *worker_start(const config *settings, loop *events, version *plugin, error_text *why)
 {
     worker *self = NEW(worker, .config = settings, .loop = events, .version = version_hold(plugin),
-                       .timer.fire = on_timer, .chunk.queue = jobs);
-    self->chunk.wake_holder = &self->timer;
+                       .timer.fire = on_timer);
+    self->chunk.run.wake = &self->timer;
 
     channel_terms terms = {
         .max_request = settings->max_request,
@@ -302,6 +269,7 @@ worker *worker_start(const config *settings, loop *events, version *plugin, queu
 
 void worker_destroy(worker *self)
 {
+    chunk_end(&self->chunk);
     if (self->pid && self->state != WORKER_GONE) {
         process_reap(self->pid);
         output_log_close(&self->output);

@@ -1,5 +1,5 @@
 /* The daemon's keeper of one worker process. It never waits for the process, and it sees to it that
- * every job that it takes from the queue either ends or goes back.
+ * every job that it takes either ends or goes back.
  *
  *     STARTING ──▶ IDLE ◀──▶ BUSY        from any of them:  LEAVING ──▶ GONE
  *
@@ -25,7 +25,6 @@ typedef struct worker {
     version *version;
     TAILQ_ENTRY(worker) in_pool;
 
-    bool has_worked;        /* it has started a job */
     bool was_retired;       /* it ended because it was not needed */
     bool killed_externally; /* SIGKILL came from outside the daemon */
     error_text failure;     /* once GONE and unless retired: what happened */
@@ -37,18 +36,20 @@ typedef struct worker {
     output_log output;
     timer timer; /* what it means depends on the state */
     chunk chunk;
-    nanos offered_at, kill_at, progress_at;
 } worker;
 
 /* Returns NULL if no process could be started. */
-worker *worker_start(const config *settings, loop *events, version *plugin, queue *jobs,
-                     error_text *why);
+worker *worker_start(const config *settings, loop *events, version *plugin, error_text *why);
 
-/* Kills the process if it is still there. The jobs of a BUSY worker never end. */
+/* Kills the process if it is still there. It must have no job left. */
 void worker_destroy(worker *self);
 
-/* Gives an IDLE worker a chunk. The queue must have a job to give. */
-void worker_feed(worker *self);
+/* Gives an IDLE worker a chunk from a lane that has jobs. */
+void worker_feed(worker *self, lane *from);
+
+/* Stop and continue a BUSY worker's process, and all that it has started. */
+void worker_pause(worker *self);
+void worker_resume(worker *self);
 
 /* Sends away a worker that is STARTING or IDLE. */
 void worker_retire(worker *self);

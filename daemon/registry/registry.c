@@ -15,7 +15,7 @@ slot *registry_find(const registry *self, const char *name)
 
 static void add_slot(registry *self, const char *name)
 {
-    slot *added = slot_new(name, self->config, self->loop), *later;
+    slot *added = slot_new(name, self->config, self->loop, self->scheduler), *later;
     TAILQ_FOREACH (later, &self->slots, in_registry)
         if (strcmp(pool_name(&later->pool), name) > 0)
             break;
@@ -72,9 +72,10 @@ static void scan_soon(void *context)
         timers_set(&self->loop->timers, &self->next_scan, self->loop->timers.now);
 }
 
-void registry_init(registry *self, const config *settings, loop *events)
+void registry_init(registry *self, const config *settings, loop *events, scheduler *deciding)
 {
-    *self = (registry){.config = settings, .loop = events, .next_scan.fire = run_scan};
+    *self = (registry){
+        .config = settings, .loop = events, .scheduler = deciding, .next_scan.fire = run_scan};
     TAILQ_INIT(&self->slots);
     self->changes = watch_new(events, scan_soon, self);
     run_scan(&self->next_scan);

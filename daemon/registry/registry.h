@@ -6,6 +6,7 @@
 typedef struct registry {
     const config *config;
     loop *loop;
+    scheduler *scheduler;
     watch *changes; /* NULL once closed */
     found_files files;
     TAILQ_HEAD(, slot) slots; /* by name */
@@ -17,7 +18,7 @@ typedef struct registry {
 } registry;
 
 /* It makes its first scan at once. */
-void registry_init(registry *self, const config *settings, loop *events);
+void registry_init(registry *self, const config *settings, loop *events, scheduler *deciding);
 void registry_release(registry *self);
 
 /* Has every file read again, on the next turn of the loop. Returns that scan's number. */

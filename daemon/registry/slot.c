@@ -11,10 +11,10 @@ enum { COARSEST_FILE_TIME_S = 1 };
 
 static void copy_next_slice(timer *next_slice);
 
-slot *slot_new(const char *name, const config *settings, loop *events)
+slot *slot_new(const char *name, const config *settings, loop *events, scheduler *deciding)
 {
     slot *self = NEW(slot, .missing_since = NEVER, .next_slice.fire = copy_next_slice);
-    pool_init(&self->pool, name, settings, events);
+    pool_init(&self->pool, name, settings, events, deciding);
     return self;
 }
 
@@ -188,9 +188,9 @@ void slot_tend(slot *self)
 
 bool slot_has_figures(const slot *self)
 {
-    bool any = self->has_served || self->pool.queue.length > 0;
+    bool any = self->has_served || self->pool.queue.waiting > 0;
     for (int status = 0; status < STATUS_COUNT; status++)
-        any |= self->pool.stats.jobs[status] > 0;
+        any |= self->pool.queue.stats.jobs[status] > 0;
     return any;
 }
 

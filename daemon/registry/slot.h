@@ -39,7 +39,7 @@ typedef struct scan {
     bool is_reload; /* someone asked for it: read every file, and do not wait for missing ones */
 } scan;
 
-slot *slot_new(const char *name, const config *settings, loop *events);
+slot *slot_new(const char *name, const config *settings, loop *events, scheduler *deciding);
 void slot_destroy(slot *self);
 
 /* Acts on the file that a scan found for this name, which may be NULL. Returns true if the slot

@@ -4,11 +4,12 @@
 #include "base/amount.h"
 #include "base/name.h"
 #include "net/endpoint.h"
+#include "server/cores.h"
 
 #include <err.h>
+#include <fnmatch.h>
 #include <getopt.h>
 #include <libgen.h>
-#include <sched.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@ enum { EXIT_USAGE = 2, MAX_WORKERS = 4096 };
 
 #define DEFAULT_ENDPOINT "tcp://127.0.0.1:7117"
 #define DEFAULT_TIMEOUT (30 * SECOND)
+#define UNSET UINT64_MAX
 #define MIB ((uint64_t)1 << 20)
 /* A protobuf message must stay below 2 GiB. */
 #define MAX_MESSAGE (2000 * MIB)
@@ -35,12 +37,15 @@ static const char usage[] =
     "Who:\n"
     "      --key FILE               the daemon's secret key, from puzzlectl keygen\n"
     "      --authorized-keys DIR    the public keys of the clients that may connect\n"
+    "      --admin NAME             the key NAME.key may see and kill all jobs; can be repeated\n"
     "      --insecure               allow an endpoint beyond loopback without keys\n"
     "      --ipc-mode MODE          of ipc sockets, in octal (default 600)\n"
     "      --unconfined NAME        run NAME.so without the sandbox; can be repeated\n"
     "\n"
     "Limits (SIZE is bytes, or a number with K, M or G):\n"
-    "      --workers N              for each plugin (default: the usable cores)\n"
+    "      --cores N                jobs that run at once (default: the usable cores)\n"
+    "      --workers N              the same for each plugin; without --cores, the only bound\n"
+    "      --max-paused N           jobs that are paused at once (default 4 a core, at least 16)\n"
     "      --worker-memory SIZE     for each worker (default 2G)\n"
     "      --worker-idle SECONDS    before an idle worker exits (default 60)\n"
     "      --load-timeout SECONDS   for a plugin to load (default 10)\n"
@@ -135,11 +140,24 @@ static const char *add_name(const char *value, void *target)
     return name_is_valid(value) ? add_string(value, target) : "a plugin's name, without .so";
 }
 
+static const char *add_key_name(const char *value, void *target)
+{
+    return *value && !strchr(value, '/') && fnmatch("*.key", value, 0) != 0
+               ? add_string(value, target)
+               : "the name of a file in --authorized-keys, without .key";
+}
+
 static const char *read_workers(const char *value, void *target)
 {
     uint64_t *count = target;
     return parse_count(value, 10, count) && *count >= 1 && *count <= MAX_WORKERS ? NULL
                                                                                  : "1 to 4096";
+}
+
+static const char *read_count(const char *value, void *target)
+{
+    uint64_t *count = target;
+    return parse_count(value, 10, count) && *count <= MAX_WORKERS ? NULL : "0 to 4096";
 }
 
 static const char *read_size(const char *value, void *target)
@@ -204,9 +222,12 @@ static const struct flag {
     {"metrics", read_address, offsetof(config, metrics_address)},
     {"key", read_path, offsetof(config, key_file)},
     {"authorized-keys", read_path, offsetof(config, authorized_keys)},
+    {"admin", add_key_name, offsetof(config, admins)},
     {"insecure", read_switch, offsetof(config, insecure)},
     {"ipc-mode", read_mode, offsetof(config, ipc_mode)},
     {"unconfined", add_name, offsetof(config, unconfined)},
+    {"cores", read_workers, offsetof(config, cores)},
+    {"max-paused", read_count, offsetof(config, max_paused)},
     {"workers", read_workers, offsetof(config, limits.workers)},
     {"worker-memory", read_size, offsetof(config, limits.memory)},
     {"worker-idle", read_seconds, offsetof(config, worker_idle)},
@@ -259,8 +280,21 @@ static void check_endpoints(const config *settings, const string_list *endpoints
             errx(EXIT_USAGE, "%s", why.chars);
 }
 
+static void complete_cores(config *settings)
+{
+    uint64_t cores = settings->cores ? settings->cores : usable_cores();
+    if (settings->limits.workers == 0)
+        settings->cores = settings->limits.workers = cores;
+    if (settings->max_paused == UNSET)
+        settings->max_paused = MAX(16, 4 * cores);
+}
+
 static void complete(config *settings)
 {
+    complete_cores(settings);
+    if (settings->admins.count > 0 && !settings->key_file)
+        errx(EXIT_USAGE, "--admin needs --key and --authorized-keys; without keys every client "
+                         "may see and kill all jobs");
     if (!settings->key_file != !settings->authorized_keys)
         errx(EXIT_USAGE, "--key and --authorized-keys go together");
     if (settings->limits.timeout > settings->limits.max_timeout)
@@ -281,22 +315,13 @@ static void complete(config *settings)
     free(program);
 }
 
-static uint64_t usable_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores)
-                                                           : CPU_SETSIZE;
-}
-
 void flags_read(config *settings, int argc, char **argv)
 {
     *settings = (config){
         .ipc_mode = 0600,
+        .max_paused = UNSET,
         .log_level = LOG_LEVEL_INFO,
-        .limits = {.workers = usable_cores(),
-                   .memory = 2048 * MIB,
-                   .load_timeout = 10 * SECOND,
-                   .max_timeout = 3600 * SECOND},
+        .limits = {.memory = 2048 * MIB, .load_timeout = 10 * SECOND, .max_timeout = 3600 * SECOND},
         .worker_idle = 60 * SECOND,
         .max_request = 128 * MIB,
         .max_answer = 256 * MIB,
@@ -321,6 +346,7 @@ void flags_release(config *settings)
     release_list(&settings->connects);
     release_list(&settings->plugin_folders);
     release_list(&settings->unconfined);
+    release_list(&settings->admins);
     free(settings->key_file);
     free(settings->authorized_keys);
     free(settings->metrics_address);

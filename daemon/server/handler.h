@@ -1,4 +1,4 @@
-/* Admits a request as a job, answers it on the spot, or refuses it. */
+/* Takes each request: admits it as jobs, answers it, or refuses it. */
 #pragma once
 
 #include "net/request.h"
@@ -8,6 +8,7 @@
 typedef struct handler {
     const config *config;
     job_table *jobs;
+    clients *clients;
     registry *plugins;
     bool is_closing; /* the daemon is stopping */
 
@@ -18,7 +19,8 @@ typedef struct handler {
     TAILQ_HEAD(, waiter) waiters; /* for a scan to settle */
 } handler;
 
-void handler_init(handler *self, const config *settings, job_table *jobs, registry *plugins);
+void handler_init(handler *self, const config *settings, job_table *jobs, clients *connected,
+                  registry *plugins);
 void handler_release(handler *self);
 
 void handler_take(handler *self, const incoming *message);

@@ -58,7 +58,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return queued;
 }
 
-static void run(metrics *self)
+static void serve_requests(metrics *self)
 {
     timers *clock = &self->loop->timers;
     MHD_UNSIGNED_LONG_LONG milliseconds;
@@ -70,12 +70,12 @@ static void run(metrics *self)
 
 static void on_ready(source *ready)
 {
-    run(OWNER(ready, metrics, source));
+    serve_requests(OWNER(ready, metrics, source));
 }
 
 static void on_timer(timer *fired)
 {
-    run(OWNER(fired, metrics, timer));
+    serve_requests(OWNER(fired, metrics, timer));
 }
 
 static struct addrinfo *resolve(const char *address, error_text *why)

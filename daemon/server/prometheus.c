@@ -26,7 +26,7 @@ static void write_jobs(FILE *out, const stats_reply *stats)
         uint64_t counts[STATUS_COUNT] = {0};
         for (size_t j = 0; j < plugin->n_jobs; j++)
             counts[plugin->jobs[j]->status] = plugin->jobs[j]->count;
-        for (int status = STATUS(OK); status < STATUS_COUNT; status++)
+        for (int status = STATUS(OK); status <= STATUS(INTERNAL); status++)
             if (status != STATUS(IN_PROGRESS))
                 fprintf(out, "puzzled_jobs_total{plugin=\"%s\",status=\"%s\"} %" PRIu64 "\n",
                         plugin->name, status_name(status), counts[status]);
@@ -37,7 +37,9 @@ static void write_by_plugin(FILE *out, const stats_reply *stats)
 {
     static const char *const metrics[][3] = {
         {"waiting_jobs", "gauge", "Jobs in the queue."},
-        {"running_jobs", "gauge", "Jobs that workers hold."},
+        {"running_jobs", "gauge", "Jobs that have a core."},
+        {"paused_jobs", "gauge", "Jobs that have started, and wait for a core."},
+        {"pauses_total", "counter", "Times that a job was paused."},
         {"workers", "gauge", "Worker processes."},
         {"worker_restarts_total", "counter", "Workers that crashed, exited or had to be killed."},
         {"reloads_total", "counter", "Versions that replaced an earlier one."},
@@ -46,8 +48,9 @@ static void write_by_plugin(FILE *out, const stats_reply *stats)
         declare(out, metrics[m][0], metrics[m][1], metrics[m][2]);
         for (size_t i = 0; i < stats->n_plugins; i++) {
             const wire_plugin_stats *plugin = stats->plugins[i];
-            const uint64_t values[] = {plugin->waiting_jobs, plugin->running_jobs, plugin->workers,
-                                       plugin->worker_restarts, plugin->reloads};
+            const uint64_t values[] = {
+                plugin->waiting_jobs, plugin->running_jobs,    plugin->paused_jobs, plugin->pauses,
+                plugin->workers,      plugin->worker_restarts, plugin->reloads};
             if (*plugin->name)
                 fprintf(out, "puzzled_%s{plugin=\"%s\"} %" PRIu64 "\n", metrics[m][0], plugin->name,
                         values[m]);
@@ -98,6 +101,11 @@ void prometheus_write(FILE *out, const stats_reply *stats)
                  "Final replies whose client had left or did not read.", stats->dropped_replies);
     write_single(out, "stalled_clients_total", "counter",
                  "Clients that were discarded for not reading.", stats->stalled_clients);
+    write_single(out, "killed_jobs_total", "counter", "Jobs that a kill request stopped.",
+                 stats->killed_jobs);
+    write_single(out, "refused_connections_total", "counter",
+                 "Connections that were closed for lack of descriptors.",
+                 stats->refused_connections);
     write_single(out, "refused_files_total", "counter", "Plugin files that were refused.",
                  stats->refused_files);
     write_single(out, "dropped_log_lines_total", "counter",

@@ -3,6 +3,7 @@
 #include "server/server.h"
 
 #include "base/alloc.h"
+#include "pool/dispatch.h"
 #include "server/handler.h"
 #include "server/metrics.h"
 
@@ -14,9 +15,10 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-/* So much is read in one turn, and then workers, timers and replies have theirs. With much more, a
- * client's whole window would travel as one lump, and all but one process would be waiting. */
-enum { TURN_MESSAGES = 64, TURN_BYTES = 4 << 20 };
+/* So many messages are read in one turn, and then workers, timers and replies have theirs. With
+ * many more, a client's whole window would travel as one lump, and all but one process would be
+ * waiting. Their size is no reason to stop: what is left unread piles up in libzmq, uncounted. */
+enum { TURN_MESSAGES = 64 };
 
 /* Closing a connection while requests are still arriving resets it, and can lose the last replies.
  * So the daemon goes on refusing until its clients have been quiet for a moment. */
@@ -47,6 +49,7 @@ typedef struct server {
     router *router;
     metrics *metrics;
     job_table jobs;
+    clients clients;
     registry plugins;
     handler handler;
 } server;
@@ -67,7 +70,7 @@ static void become_ready(server *self)
 static void begin_draining(server *self)
 {
     self->phase = DRAINING;
-    log_info("stopping; %zu jobs have up to %g s to finish", self->jobs.by_id.count,
+    log_info("stopping; %zu jobs have up to %g s to finish", self->jobs.unfinished,
              in_seconds(self->config->grace));
     metrics_set_trouble(self->metrics, "stopping");
     sd_notify(false, "STOPPING=1");
@@ -92,9 +95,9 @@ static void on_phase_end(timer *phase_end)
         return;
     }
     self->phase = CUTTING;
-    if (self->jobs.by_id.count > 0)
-        log_warning("the grace is over (--grace); ending %zu jobs", self->jobs.by_id.count);
-    job_table_stop_all(&self->jobs, STATUS(SHUTTING_DOWN));
+    if (self->jobs.unfinished > 0)
+        log_warning("the grace is over (--grace); ending %zu jobs", self->jobs.unfinished);
+    job_table_stop_all(&self->jobs, STOP_SHUTDOWN);
 }
 
 static bool has_finished_leaving(server *self)
@@ -102,17 +105,17 @@ static bool has_finished_leaving(server *self)
     nanos quiet_at = self->last_request + LAST_QUIET;
     if (self->loop.timers.now < quiet_at)
         timers_set(&self->loop.timers, &self->quiet, quiet_at);
-    return self->loop.timers.now >= quiet_at && self->jobs.clients.admission.all.replies == 0 &&
+    return self->loop.timers.now >= quiet_at && self->clients.admission.all.replies == 0 &&
            !registry_has_workers(&self->plugins);
 }
 
 /* Returns whether the phase changed. */
 static bool advance(server *self)
 {
-    usage held = self->jobs.clients.admission.all;
+    usage held = self->clients.admission.all;
     if (self->phase == STARTING && registry_has_settled(&self->plugins, 1))
         become_ready(self);
-    else if (held.jobs == 0 &&
+    else if (held.jobs == 0 && self->jobs.unfinished == 0 &&
              (self->phase == CUTTING || (self->phase == DRAINING && held.replies == 0)))
         begin_leaving(self);
     else if (self->phase == LEAVING && has_finished_leaving(self))
@@ -143,7 +146,7 @@ static void on_signal(source *signals)
 static void on_trim(timer *trim)
 {
     server *self = OWNER(trim, server, trim);
-    if (self->loop.timers.now - self->last_request < TRIM_AFTER || self->jobs.by_id.count > 0)
+    if (self->loop.timers.now - self->last_request < TRIM_AFTER || self->jobs.unfinished > 0)
         set_timer(self, trim, TRIM_AFTER);
     else
         malloc_trim(0);
@@ -151,12 +154,14 @@ static void on_trim(timer *trim)
 
 static void receive(server *self)
 {
-    incoming message;
-    size_t count = 0, bytes = 0;
-    for (; count < TURN_MESSAGES && bytes < TURN_BYTES && router_receive(self->router, &message);
-         count++) {
-        handler_take(&self->handler, &message);
-        bytes += message.size;
+    size_t count = 0;
+    for (; count < TURN_MESSAGES; count++) {
+        incoming message;
+        receipt outcome = router_receive(self->router, &message);
+        if (outcome == RECEIVED_NOTHING)
+            break;
+        if (outcome == RECEIVED)
+            handler_take(&self->handler, &message);
     }
     if (count == 0)
         return;
@@ -169,11 +174,12 @@ static void turn(server *self)
 {
     loop_wait(&self->loop, !router_has_input(self->router));
     receive(self);
-    /* Sending replies can unpause a client, or show that it has left. */
+    /* Sending replies can let a client's jobs start again, or show that it has left. */
     do {
         registry_tend(&self->plugins);
         handler_tend(&self->handler);
-    } while (clients_flush(&self->jobs.clients) || advance(self));
+        dispatch(&self->jobs.scheduler);
+    } while (clients_flush(&self->clients) || advance(self));
 }
 
 static sigset_t stop_signals(void)
@@ -205,7 +211,7 @@ static bool open_sockets(server *self, error_text *why)
     if (metrics_address &&
         !(self->metrics = metrics_new(metrics_address, &self->loop, &self->handler.sources, why)))
         return false;
-    return (self->router = router_new(self->config, &self->loop, why)) != NULL;
+    return (self->router = router_new(self->config, &self->loop, &self->clients, why)) != NULL;
 }
 
 static void exit_at_once(int signal_number)
@@ -227,26 +233,28 @@ static void send_last_replies(server *self)
 static void serve(server *self)
 {
     const config *settings = self->config;
-    job_table_init(&self->jobs, &self->loop.timers, router_transport(self->router),
-                   settings->max_queue, settings->client_stall);
-    registry_init(&self->plugins, settings, &self->loop);
-    handler_init(&self->handler, settings, &self->jobs, &self->plugins);
+    job_table_init(&self->jobs, &self->loop.timers,
+                   settings->cores ? settings->cores : SCHEDULER_ANY_CORES, settings->max_paused);
+    clients_init(&self->clients, &self->loop.timers, router_transport(self->router),
+                 settings->max_queue, settings->client_stall);
+    registry_init(&self->plugins, settings, &self->loop, &self->jobs.scheduler);
+    handler_init(&self->handler, settings, &self->jobs, &self->clients, &self->plugins);
     set_timer(self, &self->quiet, 0);
 
     while (self->phase != STOPPED && !self->is_hurried)
         turn(self);
 
-    registry_release(&self->plugins);
     if (self->is_hurried) {
         router_destroy(self->router, 0);
         log_warning("a second signal: stopped at once, with %zu jobs unanswered",
-                    self->jobs.by_id.count);
+                    self->jobs.unfinished);
         log_drain();
         _exit(EXIT_FAILURE);
     }
+    registry_release(&self->plugins);
     send_last_replies(self);
     handler_release(&self->handler);
-    job_table_release(&self->jobs);
+    clients_release(&self->clients);
     log_info("stopped");
 }
 

@@ -1,6 +1,7 @@
 #include "server/stats.h"
 
 #include "base/alloc.h"
+#include "net/descriptors.h"
 
 typedef Puzzled__V1__StatsReply stats_reply;
 typedef Puzzled__V1__PluginStats wire_plugin_stats;
@@ -30,6 +31,7 @@ static wire_plugin_stats *describe_stats(entry *to, const plugin_stats *from)
     stats->name = (char *)from->plugin;
     stats->worker_restarts = from->worker_restarts;
     stats->reloads = from->reloads;
+    stats->pauses = from->pauses;
     stats->queue_time = describe_histogram(&to->queue_time, &from->queue_time);
     stats->solve_time = describe_histogram(&to->solve_time, &from->solve_time);
     stats->jobs = to->count_list;
@@ -46,10 +48,13 @@ static wire_plugin_stats *describe_stats(entry *to, const plugin_stats *from)
 
 static wire_plugin_stats *describe_pool(entry *to, const pool *from)
 {
-    wire_plugin_stats *stats = describe_stats(to, &from->stats);
+    wire_plugin_stats *stats = describe_stats(to, &from->queue.stats);
     pool_census census = pool_count(from);
-    stats->waiting_jobs = from->queue.length;
-    stats->running_jobs = census.held_jobs;
+    /* Of the jobs that a worker holds, one has started at most. */
+    stats->running_jobs = from->queue.running;
+    stats->paused_jobs = from->queue.paused;
+    stats->waiting_jobs =
+        from->queue.waiting + census.held_jobs - stats->running_jobs - stats->paused_jobs;
     stats->workers = (uint32_t)census.all;
     return stats;
 }
@@ -64,13 +69,15 @@ stats_reply *stats_new(const stats_sources *from)
         must(malloc(sizeof *self + most * (sizeof(entry) + sizeof(wire_plugin_stats *))));
     entry *entries = (entry *)(self + 1);
 
-    const clients *all = &from->jobs->clients;
+    const clients *all = from->clients;
     puzzled__v1__stats_reply__init(self);
     self->uptime_ms = (uint64_t)(all->timers->now - from->started) / MILLISECOND;
     self->active_clients = clients_count_active(all);
     self->queue_bytes = usage_total(all->admission.all);
     self->dropped_replies = all->dropped_replies;
     self->stalled_clients = all->stalled;
+    self->refused_connections = descriptors_refusals();
+    self->killed_jobs = from->jobs->killed;
     self->dropped_log_lines = log_dropped_lines();
     self->refused_files = from->plugins->past_refusals;
 

@@ -1,11 +1,12 @@
 /* The daemon's figures at one moment, for the stats call and for the metrics page. */
 #pragma once
 
-#include "jobs/job_table.h"
+#include "client/client.h"
 #include "registry/registry.h"
 
 typedef struct stats_sources {
     const job_table *jobs;
+    const clients *clients;
     const registry *plugins;
     const plugin_stats *nameless; /* requests that were refused before they named a plugin */
     nanos started;

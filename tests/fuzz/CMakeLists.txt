@@ -11,6 +11,11 @@ function(puzzled_add_fuzz_target name)
   set_tests_properties(fuzz.${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
+puzzled_add_fuzz_target(frames puzzled_daemon)
+foreach(name zmq_msg_recv zmq_msg_more zmq_msg_get zmq_msg_send zmq_send monitor_is_open
+             registry_find registry_has_settled)
+  target_link_options(fuzz_frames PRIVATE LINKER:--wrap=${name})
+endforeach()
 puzzled_add_fuzz_target(request puzzled_daemon)
 puzzled_add_fuzz_target(channel puzzled_daemon)
 puzzled_add_fuzz_target(jetpack jetpack_objects test_support)

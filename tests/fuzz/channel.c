@@ -3,9 +3,8 @@
  * job must end or go back to its queue exactly once, and every reply must be fit to send. */
 #include "base/alloc.h"
 #include "base/log.h"
-#include "base/unpack.h"
-#include "jobs/ending.h"
-#include "jobs/job_table.h"
+#include "client/submission.h"
+#include "common/unpack.h"
 #include "pool/chunk.h"
 #include "pool/version.h"
 
@@ -28,8 +27,8 @@ typedef struct scene {
     timers clock;
     job_table jobs;
     queue queue;
-    plugin_stats stats;
-    timer holder;
+    clients clients;
+    timer wake;
     chunk chunk;
     channel_control control;
     unsigned finals[JOBS];
@@ -38,13 +37,10 @@ typedef struct scene {
 /* Unpacks a reply as strictly as a request, which holds every string in it to UTF-8. */
 static send_outcome take_reply(void *context, const outgoing *message)
 {
-    static unpacker *memory;
-    if (!memory)
-        memory = unpacker_new();
+    static unpacker memory;
     ProtobufCMessage *unpacked;
-    error_text why;
-    REQUIRE(unpack(memory, &puzzled__v1__reply__descriptor, message->body, message->size, &unpacked,
-                   &why) == UNPACKED);
+    REQUIRE(unpack(&memory, &puzzled__v1__reply__descriptor, message->body, message->size,
+                   (unpack_limits){1024, 1 << 20}, &unpacked) == UNPACKED);
 
     const wire_reply *reply = (const wire_reply *)unpacked;
     REQUIRE(reply->id < JOBS && reply->status >= STATUS(OK) && reply->status <= STATUS(INTERNAL));
@@ -65,67 +61,71 @@ static send_outcome take_reply(void *context, const outgoing *message)
 
 static void hand_out_jobs(scene *self, uint8_t stopping)
 {
-    uint8_t storage[8];
-    envelope from = envelope_append(storage, 0, (envelope_frame){(const uint8_t *)"a", 1});
-    job_input parts = {.want_progress = true};
+    caller from = {clients_add(&self->clients, (wire_bytes){0}, &(peer){.is_open = true})};
+    job_spec spec = {&self->queue, PRIORITY_NORMAL, 10 * SECOND,
+                     .tag = "",    .count = 1,      .input.want_progress = true};
     error_text why;
-    for (uint64_t id = 0; id < JOBS; id++) {
-        job_spec form = {clients_get(&self->jobs.clients, from), from, id, SECOND, &parts};
-        REQUIRE(job_table_admit(&self->jobs, &form, &self->queue, &self->stats, &why) ==
-                STATUS(OK));
-    }
-    self->chunk.first = JOBS; /* as if the last chunk had been quick */
-    chunk_fill(&self->chunk);
+    for (from.id = 0; from.id < JOBS; from.id++)
+        REQUIRE(submit_job(&self->jobs, &from, &spec, &why) == STATUS(OK));
+    lane *own = queue_any(&self->queue)->group->lane;
+    own->pace = 1; /* as if its last jobs had been quick */
+    chunk_begin(&self->chunk, own, self->clock.now);
     REQUIRE(self->chunk.end == JOBS);
-    for (uint64_t id = 0; id < JOBS; id++)
-        if (stopping >> id & 1)
-            job_table_cancel(&self->jobs, from, id);
+    for (from.id = 0; from.id < JOBS; from.id++)
+        if (stopping >> from.id & 1)
+            submissions_cancel(&from, NULL, 0);
 }
 
 /* As pool/worker.c does, up to the worker's death. */
 static void keep_watch(scene *self, const script *acts)
 {
-    bool sound = true;
-    for (size_t i = 0; sound && i < sizeof acts->looks / sizeof *acts->looks; i++) {
+    chunk_state state = CHUNK_GOES_ON;
+    for (size_t i = 0; state == CHUNK_GOES_ON && i < sizeof acts->looks / sizeof *acts->looks;
+         i++) {
         self->control.claimed = (uint32_t)acts->looks[i].claimed;
         self->control.published = (uint32_t)acts->looks[i].published;
-        sound = chunk_settle(&self->chunk, "1.0");
-        REQUIRE(self->chunk.end - self->chunk.first <= 1);
         self->control.progress.serial += acts->progress_serial;
-        chunk_relay_progress(&self->chunk);
+        timers_advance(&self->clock, self->clock.now + 200 * MILLISECOND);
+        nanos next;
+        error_text why;
+        state = chunk_look(&self->chunk, self->clock.now, &next, &why);
+        REQUIRE(chunk_count(&self->chunk) <= 1);
     }
-    if (chunk_running(&self->chunk))
-        job_fail(chunk_take_running(&self->chunk), STATUS(PLUGIN_FAILED), "the worker died");
+    job *running = state == CHUNK_GOES_ON ? chunk_salvage(&self->chunk, self->clock.now) : NULL;
+    if (running)
+        job_fail(running, STATUS(PLUGIN_FAILED), "the worker died");
+    chunk_end(&self->chunk);
 }
 
 static void require_each_job_once(scene *self)
 {
-    clients_flush(&self->jobs.clients);
-    REQUIRE(self->queue.length == self->jobs.by_id.count);
-    uint64_t least_id = 0;
-    for (job *returned; (returned = queue_peek(&self->queue));) {
-        REQUIRE(returned->state == JOB_WAITING && returned->id >= least_id);
-        least_id = returned->id + 1;
-        job_stop(returned, STATUS(SHUTTING_DOWN));
+    clients_flush(&self->clients);
+    REQUIRE(self->queue.waiting == self->jobs.unfinished && self->queue.running == 0);
+    uint64_t last_number = 0;
+    for (job *returned; (returned = queue_any(&self->queue));) {
+        REQUIRE(returned->state == JOB_WAITING && job_number(returned) > last_number);
+        last_number = job_number(returned);
+        job_stop(returned, STOP_SHUTDOWN);
     }
-    clients_flush(&self->jobs.clients);
+    clients_flush(&self->clients);
     for (size_t id = 0; id < JOBS; id++)
         REQUIRE(self->finals[id] == 1);
-    REQUIRE(usage_total(self->jobs.clients.admission.all) == 0);
+    REQUIRE(usage_total(self->clients.admission.all) == 0);
 }
 
 static void run_chunk(const script *acts, const char *reports, size_t size)
 {
     static _Alignas(job_record) char records[JOBS * 256];
     static scene self;
-    self = (scene){.chunk = {.queue = &self.queue, .wake_holder = &self.holder}};
+    self = (scene){.chunk = {.run.wake = &self.wake, .plugin_version = "1.0"}};
     self.chunk.channel = (channel){.terms.max_answer = MAX_ANSWER,
                                    .control = &self.control,
                                    .records = records,
                                    .reports = (char *)reports,
                                    .reports_size = size};
-    queue_init(&self.queue);
-    job_table_init(&self.jobs, &self.clock, (transport){take_reply, &self}, 1 << 20, SECOND);
+    job_table_init(&self.jobs, &self.clock, 1, 0);
+    queue_init(&self.queue, "a", &self.jobs.scheduler);
+    clients_init(&self.clients, &self.clock, (transport){take_reply, &self}, 1 << 20, SECOND);
 
     hand_out_jobs(&self, acts->stopping);
     memset(&self.control.progress.note, 0xe2, sizeof self.control.progress.note); /* no NUL */
@@ -133,7 +133,7 @@ static void run_chunk(const script *acts, const char *reports, size_t size)
     keep_watch(&self, acts);
     require_each_job_once(&self);
 
-    job_table_release(&self.jobs);
+    clients_release(&self.clients);
     timers_release(&self.clock);
 }
 

@@ -6,7 +6,7 @@
 
 #include "require.h"
 
-static const config limits = {.max_request = 2000, .timeout = SECOND, .max_timeout = 60 * SECOND};
+static const plugin_limits limits = {.timeout = SECOND, .max_timeout = 60 * SECOND};
 
 static const char *require_string(const char *at, const char *expected)
 {
@@ -21,10 +21,10 @@ static void require_input(const char *input, const void *expected, size_t size)
     REQUIRE(memcmp(input + size, padding, sizeof padding) == 0);
 }
 
-static void require_order(const job_input *parts)
+static void require_record(const job_input *parts, size_t request_size)
 {
     REQUIRE(parts->option_count <= JOB_MAX_OPTIONS);
-    REQUIRE(job_record_size(parts) <= limits.max_request + JOB_MAX_STRINGS);
+    REQUIRE(job_record_size(parts) <= request_size + JOB_MAX_STRINGS);
     job_record *written = must(malloc(job_record_size(parts)));
     job_record_write(written, parts);
 
@@ -40,24 +40,22 @@ static void require_order(const job_input *parts)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static unpacker *memory;
-    if (!memory)
-        memory = unpacker_new();
-
+    static unpacker memory;
     request asked;
     error_text why = {""};
-    wire_status status = request_read(&asked, memory, &limits, data, size, &why);
+    wire_status status = request_read(&asked, &memory, (wire_bytes){data, size}, &why);
     if (status != STATUS(OK)) {
-        REQUIRE(status == STATUS(BAD_REQUEST) || status == STATUS(TOO_LARGE));
+        REQUIRE(status == STATUS(BAD_REQUEST) || status == STATUS(TOO_LARGE) ||
+                status == STATUS(UNSUPPORTED));
         REQUIRE(*why.chars && is_text(why.chars));
     } else if (asked.plugin) {
-        REQUIRE(is_text(asked.plugin));
-        REQUIRE(asked.timeout > 0 && asked.timeout <= limits.max_timeout);
-        require_order(&asked.parts);
+        REQUIRE(is_text(asked.plugin) && is_text(asked.spec.tag) && asked.spec.count > 0);
+        if (request_set_timeouts(&asked, &limits, &limits, &why))
+            REQUIRE(asked.spec.timeout > 0 && asked.spec.timeout <= limits.max_timeout);
+        require_record(&asked.spec.input, size);
     } else {
         /* The handler follows this pointer, which every call shares. */
         REQUIRE(asked.message->call_case >= CALL(CANCEL) && asked.message->cancel);
     }
-    unpacker_clear(memory);
     return 0;
 }

@@ -14,7 +14,8 @@ from faults import (
 
 @pytest.fixture
 def one_worker(start_daemon):
-    return start_daemon(*WITH_FAULTY, "--workers", 1, "--grace", 0)
+    """Without pauses, so that a job that runs keeps the others waiting."""
+    return start_daemon(*WITH_FAULTY, "--workers", 1, "--max-paused", 0, "--grace", 0)
 
 
 def warm_up(dealer):
@@ -148,25 +149,8 @@ def test_a_lone_clients_job_overtakes_anothers_backlog(one_worker):
     assert_nothing_more(hog)
     job = lone.submit("faulty", "echo", timeout_ms=LONG_MS)
     assert_nothing_more(lone)
-    for ahead in backlog[:2]:  # the one that runs, and the one whose turn came first
-        cancel(hog, ahead)
+    cancel(hog, backlog[0])
     assert status(lone.reply_to(job)) == "ok"
-
-
-def test_clients_take_turns(one_worker):
-    gatekeeper = one_worker.connect()
-    gate = start_running(gatekeeper, "patient")
-    queued = {}
-    for name in "abc":
-        dealer = one_worker.connect()
-        queued[dealer] = [dealer.submit("faulty", f"print turn {name}") for _ in range(20)]
-        assert_nothing_more(dealer)
-    cancel(gatekeeper, gate)
-    for dealer, jobs in queued.items():
-        finals(dealer, jobs)
-    one_worker.close()
-    lines = one_worker.log().splitlines()
-    assert "".join(line[-1] for line in lines if ": turn " in line) == "abc" * 20
 
 
 def report(what, seconds):

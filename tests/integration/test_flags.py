@@ -14,6 +14,9 @@ BAD_SIZES = [*NOT_NUMBERS, "0", "1023", "1.2.3M", "2000G"]
 BAD_SECONDS = [*NOT_NUMBERS, "0", "0.0001", "5000000"]
 BAD_VALUES = {
     "--workers": [*NOT_NUMBERS, "0", "1.5", "4097"],
+    "--cores": [*NOT_NUMBERS, "0", "1.5", "4097"],
+    "--max-paused": [*NOT_NUMBERS, "1.5", "4097"],
+    "--admin": ["", "ops.key", "keys/ops"],
     "--worker-memory": BAD_SIZES,
     "--max-queue": BAD_SIZES,
     "--max-request": [*BAD_SIZES, "2G"],

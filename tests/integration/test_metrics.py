@@ -41,7 +41,7 @@ def scrape(daemon):
 
 
 def test_the_counters_agree_with_what_was_sent_and_promtool_accepts_them(start_daemon):
-    daemon = start_daemon(*WITH_FAULTY, *METRICS, "--workers", 1)
+    daemon = start_daemon(*WITH_FAULTY, *METRICS, "--workers", 1, "--max-paused", 0)
     dealer = daemon.connect()
     commands = ["echo"] * 40 + ["sleep 40"] + ["nonsense"] * 5 + ["abort"] * 3 + ["bad-text"] * 2
     ids = [dealer.submit("faulty", command) for command in commands]
@@ -74,7 +74,7 @@ def test_the_counters_agree_with_what_was_sent_and_promtool_accepts_them(start_d
 
 
 def test_the_gauges_follow_the_queue_and_a_client_that_leaves(start_daemon):
-    daemon = start_daemon(*WITH_FAULTY, *METRICS, "--workers", 1)
+    daemon = start_daemon(*WITH_FAULTY, *METRICS, "--workers", 1, "--max-paused", 0)
     dealer = daemon.connect()
     start_running(dealer, "patient")
     for _ in range(10):
@@ -187,7 +187,7 @@ def test_one_log_line_says_why_a_job_failed(start_daemon):
     dealer = daemon.connect()
     replies = [dealer.solve("faulty", command) for command in ("echo", "segfault", "nonsense")]
     daemon.close()
-    assert re.findall(r"Z (\w+): faulty: job (\d+): (.*)", daemon.log()) == [
+    assert re.findall(r"Z (\w+): faulty: job (\d+): (.*) client=", daemon.log()) == [
         ("warning", "2", f"plugin_failed: {replies[1].message}"),
         ("info", "3", f"invalid_input: {replies[2].message}"),
     ]

@@ -139,7 +139,7 @@ def cap_memory():
 def test_ten_times_the_queue_limit_gets_busy_in_bounded_memory(start_daemon, client_count):
     limit = scaled(64 * MIB)
     daemon = start_daemon(*WITH_FAULTY, "--max-queue", limit, "--workers", 1, "--timeout", 600,
-                          preexec_fn=None if SANITIZED else cap_memory)
+                          "--max-paused", 0, preexec_fn=None if SANITIZED else cap_memory)
     gatekeeper, watcher = daemon.connect(), Watcher(daemon)
     gate = start_running(gatekeeper, "await /nonexistent")
     each = 10 * limit // 10_000 // client_count

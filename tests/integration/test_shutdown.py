@@ -22,7 +22,7 @@ def begin_stopping(daemon, number=signal.SIGTERM):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_stop_refuses_new_jobs_and_finishes_the_accepted_ones(start_daemon, tmp_path, number):
-    daemon = start_daemon(*WITH_FAULTY, "--workers", 1, "--grace", 600)
+    daemon = start_daemon(*WITH_FAULTY, "--workers", 1, "--max-paused", 0, "--grace", 600)
     dealer, latecomer = daemon.connect(), daemon.connect()
     accepted = [start_running(dealer, f"await {tmp_path}/go")]
     accepted += [dealer.submit("faulty", "echo", timeout_ms=LONG_MS) for _ in range(2000)]
@@ -58,7 +58,7 @@ def test_a_stop_under_load_loses_no_accepted_job(start_daemon):
                 daemon.process.terminate()
     assert daemon.process.wait(PATIENCE) == 0
 
-    accepted = re.findall(r"faulty: job (\d+): (.*)", daemon.log())
+    accepted = re.findall(r"faulty: job (\d+): (\w+)", daemon.log())
     while counts["ok"] < len(accepted):
         take()
     assert {ending for _, ending in accepted} == {"ok"} and counts.keys() <= {"ok", "shutting_down"}

@@ -8,8 +8,7 @@ struct stage stage;
 static send_outcome send_reply(void *context, const outgoing *message)
 {
     (void)context;
-    envelope to = message->to;
-    uint8_t name = envelope_pop(&to).bytes[0];
+    uint8_t name = message->routing_id.data[0];
     if (stage.line[name] != SEND_DONE)
         return stage.line[name];
     wire_reply *reply = puzzled__v1__reply__unpack(NULL, message->size, message->body);
@@ -19,52 +18,58 @@ static send_outcome send_reply(void *context, const outgoing *message)
     return SEND_DONE;
 }
 
-static void on_holder(timer *holder)
+static void on_wake(timer *wake)
 {
-    (void)holder;
-    stage.holder_wakes++;
+    (void)wake;
+    stage.wakes++;
 }
 
 void stage_open(void)
 {
-    stage.holder.fire = on_holder;
-    queue_init(&stage.queue);
-    job_table_init(&stage.jobs, &stage.clock, (transport){send_reply, NULL}, STAGE_MAX_QUEUE,
-                   STAGE_MAX_STALL);
+    stage.wake.fire = on_wake;
+    stage.worker.wake = &stage.wake;
+    job_table_init(&stage.jobs, &stage.clock, 1, 0);
+    queue_init(&stage.queue, "stage", &stage.jobs.scheduler);
+    stage.queue.max_running = stage.queue.idle_workers = 1;
+    clients_init(&stage.clients, &stage.clock, (transport){send_reply, NULL}, STAGE_MAX_QUEUE,
+                 STAGE_MAX_STALL);
 }
 
 void stage_close(void)
 {
-    job_table_stop_all(&stage.jobs, STATUS(SHUTTING_DOWN));
+    job_table_stop_all(&stage.jobs, STOP_SHUTDOWN);
     stage_read_all();
-    job_table_release(&stage.jobs);
+    clients_release(&stage.clients);
     timers_release(&stage.clock);
 }
 
-envelope stage_envelope(char client_name)
+caller stage_caller(char client_name, uint64_t id)
 {
-    static uint8_t storage[8];
-    return envelope_append(storage, 0, (envelope_frame){(const uint8_t *)&client_name, 1});
+    wire_bytes routing_id = {(const uint8_t *)&client_name, 1};
+    client *known = clients_find(&stage.clients, routing_id);
+    peer who = {.fd = client_name, .is_open = true, .name = {client_name}};
+    return (caller){known ? known : clients_add(&stage.clients, routing_id, &who), .id = id};
 }
 
 wire_status stage_submit(char client_name, uint64_t id, size_t size, nanos timeout)
 {
     static const char zeros[2 * STAGE_MAX_QUEUE];
-    envelope from = stage_envelope(client_name);
-    job_input parts = {.puzzle = zeros, .puzzle_size = size};
-    job_spec form = {clients_get(&stage.jobs.clients, from), from, id, timeout, &parts};
+    caller from = stage_caller(client_name, id);
+    job_spec spec = {&stage.queue, PRIORITY_NORMAL,
+                     timeout,      .tag = "",
+                     .count = 1,   .input = {.puzzle = zeros, .puzzle_size = size}};
     error_text why;
-    return job_table_admit(&stage.jobs, &form, &stage.queue, &stage.stats, &why);
+    return submit_job(&stage.jobs, &from, &spec, &why);
 }
 
-job *stage_pop(void)
+job *stage_start(void)
 {
-    job *next = queue_peek(&stage.queue);
-    if (next) {
-        queue_pop(&stage.queue, next);
-        next->wake_holder = &stage.holder;
-    }
-    return next;
+    decision next;
+    job *started = NULL;
+    scheduler_begin_round(&stage.jobs.scheduler);
+    if (scheduler_decide(&stage.jobs.scheduler, &next))
+        run_begin(&stage.worker, next.start, &started, 1, 0);
+    return started;
 }
 
 void stage_finish(job *done, size_t size)
@@ -72,6 +77,7 @@ void stage_finish(job *done, size_t size)
     char *message = calloc(size + 1, 1);
     wire_reply reply = reply_saying(STATUS(OK), memset(message, 'x', size));
     job_end(done, &reply);
+    run_end(&stage.worker);
     free(message);
 }
 
@@ -79,11 +85,11 @@ void stage_pass(nanos span)
 {
     nanos end = stage.clock.now + span;
     do {
-        clients_flush(&stage.jobs.clients);
+        clients_flush(&stage.clients);
         nanos next = timers_next(&stage.clock);
         timers_advance(&stage.clock, next < end ? next : end);
     } while (stage.clock.now < end);
-    clients_flush(&stage.jobs.clients);
+    clients_flush(&stage.clients);
 }
 
 void stage_read_all(void)

@@ -1,9 +1,8 @@
 /* The daemon's jobs and clients without sockets, processes or a real clock. A client is named by
- * one letter. */
+ * one letter, which is also its descriptor. */
 #pragma once
 
-#include "jobs/ending.h"
-#include "jobs/job_table.h"
+#include "client/submission.h"
 
 enum { STAGE_MAX_QUEUE = 400 * 1000, STAGE_MAX_SENT = 64 };
 #define STAGE_MAX_STALL (60 * SECOND)
@@ -19,10 +18,11 @@ typedef struct sent_reply {
 extern struct stage {
     timers clock;
     job_table jobs;
+    clients clients;
     queue queue;
-    plugin_stats stats;
-    timer holder;
-    int holder_wakes;
+    run worker;
+    timer wake;
+    int wakes;
 
     send_outcome line[128]; /* what a send to each client comes to */
     sent_reply sent[STAGE_MAX_SENT];
@@ -32,13 +32,14 @@ extern struct stage {
 void stage_open(void);
 void stage_close(void);
 
-envelope stage_envelope(char client_name);
+/* Connects the client if it is not connected. */
+caller stage_caller(char client_name, uint64_t id);
 wire_status stage_submit(char client_name, uint64_t id, size_t size, nanos timeout);
 
 /* Hands the next job to an imaginary worker. NULL if none may start. */
-job *stage_pop(void);
+job *stage_start(void);
 
-/* Ends a job with OK and a reply of about `size` bytes. */
+/* Ends that job with OK and a reply of about `size` bytes. */
 void stage_finish(job *done, size_t size);
 
 /* Lets time pass in small steps, flushing replies as the daemon's loop does. */

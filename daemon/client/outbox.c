@@ -1,4 +1,4 @@
-#include "jobs/outbox.h"
+#include "client/outbox.h"
 
 #include <stdlib.h>
 
@@ -34,16 +34,21 @@ void outbox_init(outbox *self)
     STAILQ_INIT(&self->replies);
 }
 
-bool outbox_put(outbox *self, envelope to, const wire_reply *reply, reply_kind kind)
+bool outbox_put(outbox *self, envelope to, const wire_reply *reply, wire_bytes more,
+                reply_kind kind)
 {
-    size_t body_size = puzzled__v1__reply__get_packed_size(reply);
+    size_t body_size = puzzled__v1__reply__get_packed_size(reply) + more.size;
     queued_reply *packed = malloc(sizeof *packed + to.size + body_size);
     if (!packed)
         return false;
     packed->body_size = body_size;
     packed->envelope_size = (uint16_t)to.size;
     packed->kind = (uint8_t)kind;
-    puzzled__v1__reply__pack(reply, mempcpy(packed->bytes, to.bytes, to.size));
+    envelope_copy(to, packed->bytes);
+    uint8_t *end = packed->bytes + to.size;
+    end += puzzled__v1__reply__pack(reply, end);
+    if (more.size > 0)
+        memcpy(end, more.data, more.size);
 
     STAILQ_INSERT_TAIL(&self->replies, packed, next);
     count_in(self, packed);
@@ -75,10 +80,11 @@ static void release(void *body, void *loan)
     lender->lent -= bytes; /* last, since it may be all that keeps the lender alive */
 }
 
-static send_outcome send_first(outbox *self, const transport *via)
+static send_outcome send_first(outbox *self, const transport *via, wire_bytes routing_id)
 {
     queued_reply *first = take_first(self);
     outgoing message = {
+        .routing_id = routing_id,
         .to = {first->bytes, first->envelope_size},
         .body = first->bytes + first->envelope_size,
         .size = first->body_size,
@@ -101,11 +107,12 @@ static send_outcome send_first(outbox *self, const transport *via)
     return outcome;
 }
 
-send_outcome outbox_flush(outbox *self, const transport *via, size_t max_lent)
+send_outcome outbox_flush(outbox *self, const transport *via, wire_bytes routing_id,
+                          size_t max_lent)
 {
     send_outcome outcome = SEND_DONE;
     while (outcome == SEND_DONE && !STAILQ_EMPTY(&self->replies))
-        outcome = self->lent > max_lent ? SEND_FULL : send_first(self, via);
+        outcome = self->lent > max_lent ? SEND_FULL : send_first(self, via, routing_id);
     return outcome;
 }
 

@@ -2,7 +2,7 @@
  * and counts messages where the daemon must count bytes. */
 #pragma once
 
-#include "jobs/envelope.h"
+#include "client/envelope.h"
 #include "jobs/wire.h"
 
 #include <stdatomic.h>
@@ -11,6 +11,7 @@
 typedef enum { SEND_DONE, SEND_FULL, SEND_GONE } send_outcome;
 
 typedef struct outgoing {
+    wire_bytes routing_id;
     envelope to;
     void *body;
     size_t size;
@@ -38,11 +39,15 @@ typedef struct outbox {
 
 void outbox_init(outbox *self);
 
-/* Packs a reply. False if there is no memory for it. */
-bool outbox_put(outbox *self, envelope to, const wire_reply *reply, reply_kind kind);
+#define NO_MORE ((wire_bytes){0})
+
+/* Packs a reply, and appends `more` to it. False if there is no memory for that. */
+bool outbox_put(outbox *self, envelope to, const wire_reply *reply, wire_bytes more,
+                reply_kind kind);
 
 /* Sends replies in order, until the transport refuses one or holds `max_lent` bytes. */
-send_outcome outbox_flush(outbox *self, const transport *via, size_t max_lent);
+send_outcome outbox_flush(outbox *self, const transport *via, wire_bytes routing_id,
+                          size_t max_lent);
 
 /* Throws away what has not been sent. Returns how many final replies that was. */
 size_t outbox_discard(outbox *self);

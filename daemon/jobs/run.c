@@ -1,0 +1,165 @@
+#include "jobs/run.h"
+
+#include "jobs/scheduler.h"
+
+#include <sys/param.h>
+
+#define CHUNK_TIME (500 * MICROSECOND)
+
+static scheduler *scheduler_of(const run *self)
+{
+    return self->lane->queue->scheduler;
+}
+
+static nanos now(const run *self)
+{
+    return scheduler_of(self)->clock->now;
+}
+
+static void charge(lane *payer, nanos span, nanos at)
+{
+    for (int contest = 0; contest < CONTESTS; contest++)
+        share_charge(payer->shares[contest], span, at);
+}
+
+void run_charge(run *self)
+{
+    nanos span = now(self) - self->charged_until;
+    charge(self->lane, span, now(self));
+    self->job_time += span;
+    self->charged_until = now(self);
+}
+
+static void count_core(run *self, int change)
+{
+    for (int contest = 0; contest < CONTESTS; contest++)
+        self->lane->shares[contest]->cores += change;
+    self->lane->queue->running += change;
+    scheduler_of(self)->running_count += change;
+    scheduler_of(self)->low_count += self->lane->priority == PRIORITY_LOW ? change : 0;
+}
+
+static void take_core(run *self)
+{
+    self->since = self->charged_until = now(self);
+    count_core(self, 1);
+    TAILQ_INSERT_TAIL(&scheduler_of(self)->running, self, link);
+}
+
+static void leave_core(run *self)
+{
+    run_charge(self);
+    count_core(self, -1);
+    TAILQ_REMOVE(&scheduler_of(self)->running, self, link);
+}
+
+static void count_paused(run *self, int change)
+{
+    self->is_paused = change > 0;
+    self->lane->account->paused += change;
+    self->lane->queue->paused += change;
+    scheduler_of(self)->paused_count += change;
+    lane_update(self->lane);
+}
+
+void run_pause(run *self)
+{
+    leave_core(self);
+    self->since = now(self);
+    self->lane->queue->stats.pauses++;
+    /* The job that was paused last is the youngest, so its elders resume first. */
+    TAILQ_INSERT_HEAD(&self->lane->paused, self, link);
+    count_paused(self, 1);
+}
+
+void run_resume(run *self)
+{
+    TAILQ_REMOVE(&self->lane->paused, self, link);
+    count_paused(self, -1);
+    take_core(self);
+}
+
+void run_end(run *self)
+{
+    if (!self->lane)
+        return;
+    if (self->is_paused)
+        run_resume(self);
+    leave_core(self);
+    *self = (run){.wake = self->wake};
+}
+
+void run_follow(run *self, job *running)
+{
+    leave_core(self);
+    self->lane = running->group->lane;
+    self->job = running;
+    self->job_time = 0;
+    take_core(self);
+}
+
+nanos run_job_time(const run *self, nanos at)
+{
+    return self->job_time + (self->is_paused ? 0 : at - self->charged_until);
+}
+
+void run_note_duration(const job *done, nanos duration)
+{
+    lane *own = done->group->lane;
+    duration = MAX(1, MIN(duration, CHUNK_TIME));
+    own->pace = own->pace ? own->pace + (duration - own->pace) / 4 : duration;
+}
+
+/* What a chunk holds so far, and the room that it has left. */
+typedef struct filling {
+    job **jobs;
+    uint32_t count, most;
+    nanos time_left;
+    size_t bytes, max_bytes;
+} filling;
+
+static void take_from(run *self, lane *from, filling *chunk)
+{
+    nanos pace = from->pace ? from->pace : CHUNK_TIME;
+    for (job *next; chunk->count < chunk->most && (next = TAILQ_FIRST(&from->jobs));) {
+        /* A large job goes alone, so that it is not copied in only to be taken back. */
+        if (chunk->count > 0 &&
+            (pace > chunk->time_left || chunk->bytes + next->record->size > chunk->max_bytes))
+            break;
+        queue_remove(next);
+        next->state = JOB_HANDED;
+        next->run = self;
+        chunk->jobs[chunk->count++] = next;
+        chunk->bytes += next->record->size;
+        chunk->time_left -= pace;
+    }
+}
+
+/* A hundred clients with one quick job each would otherwise wake a worker a hundred times. A lane
+ * rides along only if all of its jobs fit, so one with a backlog waits for its own turn. */
+static void top_up(run *self, filling *chunk)
+{
+    for (lane *each = TAILQ_FIRST(&scheduler_of(self)->waiting), *next;
+         each && chunk->count < chunk->most && chunk->time_left > 0; each = next) {
+        next = TAILQ_NEXT(each, in_scheduler);
+        if (each->queue != self->lane->queue || each->priority != self->lane->priority ||
+            each->account->is_held || !TAILQ_EMPTY(&each->paused) || each->pace == 0 ||
+            each->pace * (nanos)each->length > chunk->time_left)
+            continue;
+        nanos before = chunk->time_left;
+        take_from(self, each, chunk);
+        charge(each, before - chunk->time_left, now(self));
+        charge(self->lane, chunk->time_left - before, now(self));
+    }
+}
+
+uint32_t run_begin(run *self, lane *from, job **jobs, uint32_t most, size_t max_bytes)
+{
+    self->lane = from;
+    take_core(self);
+    filling chunk = {.jobs = jobs, .most = most, .time_left = CHUNK_TIME, .max_bytes = max_bytes};
+    take_from(self, from, &chunk);
+    top_up(self, &chunk);
+    self->job = jobs[0];
+    return chunk.count;
+}

@@ -1,0 +1,217 @@
+#include "jobs/scheduler.h"
+
+#include <sys/param.h>
+
+/* While lanes compete, time alone can change who should run. */
+#define ROUND_INTERVAL (5 * MILLISECOND)
+
+/* Low jobs keep off the cores that others have wanted within one or two of these spans. From this
+ * many starts in a span, the daemon and its clients need a core too. */
+#define DEMAND_SPAN (50 * MILLISECOND)
+enum { BUSY_STARTS = 50 };
+
+void scheduler_init(scheduler *self, timers *clock, size_t cores, size_t max_paused)
+{
+    *self = (scheduler){.clock = clock, .cores = cores, .max_paused = max_paused};
+    TAILQ_INIT(&self->waiting);
+    TAILQ_INIT(&self->running);
+}
+
+static bool is_low(const lane *which)
+{
+    return which->priority == PRIORITY_LOW;
+}
+
+/* Claims */
+
+/* Negative if the priorities put `a` first, positive if they put `b` first, and otherwise 0. */
+static int precedence(const lane *a, const lane *b)
+{
+    return a->account == b->account || is_low(a) || is_low(b) ? (int)a->priority - (int)b->priority
+                                                              : 0;
+}
+
+static int contest_between(const lane *a, const lane *b, bool for_worker)
+{
+    return for_worker ? WITHIN_QUEUE : a->account == b->account ? WITHIN_ACCOUNT : AMONG_ACCOUNTS;
+}
+
+/* `for_worker` says that both wait for one plugin's bound, and not for a core. */
+static bool goes_before(const scheduler *self, const lane *a, const lane *b, bool for_worker)
+{
+    int order = precedence(a, b), contest = contest_between(a, b, for_worker);
+    return (order ? order
+                  : share_compare(a->shares[contest], b->shares[contest], self->clock->now)) < 0;
+}
+
+static bool may_displace(const scheduler *self, const lane *a, const lane *b, bool for_worker)
+{
+    int order = precedence(a, b), contest = contest_between(a, b, for_worker);
+    return order ? order < 0
+                 : share_may_displace(a->shares[contest], b->shares[contest], self->clock->now);
+}
+
+/* Room */
+
+static size_t cores_for_low(const scheduler *self)
+{
+    size_t wanted = MAX(self->demand.cores, self->last_demand.cores) +
+                    (MAX(self->demand.starts, self->last_demand.starts) >= BUSY_STARTS);
+    return self->cores - MIN(wanted, self->cores);
+}
+
+static size_t room_left(size_t used, size_t most)
+{
+    return most - MIN(used, most);
+}
+
+static size_t free_slots(const scheduler *self, const lane *for_lane)
+{
+    const queue *own = for_lane->queue;
+    size_t slots =
+        MIN(room_left(self->running_count, self->cores), room_left(own->running, own->max_running));
+    return is_low(for_lane) ? MIN(slots, room_left(self->low_count, cores_for_low(self))) : slots;
+}
+
+static bool has_own_bound(const scheduler *self, const queue *which)
+{
+    return which->max_running < self->cores;
+}
+
+static bool would_resume(const lane *which)
+{
+    return !TAILQ_EMPTY(&which->paused);
+}
+
+static bool wants_core(const scheduler *self, const lane *which)
+{
+    return would_resume(which) || (!which->account->is_held && which->queue->max_running > 0 &&
+                                   which->queue->lacked_worker_in != self->round);
+}
+
+/* To pause one job and resume another adds no paused worker. To start one does. An account that has
+ * paused jobs already gets only half of the bound, so it cannot use up the others' part. */
+static bool may_pause_for(const scheduler *self, const lane *claimant)
+{
+    size_t bound = claimant->account->paused > 0 ? self->max_paused / 2 : self->max_paused;
+    return would_resume(claimant) || self->paused_count < bound;
+}
+
+static bool is_pausable(const scheduler *self, const run *which)
+{
+    return which->may_pause && which->since < self->clock->now;
+}
+
+/* The run that `claimant` may pause: of those with the worst claim, the youngest. Or NULL. */
+static run *find_victim(const scheduler *self, const lane *claimant)
+{
+    const queue *own = claimant->queue;
+    bool for_worker = has_own_bound(self, own) && own->running >= own->max_running;
+    run *victim = NULL, *each;
+    if (!may_pause_for(self, claimant))
+        return NULL;
+    TAILQ_FOREACH (each, &self->running, link)
+        if (is_pausable(self, each) && (!for_worker || each->lane->queue == own) &&
+            may_displace(self, claimant, each->lane, for_worker) &&
+            (!victim || !goes_before(self, each->lane, victim->lane, for_worker)))
+            victim = each;
+    return victim;
+}
+
+/* Choosing */
+
+/* Without this, a client that is busy with other plugins would never get a worker of this one. */
+static lane *best_in_queue(const scheduler *self, lane *best)
+{
+    lane *each;
+    TAILQ_FOREACH (each, &self->waiting, in_scheduler)
+        if (each->queue == best->queue && wants_core(self, each) &&
+            goes_before(self, each, best, true))
+            best = each;
+    return best;
+}
+
+/* The lane with the best claim among those that can have a core now, or NULL. */
+static lane *choose(const scheduler *self, run **victim)
+{
+    lane *best = NULL, *each;
+    TAILQ_FOREACH (each, &self->waiting, in_scheduler) {
+        if (!wants_core(self, each) || (best && !goes_before(self, each, best, false)))
+            continue;
+        run *in_the_way = NULL;
+        if (free_slots(self, each) > 0 || (in_the_way = find_victim(self, each))) {
+            best = each;
+            *victim = in_the_way;
+        }
+    }
+    return best && !*victim && has_own_bound(self, best->queue) ? best_in_queue(self, best) : best;
+}
+
+static run *find_surplus_low(const scheduler *self)
+{
+    run *each;
+    if (self->low_count > cores_for_low(self) && self->paused_count < self->max_paused)
+        TAILQ_FOREACH (each, &self->running, link)
+            if (is_low(each->lane) && is_pausable(self, each))
+                return each;
+    return NULL;
+}
+
+static void note_demand(scheduler *self)
+{
+    self->demand.cores = MAX(self->demand.cores, self->running_count - self->low_count);
+}
+
+void scheduler_begin_round(scheduler *self)
+{
+    nanos age = self->clock->now - self->demand_since;
+    if (age >= DEMAND_SPAN) {
+        self->last_demand = age < 2 * DEMAND_SPAN ? self->demand : (demand){0};
+        self->demand = (demand){0};
+        self->demand_since = self->clock->now;
+    }
+    self->round++;
+    run *each;
+    TAILQ_FOREACH (each, &self->running, link)
+        run_charge(each);
+}
+
+static bool is_contested(const scheduler *self)
+{
+    const lane *first = TAILQ_FIRST(&self->waiting);
+    if (!first)
+        return false;
+    bool holds_all = first->shares[WITHIN_ACCOUNT]->cores == self->running_count;
+    return is_low(first) ? !holds_all || self->running_count < self->cores
+                         : !holds_all || TAILQ_NEXT(first, in_scheduler);
+}
+
+static void give_core(scheduler *self, lane *winner, run *victim, decision *next)
+{
+    next->pause = victim;
+    next->resume = TAILQ_FIRST(&winner->paused);
+    next->start = next->resume ? NULL : winner;
+    self->demand.starts += !is_low(winner);
+    TAILQ_REMOVE(&self->waiting, winner, in_scheduler);
+    TAILQ_INSERT_TAIL(&self->waiting, winner, in_scheduler);
+}
+
+bool scheduler_decide(scheduler *self, decision *next)
+{
+    *next = (decision){0};
+    note_demand(self);
+    run *victim = NULL;
+    lane *winner = choose(self, &victim);
+    if (winner && (would_resume(winner) || winner->queue->idle_workers > 0)) {
+        give_core(self, winner, victim, next);
+    } else if (winner) {
+        next->grow = winner->queue;
+        next->workers = MIN(winner->queue->waiting, MAX(1, free_slots(self, winner)));
+        winner->queue->lacked_worker_in = self->round;
+    } else if (!(next->pause = find_surplus_low(self))) {
+        if (is_contested(self) && !self->next_round.place)
+            timers_set(self->clock, &self->next_round, self->clock->now + ROUND_INTERVAL);
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,48 @@
+/* Decides which jobs have the cores, for all plugins. It is plain data: it knows no process, and
+ * time passes when its timers say so.
+ *
+ * A free core goes to the waiting lane with the best claim. Low lanes come last. Between two
+ * accounts their shares decide (share.h). Within one account the priority does, and then the shares
+ * of its plugins. If no core is free, a lane that is far enough behind pauses a long job of a lane
+ * that is ahead. Where a plugin's own bound on workers is what lanes wait for, only their time in
+ * that plugin counts. */
+#pragma once
+
+#include "jobs/run.h"
+
+/* What the jobs that are not low have asked of the cores in one short span. */
+typedef struct demand {
+    size_t cores, starts;
+} demand;
+
+typedef struct scheduler {
+    timers *clock;
+    size_t cores, max_paused;
+
+    TAILQ_HEAD(, lane) waiting; /* in a tie, the first wins */
+    TAILQ_HEAD(, run) running;  /* the longest on its core first */
+    size_t running_count, low_count, paused_count;
+
+    uint64_t round;
+    timer next_round;
+    demand demand, last_demand;
+    nanos demand_since;
+} scheduler;
+
+/* For a `cores` that leaves each plugin's workers as the only bound. */
+#define SCHEDULER_ANY_CORES (SIZE_MAX / 2)
+
+/* What to do next. The caller does whichever are not NULL, in this order. */
+typedef struct decision {
+    run *pause;
+    run *resume;
+    lane *start; /* on an idle worker of its queue */
+    queue *grow; /* it has no idle worker, and could use this many: */
+    size_t workers;
+} decision;
+
+void scheduler_init(scheduler *self, timers *clock, size_t cores, size_t max_paused);
+
+/* After anything has changed: begin a round, and carry out decisions until there is none. */
+void scheduler_begin_round(scheduler *self);
+bool scheduler_decide(scheduler *self, decision *next);

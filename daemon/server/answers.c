@@ -1,0 +1,113 @@
+#include "server/answers.h"
+
+#include "client/batch.h"
+#include "jobs/selection.h"
+#include "registry/listing.h"
+
+#include <inttypes.h>
+#include <puzzled/plugin.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum { USUAL_LISTING = 100, LONGEST_LISTING = 10000 };
+
+void answer(const caller *to, wire_reply *reply)
+{
+    caller_reply(to, reply, NO_MORE, REPLY_NOTICE);
+}
+
+static wire_reply reply_with(Puzzled__V1__Reply__BodyCase body)
+{
+    wire_reply reply = reply_saying(STATUS(OK), "");
+    reply.body_case = body;
+    return reply;
+}
+
+void answer_ping(const caller *to, const config *settings)
+{
+    static char *features[] = {"priority", "run_timeout", "tag", "jobs", "batch", "detach"};
+    Puzzled__V1__Limits limits = PUZZLED__V1__LIMITS__INIT;
+    limits.max_request_bytes = settings->max_request;
+    limits.max_frame_bytes = config_max_frame(settings);
+    limits.max_answer_bytes = settings->max_answer;
+    limits.max_queue_bytes = settings->max_queue;
+    limits.default_timeout_ms = (uint32_t)(settings->limits.timeout / MILLISECOND);
+    limits.max_timeout_ms = (uint32_t)(settings->limits.max_timeout / MILLISECOND);
+    limits.worker_memory_bytes = settings->limits.memory;
+    limits.max_workers = (uint32_t)settings->limits.workers;
+    limits.cores = (uint32_t)settings->cores;
+    limits.max_batch_items = BATCH_MAX_ITEMS;
+
+    Puzzled__V1__PingReply ping = PUZZLED__V1__PING_REPLY__INIT;
+    ping.version = PUZZLED_VERSION;
+    ping.abi_major = PUZZLED_ABI_MAJOR;
+    ping.abi_minor = PUZZLED_ABI_MINOR;
+    ping.limits = &limits;
+    ping.features = features;
+    ping.n_features = sizeof features / sizeof *features;
+    wire_reply reply = reply_with(BODY(PING));
+    reply.ping = &ping;
+    answer(to, &reply);
+}
+
+void answer_cancel(const caller *to, const Puzzled__V1__CancelRequest *asked)
+{
+    caller same = {to->client, to->envelope, asked->id};
+    Puzzled__V1__CancelReply cancel = PUZZLED__V1__CANCEL_REPLY__INIT;
+    cancel.found = submissions_cancel(&same, asked->items, asked->n_items);
+    wire_reply reply = reply_with(BODY(CANCEL));
+    reply.cancel = &cancel;
+    answer(to, &reply);
+}
+
+void answer_stats(const caller *to, const stats_sources *sources)
+{
+    wire_reply reply = reply_with(BODY(STATS));
+    reply.stats = stats_new(sources);
+    answer(to, &reply);
+    free(reply.stats);
+}
+
+void answer_listing(const caller *to, const registry *plugins, bool is_reload)
+{
+    Puzzled__V1__ReloadReply reload = PUZZLED__V1__RELOAD_REPLY__INIT;
+    reload.listing = listing_new(plugins);
+    wire_reply reply = reply_with(is_reload ? BODY(RELOAD) : BODY(LIST_PLUGINS));
+    if (is_reload)
+        reply.reload = &reload;
+    else
+        reply.list_plugins = reload.listing;
+    answer(to, &reply);
+    listing_destroy(reload.listing);
+}
+
+const char *only_key_of(const caller *who, const config *settings)
+{
+    const char *name = who->client->peer.name;
+    return settings->key_file && !string_list_has(&settings->admins, name) ? name : NULL;
+}
+
+void answer_list_jobs(const caller *to, const config *settings, const job_table *jobs,
+                      const Puzzled__V1__ListJobsRequest *asked)
+{
+    selection wanted = selection_of_list(asked, only_key_of(to, settings));
+    size_t limit = asked->limit ? MIN(asked->limit, LONGEST_LISTING) : USUAL_LISTING;
+    wire_reply reply = reply_with(BODY(LIST_JOBS));
+    reply.list_jobs = selection_list(&wanted, jobs, limit);
+    answer(to, &reply);
+    free(reply.list_jobs);
+}
+
+void answer_kill(const caller *to, const config *settings, job_table *jobs,
+                 Puzzled__V1__KillRequest *asked)
+{
+    selection wanted = selection_of_kill(asked, only_key_of(to, settings));
+    Puzzled__V1__KillReply kill = PUZZLED__V1__KILL_REPLY__INIT;
+    kill.count = selection_kill(&wanted, jobs);
+    if (kill.count > 0)
+        log_info("%s killed %" PRIu64 " job%s", to->client->peer.name, kill.count,
+                 kill.count == 1 ? "" : "s");
+    wire_reply reply = reply_with(BODY(KILL));
+    reply.kill = &kill;
+    answer(to, &reply);
+}

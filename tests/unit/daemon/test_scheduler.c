@@ -1,0 +1,200 @@
+#include "machine.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+#define TEN_MINUTES (600 * SECOND)
+#define QUICK (20 * MICROSECOND)
+
+static void keep_busy(int client, int plugin, job_priority priority, int jobs)
+{
+    for (int i = 0; i < jobs; i++)
+        machine_submit(client, plugin, priority, TEN_MINUTES);
+    machine_pass(SECOND);
+}
+
+static void expect_prompt_service(int client, int plugin, job_priority priority)
+{
+    for (int i = 0; i < 20; i++) {
+        machine_await(machine_submit(client, plugin, priority, QUICK), 30 * MILLISECOND);
+        machine_pass(i * TICK);
+    }
+    machine_await(machine_submit(client, plugin, priority, 300 * MILLISECOND), 700 * MILLISECOND);
+}
+
+Test(scheduler, quick_jobs_pass_the_long_ones_of_another_client_plugin_or_priority)
+{
+    for (size_t cores = 1; cores <= 4; cores++) {
+        machine_open(cores, cores, 16);
+        keep_busy(0, 0, PRIORITY_NORMAL, 10);
+        expect_prompt_service(1, 0, PRIORITY_NORMAL);
+        machine_pass(SECOND);
+        expect_prompt_service(0, 1, PRIORITY_NORMAL);
+        expect_prompt_service(0, 0, PRIORITY_HIGH);
+        machine_close();
+    }
+}
+
+/* Client 0 always has jobs of 1 ms, and client 1 has jobs of 5 s. Returns client 0's percentage. */
+static int split_between(job_priority first, job_priority second)
+{
+    for (int i = 0; i < 20000; i++)
+        machine_submit(0, 0, first, MILLISECOND);
+    for (int i = 0; i < 10; i++)
+        machine_submit(1, 0, second, 5 * SECOND);
+    machine_pass(4 * SECOND);
+    nanos own = machine.time_of[0], all = own + machine.time_of[1];
+    machine_close();
+    return (int)(100 * own / all);
+}
+
+Test(scheduler, two_clients_get_equal_time_whatever_their_jobs_and_priorities)
+{
+    for (size_t cores = 1; cores <= 4; cores++) {
+        for (job_priority priority = PRIORITY_HIGH; priority <= PRIORITY_NORMAL; priority++) {
+            machine_open(cores, cores, 16);
+            int percent = split_between(PRIORITY_NORMAL, priority);
+            cr_assert(percent >= 45 && percent <= 55, "%d%% of %zu cores", percent, cores);
+        }
+        machine_open(SCHEDULER_ANY_CORES, cores, 16);
+        int percent = split_between(PRIORITY_NORMAL, PRIORITY_NORMAL);
+        cr_assert(percent >= 45 && percent <= 55, "%d%% of %zu workers", percent, cores);
+    }
+}
+
+Test(scheduler, low_jobs_get_only_the_cores_that_nobody_else_wants)
+{
+    machine_open(2, 2, 16);
+    cr_assert_geq(split_between(PRIORITY_NORMAL, PRIORITY_LOW), 99);
+
+    machine_open(3, 3, 16);
+    keep_busy(0, 0, PRIORITY_NORMAL, 1);
+    keep_busy(1, 0, PRIORITY_LOW, 5);
+    cr_assert_geq(machine.time_of[1], 1900 * MILLISECOND);
+    machine_close();
+}
+
+Test(scheduler, an_idle_client_earns_no_credit)
+{
+    machine_open(1, 1, 16);
+    keep_busy(0, 0, PRIORITY_NORMAL, 1);
+    machine_pass(20 * SECOND);
+    keep_busy(1, 0, PRIORITY_NORMAL, 1);
+    cr_assert_leq(machine.time_of[1], 700 * MILLISECOND);
+    machine_close();
+}
+
+Test(scheduler, past_the_bound_on_paused_jobs_a_newcomer_waits)
+{
+    machine_open(1, 1, 0);
+    machine_submit(0, 0, PRIORITY_NORMAL, SECOND);
+    machine_pass(100 * MILLISECOND);
+    cr_assert_geq(machine_await(machine_submit(1, 0, PRIORITY_HIGH, QUICK), SECOND),
+                  900 * MILLISECOND);
+    machine_close();
+}
+
+Test(scheduler, one_client_cannot_use_up_the_bound_on_paused_jobs)
+{
+    machine_open(1, 1, 2);
+    for (int plugin = 0; plugin < MACHINE_PLUGINS; plugin++)
+        keep_busy(0, plugin, PRIORITY_NORMAL, 3);
+    machine_await(machine_submit(1, 0, PRIORITY_NORMAL, QUICK), 30 * MILLISECOND);
+    machine_close();
+}
+
+Test(scheduler, a_client_that_is_busy_elsewhere_still_gets_a_plugins_only_worker)
+{
+    const nanos lengths[] = {MILLISECOND, TEN_MINUTES};
+    for (int i = 0; i < 2; i++) {
+        machine_open(4, 4, 16);
+        machine.queues[0].max_running = 1;
+        for (int n = 0; n < 3000; n++)
+            machine_submit(0, 0, PRIORITY_NORMAL, lengths[i]);
+        keep_busy(1, 1, PRIORITY_NORMAL, 5);
+        machine_await(machine_submit(1, 0, PRIORITY_NORMAL, QUICK), 30 * MILLISECOND);
+        machine_close();
+    }
+}
+
+Test(scheduler, lone_quick_jobs_of_many_clients_share_a_chunk)
+{
+    machine_open(1, 1, 16);
+    for (int round = 0; round < 2; round++) {
+        const task *last = NULL;
+        for (int client = 0; client < 8; client++)
+            last = machine_submit(client, 0, PRIORITY_NORMAL, QUICK);
+        nanos taken = machine_await(last, SECOND);
+        cr_assert(round == 0 || taken == TICK);
+    }
+    machine_close();
+}
+
+static int below(int bound)
+{
+    return (int)(lrand48() % bound);
+}
+
+static void act_at_random(int clients)
+{
+    static const nanos lengths[] = {QUICK, QUICK, MILLISECOND, 8 * MILLISECOND, 150 * MILLISECOND};
+    int client = below(clients), what = below(100);
+    if (what < 90)
+        for (int n = below(4); n >= 0; n--)
+            machine_submit(client, below(MACHINE_PLUGINS), below(PRIORITY_COUNT),
+                           lengths[below(5)]);
+    else if (what < 95 && machine.tasks && machine.tasks->ends == 0)
+        job_group_stop(&machine.tasks->group, STOP_CANCEL);
+    else if (what < 97)
+        account_stop_jobs(&machine.accounts[client], STOP_ABANDONED);
+    else
+        machine.accounts[client].is_held ^= true;
+}
+
+static void open_at_random(void)
+{
+    machine_open(below(4) ? 1 + (size_t)below(5) : SCHEDULER_ANY_CORES, 1, below(3) ? below(12) : 0);
+    for (int plugin = 0; plugin < MACHINE_PLUGINS; plugin++)
+        machine.queues[plugin].max_running = 1 + below(5);
+}
+
+Test(scheduler, under_random_work_the_bounds_hold_and_every_job_ends_once)
+{
+    for (long seed = 1; seed <= 40; seed++) {
+        srand48(seed);
+        open_at_random();
+        int clients = 1 + below(MACHINE_CLIENTS);
+        for (int step = 0; step < 100; step++) {
+            act_at_random(clients);
+            machine_pass(below(20) * TICK);
+        }
+        for (int client = 0; client < clients; client++)
+            machine.accounts[client].is_held = false;
+        for (const task *each = machine.tasks; each; each = each->older) {
+            machine_await(each, 60 * SECOND);
+            cr_assert(each->status != STATUS(OK) || each->has_run == each->needs);
+        }
+        machine_close();
+    }
+}
+
+/* Each other lane, the victim's own other plugins too, is kept full for as long as it waits. */
+Test(scheduler, only_priority_can_starve_a_job)
+{
+    static const nanos lengths[] = {MILLISECOND, 4 * MILLISECOND, 30 * MILLISECOND};
+    for (long seed = 1; seed <= 200; seed++) {
+        srand48(seed);
+        open_at_random();
+        for (int lanes = 1 + below(10); lanes > 0; lanes--) {
+            int client = below(5), plugin = below(MACHINE_PLUGINS);
+            job_priority priority = client == 0 ? PRIORITY_NORMAL : below(PRIORITY_COUNT);
+            nanos length = lengths[below(3)];
+            if (client != 0 || plugin != 0)
+                for (nanos work = 0; work < 8 * SECOND; work += length)
+                    machine_submit(client, plugin, priority, length);
+        }
+        machine_pass(100 * MILLISECOND);
+        machine_await(machine_submit(0, 0, PRIORITY_NORMAL, 20 * MILLISECOND), 1500 * MILLISECOND);
+        machine_close();
+    }
+}
