@@ -26,7 +26,17 @@ static const struct {
     {FLAG_OPTION, 'o', "option", "KEY=VALUE", "an option of the plugin; repeatable"},
     {FLAG_FEWEST, 0, "fewest", NULL, "the same as -o goal=fewest"},
     {FLAG_SEED, 0, "seed", "N", "the same seed gives the same puzzle (default: random)"},
-    {FLAG_TIMEOUT, 0, "timeout", "SECONDS", "the deadline of each job (default: the daemon's)"},
+    {FLAG_COUNT, 0, "count", "N", "how many, from consecutive seeds (default: 1)"},
+    {FLAG_OUTPUT_DIR, 0, "output-dir", "DIR", "write each result to a file in this folder"},
+    {FLAG_WAIT, 0, "wait", NULL, "wait for the job to end"},
+    {FLAG_TIMEOUT, 0, "timeout", "SECONDS", "the deadline of each job (default: the plugin's)"},
+    {FLAG_RUN_TIMEOUT, 0, "run-timeout", "SECONDS", "how long a job may run, without its waiting"},
+    {FLAG_PRIORITY, 0, "priority", "LEVEL", PRIORITY_EXPECTED},
+    {FLAG_TAG, 0, "tag", "TEXT", "your own label for the jobs"},
+    {FLAG_CLIENT, 0, "client", "NAME", "only the jobs of this key or address"},
+    {FLAG_LIMIT, 0, "limit", "N", "the most to list (default: 100)"},
+    {FLAG_DETACH, 0, "detach", NULL, "store the job, and print its ticket for fetch"},
+    {FLAG_IDEMPOTENCY_KEY, 0, "idempotency-key", "KEY", "with --detach, store the job only once"},
     {FLAG_SECONDS, 0, "seconds", "SECONDS", "how long to keep sending (default: 2)"},
     {FLAG_WINDOW, 0, "window", "N", "jobs in flight (default: 256, fewer for slow ones)"},
     {FLAG_UNCONFINED, 0, "unconfined", NULL, "run the plugin without the sandbox"},
@@ -40,11 +50,11 @@ static const struct {
     {FLAG_VERSION, 0, "version", NULL, "show the version"},
 };
 
-enum { FLAG_COUNT = sizeof table / sizeof *table };
+enum { TABLE_SIZE = sizeof table / sizeof *table };
 
 const char *flag_name(unsigned flags)
 {
-    for (size_t i = 0; i < FLAG_COUNT; i++)
+    for (size_t i = 0; i < TABLE_SIZE; i++)
         if (table[i].bit & flags)
             return table[i].name;
     return "";
@@ -52,7 +62,7 @@ const char *flag_name(unsigned flags)
 
 void flags_describe(unsigned flags)
 {
-    for (size_t i = 0; i < FLAG_COUNT; i++) {
+    for (size_t i = 0; i < TABLE_SIZE; i++) {
         if (!(table[i].bit & flags))
             continue;
         char letter[] = {'-', table[i].letter, ',', '\0'};
@@ -62,29 +72,50 @@ void flags_describe(unsigned flags)
     }
 }
 
-static exit_status read_number(unsigned flag, const char *text, uint64_t least, uint64_t most,
-                               uint64_t *number)
+bool parse_number(const char *text, uint64_t *number)
 {
     char *end;
     errno = 0;
     *number = strtoull(text, &end, 10);
-    if (isdigit((unsigned char)*text) && !*end && !errno && *number >= least && *number <= most)
-        return EXIT_OK;
-    return complain(EXIT_USAGE,
-                    "--%s: found '%s', expected a whole number from %" PRIu64 " to %" PRIu64,
-                    flag_name(flag), text, least, most);
+    return isdigit((unsigned char)*text) && !*end && !errno;
 }
 
-static exit_status read_seconds(unsigned flag, const char *text, uint32_t *millis)
+bool parse_seconds(const char *text, uint32_t *millis)
 {
     char *end;
     double seconds = strtod(text, &end);
     if (*end || !(seconds > 0 && seconds * 1000 <= UINT32_MAX))
-        return complain(EXIT_USAGE,
-                        "--%s: found '%s', expected seconds above 0 and up to %u, such as 2.5",
-                        flag_name(flag), text, UINT32_MAX / 1000);
+        return false;
     *millis = (uint32_t)fmax(1, round(seconds * 1000));
-    return EXIT_OK;
+    return true;
+}
+
+bool parse_priority(const char *text, puzzled_client_priority *priority)
+{
+    *priority = strcmp(text, "high") == 0  ? PUZZLED_PRIORITY_HIGH
+                : strcmp(text, "low") == 0 ? PUZZLED_PRIORITY_LOW
+                                           : PUZZLED_PRIORITY_NORMAL;
+    return *priority != PUZZLED_PRIORITY_NORMAL || strcmp(text, "normal") == 0;
+}
+
+static exit_status expected(unsigned flag, const char *text, const char *what)
+{
+    return complain(EXIT_USAGE, "--%s: found '%s', expected %s", flag_name(flag), text, what);
+}
+
+static exit_status read_number(unsigned flag, const char *text, uint64_t least, uint64_t most,
+                               uint64_t *number)
+{
+    if (parse_number(text, number) && *number >= least && *number <= most)
+        return EXIT_OK;
+    char range[80];
+    snprintf(range, sizeof range, "a whole number from %" PRIu64 " to %" PRIu64, least, most);
+    return expected(flag, text, range);
+}
+
+static exit_status read_seconds(unsigned flag, const char *text, uint32_t *millis)
+{
+    return parse_seconds(text, millis) ? EXIT_OK : expected(flag, text, SECONDS_EXPECTED);
 }
 
 static exit_status add_option(arguments *self, const char *text)
@@ -126,6 +157,27 @@ static exit_status take_flag(arguments *self, unsigned flag, const char *value)
         return read_seconds(flag, value, &self->duration_ms);
     case FLAG_WINDOW:
         return read_number(flag, value, 1, 1 << 20, &self->window);
+    case FLAG_RUN_TIMEOUT:
+        return read_seconds(flag, value, &self->run_timeout_ms);
+    case FLAG_PRIORITY:
+        return parse_priority(value, &self->priority) ? EXIT_OK
+                                                      : expected(flag, value, PRIORITY_EXPECTED);
+    case FLAG_COUNT:
+        return read_number(flag, value, 1, UINT64_MAX, &self->count);
+    case FLAG_LIMIT:
+        return read_number(flag, value, 1, 10000, &self->limit);
+    case FLAG_TAG:
+        self->tag = value;
+        break;
+    case FLAG_IDEMPOTENCY_KEY:
+        self->idempotency_key = value;
+        break;
+    case FLAG_OUTPUT_DIR:
+        self->output_dir = value;
+        break;
+    case FLAG_CLIENT:
+        self->client_name = value;
+        break;
     case FLAG_FORMAT:
         self->format = value;
         break;
@@ -159,7 +211,7 @@ static exit_status take(arguments *self, int code, const char *word)
         add_operand(self, optarg);
         return EXIT_OK;
     }
-    for (int i = 0; i < FLAG_COUNT; i++)
+    for (int i = 0; i < TABLE_SIZE; i++)
         if (code == FIRST_FLAG + i || code == table[i].letter)
             return take_flag(self, table[i].bit, optarg);
     if (code == ':')
@@ -174,8 +226,8 @@ exit_status arguments_parse(arguments *self, int argc, char **argv)
                         .endpoints.items = allocated(calloc(most, sizeof(char *))),
                         .plugin_dirs.items = allocated(calloc(most, sizeof(char *))),
                         .options = allocated(calloc(most, sizeof(puzzled_client_pair)))};
-    struct option long_flags[FLAG_COUNT + 1] = {0};
-    for (int i = 0; i < FLAG_COUNT; i++)
+    struct option long_flags[TABLE_SIZE + 1] = {0};
+    for (int i = 0; i < TABLE_SIZE; i++)
         long_flags[i] = (struct option){
             table[i].name, table[i].value ? required_argument : no_argument, NULL, FIRST_FLAG + i};
 

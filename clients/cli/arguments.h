@@ -25,6 +25,16 @@ enum {
     FLAG_HELP = 1 << 15,
     FLAG_VERSION = 1 << 16,
     FLAG_UNCONFINED = 1 << 17,
+    FLAG_RUN_TIMEOUT = 1 << 18,
+    FLAG_PRIORITY = 1 << 19,
+    FLAG_TAG = 1 << 20,
+    FLAG_DETACH = 1 << 21,
+    FLAG_IDEMPOTENCY_KEY = 1 << 22,
+    FLAG_WAIT = 1 << 23,
+    FLAG_COUNT = 1 << 24,
+    FLAG_OUTPUT_DIR = 1 << 25,
+    FLAG_CLIENT = 1 << 26,
+    FLAG_LIMIT = 1 << 27,
 
     FLAGS_EVERYWHERE = FLAG_ENDPOINT | FLAG_LOCAL | FLAG_PLUGINS | FLAG_KEY | FLAG_SERVER_KEY |
                        FLAG_JSON | FLAG_HELP | FLAG_VERSION,
@@ -50,6 +60,14 @@ typedef struct arguments {
     uint32_t timeout_ms;
     uint32_t duration_ms;
     uint64_t window;
+    uint32_t run_timeout_ms;
+    puzzled_client_priority priority;
+    const char *tag;
+    const char *idempotency_key;
+    uint64_t count;
+    const char *output_dir;
+    const char *client_name;
+    uint64_t limit;
 
     words endpoints;
     words plugin_dirs;
@@ -60,6 +78,13 @@ typedef struct arguments {
 /* Complains of what is malformed. Call arguments_close either way. */
 exit_status arguments_parse(arguments *self, int argc, char **argv);
 void arguments_close(arguments *self);
+
+/* Values as flags and the lines of `batch` spell them. Each returns false for any other text. */
+#define SECONDS_EXPECTED "seconds above 0 and up to 4294967, such as 2.5"
+#define PRIORITY_EXPECTED "high, normal or low"
+bool parse_number(const char *text, uint64_t *number);
+bool parse_seconds(const char *text, uint32_t *millis);
+bool parse_priority(const char *text, puzzled_client_priority *priority);
 
 /* The long name of the first flag in a set. */
 const char *flag_name(unsigned flags);

@@ -1,213 +1,70 @@
-#include "batch.h"
-
+/* batch: a job for each line of JSON. */
+#include "commands.h"
 #include "input.h"
-#include "meter.h"
+#include "job_line.h"
+#include "line_reader.h"
 
-#include <signal.h>
-#include <stdlib.h>
+#include <errno.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
-enum { TICK_MS = 100, MOST_IN_FLIGHT = 256 /* the client's window */ };
+/* JSON spells a line end in two bytes, so a line may be twice as long as its request. */
+enum { LINE_PER_REQUEST = 2, LEAST_LINE_LIMIT = 1 << 20, MOST_LINE_LIMIT = 1 << 30 };
 
-/* What has become of one job. */
-typedef struct entry {
-    uint64_t id;                 /* 0 if it was never submitted */
-    puzzled_client_reply *reply; /* from the client */
-    int read_error;              /* or else, why a file could not be read */
-    const char *unread_file;
-    double fraction;
-    char *note;
-} entry;
+typedef struct job_file {
+    line_reader lines;
+    job_line parser;
+} job_file;
 
-typedef struct batch {
-    session *daemon;
-    capacity room;
-    const subject *jobs;
-    entry *entries;
-    size_t count;
-    size_t started;
-    size_t reported;
-    bool catching; /* Ctrl-C */
-    bool cancelled;
-    bool cannot_write;
-    puzzled_client_reply skipped; /* stands for the reply to each job that is never started */
-    meter progress;
-    exit_status worst;
-} batch;
-
-static volatile sig_atomic_t interrupted;
-
-static void interrupt(int signal_number)
+static bool is_blank(const char *line, size_t size)
 {
-    (void)signal_number;
-    interrupted = 1;
+    while (size > 0 && (line[size - 1] == ' ' || line[size - 1] == '\t'))
+        size--;
+    return size == 0;
 }
 
-static void catch_one_interrupt(void)
+static source_state next_line(void *state, job *next, size_t max_bytes)
 {
-    struct sigaction before;
-    sigaction(SIGINT, NULL, &before);
-    if (before.sa_handler != SIG_IGN)
-        sigaction(
-            SIGINT,
-            &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESETHAND | SA_RESTART},
-            NULL);
+    job_file *self = state;
+    size_t limit = MIN(LINE_PER_REQUEST * max_bytes + LEAST_LINE_LIMIT, MOST_LINE_LIMIT);
+    const char *line;
+    size_t size;
+    line_state found;
+    do
+        found = line_reader_next(&self->lines, limit, &line, &size);
+    while (found == LINE_READY && is_blank(line, size));
+    if (found == LINE_WAITING || found == LINE_ENDED)
+        return found == LINE_WAITING ? SOURCE_WAITING : SOURCE_ENDED;
+
+    next->about.line = self->lines.number;
+    if (found == LINE_READY)
+        job_line_read(&self->parser, next, line, size);
+    else if (max_bytes > 0)
+        job_refuse(next, PUZZLED_STATUS_TOO_LARGE,
+                   "longer than %zu bytes, which is too long for the daemon's --max-request",
+                   limit);
+    return SOURCE_READY;
 }
 
-static void note_progress(puzzled_client *client, const puzzled_client_progress *progress)
+exit_status command_batch(session *daemon, const arguments *args)
 {
-    (void)client;
-    entry *self = progress->user;
-    free(self->note);
-    self->note = allocated(strdup(progress->note));
-    self->fraction = progress->fraction;
-}
+    const char *path = args->operands.count > 0 ? args->operands.items[0] : "-";
+    job_file self = {.lines.fd = input_open(path)};
+    if (self.lines.fd < 0)
+        return complain(EXIT_USAGE, "%s: %s", path, strerror(errno));
+    puzzled_client_request defaults = job_request(PUZZLED_CLIENT_SOLVE, args);
+    defaults.plugin = NULL;
+    job_line_init(&self.parser, &defaults);
+    daemon->json = true;
 
-static bool read_file(const batch *self, entry *job, const char *path, input *contents)
-{
-    job->unread_file = path;
-    job->read_error = path ? input_read(contents, path, self->room.request_bytes) : 0;
-    return job->read_error == 0;
-}
-
-static void start_next(batch *self)
-{
-    const subject *job = &self->jobs[self->started];
-    entry *state = &self->entries[self->started++];
-    input puzzle = {0};
-    input answer = {0};
-    state->fraction = -1;
-    if (read_file(self, state, job->puzzle_file, &puzzle) &&
-        read_file(self, state, job->answer_file, &answer)) {
-        puzzled_client_request request = *job->request;
-        request.puzzle = puzzle.data;
-        request.puzzle_size = puzzle.size;
-        request.answer = answer.data;
-        request.answer_size = answer.size;
-        /* Without a meter too: by it a daemon notices that puzzlectl was killed. */
-        request.on_progress = note_progress;
-        request.user = state;
-        /* Not sooner: until now there was nothing to cancel, and Ctrl-C could simply end it all. */
-        if (!self->catching) {
-            self->catching = true;
-            self->progress = meter_start();
-            catch_one_interrupt();
-        }
-        state->id = puzzled_client_submit(self->daemon->client, &request);
-    }
-    free(puzzle.data);
-    free(answer.data);
-}
-
-/* A deadline includes the time in the daemon's queue, so no more jobs go than can run. */
-static bool has_room(const batch *self)
-{
-    size_t in_flight = puzzled_client_pending(self->daemon->client);
-    return in_flight < self->room.workers && in_flight < MOST_IN_FLIGHT;
-}
-
-static void skip_the_rest(batch *self, puzzled_client_status status, const char *message)
-{
-    if (self->started < self->count)
-        self->skipped = (puzzled_client_reply){.status = status, .message = message};
-    self->started = self->count;
-}
-
-static void cancel_all(batch *self)
-{
-    self->cancelled = true;
-    for (size_t i = self->reported; i < self->started; i++)
-        puzzled_client_cancel(self->daemon->client, self->entries[i].id);
-    skip_the_rest(self, PUZZLED_STATUS_CANCELLED, "");
-}
-
-static exit_status report_entry(const batch *self, const subject *job, const entry *state)
-{
-    bool json = self->daemon->json;
-    if (state->reply)
-        return report_job(job, state->reply, json);
-    if (state->read_error)
-        return report_unread(job, state->unread_file, state->read_error, json);
-    return report_job(job, &self->skipped, json);
-}
-
-static void forget(entry *state)
-{
-    puzzled_client_reply_destroy(state->reply);
-    free(state->note);
-}
-
-static void report_finished(batch *self)
-{
-    for (; self->reported < self->started && !self->cannot_write; self->reported++) {
-        entry *state = &self->entries[self->reported];
-        if (state->id && !state->reply)
-            return;
-        meter_erase(&self->progress);
-        exit_status status = report_entry(self, &self->jobs[self->reported], state);
-        self->worst = status > self->worst ? status : self->worst;
-        self->cannot_write = console_flush() != EXIT_OK;
-        forget(state);
-    }
-}
-
-static void show_progress(batch *self)
-{
-    const subject *job = &self->jobs[self->reported];
-    const entry *state = &self->entries[self->reported];
-    char label[256];
-    const char *name = job->puzzle_file ? job->puzzle_file : job->request->plugin;
-    if (self->count > 1)
-        snprintf(label, sizeof label, "(%zu of %zu) %s", self->reported + 1, self->count, name);
-    else
-        snprintf(label, sizeof label, "%s", name);
-    meter_draw(&self->progress, label, state->fraction,
-               self->cancelled ? "cancelling"
-               : state->note   ? state->note
-                               : "");
-}
-
-static void await_reply(batch *self)
-{
-    show_progress(self);
-    puzzled_client_reply *reply = puzzled_client_receive(self->daemon->client, TICK_MS);
-    if (!reply)
-        return;
-    ((entry *)reply->user)->reply = reply;
-    /* Each of them would wait a second for a daemon in its turn. */
-    if (reply->status == PUZZLED_STATUS_UNREACHABLE)
-        skip_the_rest(self, reply->status, "not sent, since no daemon answers");
-}
-
-/* Without a daemon, people are told once, and JSON has its line for each job. */
-static exit_status report_no_daemon(const batch *self, puzzled_client_reply *reply)
-{
-    for (size_t i = 0; self->daemon->json && i < self->count; i++)
-        report_job(&self->jobs[i], reply, true);
-    exit_status status = report_failure(reply->status, reply->message, false);
-    puzzled_client_reply_destroy(reply);
+    exit_status status =
+        pipeline_run(daemon, &(source){next_line, &self, self.lines.fd, .is_stream = true});
+    if (self.lines.error)
+        status = worse(
+            status, complain(EXIT_USAGE, "%s: %s", input_name(path), strerror(self.lines.error)));
+    job_line_close(&self.parser);
+    line_reader_close(&self.lines);
+    close(self.lines.fd);
     return status;
-}
-
-exit_status batch_run(session *daemon, const subject *jobs, size_t count)
-{
-    batch self = {.daemon = daemon, .jobs = jobs, .count = count};
-    puzzled_client_reply *failure = session_measure(daemon, &self.room);
-    if (failure)
-        return report_no_daemon(&self, failure);
-
-    self.entries = allocated(calloc(count, sizeof(entry)));
-    while (self.reported < count && !self.cannot_write) {
-        if (interrupted && !self.cancelled)
-            cancel_all(&self);
-        else if (self.started < count && has_room(&self))
-            start_next(&self);
-        else
-            await_reply(&self);
-        report_finished(&self);
-    }
-    for (size_t i = self.reported; i < self.started; i++)
-        forget(&self.entries[i]);
-    free(self.entries);
-    return self.cannot_write ? EXIT_TROUBLE : self.worst;
 }

@@ -38,21 +38,22 @@ static exit_status judge(const bench *self, puzzled_client_reply *reply)
 }
 
 /* Enough jobs to keep every worker busy, but not so many that they time out or fill the queue. */
-static size_t fitting_window(const capacity *room, size_t job_bytes, uint64_t job_us)
+static size_t fitting_window(const bench *self, size_t job_bytes, uint64_t job_us)
 {
-    size_t by_time = room->workers * BACKLOG_US / (job_us + 1);
-    size_t by_size = room->request_bytes / (job_bytes + 1);
-    return MIN(DEFAULT_WINDOW, MAX(room->workers, MIN(by_time, by_size)));
+    size_t workers = session_workers(self->daemon, self->request.plugin);
+    size_t by_time = workers * BACKLOG_US / MAX(job_us, 1);
+    size_t by_size = self->daemon->request_bytes / (job_bytes + 1);
+    return MIN(DEFAULT_WINDOW, MAX(workers, MIN(by_time, by_size)));
 }
 
 /* The first job starts a worker, and tells how slow the rest will be. */
-static exit_status warm_up(bench *self, const capacity *room)
+static exit_status warm_up(bench *self)
 {
     puzzled_client_reply *reply =
         allocated(puzzled_client_call(self->daemon->client, &self->request));
     if (self->window == 0)
         self->window =
-            fitting_window(room, self->request.puzzle_size + reply->size, reply->solve_us);
+            fitting_window(self, self->request.puzzle_size + reply->size, reply->solve_us);
     return judge(self, reply);
 }
 
@@ -120,9 +121,9 @@ static void print_figures(bench *self)
     json_print(line);
 }
 
-static exit_status run(bench *self, const capacity *room, uint32_t duration_ms)
+static exit_status run(bench *self, uint32_t duration_ms)
 {
-    exit_status status = warm_up(self, room);
+    exit_status status = warm_up(self);
     if (status != EXIT_OK)
         return status;
     self->sent_at = allocated(calloc(self->window, sizeof(double)));
@@ -135,10 +136,18 @@ static exit_status run(bench *self, const capacity *room, uint32_t duration_ms)
     return status;
 }
 
+static exit_status report_unread(const bench *self, int error)
+{
+    puzzled_client_status cause;
+    char *message = input_explain(self->job.puzzle_file, error, &cause);
+    exit_status status = report_refusal(&self->job, cause, message, self->daemon->json);
+    free(message);
+    return status;
+}
+
 exit_status command_bench(session *daemon, const arguments *args)
 {
-    capacity room;
-    puzzled_client_reply *failure = session_measure(daemon, &room);
+    puzzled_client_reply *failure = session_measure(daemon);
     if (failure) {
         exit_status status = report_failure(failure->status, failure->message, daemon->json);
         puzzled_client_reply_destroy(failure);
@@ -151,11 +160,10 @@ exit_status command_bench(session *daemon, const arguments *args)
                   .job = {&self.request, file},
                   .window = args->window};
     input puzzle;
-    int error = input_read(&puzzle, file, room.request_bytes);
+    int error = input_read(&puzzle, file, daemon->request_bytes);
     self.request.puzzle = puzzle.data;
     self.request.puzzle_size = puzzle.size;
-    exit_status status = error ? report_unread(&self.job, file, error, daemon->json)
-                               : run(&self, &room, args->duration_ms);
+    exit_status status = error ? report_unread(&self, error) : run(&self, args->duration_ms);
     free(puzzle.data);
     return status;
 }

@@ -15,6 +15,8 @@ void console_open(void)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
             open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    static char output[64 * 1024]; /* what a pipe holds */
+    setvbuf(stdout, output, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, sizeof output);
     setvbuf(stderr, NULL, _IOLBF, 0);
 }
 
@@ -65,6 +67,8 @@ void console_line(FILE *stream, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
+    if (stream == stderr)
+        fflush(stdout);
     write_line(stream, format, args);
     va_end(args);
 }
@@ -88,6 +92,16 @@ char *printable(const char *text)
     write_escaped(stream, text, strlen(text), false);
     fclose(stream);
     return allocated(copy);
+}
+
+char *formatted(const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    return allocated(length < 0 ? NULL : text);
 }
 
 void *allocated(void *memory)

@@ -14,6 +14,11 @@ typedef enum exit_status {
     EXIT_TROUBLE = 3, /* there is no verdict */
 } exit_status;
 
+static inline exit_status worse(exit_status a, exit_status b)
+{
+    return a > b ? a : b;
+}
+
 /* Makes a closed standard stream fail as one, where else it would become the next descriptor that
  * the program opens. Call it first. */
 void console_open(void);
@@ -32,6 +37,9 @@ exit_status complain(exit_status status, const char *format, ...) PRINTF_LIKE(2)
 
 /* The text as console_line would write it, for the caller to free. */
 char *printable(const char *text);
+
+/* As sprintf, for the caller to free. */
+char *formatted(const char *format, ...) PRINTF_LIKE(1);
 
 /* Returns its argument, or exits with a message if that is NULL. */
 void *allocated(void *memory);

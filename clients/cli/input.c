@@ -30,18 +30,36 @@ static int read_all(input *self, int fd, size_t limit)
     }
 }
 
+int input_open(const char *path)
+{
+    if (strcmp(path, "-") != 0)
+        return open(path, O_RDONLY | O_CLOEXEC);
+    if (isatty(STDIN_FILENO))
+        complain(EXIT_OK, "reading from the terminal; end with Ctrl-D");
+    return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+}
+
+const char *input_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "<stdin>" : path;
+}
+
 int input_read(input *self, const char *path, size_t limit)
 {
     *self = (input){0};
-    if (strcmp(path, "-") == 0) {
-        if (isatty(STDIN_FILENO))
-            complain(EXIT_OK, "reading from the terminal; end with Ctrl-D");
-        return read_all(self, STDIN_FILENO, limit);
-    }
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = input_open(path);
     if (fd < 0)
         return errno;
     int error = read_all(self, fd, limit);
     close(fd);
     return error;
+}
+
+char *input_explain(const char *path, int error, puzzled_client_status *status)
+{
+    *status = error == EFBIG ? PUZZLED_STATUS_TOO_LARGE : PUZZLED_STATUS_BAD_REQUEST;
+    return formatted("%s: %s", input_name(path),
+                     error == EFBIG
+                         ? "larger than the daemon's --max-request, which `puzzlectl ping` shows"
+                         : strerror(error));
 }

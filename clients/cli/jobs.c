@@ -1,54 +1,223 @@
-/* solve, check and generate. */
-#include "batch.h"
+/* jobs and kill. With several endpoints they ask each daemon in turn. */
 #include "commands.h"
+#include "json.h"
+#include "report.h"
 
 #include <inttypes.h>
-#include <sodium/randombytes.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
+#include <uniwidth.h>
 
-static exit_status check_stdin_is_read_once(const arguments *args)
+typedef Puzzled__V1__JobInfo job_info;
+
+enum { COLUMNS = 9, MOST_PADDED = 40 };
+
+/* Asks one daemon, or with NULL whichever the client chooses. People are told of a failure at once,
+ * and `line` takes its status for JSON. Returns as session_ask does. */
+static void *ask(session *daemon, const char *endpoint, const puzzled_client_request *request,
+                 const ProtobufCMessageDescriptor *type, json_t *line, exit_status *worst)
 {
-    size_t count = 0;
-    for (size_t i = 1; i < args->operands.count; i++)
-        count += strcmp(args->operands.items[i], "-") == 0;
-    return count > 1 ? complain(EXIT_USAGE, "only one file can be -, the standard input") : EXIT_OK;
+    puzzled_client_reply *reply = session_call(daemon, endpoint, request);
+    void *message = reply_unpack(reply, type);
+    if (!message) {
+        json_object_update_new(line, json_outcome(reply->status, reply->message));
+        *worst = worse(*worst, daemon->json ? exit_status_of(reply->status)
+                                            : report_failure(reply->status, reply->message, false));
+    }
+    puzzled_client_reply_destroy(reply);
+    return message;
 }
 
-exit_status command_solve(session *daemon, const arguments *args)
+static char *span(uint64_t millis)
 {
-    if (check_stdin_is_read_once(args) != EXIT_OK)
-        return EXIT_USAGE;
-    puzzled_client_request request = job_request(PUZZLED_CLIENT_SOLVE, args);
-    size_t count = args->operands.count - 1;
-    if (count == 0)
-        return batch_run(daemon, &(subject){&request, "-"}, 1);
+    uint64_t seconds = millis / 1000;
+    if (seconds < 60)
+        return formatted("%.1fs", (double)millis / 1000);
+    if (seconds < 3600)
+        return formatted("%" PRIu64 "m%02" PRIu64 "s", seconds / 60, seconds % 60);
+    return formatted("%" PRIu64 "h%02" PRIu64 "m", seconds / 3600, seconds / 60 % 60);
+}
 
-    subject *jobs = allocated(calloc(count, sizeof *jobs));
+static char *progress_of(const job_info *job)
+{
+    if (!job->progress)
+        return printable("");
+    double fraction = job->progress->fraction;
+    char *note = printable(job->progress->note);
+    if (!(fraction >= 0 && fraction <= 1))
+        return note;
+    char *text = formatted("%d%%%s%s", (int)(fraction * 100), *note ? " " : "", note);
+    free(note);
+    return text;
+}
+
+static void fill_row(char **cells, const job_info *job)
+{
+    *cells++ = *job->ticket ? printable(job->ticket) : formatted("%" PRIu64, job->number);
+    *cells++ = printable(job->plugin);
+    *cells++ = enum_name(&puzzled__v1__job_state__descriptor, (int)job->state);
+    *cells++ = enum_name(&puzzled__v1__priority__descriptor, (int)job->priority);
+    *cells++ = span(job->age_ms);
+    *cells++ = span(job->run_ms);
+    *cells++ = printable(*job->client ? job->client : "-");
+    *cells++ = printable(*job->tag ? job->tag : "-");
+    *cells = progress_of(job);
+}
+
+static void print_table(const Puzzled__V1__ListJobsReply *listing)
+{
+    static const char *const headings[COLUMNS] = {"JOB", "PLUGIN", "STATE", "PRIORITY", "AGE",
+                                                  "RAN", "CLIENT", "TAG",   "PROGRESS"};
+    size_t count = (listing->n_jobs + 1) * COLUMNS;
+    char **cells = allocated(calloc(count, sizeof *cells));
+    for (size_t i = 0; i < COLUMNS; i++)
+        cells[i] = printable(headings[i]);
+    for (size_t i = 0; i < listing->n_jobs; i++)
+        fill_row(cells + (i + 1) * COLUMNS, listing->jobs[i]);
+    int widths[COLUMNS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        int width = u8_strwidth((const uint8_t *)cells[i], "UTF-8");
+        widths[i % COLUMNS] =
+            MAX(widths[i % COLUMNS], i % COLUMNS ? MIN(width, MOST_PADDED) : width);
+    }
+    for (size_t i = 0; i < count; i++) {
+        bool is_last = i % COLUMNS == COLUMNS - 1;
+        int gap = widths[i % COLUMNS] - u8_strwidth((const uint8_t *)cells[i], "UTF-8");
+        printf("%s%*s", cells[i], is_last || !*cells[i + 1] ? 0 : MAX(gap, 0) + 2, "");
+        if (is_last)
+            putchar('\n');
+    }
     for (size_t i = 0; i < count; i++)
-        jobs[i] = (subject){&request, args->operands.items[i + 1]};
-    exit_status status = batch_run(daemon, jobs, count);
-    free(jobs);
+        free(cells[i]);
+    free(cells);
+}
+
+static void print_listing(const Puzzled__V1__ListJobsReply *listing, const char *endpoint)
+{
+    if (endpoint)
+        console_line(stdout, "==> %s <==", endpoint);
+    if (listing->n_jobs > 0)
+        print_table(listing);
+    if (listing->total > listing->n_jobs)
+        complain(EXIT_OK, "these are %zu of %" PRIu64 " jobs; see --limit, --tag and --client",
+                 listing->n_jobs, listing->total);
+    else if (listing->n_jobs == 0)
+        complain(EXIT_OK, "no unfinished jobs");
+}
+
+static void add_to_count(json_t *line, const char *key, uint64_t count)
+{
+    uint64_t before = (uint64_t)json_integer_value(json_object_get(line, key));
+    json_object_set_new(line, key, json_integer((json_int_t)(before + count)));
+}
+
+static void add_listing(json_t *line, const Puzzled__V1__ListJobsReply *listing,
+                        const char *endpoint)
+{
+    for (size_t i = 0; i < listing->n_jobs; i++) {
+        json_t *job = json_from_message(&listing->jobs[i]->base);
+        json_object_set_new(job, "endpoint", json_text(endpoint));
+        json_array_append_new(json_object_get(line, "jobs"), job);
+    }
+    add_to_count(line, "total", listing->total);
+}
+
+static puzzled_client_request selection(puzzled_client_kind kind, const arguments *args)
+{
+    return (puzzled_client_request){.struct_size = sizeof(puzzled_client_request),
+                                    .kind = kind,
+                                    .tag = args->tag,
+                                    .client_name = args->client_name,
+                                    .limit = (uint32_t)args->limit};
+}
+
+exit_status command_jobs(session *daemon, const arguments *args)
+{
+    puzzled_client_request request = selection(PUZZLED_CLIENT_LIST_JOBS, args);
+    json_t *line = json_outcome(PUZZLED_STATUS_OK, "");
+    json_object_update_new(line, json_pack("{s:[], s:i}", "jobs", "total", 0));
+    exit_status status = EXIT_OK;
+    for (size_t i = 0; i < daemon->endpoints.count; i++) {
+        const char *endpoint = daemon->endpoints.items[i];
+        Puzzled__V1__ListJobsReply *listing = ask(
+            daemon, endpoint, &request, &puzzled__v1__list_jobs_reply__descriptor, line, &status);
+        if (listing && daemon->json)
+            add_listing(line, listing, endpoint);
+        else if (listing)
+            print_listing(listing, daemon->endpoints.count > 1 ? endpoint : NULL);
+        puzzled__v1__list_jobs_reply__free_unpacked(listing, NULL);
+    }
+    if (daemon->json)
+        json_print(json_incref(line));
+    json_decref(line);
     return status;
 }
 
-exit_status command_check(session *daemon, const arguments *args)
+static void send_kill(session *daemon, const char *endpoint, const puzzled_client_request *request,
+                      json_t *line, exit_status *worst)
 {
-    if (check_stdin_is_read_once(args) != EXIT_OK)
-        return EXIT_USAGE;
-    puzzled_client_request request = job_request(PUZZLED_CLIENT_CHECK, args);
-    subject job = {&request, args->operands.items[1], args->operands.items[2]};
-    return batch_run(daemon, &job, 1);
+    Puzzled__V1__KillReply *killed =
+        ask(daemon, endpoint, request, &puzzled__v1__kill_reply__descriptor, line, worst);
+    add_to_count(line, "count", killed ? killed->count : 0);
+    puzzled__v1__kill_reply__free_unpacked(killed, NULL);
 }
 
-exit_status command_generate(session *daemon, const arguments *args)
+static exit_status kill_all(session *daemon, const arguments *args, const uint64_t *numbers,
+                            size_t number_count, json_t *line)
 {
-    puzzled_client_request request = job_request(PUZZLED_CLIENT_GENERATE, args);
-    bool is_random = !(args->given & FLAG_SEED);
-    if (is_random)
-        request.seed = randombytes_random();
-    exit_status status = batch_run(daemon, &(subject){&request}, 1);
-    if (status == EXIT_OK && is_random && !daemon->json)
-        complain(EXIT_OK, "to make this puzzle again, use --seed %" PRIu64, request.seed);
+    exit_status status = EXIT_OK;
+    puzzled_client_request request = selection(PUZZLED_CLIENT_KILL, args);
+    for (size_t i = 0; args->operands.count == 0 && i < daemon->endpoints.count; i++)
+        send_kill(daemon, daemon->endpoints.items[i], &request, line, &status);
+    for (size_t i = 0; i < args->operands.count; i++) {
+        uint64_t unused;
+        request.ticket = args->operands.items[i];
+        if (!parse_number(request.ticket, &unused))
+            send_kill(daemon, NULL, &request, line, &status);
+    }
+    request.ticket = NULL;
+    request.numbers = numbers;
+    request.number_count = number_count;
+    if (number_count > 0)
+        send_kill(daemon, NULL, &request, line, &status);
+    return status;
+}
+
+/* An empty word, as from a shell variable that is not set, would select more than was meant. */
+static exit_status check_selection(const session *daemon, const arguments *args, size_t numbers)
+{
+    bool has_empty = (args->tag && !*args->tag) || (args->client_name && !*args->client_name);
+    for (size_t i = 0; i < args->operands.count; i++)
+        has_empty |= !*args->operands.items[i];
+    if (has_empty)
+        return complain(EXIT_USAGE, "kill: a job, a tag or a client's name is empty");
+    if (args->operands.count == 0 && !args->tag && !args->client_name)
+        return complain(EXIT_USAGE, "kill needs a job's number or ticket, --tag or --client");
+    if (numbers > 0 && daemon->endpoints.count > 1)
+        return complain(EXIT_USAGE, "each daemon has its own job numbers: name one --endpoint");
+    return EXIT_OK;
+}
+
+exit_status command_kill(session *daemon, const arguments *args)
+{
+    uint64_t *numbers = allocated(calloc(args->operands.count + 1, sizeof *numbers));
+    size_t count = 0;
+    for (size_t i = 0; i < args->operands.count; i++)
+        count += parse_number(args->operands.items[i], &numbers[count]);
+    exit_status status = check_selection(daemon, args, count);
+    if (status == EXIT_OK) {
+        json_t *line = json_outcome(PUZZLED_STATUS_OK, "");
+        status = kill_all(daemon, args, numbers, count, line);
+        json_int_t killed = json_integer_value(json_object_get(line, "count"));
+        if (daemon->json)
+            json_print(json_incref(line));
+        else if (killed > 0)
+            printf("killed %" JSON_INTEGER_FORMAT " job%s\n", killed, killed == 1 ? "" : "s");
+        else if (status == EXIT_OK)
+            complain(EXIT_NO, "no unfinished job matches");
+        json_decref(line);
+        status = worse(status, killed > 0 ? EXIT_OK : EXIT_NO);
+    }
+    free(numbers);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "console.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <sodium/utils.h>
 #include <string.h>
 
@@ -43,16 +44,15 @@ void json_set_data(json_t *object, const char *key, const char *data, size_t siz
 
 void json_print(json_t *object)
 {
-    /* Pure ASCII, because JSON lets the controls from U+0080 on stand as they are. */
-    json_dumpf(object, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
+    json_dumpf(object, stdout, JSON_LINE);
     putchar('\n');
     json_decref(object);
 }
 
 char *enum_name(const ProtobufCEnumDescriptor *type, int value)
 {
-    /* Every enum starts with PREFIX_UNSPECIFIED. */
-    size_t prefix = strlen(type->values[0].name) - strlen("UNSPECIFIED");
+    /* Every enum starts with its prefix and one word, as in JOB_STATE_UNSPECIFIED. */
+    size_t prefix = (size_t)(strrchr(type->values[0].name, '_') + 1 - type->values[0].name);
     const ProtobufCEnumValue *known = protobuf_c_enum_descriptor_get_value(type, value);
     char *name = allocated(strdup(known ? known->name + prefix : "unknown"));
     for (char *at = name; *at; at++)
@@ -61,8 +61,6 @@ char *enum_name(const ProtobufCEnumDescriptor *type, int value)
 }
 
 /* NOLINTBEGIN(misc-no-recursion): as deep as puzzled.proto, which has no recursive message */
-static json_t *from_message(const ProtobufCMessage *message);
-
 static json_t *from_enum(const ProtobufCEnumDescriptor *type, int value)
 {
     char *name = enum_name(type, value);
@@ -79,6 +77,10 @@ static json_t *from_value(const ProtobufCFieldDescriptor *field, const void *val
         return json_integer(((const uint32_t *)values)[index]);
     case PROTOBUF_C_TYPE_UINT64:
         return json_integer((json_int_t)((const uint64_t *)values)[index]);
+    case PROTOBUF_C_TYPE_DOUBLE:
+        return isfinite(((const double *)values)[index])
+                   ? json_real(((const double *)values)[index])
+                   : json_null();
     case PROTOBUF_C_TYPE_BOOL:
         return json_boolean(((const protobuf_c_boolean *)values)[index]);
     case PROTOBUF_C_TYPE_ENUM:
@@ -86,7 +88,7 @@ static json_t *from_value(const ProtobufCFieldDescriptor *field, const void *val
     case PROTOBUF_C_TYPE_STRING:
         return json_text(((char *const *)values)[index]);
     case PROTOBUF_C_TYPE_MESSAGE:
-        return from_message(((ProtobufCMessage *const *)values)[index]);
+        return json_from_message(((ProtobufCMessage *const *)values)[index]);
     default:
         return json_null();
     }
@@ -108,7 +110,7 @@ static void add_field(json_t *object, const ProtobufCFieldDescriptor *field, con
     }
 }
 
-static json_t *from_message(const ProtobufCMessage *message)
+json_t *json_from_message(const ProtobufCMessage *message)
 {
     if (!message)
         return json_null();
@@ -119,9 +121,19 @@ static json_t *from_message(const ProtobufCMessage *message)
 }
 /* NOLINTEND(misc-no-recursion) */
 
+json_t *json_from_serialized(const ProtobufCMessageDescriptor *type,
+                             const puzzled_client_reply *reply)
+{
+    ProtobufCMessage *message =
+        protobuf_c_message_unpack(type, NULL, reply->size, (const uint8_t *)reply->data);
+    json_t *object = json_from_message(message);
+    protobuf_c_message_free_unpacked(message, NULL);
+    return object;
+}
+
 void json_print_message(const ProtobufCMessage *message)
 {
     json_t *line = json_outcome(PUZZLED_STATUS_OK, "");
-    json_object_update_new(line, from_message(message));
+    json_object_update_new(line, json_from_message(message));
     json_print(line);
 }

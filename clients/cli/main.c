@@ -16,21 +16,48 @@ typedef struct command {
     exit_status (*run_alone)(const arguments *args);
 } command;
 
-enum { FLAGS_OF_JOBS = FLAG_OPTION | FLAG_TIMEOUT };
+enum {
+    FLAGS_OF_JOBS = FLAG_OPTION | FLAG_TIMEOUT | FLAG_RUN_TIMEOUT | FLAG_PRIORITY | FLAG_TAG,
+    FLAGS_TO_STORE = FLAG_DETACH | FLAG_IDEMPOTENCY_KEY,
+};
 
 static const command commands[] = {
-    {"solve", "PLUGIN [FILE...]", 1, SIZE_MAX, FLAGS_OF_JOBS | FLAG_FORMAT | FLAG_TO | FLAG_FEWEST,
+    {"solve", "PLUGIN [FILE...]", 1, SIZE_MAX,
+     FLAGS_OF_JOBS | FLAGS_TO_STORE | FLAG_FORMAT | FLAG_TO | FLAG_FEWEST | FLAG_OUTPUT_DIR,
      "Solve puzzles",
      "No FILE, or -, is the standard input. Several files are solved side by side, and printed\n"
      "in order. Ctrl-C cancels, and prints the best answer so far if there is one.\n"
      "`puzzlectl plugins PLUGIN` lists the formats and options.\n",
      .run_with = command_solve},
-    {"check", "PLUGIN PUZZLE ANSWER", 3, 3, FLAGS_OF_JOBS | FLAG_FORMAT | FLAG_ANSWER_FORMAT,
-     "Judge an answer",
+    {"check", "PLUGIN PUZZLE ANSWER", 3, 3,
+     FLAGS_OF_JOBS | FLAGS_TO_STORE | FLAG_FORMAT | FLAG_ANSWER_FORMAT, "Judge an answer",
      "Exits with 0 if it is right, and 1 if it is wrong. One file may be -, the standard input.\n",
      .run_with = command_check},
-    {"generate", "PLUGIN", 1, 1, FLAGS_OF_JOBS | FLAG_TO | FLAG_SEED, "Make a solvable puzzle",
-     "`puzzlectl plugins PLUGIN` lists the formats and options.\n", .run_with = command_generate},
+    {"generate", "PLUGIN", 1, 1,
+     FLAGS_OF_JOBS | FLAGS_TO_STORE | FLAG_TO | FLAG_SEED | FLAG_COUNT | FLAG_OUTPUT_DIR,
+     "Make solvable puzzles", "`puzzlectl plugins PLUGIN` lists the formats and options.\n",
+     .run_with = command_generate},
+    {"batch", "[FILE]", 0, 1,
+     FLAGS_OF_JOBS | FLAG_DETACH | FLAG_FORMAT | FLAG_ANSWER_FORMAT | FLAG_TO | FLAG_FEWEST,
+     "Run a job for each line of JSON",
+     "No FILE, or -, is the standard input. It prints a JSON record for each line, in order.\n"
+     "A line is an object such as {\"plugin\": \"lightsoff\", \"puzzle\": \"10\\n01\\n\", \"id\": "
+     "1}.\n"
+     "Its other fields are call (solve, check or generate), answer, puzzle_base64, answer_base64,\n"
+     "seed, format, answer_format, to, options, timeout, run_timeout, priority and tag.\n"
+     "The flags hold for each line that does not say otherwise.\n",
+     .run_with = command_batch},
+    {"fetch", "TICKET...", 1, SIZE_MAX, FLAG_WAIT | FLAG_TIMEOUT,
+     "Print the answer of a stored job",
+     "--detach gives the ticket. Exits with 3 while the job is unfinished. Here --timeout bounds\n"
+     "the wait, and neither it nor Ctrl-C ends the job.\n",
+     .run_with = command_fetch},
+    {"jobs", "", 0, 0, FLAG_TAG | FLAG_CLIENT | FLAG_LIMIT, "List unfinished jobs",
+     "Running jobs come first. With keys, only an admin sees the jobs of other keys.\n",
+     .run_with = command_jobs},
+    {"kill", "[NUMBER|TICKET...]", 0, SIZE_MAX, FLAG_TAG | FLAG_CLIENT, "End jobs of any client",
+     "Ends the jobs that match all that is given, and exits with 1 if there are none.\n",
+     .run_with = command_kill},
     {"plugins", "[NAME]", 0, 1, 0, "List the plugins, or show one's manual",
      "The list also names each file that does not serve, and says why.\n",
      .run_with = command_plugins},

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "json.h"
 #include "report.h"
+#include "rows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -67,6 +68,27 @@ static void print_options(const plugin_info *plugin)
     }
 }
 
+static void print_settings(const Puzzled__V1__PluginSettings *settings)
+{
+    if (!settings)
+        return;
+    putchar('\n');
+    if (*settings->file)
+        console_line(stdout, "Settings (from %s and the daemon's flags):", settings->file);
+    else
+        puts("Settings (from the daemon's flags):");
+    print_text("command", settings->command);
+    print_bytes("memory", settings->memory_bytes);
+    print_count("workers", settings->workers);
+    print_count("warm", settings->warm);
+    print_seconds("timeout", settings->timeout_ms);
+    print_seconds("max_timeout", settings->max_timeout_ms);
+    print_seconds("load_timeout", settings->load_timeout_ms);
+    if (settings->stack_bytes > 0)
+        print_bytes("stack", settings->stack_bytes);
+    print_words("environment", settings->environment_names, settings->n_environment_names);
+}
+
 static void print_example(const plugin_info *plugin)
 {
     const ProtobufCBinaryData *example = &plugin->example;
@@ -93,6 +115,7 @@ static exit_status show_manual(const plugin_info *plugin, bool json)
            plugin->can_generate ? ", generate" : "");
     print_formats(plugin);
     print_options(plugin);
+    print_settings(plugin->settings);
     print_example(plugin);
     return EXIT_OK;
 }
@@ -113,7 +136,8 @@ static bool is_file_of(const char *path, const char *name)
 {
     const char *file = basename(path);
     size_t length = strlen(name);
-    return strncmp(file, name, length) == 0 && strcmp(file + length, ".so") == 0;
+    return strncmp(file, name, length) == 0 &&
+           (strcmp(file + length, ".so") == 0 || strcmp(file + length, ".conf") == 0);
 }
 
 static exit_status report_unknown(const listing *all, const char *name, bool json)

@@ -1,14 +1,16 @@
 #include "report.h"
 
+#include "input.h"
 #include "json.h"
+#include "record.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static exit_status exit_status_of(puzzled_client_status status)
+exit_status exit_status_of(puzzled_client_status status)
 {
     switch (status) {
     case PUZZLED_STATUS_OK:
@@ -22,6 +24,7 @@ static exit_status exit_status_of(puzzled_client_status status)
     case PUZZLED_STATUS_UNSUPPORTED:
     case PUZZLED_STATUS_TOO_LARGE:
     case PUZZLED_STATUS_UNAUTHORIZED:
+    case PUZZLED_STATUS_UNKNOWN_TICKET:
         return EXIT_USAGE;
     default:
         return EXIT_TROUBLE;
@@ -52,11 +55,22 @@ exit_status report_failure(puzzled_client_status status, const char *message, bo
     return exit_status_of(status);
 }
 
+static bool is_mid_line; /* the last answer has no line end */
+
+static bool output_is_terminal(void)
+{
+    static int known = -1;
+    if (known < 0)
+        known = isatty(STDOUT_FILENO);
+    return known;
+}
+
 exit_status report_data(const char *data, size_t size, bool binary)
 {
     if (size == 0)
         return EXIT_OK;
-    if (!isatty(STDOUT_FILENO))
+    is_mid_line = !binary && data[size - 1] != '\n';
+    if (!output_is_terminal())
         fwrite(data, 1, size, stdout);
     else if (!binary)
         console_write(stdout, data, size);
@@ -66,62 +80,52 @@ exit_status report_data(const char *data, size_t size, bool binary)
     return EXIT_OK;
 }
 
-static void add_result(json_t *line, const puzzled_client_reply *reply)
+static const char *shown_name(const subject *job, const char *file)
 {
-    json_t *details = json_object();
-    for (size_t i = 0; i < reply->detail_count; i++)
-        json_object_set_new(details, reply->details[i].key, json_text(reply->details[i].value));
-    json_t *warnings = json_array();
-    for (size_t i = 0; i < reply->warning_count; i++)
-        json_array_append_new(warnings, json_text(reply->warnings[i]));
-
-    json_set_data(line, "answer", reply->data, reply->size, reply->binary);
-    json_object_set_new(line, "format", json_text(reply->format));
-    json_object_set_new(line, "binary", json_boolean(reply->binary));
-    json_object_set_new(line, "steps", json_integer((json_int_t)reply->steps));
-    json_object_set_new(line, "optimal", json_boolean(reply->optimal));
-    json_object_set_new(line, "stopped_early", json_boolean(reply->stopped_early));
-    json_object_set_new(line, "details", details);
-    json_object_set_new(line, "warnings", warnings);
-    json_object_set_new(line, "plugin_version", json_text(reply->plugin_version));
-    json_object_set_new(line, "queue_us", json_integer((json_int_t)reply->queue_us));
-    json_object_set_new(line, "solve_us", json_integer((json_int_t)reply->solve_us));
+    return file ? input_name(file) : job->request->ticket ? job->request->ticket : "puzzlectl";
 }
 
-static void print_json(const subject *job, const puzzled_client_reply *reply)
+void report_heading(const subject *job)
 {
-    json_t *line = allocated(json_object());
-    json_object_set_new(line, "file", job->puzzle_file ? json_text(job->puzzle_file) : json_null());
-    json_object_update_new(line, json_outcome(reply->status, reply->message));
-    if (reply->line > 0)
-        json_object_set_new(
-            line, "location",
-            json_pack("{s:s, s:I, s:I}", "input", reply->in_answer ? "answer" : "puzzle", "line",
-                      (json_int_t)reply->line, "column", (json_int_t)reply->column));
-    if (has_result(reply))
-        add_result(line, reply);
-    /* As a string, since many readers of JSON round numbers past 2^53. */
+    if (!output_is_terminal() || job->request->detach)
+        return;
+    if (is_mid_line)
+        putchar('\n');
+    is_mid_line = false;
     if (job->request->kind == PUZZLED_CLIENT_GENERATE)
-        json_object_set_new(line, "seed", json_sprintf("%" PRIu64, job->request->seed));
-    json_print(line);
-}
-
-static const char *shown_name(const char *file)
-{
-    return !file ? "puzzlectl" : strcmp(file, "-") == 0 ? "<stdin>" : file;
+        console_line(stdout, "==> seed %" PRIu64 " <==", job->request->seed);
+    else
+        console_line(stdout, "==> %s <==", shown_name(job, job->puzzle_file));
 }
 
 /* The file that a reply's message is about. */
 static const char *culprit(const subject *job, const puzzled_client_reply *reply)
 {
     bool about_answer = reply->line > 0 ? reply->in_answer : has_result(reply);
-    return shown_name(about_answer && job->answer_file ? job->answer_file : job->puzzle_file);
+    return shown_name(job, about_answer && job->answer_file ? job->answer_file : job->puzzle_file);
+}
+
+static const char *stop_reason_text(puzzled_client_stop_reason reason)
+{
+    switch (reason) {
+    case PUZZLED_STOP_REASON_DEADLINE:
+        return " (its deadline came)";
+    case PUZZLED_STOP_REASON_RUN_TIMEOUT:
+        return " (its run timeout came)";
+    case PUZZLED_STOP_REASON_CANCEL:
+        return " (it was cancelled)";
+    case PUZZLED_STOP_REASON_SHUTDOWN:
+        return " (the daemon shut down)";
+    default:
+        return "";
+    }
 }
 
 static void explain(const subject *job, const puzzled_client_reply *reply)
 {
     for (size_t i = 0; i < reply->warning_count; i++)
-        console_line(stderr, "%s: warning: %s", shown_name(job->puzzle_file), reply->warnings[i]);
+        console_line(stderr, "%s: warning: %s", shown_name(job, job->puzzle_file),
+                     reply->warnings[i]);
 
     const char *file = culprit(job, reply);
     const char *after_place = strstr(reply->message, ": ");
@@ -134,33 +138,49 @@ static void explain(const subject *job, const puzzled_client_reply *reply)
         console_line(stderr, "%s: the answer is right", file);
 
     if (reply->stopped_early)
-        console_line(stderr, "%s: stopped early; the best answer so far has %" PRIu64 " steps",
-                     file, reply->steps);
+        console_line(stderr, "%s: stopped early; the best answer so far has %" PRIu64 " steps%s",
+                     file, reply->steps, stop_reason_text(reply->stop_reason));
+}
+
+/* The details of an unfinished job are its state, and the fraction and note of its progress. */
+static void explain_unfinished(const subject *job, const puzzled_client_reply *reply)
+{
+    if (reply->detail_count < 3) {
+        explain(job, reply);
+        return;
+    }
+    char percent[16] = "";
+    double fraction = strtod(reply->details[1].value, NULL);
+    if (fraction >= 0)
+        snprintf(percent, sizeof percent, ", %.0f%%", floor(fraction * 100));
+    const char *note = reply->details[2].value;
+    console_line(stderr, "%s: unfinished: %s%s%s%s", shown_name(job, NULL), reply->details[0].value,
+                 percent, *note ? ", " : "", note);
 }
 
 exit_status report_job(const subject *job, const puzzled_client_reply *reply, bool json)
 {
-    exit_status shown = EXIT_OK;
-    if (json)
-        print_json(job, reply);
-    else
-        shown = report_data(reply->data, reply->size, reply->binary);
-    fflush(stdout);
-    if (!json)
+    exit_status status = exit_status_of(reply->status);
+    bool is_stored = job->request->detach && reply->status == PUZZLED_STATUS_OK;
+    if (json) {
+        record_print(job, reply, has_result(reply) && !is_stored);
+    } else if (is_stored) {
+        console_line(stdout, "%s", reply->ticket);
+    } else if (reply->status == PUZZLED_STATUS_UNFINISHED) {
+        explain_unfinished(job, reply);
+    } else {
+        if (!job->output_file && report_data(reply->data, reply->size, reply->binary) != EXIT_OK)
+            status = EXIT_USAGE;
         explain(job, reply);
-    return shown != EXIT_OK ? shown : exit_status_of(reply->status);
+    }
+    return status;
 }
 
-exit_status report_unread(const subject *job, const char *file, int error, bool json)
+exit_status report_refusal(const subject *job, puzzled_client_status status, const char *message,
+                           bool json)
 {
-    char message[PATH_MAX + 100];
-    snprintf(message, sizeof message, "%s: %s", shown_name(file),
-             error == EFBIG ? "larger than the daemon's --max-request, which `puzzlectl ping` shows"
-                            : strerror(error));
-    puzzled_client_status status =
-        error == EFBIG ? PUZZLED_STATUS_TOO_LARGE : PUZZLED_STATUS_BAD_REQUEST;
     if (json)
-        print_json(job, &(puzzled_client_reply){.status = status, .message = message});
+        record_print(job, &(puzzled_client_reply){.status = status, .message = message}, false);
     else
         console_line(stderr, "%s", message);
     return exit_status_of(status);

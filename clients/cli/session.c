@@ -1,12 +1,16 @@
 #include "session.h"
 
+#include "pace.h"
 #include "report.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define SPACES " \t\r\n"
 
 static exit_status start_local(session *self, const arguments *args)
 {
@@ -35,30 +39,36 @@ static exit_status start_local(session *self, const arguments *args)
     return status;
 }
 
-static size_t count_default_endpoints(void)
+/* As the library reads $PUZZLED_ENDPOINT. */
+static void list_endpoints(session *self, const arguments *args)
 {
-    size_t count = 0;
-    for (const char *at = getenv("PUZZLED_ENDPOINT"); at && (at = strstr(at, "://")); at++)
-        count++;
-    return count > 0 ? count : 1;
+    const char *variable = getenv("PUZZLED_ENDPOINT");
+    char *rest = self->endpoint_list = allocated(strdup(variable ? variable : ""));
+    words *list = &self->endpoints;
+    list->items = allocated(calloc(args->endpoints.count + strlen(rest) + 1, sizeof(char *)));
+    for (; list->count < args->endpoints.count; list->count++)
+        list->items[list->count] = args->endpoints.items[list->count];
+    if (args->given & FLAG_LOCAL)
+        list->items[list->count++] = self->local.endpoint;
+    for (rest = list->count ? NULL : rest; rest;) {
+        char *start = strsep(&rest, ",");
+        start += strspn(start, SPACES);
+        for (char *end = strchr(start, '\0'); end > start && strchr(SPACES, end[-1]);)
+            *--end = '\0';
+        if (*start)
+            list->items[list->count++] = start;
+    }
+    if (list->count == 0)
+        list->items[list->count++] = PUZZLED_CLIENT_DEFAULT_ENDPOINT;
 }
 
 exit_status session_open(session *self, const arguments *args)
 {
     *self = (session){.json = args->given & FLAG_JSON};
-    const char *local_endpoint = self->local.endpoint;
-    puzzled_client_config config = {.struct_size = sizeof config,
-                                    .endpoints = args->endpoints.items,
-                                    .endpoint_count = args->endpoints.count,
-                                    .key_file = args->key_file,
-                                    .server_key_file = args->server_key_file,
-                                    .window = (uint32_t)args->window};
     if (args->given & FLAG_LOCAL) {
         exit_status status = start_local(self, args);
         if (status != EXIT_OK)
             return status;
-        config.endpoints = &local_endpoint;
-        config.endpoint_count = 1;
     } else if (args->given & FLAG_PLUGINS) {
         return complain(EXIT_USAGE,
                         "--plugins needs --local: a running daemon has its own folders");
@@ -66,9 +76,16 @@ exit_status session_open(session *self, const arguments *args)
     if (!args->key_file != !args->server_key_file)
         return complain(EXIT_USAGE, "authentication needs both --key and --server-key");
 
+    list_endpoints(self, args);
+    self->config =
+        (puzzled_client_config){.struct_size = sizeof self->config,
+                                .endpoints = self->endpoints.items,
+                                .endpoint_count = self->endpoints.count,
+                                .key_file = args->key_file,
+                                .server_key_file = args->server_key_file,
+                                .window = args->window ? (uint32_t)args->window : MOST_IN_FLIGHT};
     char error[512];
-    self->daemon_count = config.endpoint_count ? config.endpoint_count : count_default_endpoints();
-    self->client = puzzled_client_new(&config, error, sizeof error);
+    self->client = puzzled_client_new(&self->config, error, sizeof error);
     return self->client ? EXIT_OK : complain(EXIT_USAGE, "%s", error);
 }
 
@@ -76,46 +93,90 @@ void session_close(session *self)
 {
     puzzled_client_destroy(self->client);
     private_daemon_stop(&self->local);
+    puzzled__v1__ping_reply__free_unpacked(self->ping, NULL);
+    puzzled__v1__list_plugins_reply__free_unpacked(self->plugins, NULL);
+    free(self->endpoints.items);
+    free(self->endpoint_list);
+}
+
+puzzled_client_reply *session_call(session *self, const char *endpoint,
+                                   const puzzled_client_request *request)
+{
+    if (!endpoint || self->endpoints.count == 1)
+        return allocated(puzzled_client_call(self->client, request));
+    puzzled_client_config config = self->config;
+    config.endpoints = &endpoint;
+    config.endpoint_count = 1;
+    char error[512];
+    puzzled_client *client = puzzled_client_new(&config, error, sizeof error);
+    if (!client)
+        exit((int)complain(EXIT_TROUBLE, "%s", error));
+    puzzled_client_reply *reply = allocated(puzzled_client_call(client, request));
+    puzzled_client_destroy(client);
+    return reply;
 }
 
 static puzzled_client_reply *call(session *self, puzzled_client_kind kind)
 {
     puzzled_client_request request = {.struct_size = sizeof request, .kind = kind};
-    return allocated(puzzled_client_call(self->client, &request));
+    return session_call(self, NULL, &request);
 }
 
-static void *unpack(const puzzled_client_reply *reply, const ProtobufCMessageDescriptor *type)
+/* The library has decoded it once already, so only a reply of another type could be malformed. */
+void *reply_unpack(const puzzled_client_reply *reply, const ProtobufCMessageDescriptor *type)
 {
     if (reply->status != PUZZLED_STATUS_OK)
         return NULL;
-    return allocated(
-        protobuf_c_message_unpack(type, NULL, reply->size, (const uint8_t *)reply->data));
+    size_t size = strcmp(reply->format, type->name) == 0 ? reply->size : 0;
+    return allocated(protobuf_c_message_unpack(type, NULL, size, (const uint8_t *)reply->data));
 }
 
 void *session_ask(session *self, puzzled_client_kind kind, const ProtobufCMessageDescriptor *type,
                   exit_status *status)
 {
     puzzled_client_reply *reply = call(self, kind);
-    void *message = unpack(reply, type);
+    void *message = reply_unpack(reply, type);
     *status = message ? EXIT_OK : report_failure(reply->status, reply->message, self->json);
     puzzled_client_reply_destroy(reply);
     return message;
 }
 
-puzzled_client_reply *session_measure(session *self, capacity *room)
+puzzled_client_reply *session_measure(session *self)
 {
     puzzled_client_reply *reply = call(self, PUZZLED_CLIENT_PING);
-    Puzzled__V1__PingReply *ping = unpack(reply, &puzzled__v1__ping_reply__descriptor);
-    if (!ping)
+    self->ping = reply_unpack(reply, &puzzled__v1__ping_reply__descriptor);
+    if (!self->ping)
         return reply;
-    *room = (capacity){.request_bytes = INT32_MAX, .workers = self->daemon_count};
-    if (ping->limits && ping->limits->max_workers > 0)
-        room->workers *= ping->limits->max_workers;
-    if (ping->limits && self->daemon_count == 1) /* another daemon may take more */
-        room->request_bytes = ping->limits->max_request_bytes;
-    puzzled__v1__ping_reply__free_unpacked(ping, NULL);
+    self->request_bytes = INT32_MAX;
+    if (self->ping->limits && self->endpoints.count == 1) /* another daemon may take more */
+        self->request_bytes = MAX(1, MIN(self->ping->limits->max_request_bytes, INT32_MAX));
     puzzled_client_reply_destroy(reply);
     return NULL;
+}
+
+static const Puzzled__V1__PluginSettings *settings_of(session *self, const char *plugin)
+{
+    /* A daemon without features is from before plugins had settings. */
+    if (!self->has_asked_for_plugins && self->ping->n_features > 0) {
+        puzzled_client_reply *reply = call(self, PUZZLED_CLIENT_LIST_PLUGINS);
+        self->plugins = reply_unpack(reply, &puzzled__v1__list_plugins_reply__descriptor);
+        self->has_asked_for_plugins = true;
+        puzzled_client_reply_destroy(reply);
+    }
+    for (size_t i = 0; self->plugins && i < self->plugins->n_plugins; i++)
+        if (strcmp(self->plugins->plugins[i]->name, plugin) == 0)
+            return self->plugins->plugins[i]->settings;
+    return NULL;
+}
+
+size_t session_workers(session *self, const char *plugin)
+{
+    const Puzzled__V1__Limits *limits = self->ping->limits;
+    const Puzzled__V1__PluginSettings *own = plugin ? settings_of(self, plugin) : NULL;
+    size_t workers = own ? own->workers : limits ? limits->max_workers : 1;
+    if (limits && limits->cores > 0)
+        workers = MIN(workers, limits->cores);
+    return MIN(MAX(workers, 1) * self->endpoints.count, MOST_IN_FLIGHT);
 }
 
 puzzled_client_request job_request(puzzled_client_kind kind, const arguments *args)
@@ -129,5 +190,10 @@ puzzled_client_request job_request(puzzled_client_kind kind, const arguments *ar
                                     .format = args->format,
                                     .output_format = args->output_format,
                                     .answer_format = args->answer_format,
-                                    .seed = args->seed};
+                                    .seed = args->seed,
+                                    .priority = args->priority,
+                                    .run_timeout_ms = args->run_timeout_ms,
+                                    .tag = args->tag,
+                                    .detach = args->given & FLAG_DETACH,
+                                    .idempotency_key = args->idempotency_key};
 }

@@ -6,16 +6,18 @@
 
 typedef struct session {
     puzzled_client *client;
+    puzzled_client_config config;
     private_daemon local;
     bool json;
-    size_t daemon_count;
-} session;
+    words endpoints;
+    char *endpoint_list; /* what they point into, if they are from the environment */
 
-/* What a command should stay within. */
-typedef struct capacity {
+    /* From session_measure. */
     size_t request_bytes;
-    size_t workers; /* of all daemons together */
-} capacity;
+    Puzzled__V1__PingReply *ping;
+    Puzzled__V1__ListPluginsReply *plugins; /* once they are needed */
+    bool has_asked_for_plugins;
+} session;
 
 /* Complains if it fails. Call session_close either way. */
 exit_status session_open(session *self, const arguments *args);
@@ -26,8 +28,20 @@ void session_close(session *self);
 void *session_ask(session *self, puzzled_client_kind kind, const ProtobufCMessageDescriptor *type,
                   exit_status *status);
 
-/* Pings. Returns NULL after filling in the capacity, or else the reply that says why not. */
-puzzled_client_reply *session_measure(session *self, capacity *room);
+/* Calls the daemon at one of the session's endpoints, or for NULL the one that the client chooses.
+ */
+puzzled_client_reply *session_call(session *self, const char *endpoint,
+                                   const puzzled_client_request *request);
+
+/* The message in a reply that is OK, to be freed like that of session_ask. Otherwise NULL. */
+void *reply_unpack(const puzzled_client_reply *reply, const ProtobufCMessageDescriptor *type);
+
+/* Pings, to learn the limits. Returns NULL, or else the reply that says why that has failed. */
+puzzled_client_reply *session_measure(session *self);
+
+/* After session_measure: how many of a plugin's jobs all daemons together run at once. The plugin
+ * may be NULL. */
+size_t session_workers(session *self, const char *plugin);
 
 /* A job for the plugin that the first operand names, with all that the flags say. */
 puzzled_client_request job_request(puzzled_client_kind kind, const arguments *args);

@@ -1,29 +1,9 @@
 /* ping and stats. */
 #include "commands.h"
 #include "json.h"
+#include "rows.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-
-static void print_count(const char *label, uint64_t count)
-{
-    printf("  %-18s %" PRIu64 "\n", label, count);
-}
-
-static void print_bytes(const char *label, uint64_t bytes)
-{
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
-    double amount = (double)bytes;
-    size_t unit = 0;
-    for (; amount >= 1024 && unit + 1 < sizeof units / sizeof *units; unit++)
-        amount /= 1024;
-    printf("  %-18s %.4g %s\n", label, amount, units[unit]);
-}
-
-static void print_seconds(const char *label, uint64_t millis)
-{
-    printf("  %-18s %.12g s\n", label, (double)millis / 1000);
-}
 
 static void print_ping(const ProtobufCMessage *message)
 {
@@ -33,6 +13,8 @@ static void print_ping(const ProtobufCMessage *message)
     const Puzzled__V1__Limits *limits = ping->limits;
     if (!limits)
         return;
+    if (limits->cores > 0)
+        print_count("--cores", limits->cores);
     print_count("--workers", limits->max_workers);
     print_bytes("--worker-memory", limits->worker_memory_bytes);
     print_bytes("--max-request", limits->max_request_bytes);
@@ -40,6 +22,10 @@ static void print_ping(const ProtobufCMessage *message)
     print_bytes("--max-queue", limits->max_queue_bytes);
     print_seconds("--timeout", limits->default_timeout_ms);
     print_seconds("--max-timeout", limits->max_timeout_ms);
+    if (limits->max_batch_items > 0)
+        print_count("items in a batch", limits->max_batch_items);
+    print_words("features", ping->features, ping->n_features);
+    print_text("store", ping->store_id);
 }
 
 static void print_times(const char *label, const Puzzled__V1__Histogram *times)
@@ -75,11 +61,24 @@ static void print_plugin(const Puzzled__V1__PluginStats *plugin)
         return;
     print_count("waiting jobs", plugin->waiting_jobs);
     print_count("running jobs", plugin->running_jobs);
+    print_count("paused jobs", plugin->paused_jobs);
+    print_count("pauses", plugin->pauses);
     print_count("workers", plugin->workers);
     print_count("worker restarts", plugin->worker_restarts);
     print_count("reloads", plugin->reloads);
     print_times("queue time", plugin->queue_time);
     print_times("solve time", plugin->solve_time);
+}
+
+static void print_store(const Puzzled__V1__StoreStats *store)
+{
+    console_line(stdout, "store (%s)%s", store->engine, store->reachable ? "" : ": unreachable");
+    print_count("waiting jobs", store->waiting_jobs);
+    print_count("running jobs", store->running_jobs);
+    print_count("finished jobs", store->finished_jobs);
+    print_bytes("size", store->bytes);
+    print_bytes("size limit", store->max_bytes);
+    print_count("errors", store->errors);
 }
 
 static void print_stats(const ProtobufCMessage *message)
@@ -92,6 +91,11 @@ static void print_stats(const ProtobufCMessage *message)
     print_count("dropped replies", stats->dropped_replies);
     print_count("stalled clients", stats->stalled_clients);
     print_count("refused files", stats->refused_files);
+    print_count("refused peers", stats->refused_connections);
+    print_count("dropped log lines", stats->dropped_log_lines);
+    print_count("killed jobs", stats->killed_jobs);
+    if (stats->store)
+        print_store(stats->store);
     for (size_t i = 0; i < stats->n_plugins; i++)
         print_plugin(stats->plugins[i]);
 }

@@ -1,0 +1,15 @@
+/* --output-dir: a file for each answer. It is named like the puzzle's file, or for a generated
+ * puzzle by its seed. With --to FORMAT, the name also gets the ending .FORMAT. */
+#pragma once
+
+#include "console.h"
+#include "subject.h"
+
+/* Makes the folder. Complains if two of the jobs would share a file, or if one would overwrite a
+ * puzzle. */
+exit_status output_dir_prepare(const char *folder, const puzzled_client_request *request,
+                               const char *const *files, size_t count);
+
+/* Saves the answer if there is one, and reports the rest as report_job does. */
+exit_status output_dir_report(const char *folder, const subject *job,
+                              const puzzled_client_reply *reply, bool json);

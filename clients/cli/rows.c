@@ -1,0 +1,45 @@
+#include "rows.h"
+
+#include "console.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+void print_count(const char *label, uint64_t count)
+{
+    printf("  %-18s %" PRIu64 "\n", label, count);
+}
+
+void print_bytes(const char *label, uint64_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < sizeof units / sizeof *units; unit++)
+        amount /= 1024;
+    printf("  %-18s %.4g %s\n", label, amount, units[unit]);
+}
+
+void print_seconds(const char *label, uint64_t millis)
+{
+    printf("  %-18s %.12g s\n", label, (double)millis / 1000);
+}
+
+void print_words(const char *label, char *const *words, size_t count)
+{
+    if (count == 0)
+        return;
+    printf("  %-18s", label);
+    for (size_t i = 0; i < count; i++) {
+        char *word = printable(words[i]);
+        printf(" %s", word);
+        free(word);
+    }
+    putchar('\n');
+}
+
+void print_text(const char *label, const char *text)
+{
+    if (*text)
+        console_line(stdout, "  %-18s %s", label, text);
+}

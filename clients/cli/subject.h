@@ -1,0 +1,17 @@
+/* What a reply answers. */
+#pragma once
+
+#include <puzzled/client.h>
+
+typedef struct subject {
+    const puzzled_client_request *request;
+    const char *puzzle_file; /* NULL if it came from no file */
+    const char *answer_file; /* NULL but for check */
+    const char *output_file; /* where the answer has been saved, or NULL */
+
+    /* For a line of `puzzlectl batch`. */
+    uint64_t line;
+    const char *id; /* NULL if it has none */
+    size_t id_size;
+    bool id_is_string; /* otherwise it is JSON already */
+} subject;
