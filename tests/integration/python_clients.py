@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness import TEST_PLUGINS, Daemon
+from harness import PATIENCE, TEST_PLUGINS, Daemon
 
 import puzzled  # harness has put the build tree on the path
 
@@ -22,9 +22,27 @@ class Awaited:
         async def call(*args, **kwargs):
             value = getattr(self.target, name)(*args, **kwargs)
             value = await value if inspect.isawaitable(value) else value
-            return Awaited(value, self.loop) if isinstance(value, puzzled.AsyncJob) else value
+            return self.iterate(value) if inspect.isasyncgen(value) else self.wrap(value)
 
         return lambda *args, **kwargs: self.loop.run_until_complete(call(*args, **kwargs))
+
+    def __eq__(self, other):
+        return self.target is other.target
+
+    def as_completed(self, jobs, *args):
+        return self.__getattr__("as_completed")([job.target for job in jobs], *args)
+
+    def wrap(self, value):
+        return Awaited(value, self.loop) if isinstance(value, puzzled.AsyncJob) else value
+
+    def iterate(self, values):
+        try:
+            with contextlib.suppress(StopAsyncIteration):
+                while True:
+                    yield self.wrap(self.loop.run_until_complete(anext(values)))
+        finally:
+            if not self.loop.is_closed():
+                self.loop.run_until_complete(values.aclose())
 
 
 @pytest.fixture(params=["blocking", "asyncio"])
@@ -34,6 +52,7 @@ def connect(request):
         loop = stack.enter_context(contextlib.closing(asyncio.new_event_loop()))
 
         def make(*args, **settings):
+            settings = dict(connect_timeout=PATIENCE, grace=PATIENCE) | settings
             if request.param == "blocking":
                 client = puzzled.Client(*args, **settings)
             else:

@@ -6,11 +6,17 @@ import zmq
 
 from harness import PATIENCE, pb
 
-LIMITS = dict(max_request_bytes=1 << 20, default_timeout_ms=12_345, max_workers=2)
+LIMITS = dict(max_request_bytes=1 << 20, max_answer_bytes=1 << 20, max_queue_bytes=8 << 20,
+              default_timeout_ms=600_000, max_timeout_ms=3_600_000, max_workers=2)
+SCHEDULING = ("priority", "run_timeout", "tag", "jobs", "detach")  # all of 1.1 but "batch"
 
 
 class ScriptedDaemon(contextlib.AbstractContextManager):
-    def __init__(self):
+    """Without `features` it greets as release 1.0 does."""
+
+    def __init__(self, features=(), store_id="", **limits):
+        self.greeting = dict(version="1.1.0" if features else "1.0.0", features=features,
+                             store_id=store_id, limits=LIMITS | limits)
         self.socket = zmq.Context.instance().socket(zmq.ROUTER)
         self.socket.linger = 0
         self.socket.rcvtimeo = PATIENCE * 1000
@@ -19,6 +25,9 @@ class ScriptedDaemon(contextlib.AbstractContextManager):
         self.peer = None
 
     def __exit__(self, *exception):
+        self.close()
+
+    def close(self):
         self.socket.close()
 
     def take(self):
@@ -28,12 +37,27 @@ class ScriptedDaemon(contextlib.AbstractContextManager):
 
     def expect(self):
         """Answers pings, and returns the next other request."""
-        while (request := self.take()).HasField("ping"):
-            self.answer(request, ping=dict(limits=LIMITS))
-        return request
+        return expect_any(self)[1]
 
     def answer(self, request, status=pb.STATUS_OK, **fields):
         self.send(pb.Reply(id=request.id, status=status, **fields).SerializeToString())
 
-    def send(self, frame):
-        self.socket.send_multipart([self.peer, frame])
+    def send(self, *frames):
+        self.socket.send_multipart([self.peer, *frames])
+
+
+def poll(*daemons, seconds=0.0):
+    """Answers pings, and returns the next other request with its daemon, or None if none comes."""
+    sockets = {daemon.socket: daemon for daemon in daemons}
+    while ready := zmq.select(list(sockets), [], [], seconds)[0]:
+        daemon = sockets[ready[0]]
+        if not (request := daemon.take()).HasField("ping"):
+            return daemon, request
+        daemon.answer(request, ping=daemon.greeting)
+    return None
+
+
+def expect_any(*daemons):
+    found = poll(*daemons, seconds=PATIENCE)
+    assert found, "no request came"
+    return found

@@ -1,4 +1,4 @@
-"""The C client library: its API against a real daemon, and its retries against a scripted one."""
+"""The C client library: its API against a real daemon. Its retries are in the common scenarios."""
 
 import os
 import re
@@ -106,78 +106,6 @@ def test_an_answer_that_came_before_the_daemon_left_is_kept(start_daemon):
         leaving.process.send_signal(signal.SIGTERM)
         assert leaving.process.wait(PATIENCE) == 0
         assert process.communicate(timeout=PATIENCE)[0].count(b" ok 1 ") == 3
-
-
-@pytest.mark.parametrize("flags, timeout_ms", [((), 12_345), (("-t", 7000), 7000)])
-def test_a_timeout_is_always_sent(scripted, stream, flags, timeout_ms):
-    stream(["a"], scripted.endpoint, flags=flags)
-    assert scripted.expect().solve.timeout_ms == timeout_ms
-
-
-def test_a_lost_greeting_is_repeated(scripted, stream):
-    stream(["a"], scripted.endpoint)
-    assert scripted.take().HasField("ping")
-    assert scripted.expect().solve.puzzle == b"a"
-
-
-def test_busy_is_retried_up_to_the_bound(scripted, stream):
-    results = stream(["a"], scripted.endpoint, flags=("-a", 3))
-    for _ in range(3):
-        scripted.answer(scripted.expect(), pb.STATUS_BUSY, message="full")
-    assert results() == [("busy", 3, "full")]
-
-
-def test_a_refusal_is_free_while_an_earlier_job_is_there(scripted, stream):
-    results = stream(["a", "b"], scripted.endpoint, flags=("-a", 2))
-    earlier = scripted.expect()
-    for _ in range(3):
-        scripted.answer(scripted.expect(), pb.STATUS_BUSY)
-    scripted.answer(scripted.expect())
-    scripted.answer(earlier)
-    assert results() == [("ok", 1, ""), ("ok", 4, "")]
-
-
-def test_shutting_down_is_retried_on_a_new_connection(scripted, stream):
-    results = stream(["a"], scripted.endpoint)
-    scripted.answer(scripted.expect(), pb.STATUS_SHUTTING_DOWN)
-    first_peer = scripted.peer
-    scripted.answer(scripted.expect())
-    assert scripted.peer != first_peer
-    assert results() == [("ok", 2, "")]
-
-
-@pytest.mark.parametrize("status, name", [(pb.STATUS_PLUGIN_FAILED, "plugin_failed"),
-                                          (pb.STATUS_TIMEOUT, "timeout"), (99, "unknown")])
-def test_other_failures_are_final(scripted, stream, status, name):
-    results = stream(["a"], scripted.endpoint)
-    scripted.answer(scripted.expect(), status)
-    assert results() == [(name, 1, "")]
-
-
-def test_silence_is_retried_up_to_the_bound(scripted, stream):
-    results = stream(["a"], scripted.endpoint, flags=("-a", 2, "-t", 100, "-g", 10))
-    assert scripted.expect() == scripted.expect()
-    assert results()[0][:2] == ("lost", 2)
-
-
-def test_silence_is_retried_on_a_new_connection(scripted, stream):
-    stream(["a"], scripted.endpoint, flags=("-t", 100, "-g", 10))
-    scripted.expect()
-    first_peer = scripted.peer
-    scripted.expect()
-    assert scripted.peer != first_peer
-
-
-def test_second_answers_and_noise_are_not_delivered(scripted, stream):
-    results = stream(["a", "b"], scripted.endpoint, flags=("-w", 1))
-    first = scripted.expect()
-    scripted.answer(first, result=dict(data=b"A"))
-    second = scripted.expect()
-    scripted.answer(first, result=dict(data=b"again"))
-    scripted.send(b"\xff not a reply")
-    scripted.send(b"")
-    scripted.answer(second, result=dict(data=b"B"))
-    assert results() == [("ok", 1, "A"), ("ok", 1, "B")]
 
 
 def test_the_statuses_are_those_of_the_protocol():

@@ -5,8 +5,6 @@ import concurrent.futures
 import contextlib
 import os
 import pickle
-import signal
-import threading
 
 import pytest
 
@@ -111,6 +109,37 @@ def test_pipelined_jobs_get_their_own_answers(connect, server):
     assert [job.result().text for job in jobs] == [str(number) for number in range(300)]
 
 
+def test_checks_and_generates_are_pipelined_too(client):
+    boards = [client.submit_generate("lightsoff", seed=seed) for seed in range(5)]
+    assert [job.result().data for job in boards] == [
+        client.generate("lightsoff", seed=seed).data for seed in range(5)]
+    right, wrong = (client.submit_check("lightsoff", BOARD, each) for each in (PRESSES, "1\n1 1\n"))
+    with pytest.raises(puzzled.WrongAnswer):
+        wrong.result()
+    assert right.result().steps == 5
+
+
+def test_a_wait_that_times_out_leaves_the_job_running(client, tmp_path):
+    job = client.submit("faulty", f"await {tmp_path}/gate")
+    for timeout in (0, 0.01):
+        with pytest.raises(TimeoutError):
+            job.result(timeout)
+    (tmp_path / "gate").touch()
+    assert job.result(PATIENCE) == job.result(0)
+
+
+def test_as_completed_gives_each_job_once_as_it_ends(client, tmp_path):
+    slow = client.submit("faulty", f"await {tmp_path}/gate")
+    failed, done = client.submit("chess", ""), client.submit("lightsoff", BOARD)
+    done.result()
+    with pytest.raises(TimeoutError, match="1 of"):
+        list(client.as_completed([slow, done], 0.01))
+    jobs = client.as_completed([slow, failed, done, done])
+    assert [next(jobs), next(jobs)] in ([failed, done], [done, failed])
+    (tmp_path / "gate").touch()
+    assert list(jobs) == [slow]
+
+
 def test_submit_waits_while_the_window_is_full(connect, server):
     client = connect(server.endpoint, window=1)
     first = client.submit("faulty", "sleep 100")
@@ -167,6 +196,13 @@ def test_wrong_arguments_are_refused_at_once(connect, client):
     for timeout in (0, -1, float("nan"), float("inf")):
         with pytest.raises(ValueError, match="timeout"):
             client.solve("faulty", "echo x", timeout=timeout)
+    for wrong in (dict(run_timeout=0), dict(priority="urgent")):
+        with pytest.raises(ValueError, match=next(iter(wrong))):
+            client.solve("faulty", "echo x", **wrong)
+    with pytest.raises(ValueError, match="needs a job"):
+        client.kill()
+    with pytest.raises(ValueError, match="numbers its own jobs"):
+        connect(["ipc://none", "ipc://nor-this"]).kill(7)
     with pytest.raises(TypeError):
         client.solve("lightsoff", [0, 1, 1, 0])
 
@@ -193,34 +229,6 @@ def test_threads_share_a_blocking_client(server):
             client.close()
             assert isinstance(waiter.exception(PATIENCE), puzzled.Cancelled)
     wait_until_running(server, 0)
-
-
-def test_ctrl_c_cancels_a_blocking_call(server):
-    def interrupt():
-        wait_until_running(server, 1)
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with puzzled.Client(server.endpoint) as client:
-        threading.Thread(target=interrupt).start()
-        with pytest.raises(KeyboardInterrupt):
-            client.solve("faulty", "spin", timeout=10 * PATIENCE)
-        signal.signal(signal.SIGINT, previous)
-        wait_until_running(server, 0)
-        assert client.solve("faulty", "echo x").text == "x"
-
-
-def test_a_forked_child_is_told_to_make_its_own_client(server):
-    with puzzled.Client(server.endpoint) as client:
-        if (child := os.fork()) == 0:
-            try:
-                client.ping()
-            except RuntimeError:
-                os._exit(0)
-            finally:
-                os._exit(1)
-        assert os.waitpid(child, 0)[1] == 0
-        client.ping()
 
 
 def test_tasks_share_an_asyncio_client_and_cancel_their_jobs(server):

@@ -1,121 +1,105 @@
-"""The Python package when daemons refuse, vanish or stay silent."""
+"""The Python package when daemons refuse, vanish or stay silent, beyond the common scenarios."""
 
+import asyncio
+import concurrent.futures
 import contextlib
+import resource
 import shutil
-import signal
-import socketserver
-import threading
-import time
+import socket
 
 import pytest
-import zmq
 
-from faults import Watcher
-from harness import pb, puzzlectl, wait_for
+from harness import PATIENCE, pb, puzzlectl, wait_for
 
 import puzzled
 
 pytest_plugins = ["python_clients"]
 
 
-class Relay:
-    """A broker before a real daemon. `tamper` turns each reply to a job into a list of replies."""
-
-    def __init__(self, endpoint, tamper):
-        self.tamper = tamper
-        self.jobs = []
-        self.front = zmq.Context.instance().socket(zmq.ROUTER)
-        self.back = zmq.Context.instance().socket(zmq.DEALER)
-        self.endpoint = f"tcp://127.0.0.1:{self.front.bind_to_random_port('tcp://127.0.0.1')}"
-        self.back.connect(endpoint)
-        self.running = True
-        self.thread = threading.Thread(target=self.run)
-        self.thread.start()
-
-    def run(self):
-        while self.running:
-            for socket in zmq.select([self.front, self.back], [], [], 0.01)[0]:
-                *envelope, body = socket.recv_multipart()
-                if socket is self.front:
-                    self.back.send_multipart([*envelope, body])
-                    if (request := pb.Request.FromString(body)).HasField("solve"):
-                        self.jobs.append(request)
-                    continue
-                reply = pb.Reply.FromString(body)
-                for each in [reply] if reply.HasField("ping") else self.tamper(reply):
-                    self.front.send_multipart([*envelope, each.SerializeToString()])
-
-    def close(self):
-        self.running = False
-        self.thread.join()
-        self.front.close(0)
-        self.back.close(0)
+def test_a_late_answer_to_an_earlier_attempt_counts(scripted):
+    with puzzled.Client(scripted.endpoint, grace=0.01, attempts=1000,
+                        connect_timeout=PATIENCE) as client:
+        client.submit("any", "this keeps the connection open")
+        job = client.submit("any", "x", timeout=0.0123)
+        scripted.expect()
+        first = scripted.expect()
+        assert scripted.expect() == first and first.solve.timeout_ms == 13
+        scripted.answer(first, result=dict(data=b"late"))
+        assert job.result().text == "late" and job.result().attempts > 1
 
 
-@pytest.fixture
-def relay(server):
-    with contextlib.ExitStack() as stack:
-        yield lambda tamper: stack.enter_context(contextlib.closing(Relay(server.endpoint, tamper)))
+def test_an_answer_that_lay_unread_past_its_deadline_is_not_lost(scripted, monkeypatch):
+    async def main():
+        async with puzzled.AsyncClient(scripted.endpoint, attempts=1) as client:
+            job = await client.submit("any", "x")
+            scripted.answer(await asyncio.to_thread(scripted.expect), result=dict(data=b"x"))
+            wait_for(client._core.endpoints[0].has_input)  # the event loop is busy elsewhere
+            monkeypatch.setattr(puzzled._core, "time", FarFuture)
+            client._step()
+            assert (await job.result()).text == "x"
+
+    asyncio.run(main())
 
 
-def test_a_job_always_carries_a_timeout(connect, relay):
-    broker = relay(lambda reply: [reply])
-    client = connect(broker.endpoint)
-    client.solve("faulty", "echo x")
-    client.solve("faulty", "echo x", timeout=12.3456)
-    assert [job.solve.timeout_ms for job in broker.jobs] == [30_000, 12_346]
+class FarFuture:
+    monotonic = staticmethod(lambda: 1e12)
 
 
-def test_a_lost_job_is_sent_again_and_its_first_answer_counts_once(connect, relay):
-    held = []
-
-    def hold_the_first(reply):
-        reply.status, reply.result.data = pb.STATUS_OK, b"reply %d" % len(held)
-        held.append(reply)
-        return held if len(held) > 1 else []
-
-    client = connect(relay(hold_the_first).endpoint, grace=0.05)
-    result = client.solve("faulty", "echo x", timeout=0.1)
-    assert result.text == "reply 0" and result.attempts > 1
-    assert client.solve("faulty", "echo x").text != "reply 0"
+def test_a_call_is_not_held_to_the_timeout_of_jobs(scripted):
+    scripted.greeting["limits"]["default_timeout_ms"] = 1
+    with puzzled.Client(scripted.endpoint, attempts=1, grace=0.01) as client:
+        with concurrent.futures.ThreadPoolExecutor() as threads:
+            call = threads.submit(client.reload)
+            request = scripted.expect()
+            with pytest.raises(puzzled.Lost):
+                client.solve("any", "x")
+            scripted.answer(request, reload=dict(listing=dict(plugins=[{}])))
+            assert call.result(PATIENCE).listing.plugins
 
 
-def test_silence_ends_as_lost_after_the_last_attempt(connect, relay):
-    broker = relay(lambda reply: [])
-    with pytest.raises(puzzled.Lost):
-        connect(broker.endpoint, attempts=2, grace=0.05).solve("faulty", "echo x", timeout=0.1)
-    wait_for(lambda: len(broker.jobs) == 2)
+def test_progress_that_nobody_comes_for_is_bounded(scripted):
+    with puzzled.Client(scripted.endpoint) as client:
+        seen = []
+        job = client.submit("any", "x", on_progress=lambda progress: seen.append(progress.note))
+        marker = client.submit("any", "marker")
+        request, other = scripted.expect(), scripted.expect()
+        for number in range(6000):
+            scripted.answer(request, pb.STATUS_IN_PROGRESS, progress=dict(note=str(number)))
+        scripted.answer(other)
+        wait_for(lambda: marker._task.outcome)
+        assert not job.done() and (len(seen), seen[-1]) == (4096, "5999")
 
 
-def test_an_unanswered_cancel_ends_the_job_without_another_attempt(connect, relay):
-    broker = relay(lambda reply: [])
-    job = connect(broker.endpoint, grace=0.05).submit("faulty", "echo x")
-    wait_for(lambda: not job.done() and broker.jobs)
-    job.cancel()
-    with pytest.raises(puzzled.Cancelled):
-        job.result()
-    assert len(broker.jobs) == 1
+def test_a_frame_that_no_daemon_would_send_ends_the_connection():
+    greeting = (b"\xff" + bytes(8) + b"\x7f\x03\x00NULL").ljust(64, b"\0")
+    ready = b"\x05READY\x0bSocket-Type\0\0\0\x06ROUTER"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with puzzled.Client("tcp://%s:%d" % listener.getsockname()), listener.accept()[0] as peer:
+            peer.settimeout(PATIENCE)
+            peer.sendall(greeting + bytes([4, len(ready)]) + ready)
+            peer.sendall(b"\2" + (3 << 30).to_bytes(8, "big"))  # the header of a 3 GiB frame
+            while peer.recv(4096):
+                continue
 
 
-@pytest.mark.parametrize("status, kind, sends", [
-    (pb.STATUS_BUSY, puzzled.Busy, 3),
-    (pb.STATUS_SHUTTING_DOWN, puzzled.ShuttingDown, 3),
-    (pb.STATUS_INTERNAL, puzzled.Internal, 1),
-    (99, puzzled.Error, 1),
-])
-def test_only_refusals_are_retried_and_only_so_often(connect, relay, status, kind, sends):
-    broker = relay(lambda reply: [pb.Reply(id=reply.id, status=status, message="why")])
-    with pytest.raises(puzzled.Error, match="why") as caught:
-        connect(broker.endpoint, attempts=3).solve("faulty", "echo x")
-    assert (type(caught.value), len(broker.jobs)) == (kind, sends)
+def test_a_client_outlasts_a_shortage_of_descriptors(connect, start_daemon, tmp_path):
+    client = connect(endpoint := f"ipc://{tmp_path}/s", connect_timeout=0.01)
+    with pytest.raises(puzzled.Unreachable):
+        client.ping()
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]))
+    try:
+        with pytest.raises(puzzled.Unreachable, match="open files"):
+            client.ping()
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    start_daemon("--bind", endpoint)
+    wait_for(lambda: answers(client))
 
 
-def test_an_answer_that_lay_unread_past_its_deadline_is_not_lost(server):
-    with puzzled.Client(server.endpoint, attempts=1, grace=0.01) as client:
-        client.solve("faulty", "echo warm")
-        job = client.submit("faulty", "echo x", timeout=3)
-        time.sleep(3.1)  # the caller is busy elsewhere
-        assert job.result().text == "x"
+def answers(client):
+    with contextlib.suppress(puzzled.Unreachable):
+        return client.ping()
 
 
 def test_busy_from_the_clients_own_backlog_uses_up_no_attempt(connect, start_daemon, faulty):
@@ -130,73 +114,24 @@ def test_busy_from_the_clients_own_backlog_uses_up_no_attempt(connect, start_dae
     assert big.result().attempts > 3
 
 
-def test_with_one_attempt_a_job_is_never_sent_again(connect, start_daemon, faulty):
-    daemon = start_daemon(*faulty, "--workers", 1, "--max-queue", 2**20)
-    client = connect(daemon.endpoint, attempts=1)
-    endless = client.submit("faulty", "patient")
-    with pytest.raises(puzzled.Busy) as caught:
-        client.solve("faulty", "echo " + "x" * 300_000)
-    assert caught.value.attempts == 1
-    endless.cancel()
-    with pytest.raises(puzzled.Cancelled):
-        endless.result()
-
-
-def test_a_large_job_goes_to_the_daemon_that_takes_it(connect, start_daemon, faulty):
-    daemons = start_daemon(*faulty, "--max-request", 2000), start_daemon(*faulty)
-    client = connect([daemon.endpoint for daemon in daemons])
-    watchers = [Watcher(daemon) for daemon in daemons]
-    waiting = []
-
-    def both_serve():
-        waiting.append(client.submit("faulty", "patient"))
-        client.ping()
-        return all(watcher.plugin().running_jobs for watcher in watchers)
-
-    wait_for(both_serve)
-    for job in waiting:
-        job.cancel()
-        with pytest.raises(puzzled.Cancelled):
-            job.result()
-    assert len(client.solve("faulty", "echo " + "x" * 3000).data) == 3000
-
-
-def test_a_call_is_not_held_to_the_timeout_of_jobs(start_daemon):
-    hasty = start_daemon("--timeout", 0.01)
-    with puzzled.Client(hasty.endpoint, attempts=1, grace=0.01) as client:
-        client.ping(timeout=30)
-        hasty.process.send_signal(signal.SIGSTOP)
-        threading.Timer(0.2, hasty.process.send_signal, [signal.SIGCONT]).start()
-        assert client.reload().listing.plugins
-
-
-def test_no_daemon_is_unreachable_until_one_starts(connect, start_daemon, tmp_path):
+def test_a_job_waits_for_a_daemon_to_start(connect, start_daemon, tmp_path):
     endpoint = f"ipc://{tmp_path}/s"
-    client = connect(endpoint, connect_timeout=0.2)
     with pytest.raises(puzzled.Unreachable, match="no daemon is listening on ipc://"):
-        client.ping()
-    job = client.submit("lightsoff", "1")
+        connect(endpoint, connect_timeout=0.01).ping()
+    job = connect(endpoint, connect_timeout=PATIENCE).submit("lightsoff", "1")
     start_daemon("--bind", endpoint)
     assert job.result().steps == 1
-
-
-def test_a_listener_that_never_answers_is_unreachable(connect):
-    with zmq.Context.instance().socket(zmq.ROUTER) as mute:
-        endpoint = f"tcp://127.0.0.1:{mute.bind_to_random_port('tcp://127.0.0.1')}"
-        with pytest.raises(puzzled.Unreachable, match="no answer"):
-            connect(endpoint, connect_timeout=0.02).ping()
 
 
 def test_a_job_outlives_its_daemon(connect, start_daemon, faulty, tmp_path):
     flags = (*faulty, "--bind", f"ipc://{tmp_path}/s")
     first = start_daemon(*flags)
     client = connect(first.endpoint)
-    client.ping()
-    first.process.send_signal(signal.SIGSTOP)
-    job = client.submit("faulty", "echo x")
-    assert not job.done()
+    job = client.submit("faulty", f"await {tmp_path}/gate")
+    wait_for(lambda: any(plugin.running_jobs for plugin in client.stats().plugins))
     first.kill()
     start_daemon(*flags)
+    (tmp_path / "gate").touch()
     assert job.result().attempts == 2
 
 
@@ -220,33 +155,12 @@ def test_an_authorized_key_works_until_it_is_removed(connect, locked, tmp_path):
         wait_for(lambda: not client.solve("lightsoff", "1"))
 
 
-@pytest.mark.parametrize("own, server_key", [("stranger", "server"), ("friend", "stranger")])
-def test_a_wrong_key_is_unauthorized(connect, locked, tmp_path, own, server_key):
-    client = connect(locked.endpoint, key_file=tmp_path / f"{own}.key_secret",
-                     server_key_file=tmp_path / f"{server_key}.key", connect_timeout=0.2)
-    with pytest.raises(puzzled.Unauthorized, match="authentication failed"):
-        client.ping()
-
-
 def test_keys_on_one_side_only_are_unauthorized(connect, locked, server, tmp_path):
     with pytest.raises(puzzled.Unauthorized, match="needs key_file"):
-        connect(locked.endpoint, connect_timeout=0.2).ping()
+        connect(locked.endpoint).ping()
     with pytest.raises(puzzled.Unauthorized, match="the daemon uses none"):
         connect(server.endpoint, key_file=tmp_path / "friend.key",
-                server_key_file=tmp_path / "server.key", connect_timeout=0.2).ping()
-
-
-def test_a_listener_that_hangs_up_is_not_blamed_on_the_keys(connect, tmp_path):
-    assert puzzlectl("keygen", "any", cwd=tmp_path).returncode == 0
-    with socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler) as balancer:
-        threading.Thread(target=balancer.serve_forever, args=[0.01]).start()
-        try:
-            client = connect("tcp://%s:%d" % balancer.server_address, key_file=tmp_path / "any.key",
-                             server_key_file=tmp_path / "any.key", connect_timeout=0.2)
-            with pytest.raises(puzzled.Unreachable):
-                client.ping()
-        finally:
-            balancer.shutdown()
+                server_key_file=tmp_path / "server.key").ping()
 
 
 def test_a_bad_key_file_is_named(tmp_path):

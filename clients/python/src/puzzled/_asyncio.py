@@ -112,8 +112,11 @@ class AsyncClient(Calls[Later[Result], Later[AsyncJob], Later[str], AsyncIterato
         async def each(count: int) -> AsyncIterator[AsyncJob]:
             for pending in range(count, 0, -1):
                 left = None if deadline is None else deadline - time.monotonic()
-                yield ended.get_nowait() if not ended.empty() else await _within(
-                    left, ended.get(), f"{pending} jobs are unfinished after {timeout} seconds")
+                if ended.empty():
+                    yield await _within(left, ended.get(), f"{pending} of the jobs had not ended "
+                                                           f"after {timeout} seconds")
+                else:
+                    yield ended.get_nowait()
 
         return each(len(distinct))
 

@@ -1,6 +1,6 @@
 """Many inputs in one request, and the items of its replies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from . import _skim_pb2 as skim
@@ -83,8 +83,11 @@ class BatchTask(JobTask):
             else:
                 outcomes[place] = _outcome_of(item, self.sends)
             ended += 1
-        self._on_items(self._chunk, Sample(ended, len(items.frame), _last(result.queue_us),
-                                           _last(result.solve_us)))
+        # An empty column means times of 0, unless the items have no results to say.
+        missing = 0 if pb.STATUS_OK in statuses or pb.STATUS_INVALID_INPUT in statuses else -1
+        queue_us, solve_us = (each[-1] if each else missing
+                              for each in (result.queue_us, result.solve_us))
+        self._on_items(self._chunk, Sample(ended, len(items.frame), queue_us, solve_us))
         return setbacks
 
 
@@ -110,7 +113,3 @@ def _setback(item: pb.BatchItem) -> pb.Reply | None:
     if item.status in (pb.STATUS_BUSY, pb.STATUS_SHUTTING_DOWN):
         return pb.Reply(status=item.status, message=item.message)
     return pb.Reply(status=pb.STATUS_TOO_LARGE) if item.send_alone else None
-
-
-def _last(column: Sequence[int]) -> int:
-    return column[-1] if column else -1

@@ -91,7 +91,7 @@ class Client(Calls[Result, Job, str, Iterator[Outcome]]):
                 left = None if deadline is None else deadline - time.monotonic()
                 if not self._driver.wait(lambda: ended, left):
                     raise TimeoutError(
-                        f"{len(pending)} jobs are unfinished after {timeout} seconds")
+                        f"{len(pending)} of the jobs had not ended after {timeout} seconds")
                 # With nothing in `ended`, the client is closed.
                 if (job := ended.popleft() if ended else next(iter(pending))) in pending:
                     del pending[job]

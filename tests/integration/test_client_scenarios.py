@@ -1,0 +1,359 @@
+"""One table of scenarios, which the C library and both Python clients must all pass."""
+
+import contextlib
+import itertools
+import shutil
+import socketserver
+import threading
+
+import pytest
+
+from client_drivers import DRIVERS
+from faults import WITH_FAULTY
+from harness import PATIENCE, Daemon, pb, puzzlectl, wait_for
+from scripted import SCHEDULING, ScriptedDaemon, expect_any, poll
+
+NEVER_MS = 10 * PATIENCE * 1000
+
+
+@pytest.fixture
+def stack():
+    with contextlib.ExitStack() as stack:
+        yield lambda thing: stack.enter_context(contextlib.closing(thing))
+
+
+@pytest.fixture(params=DRIVERS)
+def connect(request, stack):
+    """connect(*daemons, **settings). No timer runs out unless a test shortens it."""
+
+    def make(*daemons, **settings):
+        endpoints = ",".join(getattr(each, "endpoint", each) for each in daemons)
+        patient = dict(endpoints=endpoints, grace_ms=NEVER_MS, connect_timeout_ms=NEVER_MS)
+        return stack(DRIVERS[request.param](patient | settings))
+
+    return make
+
+
+@pytest.fixture
+def fake(stack):
+    return lambda features=SCHEDULING, **rest: stack(ScriptedDaemon(features, **rest))
+
+
+def greet(client, *daemons):
+    """Returns once the client has had an answer from each daemon."""
+    unused = set(daemons)
+    while unused:
+        job = client.start("greeting")
+        daemon, request = expect_any(*daemons)
+        daemon.answer(request)
+        assert client.reply(job).status == "ok"
+        unused.discard(daemon)
+
+
+def unsent_reply(client, job, *daemons):
+    def has_ended():
+        assert poll(*daemons) is None
+        return client.outcome(job).done()
+
+    wait_for(has_ended)
+    return client.reply(job)
+
+
+def brief(reply):
+    return reply.status, reply.attempts
+
+
+def cut_short(data, steps, reason=pb.STOP_REASON_SHUTDOWN):
+    return dict(data=data, steps=steps, stopped_early=True, stop_reason=reason)
+
+
+# Retries
+
+@pytest.mark.parametrize("status, name, sends", [
+    (pb.STATUS_BUSY, "busy", 2),
+    (pb.STATUS_SHUTTING_DOWN, "shutting_down", 2),
+    (pb.STATUS_INTERNAL, "internal", 1),
+    (99, "unknown", 1),
+])
+def test_only_refusals_are_retried_and_only_so_often(connect, fake, status, name, sends):
+    client = connect(daemon := fake(), attempts=2)
+    job = client.start()
+    for _ in range(sends):
+        daemon.answer(daemon.expect(), status, message="why")
+    assert brief(client.reply(job)) == (name, sends)
+    assert client.reply(job).message == "why"
+
+
+@pytest.mark.parametrize("attempts, outcome", [(1, ("busy", 1)), (2, ("ok", 3))])
+def test_a_refusal_is_free_while_an_earlier_job_is_there(connect, fake, attempts, outcome):
+    client = connect(daemon := fake(), attempts=attempts)
+    client.start("earlier")
+    daemon.expect()
+    job = client.start()
+    for status in (pb.STATUS_BUSY, pb.STATUS_BUSY, pb.STATUS_OK)[:outcome[1]]:
+        daemon.answer(daemon.expect(), status)
+    assert brief(client.reply(job)) == outcome
+
+
+def test_a_retry_avoids_the_endpoint_that_was_tried_last(connect, fake):
+    daemons = fake(), fake()
+    greet(client := connect(*daemons), *daemons)
+    client.start("load")
+    loaded, _ = expect_any(*daemons)
+    client.start()
+    tried = []
+    for _ in range(3):
+        daemon, request = expect_any(*daemons)
+        daemon.answer(request, pb.STATUS_BUSY)
+        tried.append(daemon is loaded)
+    assert tried == [False, True, False]
+
+
+def test_shutting_down_is_retried_on_a_new_connection(connect, fake):
+    connect(daemon := fake()).start()
+    daemon.answer(daemon.expect(), pb.STATUS_SHUTTING_DOWN)
+    first_peer = daemon.peer
+    daemon.expect()
+    assert daemon.peer != first_peer
+
+
+def test_silence_is_retried_on_a_new_connection_up_to_the_bound(connect, fake):
+    client = connect(daemon := fake(), attempts=2, grace_ms=20)
+    job = client.start(timeout_ms=30)
+    first, first_peer = daemon.expect(), daemon.peer
+    assert daemon.expect() == first and daemon.peer != first_peer
+    assert brief(client.reply(job)) == ("lost", 2)
+
+
+def test_a_cancelled_job_is_never_sent_again(connect, fake):
+    client = connect(daemon := fake(), grace_ms=20)
+    job = client.start()
+    request = daemon.expect()
+    client.cancel(job)
+    assert daemon.expect().cancel.id == request.id
+    assert brief(client.reply(job)) == ("cancelled", 1)
+
+
+def test_a_large_job_gets_room_among_small_ones(connect, start_daemon, tmp_path):
+    """Small jobs overlap without a gap: each ends only after the client has taken the next."""
+    daemon = start_daemon(*WITH_FAULTY, "--max-queue", "64M")
+    client, gates = connect(daemon, attempts=2), (tmp_path / str(n) for n in itertools.count())
+    small = client.start(f"await {(gate := next(gates))}")
+    large = client.start("bytes 5 ", pad=20_000_000)
+    while not client.outcome(large).done():
+        later = client.start(f"await {(later_gate := next(gates))}")
+        gate.touch()
+        assert client.reply(small).status == "ok"
+        small, gate = later, later_gate
+    gate.touch()
+    assert (client.reply(large).status, client.reply(small).status) == ("ok", "ok")
+
+
+# What a peer sends
+
+def test_a_lost_greeting_is_repeated(connect, fake):
+    connect(daemon := fake()).start("a")
+    assert daemon.take().HasField("ping")
+    assert daemon.expect().solve.puzzle == b"a"
+
+
+def test_noise_envelopes_and_second_answers_are_not_delivered(connect, fake):
+    def reply(request, data):
+        return pb.Reply(id=request.id, status=pb.STATUS_OK, result=dict(data=data))
+
+    client = connect(daemon := fake())
+    jobs = client.start("a"), client.start("b")
+    first, second = daemon.expect(), daemon.expect()
+    for frames in ([b"\xff not a reply"], [b""], [reply(first, b"envelope"), reply(first, b"A")],
+                   [reply(first, b"again")], [reply(second, b"B")]):
+        daemon.send(*(each if isinstance(each, bytes) else each.SerializeToString()
+                      for each in frames))
+    assert [client.reply(job).text for job in jobs] == ["A", "B"]
+
+
+def test_a_job_past_one_daemons_limit_goes_to_the_other_or_nowhere(connect, fake):
+    daemons = fake(max_request_bytes=2000), fake(max_request_bytes=4000)
+    client = connect(*daemons)
+    for _ in range(2):
+        client.start(pad=3000)
+        assert expect_any(*daemons)[0] is daemons[1]
+    assert brief(unsent_reply(client, client.start(pad=5000), *daemons)) == ("too_large", 0)
+
+
+# Features and timeouts
+
+NEW_FIELDS = {"priority": dict(priority="high"), "run_timeout": dict(run_timeout_ms=5),
+              "tag": dict(tag="x"), "detach": dict(detach=True),
+              "jobs": dict(call="kill", number=1)}
+
+
+def test_an_old_daemon_gets_no_new_field_and_its_lack_is_named(connect, fake):
+    client = connect(old := fake(features=(), default_timeout_ms=123_456))
+    for feature, fields in NEW_FIELDS.items():
+        reply = unsent_reply(client, client.start(**fields), old)
+        assert reply.status == "unsupported" and feature in reply.message
+    client.start("a")
+    request = old.expect()
+    assert request == pb.Request(id=request.id,
+                                 solve=dict(plugin="faulty", puzzle=b"a", timeout_ms=123_456))
+
+
+def test_new_fields_wait_for_the_new_daemon_and_hold_up_no_other_job(connect, fake):
+    client = connect(old := fake(features=()), new := fake())
+    client.start("new", priority="low", run_timeout_ms=5, tag="é")
+    client.start("plain")
+    assert old.expect().solve.puzzle == b"plain"
+    request = new.expect()
+    assert request == pb.Request(id=request.id, solve=dict(plugin="faulty", puzzle=b"new"),
+                                 priority=pb.PRIORITY_LOW, run_timeout_ms=5, tag="é")
+
+
+@pytest.mark.parametrize("fields, settings, status", [
+    ({}, dict(timeout_ms=NEVER_MS, max_timeout_ms=NEVER_MS), "ok"),
+    (dict(run_timeout_ms=1), dict(timeout_ms=1, max_timeout_ms=NEVER_MS), "ok"),
+    ({}, dict(timeout_ms=1, max_timeout_ms=NEVER_MS), "lost"),
+])
+def test_a_job_is_lost_only_after_its_plugins_own_timeout(connect, fake, fields, settings, status):
+    def outcome(grace_ms):
+        daemon = fake(default_timeout_ms=1, max_timeout_ms=1)
+        client = connect(daemon, attempts=1, grace_ms=grace_ms)
+        job = client.start(**fields)
+        request, question = daemon.expect(), daemon.expect()
+        assert question.HasField("list_plugins")
+        daemon.answer(question, list_plugins=dict(plugins=[dict(name="faulty", settings=settings)]))
+        # When this later job counts as lost, the first is past the daemon's default by far.
+        later = client.outcome(client.start(timeout_ms=grace_ms))
+        wait_for(lambda: poll(daemon) is None and later.done())
+        if status == "ok":
+            daemon.answer(request)
+        return client.reply(job).status
+
+    # On a busy machine the listing may come after a short grace.
+    assert any(outcome(grace_ms) == status for grace_ms in (30, 500, 5000))
+
+
+# A daemon that shuts down
+
+@pytest.mark.parametrize("second, text, reason", [
+    (dict(result=dict(data=b"whole", steps=9)), "whole", ""),
+    (dict(result=cut_short(b"better", 4, pb.STOP_REASON_DEADLINE)), "better", "deadline"),
+    (dict(result=cut_short(b"worse", 6, pb.STOP_REASON_DEADLINE)), "first", "shutdown"),
+    (dict(status=pb.STATUS_TIMEOUT), "first", "shutdown"),
+])
+def test_a_job_cut_short_by_a_shutdown_goes_to_another_daemon(connect, fake, second, text, reason):
+    daemons = fake(), fake()
+    greet(client := connect(*daemons), *daemons)
+    job = client.start()
+    stopping, request = expect_any(*daemons)
+    stopping.answer(request, result=cut_short(b"first", 5))
+    other, request = expect_any(*daemons)
+    assert other is not stopping
+    other.answer(request, **second)
+    reply = client.reply(job)
+    assert (reply.status, reply.text, reply.stop_reason, reply.attempts) == ("ok", text, reason, 2)
+    assert ["shut down" in warning for warning in reply.warnings] == [True] * (text == "first")
+
+
+# Stored jobs, and kill
+
+def test_a_stored_job_is_sent_again_with_the_same_key_to_the_same_store(connect, fake):
+    daemons = fake(store_id="aaaa"), fake(store_id="bbbb"), fake()
+    greet(client := connect(*daemons), *daemons)
+    job = client.start(detach=True)
+    daemon, first = expect_any(*daemons)
+    assert daemon is not daemons[2] and first.detach and len(first.idempotency_key) >= 16
+    daemon.answer(first, pb.STATUS_BUSY)
+    assert expect_any(*daemons) == (daemon, first)
+    daemon.answer(first, ticket="ticket")
+    assert client.reply(job).ticket == "ticket"
+    client.start(detach=True)
+    assert expect_any(*daemons)[1].idempotency_key != first.idempotency_key
+
+
+@pytest.mark.parametrize("call", ["fetch", "kill"])
+def test_a_ticket_goes_to_the_daemon_with_its_store(connect, fake, call):
+    daemons = fake(store_id="aaaa"), fake(store_id="bbbb")
+    client = connect(*daemons)
+    for owner, ticket in [(1, "bbbb1"), (1, "bbbb2"), (0, "aaaa3")]:
+        client.start(call=call, ticket=ticket)
+        daemon, request = expect_any(*daemons)
+        assert daemon is daemons[owner]
+        assert ticket in (request.fetch.ticket, *request.kill.tickets)
+
+
+def test_a_fetch_asks_again_only_while_it_is_to_wait(connect, fake):
+    client = connect(daemon := fake(store_id="aaaa"), attempts=1)
+    unfinished = dict(status=pb.STATUS_UNFINISHED, ticket="aaaa1", job={})
+    job = client.start(call="fetch", ticket="aaaa1")
+    daemon.answer(request := daemon.expect(), **unfinished)
+    assert (request.fetch.wait_ms, client.reply(job).status) == (0, "unfinished")
+    job = client.start(call="fetch", ticket="aaaa1", wait_ms=NEVER_MS)
+    daemon.answer(request := daemon.expect(), **unfinished)
+    daemon.answer(daemon.expect(), ticket="aaaa1", result=dict(data=b"done"))
+    assert request.fetch.wait_ms > 0 and client.reply(job).text == "done"
+
+
+def test_a_kill_by_number_is_never_sent_again(connect, fake):
+    client = connect(daemon := fake(), grace_ms=10)
+    job = client.start(call="kill", number=7, timeout_ms=10)
+    assert daemon.expect().kill.numbers == [7]
+    assert brief(client.reply(job)) == ("lost", 1)
+
+
+# Connecting
+
+@pytest.fixture(scope="module")
+def keys(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("keys")
+    for name in ("server", "friend", "stranger"):
+        assert puzzlectl("keygen", name, cwd=folder).returncode == 0
+    (folder / "authorized").mkdir()
+    shutil.copy(folder / "friend.key", folder / "authorized")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def locked(keys):
+    """A daemon that lets `friend` in."""
+    flags = "--key", keys / "server.key", "--authorized-keys", keys / "authorized", *WITH_FAULTY
+    with contextlib.closing(Daemon(keys / "puzzled.log", *flags)) as daemon:
+        yield daemon
+
+
+def key_files(keys, own, server="server"):
+    return dict(key_file=keys / f"{own}.key", server_key_file=keys / f"{server}.key")
+
+
+def test_a_refusal_that_is_certain_needs_no_wait(connect, fake, locked, keys):
+    for client, status in [(connect(locked, **key_files(keys, "friend")), "ok"),
+                           (connect(locked, **key_files(keys, "stranger")), "unauthorized"),
+                           (connect(locked), "unauthorized"),
+                           (connect(fake(), **key_files(keys, "friend")), "unauthorized")]:
+        assert client.reply(client.start("echo x")).status == status
+
+
+def test_a_wrong_server_key_is_unauthorized(connect, locked, keys):
+    def status(wait_ms):
+        client = connect(locked, connect_timeout_ms=wait_ms,
+                         **key_files(keys, "friend", "stranger"))
+        return client.reply(client.start()).status
+
+    # On a busy machine, the cause may be known only after a short wait is over.
+    assert any(status(wait_ms) == "unauthorized" for wait_ms in (150, 1000, 10_000))
+
+
+def test_a_listener_that_hangs_up_is_not_blamed_on_the_keys(connect, keys):
+    with socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler) as balancer:
+        threading.Thread(target=balancer.serve_forever, args=[0.01]).start()
+        try:
+            client = connect("tcp://%s:%d" % balancer.server_address, connect_timeout_ms=150,
+                             **key_files(keys, "friend"))
+            assert client.reply(client.start()).status == "unreachable"
+        finally:
+            balancer.shutdown()
+
+
+def test_no_listener_or_a_mute_one_is_unreachable(connect, fake, tmp_path):
+    for daemon in (f"ipc://{tmp_path}/none", fake()):
+        client = connect(daemon, connect_timeout_ms=10)
+        assert brief(client.reply(client.start())) == ("unreachable", 0)
