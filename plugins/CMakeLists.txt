@@ -15,3 +15,4 @@ endfunction()
 
 add_subdirectory(jetpack)
 add_subdirectory(lightsoff)
+add_subdirectory(program)
