@@ -19,7 +19,7 @@ enum { MAX_TMPDIR = 76 }; /* a socket's whole path may have 107 bytes */
 
 typedef struct plan {
     char program[PATH_MAX];
-    char folder[MAX_TMPDIR + 20];
+    const char *folder;
     const char **argv;
     int log_fd;
 } plan;
@@ -41,9 +41,9 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
     return remove(path);
 }
 
-static void remove_folder(const plan *self)
+static void remove_folder(const char *folder)
 {
-    nftw(self->folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
 }
 
 static void wake(int signal_number)
@@ -75,9 +75,10 @@ static _Noreturn void become_keeper(const plan *self, int leash)
         kill(daemon, SIGKILL);
         waitpid(daemon, NULL, 0);
     }
-    remove_folder(self);
+    remove_folder(self->folder);
     while (wait(NULL) > 0) /* for the workers, which die with the daemon */
         continue;
+    remove_folder(self->folder); /* with what they wrote to their caches meanwhile */
     _exit(EXIT_OK);
 }
 
@@ -88,14 +89,19 @@ static exit_status make_plan(plan *self)
         return complain(EXIT_TROUBLE, "cannot find puzzled: /proc/self/exe: %s", strerror(errno));
     snprintf(self->program, sizeof self->program, "%s/puzzled", dirname(own_path));
     free(own_path);
+    return EXIT_OK;
+}
 
+exit_status private_daemon_make_folder(private_daemon *self)
+{
     const char *parent = getenv("TMPDIR");
     if (!parent || !*parent || strlen(parent) > MAX_TMPDIR)
         parent = P_tmpdir;
     snprintf(self->folder, sizeof self->folder, "%s/puzzlectl-XXXXXX", parent);
-    if (!mkdtemp(self->folder))
-        return complain(EXIT_TROUBLE, "cannot make a folder in %s: %s", parent, strerror(errno));
-    return EXIT_OK;
+    if (mkdtemp(self->folder))
+        return EXIT_OK;
+    *self->folder = '\0';
+    return complain(EXIT_TROUBLE, "cannot make a folder in %s: %s", parent, strerror(errno));
 }
 
 static bool start_keeper(private_daemon *self, const plan *launch)
@@ -132,11 +138,11 @@ static exit_status await_socket(private_daemon *self)
 
 exit_status private_daemon_start(private_daemon *self, words flags, int log_fd)
 {
-    *self = (private_daemon){0};
-    plan launch = {.log_fd = log_fd};
-    if (make_plan(&launch) != EXIT_OK)
+    plan launch = {.folder = self->folder, .log_fd = log_fd};
+    if (make_plan(&launch) != EXIT_OK ||
+        (!*self->folder && private_daemon_make_folder(self) != EXIT_OK))
         return EXIT_TROUBLE;
-    snprintf(self->endpoint, sizeof self->endpoint, SCHEME "%s/socket", launch.folder);
+    snprintf(self->endpoint, sizeof self->endpoint, SCHEME "%s/socket", self->folder);
 
     launch.argv = allocated(calloc(flags.count + 4, sizeof(char *)));
     launch.argv[0] = launch.program;
@@ -149,15 +155,16 @@ exit_status private_daemon_start(private_daemon *self, words flags, int log_fd)
     if (started)
         return await_socket(self);
     complain(EXIT_TROUBLE, "cannot start a private daemon: %s", strerror(errno));
-    remove_folder(&launch);
     return EXIT_TROUBLE;
 }
 
 void private_daemon_stop(private_daemon *self)
 {
-    if (self->keeper <= 0)
-        return;
-    close(self->leash);
-    waitpid(self->keeper, NULL, 0);
-    self->keeper = 0;
+    if (self->keeper > 0) {
+        close(self->leash);
+        waitpid(self->keeper, NULL, 0);
+    } else if (*self->folder) {
+        remove_folder(self->folder);
+    }
+    *self = (private_daemon){0};
 }
