@@ -120,13 +120,24 @@ static run *find_victim(const scheduler *self, const lane *claimant)
 
 /* Choosing */
 
-/* Without this, a client that is busy with other plugins would never get a worker of this one. */
+static bool has_better_sibling(const scheduler *self, const lane *which)
+{
+    const lane *each;
+    TAILQ_FOREACH (each, &self->waiting, in_scheduler)
+        if (each->account == which->account && wants_core(self, each) &&
+            free_slots(self, each) > 0 && goes_before(self, each, which, false))
+            return true;
+    return false;
+}
+
+/* Without this, a client that is busy with other plugins would never get a worker of this one. It
+ * gets no core this way that one of its other lanes should have first. */
 static lane *best_in_queue(const scheduler *self, lane *best)
 {
     lane *each;
     TAILQ_FOREACH (each, &self->waiting, in_scheduler)
         if (each->queue == best->queue && wants_core(self, each) &&
-            goes_before(self, each, best, true))
+            goes_before(self, each, best, true) && !has_better_sibling(self, each))
             best = each;
     return best;
 }
