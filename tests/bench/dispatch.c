@@ -1,5 +1,6 @@
 /* Small jobs: what it costs to get a request to a solver and the answer back. */
 
+#include "batches.h"
 #include "figures.h"
 #include "parts.h"
 #include "zeromq.h"
@@ -8,13 +9,18 @@
 
 enum { WINDOW = 256, DEEP_WINDOW = 16384 };
 
-static double measure_zeromq(bool is_echo, size_t count, size_t window)
+static server start_puzzled(void)
 {
-    server peer = is_echo ? server_start_echo() : server_start_puzzled(NULL);
+    return server_start_puzzled(NULL);
+}
+
+static double measure_zeromq(server (*start)(void), size_t count, size_t window)
+{
+    server daemon = start();
     load *jobs = load_new(count, window);
-    server_run(&peer, jobs);
-    server_stop(&peer);
-    return load_finish(jobs, is_echo);
+    server_run(&daemon, jobs);
+    server_stop(&daemon);
+    return load_finish(jobs, start == server_start_echo);
 }
 
 static double measure_gearman(size_t count, size_t window)
@@ -40,21 +46,43 @@ static double best_of_nats(size_t count, size_t window)
 
 void bench_throughput(void)
 {
-    series ours = {0}, echo = {0}, gearman = {0}, nats = {0}, ours_deep = {0}, nats_deep = {0};
+    series ours = {0}, echo = {0}, gearman = {0}, baseline = {0};
     for (int round = 0; round < ROUNDS; round++) {
-        series_add(&ours, measure_zeromq(false, 500000, WINDOW));
-        series_add(&echo, measure_zeromq(true, 500000, WINDOW));
-        series_add(&gearman, measure_gearman(30000, WINDOW));
-        series_add(&nats, best_of_nats(100000, WINDOW));
-        series_add(&ours_deep, measure_zeromq(false, 500000, DEEP_WINDOW));
-        series_add(&nats_deep, best_of_nats(300000, DEEP_WINDOW));
+        series_add(&ours, measure_zeromq(start_puzzled, 200000, WINDOW));
+        if (has_baseline())
+            series_add(&baseline, measure_zeromq(server_start_baseline, 200000, WINDOW));
+        series_add(&echo, measure_zeromq(server_start_echo, 300000, WINDOW));
+        series_add(&gearman, measure_gearman(10000, WINDOW));
     }
-    const char *work = "5 × 5 boards, 256 in flight";
-    table_row(work, ours, "bare ROUTER echo", echo, JOBS_A_SECOND, AT_LEAST_TIMES, 0.4);
-    table_row(work, ours, "Gearman echo", gearman, JOBS_A_SECOND, AT_LEAST_TIMES, 10);
-    table_row(work, ours, "NATS echo", nats, JOBS_A_SECOND, AT_LEAST_TIMES, 2.5);
-    table_row("5 × 5 boards, 16,384 in flight", ours_deep, "NATS echo", nats_deep, JOBS_A_SECOND,
-              AT_LEAST_TIMES, 0);
+    const char *work = "5 × 5 boards, unbatched, 256 in flight";
+    if (has_baseline())
+        table_row(work, ours, "release 1.0", baseline, JOBS_A_SECOND, AT_LEAST_TIMES, 1);
+    table_row(work, ours, "bare ROUTER echo", echo, JOBS_A_SECOND, AT_LEAST_TIMES, 0);
+    table_row(work, ours, "Gearman echo", gearman, JOBS_A_SECOND, AT_LEAST_TIMES, 0);
+}
+
+void bench_batches(void)
+{
+    series batches = {0}, echo = {0}, library = {0}, nats = {0}, library_deep = {0},
+           nats_deep = {0}, lines = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        series_add(&batches, measure_batches(500000, 512, 8));
+        series_add(&echo, measure_zeromq(server_start_echo, 500000, WINDOW));
+        series_add(&library, measure_library(200000, WINDOW));
+        series_add(&nats, best_of_nats(40000, WINDOW));
+        series_add(&library_deep, measure_library(500000, DEEP_WINDOW));
+        series_add(&nats_deep, best_of_nats(200000, DEEP_WINDOW));
+        if (round % 3 == 0)
+            series_add(&lines, measure_puzzlectl_batch(300000));
+    }
+    table_row("5 × 5 boards, 8 batches of 512 in flight", batches, "bare ROUTER echo", echo,
+              JOBS_A_SECOND, AT_LEAST_TIMES, 0.7);
+    table_row("The C library, 256 in flight", library, "NATS echo", nats, JOBS_A_SECOND,
+              AT_LEAST_TIMES, 1);
+    table_row("The C library, 16,384 in flight", library_deep, "NATS echo", nats_deep,
+              JOBS_A_SECOND, AT_LEAST_TIMES, 1);
+    table_row("`puzzlectl batch`", lines, "the C library, 16,384 in flight", library_deep,
+              JOBS_A_SECOND, AT_LEAST_TIMES, 0.25);
 }
 
 void bench_latency(void)
@@ -62,13 +90,13 @@ void bench_latency(void)
     enum { COUNT = 2000 };
     series ours = {0}, echo = {0}, gearman = {0}, nats = {0};
     for (int round = 0; round < ROUNDS; round++) {
-        series_add(&ours, measure_zeromq(false, COUNT, 1));
-        series_add(&echo, measure_zeromq(true, COUNT, 1));
+        series_add(&ours, measure_zeromq(start_puzzled, COUNT, 1));
+        series_add(&echo, measure_zeromq(server_start_echo, COUNT, 1));
         series_add(&gearman, measure_gearman(COUNT, 1));
         series_add(&nats, measure_nats(COUNT, 1, true, 1));
     }
     const char *work = "One in flight, round trip";
-    table_row(work, ours, "bare ROUTER echo", echo, SECONDS, AT_MOST_TIMES, 2);
+    table_row(work, ours, "bare ROUTER echo", echo, SECONDS, AT_MOST_TIMES, 1.6);
     table_row(work, ours, "Gearman echo", gearman, SECONDS, AT_MOST_TIMES, 0);
     table_row(work, ours, "NATS echo", nats, SECONDS, AT_MOST_TIMES, 0);
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A board or a set of presses is 25 bits, row by row. */
-enum { SIDE = 5, CELLS = SIDE * SIDE, TEXT_SIZE = CELLS + SIDE };
+enum { SIDE = 5, CELLS = SIDE * SIDE };
 enum { ALL = (1 << CELLS) - 1, FIRST_COLUMN = 0x108421, LAST_COLUMN = FIRST_COLUMN << 4 };
 
 /* The two patterns that change nothing. Each has one of the two highest bits. */
@@ -22,9 +22,9 @@ static uint32_t effect(uint32_t presses)
 }
 
 /* An odd multiplier permutes the 2^23 patterns below those bits, and each gives another board. */
-static uint32_t presses_for(const load *self, size_t index)
+static uint32_t presses_for(uint32_t number)
 {
-    return (self->first_board + (uint32_t)index) * 0x2545f5U & (ALL >> 2);
+    return number * 0x2545f5U & (ALL >> 2);
 }
 
 static int fewest(uint32_t presses)
@@ -38,12 +38,35 @@ static int fewest(uint32_t presses)
     return least;
 }
 
-static void make_request(small_message *packed, uint64_t id, uint32_t board)
+uint32_t boards_take(size_t count)
 {
-    uint8_t text[TEXT_SIZE];
-    memset(text, '\n', sizeof text);
+    static uint32_t so_far;
+    so_far += (uint32_t)count;
+    return so_far - (uint32_t)count;
+}
+
+void board_write(uint32_t number, uint8_t text[BOARD_TEXT_SIZE])
+{
+    uint32_t board = effect(presses_for(number));
+    memset(text, '\n', BOARD_TEXT_SIZE);
     for (int cell = 0; cell < CELLS; cell++)
         text[cell + cell / SIDE] = '0' + (board >> cell & 1);
+}
+
+bool board_is_solved(uint32_t number, const uint8_t *answer, size_t size)
+{
+    if (size != BOARD_TEXT_SIZE)
+        return false;
+    uint32_t presses = 0, known = presses_for(number);
+    for (int cell = 0; cell < CELLS; cell++)
+        presses |= (uint32_t)(answer[cell + cell / SIDE] == '1') << cell;
+    return effect(presses) == effect(known) && __builtin_popcount(presses) == fewest(known);
+}
+
+static void make_request(small_message *packed, uint64_t id, uint32_t board)
+{
+    uint8_t text[BOARD_TEXT_SIZE];
+    board_write(board, text);
 
     Puzzled__V1__SolveRequest solve = PUZZLED__V1__SOLVE_REQUEST__INIT;
     solve.plugin = "lightsoff";
@@ -57,20 +80,18 @@ static void make_request(small_message *packed, uint64_t id, uint32_t board)
 
 load *load_new(size_t count, size_t window)
 {
-    static uint32_t boards_so_far;
     load *self = allocate(1, sizeof *self);
     count += LOAD_WARM_UP;
     *self = (load){
         .count = count,
         .window = window,
-        .first_board = boards_so_far,
+        .first_board = boards_take(count),
         .requests = allocate(count, sizeof(small_message)),
         .replies = allocate(count, sizeof(small_message)),
         .moments = allocate(count, sizeof(double)),
     };
-    boards_so_far += (uint32_t)count;
     for (size_t i = 0; i < count; i++) {
-        make_request(&self->requests[i], i + 1, effect(presses_for(self, i)));
+        make_request(&self->requests[i], i + 1, self->first_board + (uint32_t)i);
         self->replies[i].size = 1; /* so that no page is fresh when the clock runs */
         self->moments[i] = 1;
     }
@@ -111,13 +132,9 @@ static uint64_t solved_id(const load *self, const small_message *packed)
     Puzzled__V1__Reply *reply = puzzled__v1__reply__unpack(NULL, packed->size, packed->bytes);
     uint64_t id = 0;
     if (reply && reply->status == PUZZLED__V1__STATUS__STATUS_OK && reply->id <= self->count &&
-        reply->result->data.len == TEXT_SIZE) {
-        uint32_t presses = 0, known = presses_for(self, reply->id - 1);
-        for (int cell = 0; cell < CELLS; cell++)
-            presses |= (uint32_t)(reply->result->data.data[cell + cell / SIDE] == '1') << cell;
-        if (effect(presses) == effect(known) && __builtin_popcount(presses) == fewest(known))
-            id = reply->id;
-    }
+        board_is_solved(self->first_board + (uint32_t)reply->id - 1, reply->result->data.data,
+                        reply->result->data.len))
+        id = reply->id;
     puzzled__v1__reply__free_unpacked(reply, NULL);
     return id;
 }

@@ -9,6 +9,14 @@
 /* The clock starts after so many replies, when every process is up and its memory is warm. */
 enum { LOAD_WARM_UP = 2000 };
 
+enum { BOARD_TEXT_SIZE = 30 };
+
+/* Returns the first of `count` numbers of boards, which all differ. */
+uint32_t boards_take(size_t count);
+void board_write(uint32_t number, uint8_t text[BOARD_TEXT_SIZE]);
+/* Whether the answer solves that board in the fewest presses. */
+bool board_is_solved(uint32_t number, const uint8_t *answer, size_t size);
+
 typedef struct small_message {
     uint8_t size;
     uint8_t bytes[127];

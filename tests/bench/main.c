@@ -3,20 +3,36 @@
 #include "figures.h"
 #include "parts.h"
 
-#include <err.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct part {
     const char *name;
     void (*run)(void);
 } parts[] = {
-    {"throughput", bench_throughput}, {"latency", bench_latency}, {"solvers", bench_solvers},
-    {"scaling", bench_scaling},       {"idle", bench_idle},
+    /* clang-format off */
+    {"throughput", bench_throughput},
+    {"batches", bench_batches},
+    {"latency", bench_latency},
+    {"solvers", bench_solvers},
+    {"scaling", bench_scaling},
+    {"idle", bench_idle},
+    /* clang-format on */
 };
 enum { PART_COUNT = sizeof parts / sizeof *parts };
+
+static void refuse_part(const char *name)
+{
+    fprintf(stderr, "bench: there is no part %s. The parts are:", name);
+    for (size_t part = 0; part < PART_COUNT; part++)
+        fprintf(stderr, " %s", parts[part].name);
+    fputc('\n', stderr);
+    exit(2);
+}
 
 int main(int argc, char **argv)
 {
@@ -26,7 +42,7 @@ int main(int argc, char **argv)
         while (part < PART_COUNT && strcmp(argv[i], parts[part].name) != 0)
             part++;
         if (part == PART_COUNT)
-            errx(2, "the parts are throughput, latency, solvers, scaling and idle");
+            refuse_part(argv[i]);
         chosen[part] = true;
     }
     signal(SIGPIPE, SIG_IGN);

@@ -2,6 +2,7 @@
 #pragma once
 
 void bench_throughput(void);
+void bench_batches(void);
 void bench_latency(void);
 void bench_solvers(void);
 void bench_scaling(void);

@@ -7,9 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zmq.h>
 
-enum { PATIENCE_MS = 60 * 1000, ENDPOINT_SIZE = 32 };
+enum { PATIENCE_MS = 60 * 1000 };
 
 static const char *endpoint_for(int port, char endpoint[ENDPOINT_SIZE])
 {
@@ -37,7 +36,6 @@ static void serve_echo(int port)
 
 static server connect_to(pid_t pid, int port)
 {
-    char endpoint[ENDPOINT_SIZE];
     child_await_port(port);
     server self = {.pid = pid, .context = zmq_ctx_new()};
     self.dealer = zmq_socket(self.context, ZMQ_DEALER);
@@ -45,7 +43,7 @@ static server connect_to(pid_t pid, int port)
     set_option(self.dealer, ZMQ_LINGER, 0);
     set_option(self.dealer, ZMQ_SNDHWM, 0);
     set_option(self.dealer, ZMQ_RCVHWM, 0);
-    zmq_connect(self.dealer, endpoint_for(port, endpoint));
+    zmq_connect(self.dealer, endpoint_for(port, self.endpoint));
     return self;
 }
 
@@ -55,14 +53,31 @@ server server_start_echo(void)
     return connect_to(child_fork(serve_echo, port), port);
 }
 
-server server_start_puzzled(const char *workers)
+static server start_daemon(const char *program, const char *workers)
 {
     char endpoint[ENDPOINT_SIZE];
     int port = child_free_port();
     const char *arguments[] = {
-        PUZZLED_PROGRAM, "--bind", endpoint_for(port, endpoint), workers ? "--workers" : NULL,
-        workers,         NULL};
+        program, "--bind", endpoint_for(port, endpoint), workers ? "--workers" : NULL,
+        workers, NULL};
     return connect_to(child_exec(arguments), port);
+}
+
+server server_start_puzzled(const char *workers)
+{
+    return start_daemon(PUZZLED_PROGRAM, workers);
+}
+
+bool has_baseline(void)
+{
+    return getenv("PUZZLED_BASELINE") != NULL;
+}
+
+server server_start_baseline(void)
+{
+    char program[4096];
+    snprintf(program, sizeof program, "%s/bin/puzzled", getenv("PUZZLED_BASELINE"));
+    return start_daemon(program, NULL);
 }
 
 void server_stop(server *self)
@@ -72,7 +87,7 @@ void server_stop(server *self)
     child_stop(self->pid);
 }
 
-static void receive_frame(server *self, zmq_msg_t *frame)
+void server_receive_frame(server *self, zmq_msg_t *frame)
 {
     zmq_msg_init(frame);
     if (zmq_msg_recv(frame, self->dealer, 0) < 0)
@@ -85,13 +100,13 @@ void server_run(server *self, load *jobs)
         for (const small_message *request; (request = load_next(jobs));)
             zmq_send(self->dealer, request->bytes, request->size, 0);
         zmq_msg_t reply;
-        receive_frame(self, &reply);
+        server_receive_frame(self, &reply);
         load_receive(jobs, zmq_msg_data(&reply), zmq_msg_size(&reply));
         zmq_msg_close(&reply);
     }
 }
 
-static packed pack(uint64_t id, Puzzled__V1__Request__CallCase kind, void *call)
+packed pack_request(uint64_t id, Puzzled__V1__Request__CallCase kind, void *call)
 {
     Puzzled__V1__Request request = PUZZLED__V1__REQUEST__INIT;
     request.id = id;
@@ -113,7 +128,7 @@ packed pack_solve(uint64_t id, const char *plugin, ProtobufCBinaryData puzzle, c
     solve.puzzle = puzzle;
     solve.n_options = 1;
     solve.options = options;
-    return pack(id, PUZZLED__V1__REQUEST__CALL_SOLVE, &solve);
+    return pack_request(id, PUZZLED__V1__REQUEST__CALL_SOLVE, &solve);
 }
 
 void server_send(server *self, packed request)
@@ -134,7 +149,7 @@ static Puzzled__V1__Reply *decode(zmq_msg_t *frame)
 Puzzled__V1__Reply *server_receive(server *self)
 {
     zmq_msg_t frame;
-    receive_frame(self, &frame);
+    server_receive_frame(self, &frame);
     return decode(&frame);
 }
 
@@ -143,7 +158,7 @@ double server_round_trip(server *self, packed request, Puzzled__V1__Reply **repl
     zmq_msg_t frame;
     double start = seconds_now();
     server_send(self, request);
-    receive_frame(self, &frame);
+    server_receive_frame(self, &frame);
     double elapsed = seconds_now() - start;
     if (reply)
         *reply = decode(&frame);
@@ -154,7 +169,7 @@ double server_round_trip(server *self, packed request, Puzzled__V1__Reply **repl
 
 static Puzzled__V1__Reply *ask(server *self, Puzzled__V1__Request__CallCase kind, void *call)
 {
-    packed request = pack(1, kind, call);
+    packed request = pack_request(1, kind, call);
     server_send(self, request);
     free(request.data);
     return server_receive(self);

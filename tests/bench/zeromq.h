@@ -5,15 +5,22 @@
 #include "puzzled/v1/puzzled.pb-c.h"
 
 #include <sys/types.h>
+#include <zmq.h>
+
+enum { ENDPOINT_SIZE = 32 };
 
 typedef struct server {
     pid_t pid;
     void *context, *dealer;
+    char endpoint[ENDPOINT_SIZE];
 } server;
 
 server server_start_echo(void);
 /* With its default flags, but for `workers` unless that is NULL. */
 server server_start_puzzled(const char *workers);
+/* Release 1.0, whose build tree or prefix scripts/bench names in $PUZZLED_BASELINE. */
+bool has_baseline(void);
+server server_start_baseline(void);
 void server_stop(server *self);
 
 void server_run(server *self, load *jobs);
@@ -21,9 +28,11 @@ void server_run(server *self, load *jobs);
 /* A request that has been packed, so that packing is off the clock. */
 typedef ProtobufCBinaryData packed;
 
+packed pack_request(uint64_t id, Puzzled__V1__Request__CallCase kind, void *call);
 packed pack_solve(uint64_t id, const char *plugin, ProtobufCBinaryData puzzle, const char *goal);
 
 void server_send(server *self, packed request);
+void server_receive_frame(server *self, zmq_msg_t *frame);
 /* Exits unless the status is OK. Free it with puzzled__v1__reply__free_unpacked. */
 Puzzled__V1__Reply *server_receive(server *self);
 
