@@ -78,12 +78,14 @@ static const command commands[] = {
     {"keygen", "NAME", 1, 1, 0, "Make a key pair for a client or a daemon",
      "Writes the public NAME.key and the private NAME.key_secret, and never overwrites either.\n",
      .run_alone = command_keygen},
-    {"new-plugin", "NAME", 1, 1, 0, "Start a plugin of your own",
-     "Makes the folder NAME, with a working NAME.c and its CMakeLists.txt. It never overwrites.\n",
+    {"new-plugin", "NAME", 1, 1, FLAG_PROGRAM, "Start a plugin of your own",
+     "Makes the folder NAME, with a working NAME.c and its CMakeLists.txt, or with --program a\n"
+     "NAME.conf and a script. It never overwrites.\n",
      .run_alone = command_new_plugin},
-    {"test-plugin", "FILE.so", 1, 1, FLAG_TIMEOUT | FLAG_UNCONFINED, "Try out a plugin",
-     "Tests it in a private daemon, with good and with damaged input, and explains each failure.\n"
-     "Exits with 1 if a test fails. Each job has 5 seconds, unless --timeout is given.\n",
+    {"test-plugin", "FILE", 1, 1, FLAG_TIMEOUT | FLAG_UNCONFINED, "Try out a plugin",
+     "FILE is NAME.so, or a program's NAME.conf. Tests it in a private daemon, with good and with\n"
+     "damaged input, and explains each failure and warning. Exits with 1 if a test fails. Each job\n"
+     "has 5 seconds, unless NAME.conf or --timeout says otherwise.\n",
      .run_alone = command_test_plugin},
 };
 
