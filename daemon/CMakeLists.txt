@@ -25,8 +25,8 @@ target_link_libraries(puzzled-run PRIVATE puzzled_host)
 add_library(puzzled_daemon STATIC
   base/log.c base/log_sink.c base/loop.c base/table.c base/timers.c base/watch.c
   client/admission.c client/batch.c client/client.c client/outbox.c client/submission.c
-  jobs/job.c jobs/job_table.c jobs/plugin_stats.c jobs/queue.c jobs/run.c jobs/scheduler.c
-  jobs/selection.c jobs/share.c jobs/wire.c
+  jobs/job.c jobs/job_table.c jobs/plugin_stats.c jobs/queue.c jobs/reply_packing.c jobs/run.c
+  jobs/scheduler.c jobs/selection.c jobs/share.c jobs/wire.c
   net/descriptors.c net/endpoint.c net/keys.c net/monitor.c net/peer_name.c
   net/request.c net/router.c
   pool/chunk.c pool/dispatch.c

@@ -1,6 +1,7 @@
 #include "client/batch.h"
 
 #include "base/alloc.h"
+#include "jobs/reply_packing.h"
 
 #include <sys/param.h>
 
@@ -63,11 +64,11 @@ static void forget_items(batch *self)
 
 static bool add_item(batch *self, const wire_item *item)
 {
-    size_t size = wire_item_size(item);
+    size_t size = item_size(item);
     if (self->size + size > MAX_PACKED + (item->result ? 0 : BATCH_MAX_ITEMS * ERROR_TEXT_SIZE) ||
         !reserve(self, size))
         return false;
-    wire_item_pack(item, self->packed + self->size);
+    item_pack(item, self->packed + self->size);
     self->items[item->index] = (span){(uint32_t)self->size, (uint32_t)size};
     self->size += size;
     return true;
@@ -100,14 +101,14 @@ static void keep_item(batch *self, uint32_t index, const wire_reply *reply)
 static void send_items(batch *self, wire_status status)
 {
     wire_reply reply = reply_saying(status, "");
-    uint8_t *field = malloc(WIRE_MAX_HEADER + self->size);
+    uint8_t *field = malloc(MAX_FIELD_HEADER + self->size);
     if (!field) {
         reply = reply_saying(STATUS(INTERNAL), "the daemon has no memory for the reply");
         if (status == STATUS(OK))
             submission_reply(&self->base, &reply, NO_MORE);
         return; /* a partial reply's items stay for the next */
     }
-    uint8_t *at = wire_put_header(field, BODY(BATCH), self->size);
+    uint8_t *at = put_field_header(field, BODY(BATCH), self->size);
     for (span *item = self->items; item < self->items + self->base.group.count; item++) {
         if (item->size > 0)
             at = mempcpy(at, self->packed + item->offset, item->size);

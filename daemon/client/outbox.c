@@ -1,5 +1,7 @@
 #include "client/outbox.h"
 
+#include "jobs/reply_packing.h"
+
 #include <stdlib.h>
 
 /* A smaller body is cheaper to copy than to lend, and the socket's limit of 1,000 messages for
@@ -37,7 +39,7 @@ void outbox_init(outbox *self)
 bool outbox_put(outbox *self, envelope to, const wire_reply *reply, wire_bytes more,
                 reply_kind kind)
 {
-    size_t body_size = puzzled__v1__reply__get_packed_size(reply) + more.size;
+    size_t body_size = reply_size(reply) + more.size;
     queued_reply *packed = malloc(sizeof *packed + to.size + body_size);
     if (!packed)
         return false;
@@ -45,8 +47,7 @@ bool outbox_put(outbox *self, envelope to, const wire_reply *reply, wire_bytes m
     packed->envelope_size = (uint16_t)to.size;
     packed->kind = (uint8_t)kind;
     envelope_copy(to, packed->bytes);
-    uint8_t *end = packed->bytes + to.size;
-    end += puzzled__v1__reply__pack(reply, end);
+    uint8_t *end = reply_pack(reply, packed->bytes + to.size);
     if (more.size > 0)
         memcpy(end, more.data, more.size);
 

@@ -42,25 +42,3 @@ bool priority_from_wire(Puzzled__V1__Priority value, job_priority *priority)
             return true;
     return false;
 }
-
-uint8_t *wire_put_header(uint8_t *at, unsigned field, size_t size)
-{
-    *at++ = (uint8_t)(field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
-    for (; size >= 0x80; size >>= 7)
-        *at++ = (uint8_t)(size | 0x80);
-    *at++ = (uint8_t)size;
-    return at;
-}
-
-size_t wire_item_size(const wire_item *item)
-{
-    uint8_t header[WIRE_MAX_HEADER];
-    size_t size = puzzled__v1__batch_item__get_packed_size(item);
-    return (size_t)(wire_put_header(header, 1, size) - header) + size;
-}
-
-void wire_item_pack(const wire_item *item, uint8_t *to)
-{
-    puzzled__v1__batch_item__pack(
-        item, wire_put_header(to, 1, puzzled__v1__batch_item__get_packed_size(item)));
-}

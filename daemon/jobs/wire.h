@@ -32,11 +32,3 @@ typedef enum { PRIORITY_HIGH, PRIORITY_NORMAL, PRIORITY_LOW, PRIORITY_COUNT } jo
 Puzzled__V1__Priority priority_to_wire(job_priority priority);
 /* False for a value that this version does not know. */
 bool priority_from_wire(Puzzled__V1__Priority value, job_priority *priority);
-
-/* Writes what goes before the `size` bytes of a message field, and returns where they begin. */
-enum { WIRE_MAX_HEADER = 16 };
-uint8_t *wire_put_header(uint8_t *at, unsigned field, size_t size);
-
-/* An item as one field of a BatchReply. */
-size_t wire_item_size(const wire_item *item);
-void wire_item_pack(const wire_item *item, uint8_t *to);

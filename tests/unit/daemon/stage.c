@@ -26,6 +26,7 @@ static void on_wake(timer *wake)
 
 void stage_open(void)
 {
+    log_start(LOG_LEVEL_ERROR, LOG_FORMAT_TEXT);
     stage.wake.fire = on_wake;
     stage.worker.wake = &stage.wake;
     job_table_init(&stage.jobs, &stage.clock, 1, 0);

@@ -153,7 +153,8 @@ static void act_at_random(int clients)
 
 static void open_at_random(void)
 {
-    machine_open(below(4) ? 1 + (size_t)below(5) : SCHEDULER_ANY_CORES, 1, below(3) ? below(12) : 0);
+    machine_open(below(4) ? 1 + (size_t)below(5) : SCHEDULER_ANY_CORES, 1,
+                 below(3) ? below(12) : 0);
     for (int plugin = 0; plugin < MACHINE_PLUGINS; plugin++)
         machine.queues[plugin].max_running = 1 + below(5);
 }
