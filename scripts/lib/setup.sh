@@ -12,7 +12,12 @@ TEST_PACKAGES=(
     dpkg-dev file man-db strace procps systemd haproxy prometheus
 )
 # For tests/integration/test_toolchain_*.py, the examples in other languages.
-TOOLCHAIN_PACKAGES=(golang-go rustc cadical)
+TOOLCHAIN_PACKAGES=(
+    golang-go rustc cadical
+    default-jdk-headless libjeromq-java libprotobuf-java libjna-java
+)
+# Node's own packages bring npm with them, and conflict with Debian's.
+command -v npm >/dev/null || TOOLCHAIN_PACKAGES+=(nodejs npm)
 PEER_LIBRARIES=(libgearman-dev libnats-dev libm4ri-dev libpng-dev) # m4ri.pc requires libpng
 BENCH_PACKAGES=("${PEER_LIBRARIES[@]}" gearman-job-server nats-server)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
