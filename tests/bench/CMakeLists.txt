@@ -2,12 +2,12 @@ pkg_check_modules(PEERS REQUIRED IMPORTED_TARGET gearmand jansson m4ri)
 find_library(NATS_LIBRARY nats REQUIRED)
 
 add_executable(bench
-  main.c child.c figures.c load.c dispatch.c batches.c solvers.c idle.c
+  main.c child.c figures.c load.c dispatch.c batches.c solvers.c program.c idle.c
   zeromq.c gearman.c nats.c jetpack_baseline.c lightsoff_baselines.c)
 target_compile_definitions(bench PRIVATE
   PUZZLED_PROGRAM="$<TARGET_FILE:puzzled>" PUZZLECTL_PROGRAM="$<TARGET_FILE:puzzlectl>")
 target_link_libraries(bench PRIVATE
   puzzled::client puzzled_proto PkgConfig::ZMQ PkgConfig::PEERS ${NATS_LIBRARY} Threads::Threads m)
-add_dependencies(bench puzzled puzzlectl jetpack lightsoff)
+add_dependencies(bench puzzled puzzlectl program jetpack lightsoff)
 # The baselines get what the solvers get.
 set_source_files_properties(jetpack_baseline.c lightsoff_baselines.c PROPERTIES COMPILE_OPTIONS -O3)

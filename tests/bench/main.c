@@ -20,6 +20,7 @@ static const struct part {
     {"latency", bench_latency},
     {"solvers", bench_solvers},
     {"scaling", bench_scaling},
+    {"program", bench_program},
     {"idle", bench_idle},
     /* clang-format on */
 };

@@ -18,6 +18,8 @@ typedef struct server {
 server server_start_echo(void);
 /* With its default flags, but for `workers` unless that is NULL. */
 server server_start_puzzled(const char *workers);
+/* With up to 8 words of flags, which end with NULL. */
+server server_start_with(const char *const flags[]);
 /* Release 1.0, whose build tree or prefix scripts/bench names in $PUZZLED_BASELINE. */
 bool has_baseline(void);
 server server_start_baseline(void);
