@@ -4,24 +4,16 @@ pkg_check_modules(SERVICES REQUIRED IMPORTED_TARGET jansson libmicrohttpd libsod
 # What both sides of the channel share.
 add_library(puzzled_channel STATIC
   base/amount.c base/error_text.c
-  channel/channel.c channel/job_record.c channel/progress.c channel/report.c)
+  channel/channel.c channel/job_record.c channel/monitor_link.c channel/progress.c channel/report.c)
 target_include_directories(puzzled_channel PUBLIC .)
 target_link_libraries(puzzled_channel PUBLIC puzzled_sdk ${UNISTRING_LIBRARY})
 
-# The side that runs plugin code.
-add_library(puzzled_host STATIC
-  worker/report_builder.c worker/host.c worker/job_args.c worker/loader.c worker/solo.c worker/vtable.c)
-target_link_libraries(puzzled_host PUBLIC puzzled_channel ${CMAKE_DL_LIBS})
+add_subdirectory(settings)
+add_subdirectory(crash)
+add_subdirectory(worker)
+add_subdirectory(monitor)
 
-add_executable(puzzled-worker worker/confine.c worker/describe.c worker/worker_main.c)
-target_link_libraries(puzzled-worker PRIVATE puzzled_host puzzled_proto PkgConfig::SECCOMP)
-set_target_properties(puzzled-worker PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PUZZLED_PRIVATE_DIR})
-
-add_executable(puzzled-run worker/run_main.c)
-target_link_libraries(puzzled-run PRIVATE puzzled_host)
-
-# The side that never does.
+# The side that never runs plugin code.
 add_library(puzzled_daemon STATIC
   base/log.c base/log_sink.c base/loop.c base/table.c base/timers.c base/watch.c
   client/admission.c client/batch.c client/client.c client/outbox.c client/submission.c
@@ -38,12 +30,11 @@ add_library(puzzled_daemon STATIC
 target_compile_definitions(puzzled_daemon PRIVATE
   PUZZLED_PRIVATE_DIR="${PUZZLED_PRIVATE_DIR}" PUZZLED_PLUGIN_DIR="${PUZZLED_PLUGIN_DIR}")
 target_link_libraries(puzzled_daemon PUBLIC
-  puzzled_channel puzzled_key_file puzzled_proto puzzled_unpack
+  puzzled_channel puzzled_key_file puzzled_proto puzzled_settings puzzled_unpack
   PkgConfig::CZMQ PkgConfig::ZMQ PkgConfig::SERVICES)
 
 add_executable(puzzled main.c)
 target_link_libraries(puzzled PRIVATE puzzled_daemon)
-add_dependencies(puzzled puzzled-worker)
+add_dependencies(puzzled puzzled-monitor puzzled-worker)
 
-install(TARGETS puzzled puzzled-run DESTINATION bin)
-install(TARGETS puzzled-worker DESTINATION ${PUZZLED_PRIVATE_DIR})
+install(TARGETS puzzled DESTINATION bin)

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,4 +50,16 @@ bool parse_seconds(const char *string, nanos *span)
         return false;
     *span = (nanos)milliseconds * MILLISECOND;
     return true;
+}
+
+bytes_text format_bytes(uint64_t bytes)
+{
+    static const char *const suffixes[] = {" bytes", "K", "M", "G"};
+    size_t power = 0;
+    double amount = (double)bytes;
+    for (; amount >= 1024 && power < 3; power++)
+        amount /= 1024;
+    bytes_text text;
+    snprintf(text.chars, sizeof text.chars, "%.4g%s", amount, suffixes[power]);
+    return text;
 }

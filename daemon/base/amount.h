@@ -12,3 +12,10 @@ bool parse_bytes(const char *string, uint64_t *bytes);
 
 /* Seconds, perhaps with a fraction, or with s or ms; up to what 32 bits of milliseconds hold. */
 bool parse_seconds(const char *string, nanos *span);
+
+typedef struct bytes_text {
+    char chars[24];
+} bytes_text;
+
+/* As in "512K", "1.5G" or "100 bytes". The text lasts until the end of the statement. */
+bytes_text format_bytes(uint64_t bytes);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/plugin_limits.h"
 
 #include <string.h>
 #include <sys/types.h>
@@ -20,12 +21,6 @@ static inline bool string_list_has(const string_list *self, const char *item)
     return false;
 }
 
-/* What a plugin may set for itself. */
-typedef struct plugin_limits {
-    uint64_t memory, workers, warm, stack;
-    nanos timeout, max_timeout, load_timeout;
-} plugin_limits;
-
 typedef struct config {
     string_list binds, connects;
     mode_t ipc_mode;
@@ -33,12 +28,13 @@ typedef struct config {
     string_list admins;               /* names of keys */
     bool insecure;
     char *metrics_address; /* or NULL */
+    char *state_dir;       /* absolute, and it exists; or NULL */
     log_level log_level;
     log_format log_format;
 
     string_list plugin_folders; /* absolute, in order of rank */
     string_list unconfined;
-    char *worker_program;
+    char *worker_program, *monitor_program;
     plugin_limits limits; /* for a plugin that sets none */
     uint64_t cores;       /* 0 if only each plugin's workers bound the jobs */
     uint64_t max_paused;

@@ -1,9 +1,17 @@
 /* What one plugin may use. The daemon's flags give the defaults, and NAME.conf overrides them. */
 #pragma once
 
-#include "base/config.h"
+#include "base/clock.h"
 
 enum { PLUGIN_MAX_WORKERS = 4096 };
+
+typedef struct plugin_limits {
+    uint64_t memory; /* bytes, for each worker */
+    uint64_t workers;
+    uint64_t warm;  /* workers that stay when idle */
+    uint64_t stack; /* bytes, or 0 for the system's default */
+    nanos timeout, max_timeout, load_timeout;
+} plugin_limits;
 
 /* The flags' defaults, except that the daemon has a worker for each core. */
 #define PLUGIN_DEFAULT_LIMITS                                                                      \

@@ -1,9 +1,12 @@
 #include "channel/channel.h"
 
+#include "base/alloc.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define CLOSED (UINT32_C(1) << 31)
@@ -44,7 +47,33 @@ static bool map(channel *self, int fd, const channel_terms *terms)
     return true;
 }
 
-int channel_create(channel *self, const channel_terms *terms)
+static const size_t plugin_texts[] = {
+    offsetof(channel_plugin, name),          offsetof(channel_plugin, path),
+    offsetof(channel_plugin, sha256),        offsetof(channel_plugin, data_dir),
+    offsetof(channel_plugin, state_dir),     offsetof(channel_plugin, settings_path),
+    offsetof(channel_plugin, settings_text),
+};
+enum { PLUGIN_TEXT_COUNT = sizeof plugin_texts / sizeof *plugin_texts };
+
+static bool write_plugin(channel *self, const channel_plugin *plugin)
+{
+    char *at = self->records;
+    for (size_t i = 0; at && i < PLUGIN_TEXT_COUNT; i++) {
+        const char *text = *(const char *const *)((const char *)plugin + plugin_texts[i]);
+        at = memccpy(at, text ? text : "", '\0', (size_t)(self->reports - at));
+    }
+    errno = E2BIG;
+    return at != NULL;
+}
+
+void channel_read_plugin(const channel *self, channel_plugin *plugin)
+{
+    const char *at = self->records;
+    for (size_t i = 0; i < PLUGIN_TEXT_COUNT; i++, at += strlen(at) + 1)
+        *(char **)((char *)plugin + plugin_texts[i]) = must(strdup(at));
+}
+
+int channel_create(channel *self, const channel_terms *terms, const channel_plugin *plugin)
 {
     *self = (channel){0};
     int fd = memfd_create("puzzled-channel", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -52,7 +81,8 @@ int channel_create(channel *self, const channel_terms *terms)
         return -1;
     /* Sealed, because a worker that shrank the file would give the daemon SIGBUS. */
     if (!map(self, fd, terms) || ftruncate(fd, (off_t)self->size) != 0 ||
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0 ||
+        !write_plugin(self, plugin)) {
         int error = errno;
         channel_destroy(self);
         close(fd);
@@ -121,6 +151,25 @@ bool channel_read_progress(channel *self, uint32_t *seen, progress_note *note)
     return progress_read(&self->control->progress, seen, note);
 }
 
+channel_stage channel_stage_of(const channel *self)
+{
+    uint32_t stage = self->control->stage;
+    return MIN(stage, STAGE_EXAMPLE);
+}
+
+bool channel_is_starved(const channel *self)
+{
+    return self->control->starved;
+}
+
+void channel_append_cause(const channel *self, error_text *words)
+{
+    error_text cause = self->control->cause;
+    cause.chars[ERROR_TEXT_SIZE - 1] = '\0';
+    utf8_mend(cause.chars, strlen(cause.chars));
+    error_text_append(words, "%s", cause.chars);
+}
+
 bool channel_attach(channel *self, int fd, error_text *why)
 {
     channel_terms terms;
@@ -135,8 +184,52 @@ bool channel_attach(channel *self, int fd, error_text *why)
     return true;
 }
 
+void channel_set_stage(channel *self, channel_stage stage)
+{
+    self->control->stage = stage;
+}
+
+job_signals channel_signals(channel *self)
+{
+    return (job_signals){&self->control->stop, &self->control->paused, &self->control->progress};
+}
+
+uint32_t channel_offered(const channel *self)
+{
+    uint32_t offered = self->control->offered;
+    return MIN(offered, CHANNEL_MAX_CHUNK);
+}
+
 bool channel_claim(channel *self, uint32_t index)
 {
-    return index < atomic_load(&self->control->offered) &&
-           atomic_compare_exchange_strong(&self->control->claimed, &index, index + 1);
+    return atomic_compare_exchange_strong(&self->control->claimed, &index, index + 1);
+}
+
+void channel_publish(channel *self)
+{
+    atomic_fetch_add_explicit(&self->control->published, 1, memory_order_release);
+}
+
+void channel_finish(channel *self)
+{
+    self->control->finished = true;
+}
+
+void channel_note_starved(channel *self)
+{
+    self->control->starved = true;
+}
+
+void channel_note_cause(channel *self, const error_text *cause)
+{
+    self->control->cause = *cause;
+}
+
+const job_record *channel_record_at(const channel *self, uint64_t offset)
+{
+    size_t room = (size_t)(self->reports - self->records);
+    if (offset >= room || offset % 8 != 0)
+        return NULL;
+    const job_record *record = (const job_record *)(self->records + offset);
+    return job_record_is_sound(record, room - offset) ? record : NULL;
 }

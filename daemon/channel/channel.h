@@ -9,12 +9,19 @@
  * A new worker starts on a chunk of one, whose report is the plugin's description. */
 #pragma once
 
+#include "base/plugin_limits.h"
 #include "channel/job_record.h"
 #include "channel/progress.h"
 #include "channel/report.h"
 
-/* The descriptors that a worker starts with, after the standard three. */
-enum { CHANNEL_DOORBELL_FD = 3, CHANNEL_MEMORY_FD, CHANNEL_PLUGIN_FD, CHANNEL_FD_END };
+/* The descriptors that a worker and its monitor start with, after the standard three. */
+enum {
+    CHANNEL_DOORBELL_FD = 3, /* the worker's alone */
+    CHANNEL_MEMORY_FD,
+    CHANNEL_PLUGIN_FD,
+    CHANNEL_MONITOR_FD, /* see monitor_link.h */
+    CHANNEL_FD_END
+};
 
 enum {
     CHANNEL_MAX_CHUNK = 256,
@@ -27,13 +34,28 @@ enum {
 /* What the daemon tells a new worker. */
 typedef struct channel_terms {
     char version[16];
-    uint64_t max_request, max_answer, max_memory;
+    uint64_t max_request, max_answer;
+    plugin_limits limits;
     int32_t daemon_pid;
-    bool confined;
+    bool confined, tries_example;
 } channel_terms;
 
+/* The texts that go with the terms. They lie where the records will, until the first chunk. What
+ * the daemon leaves NULL arrives empty. */
+typedef struct channel_plugin {
+    const char *name, *path, *sha256, *data_dir, *state_dir;
+    const char *settings_path, *settings_text;
+} channel_plugin;
+
 /* How far a new worker has come, to explain its death. */
-typedef enum { STAGE_SETUP, STAGE_CONSTRUCTORS, STAGE_ENTRY, STAGE_INIT } channel_stage;
+typedef enum {
+    STAGE_SETUP,     /* a failure here comes from a shortage, and may pass */
+    STAGE_PREPARING, /* from here on, a failure would come again */
+    STAGE_CONSTRUCTORS,
+    STAGE_ENTRY,
+    STAGE_INIT,
+    STAGE_EXAMPLE,
+} channel_stage;
 
 typedef struct channel_control {
     channel_terms terms;
@@ -43,10 +65,18 @@ typedef struct channel_control {
     _Atomic uint32_t finished; /* the worker is done with this chunk */
     _Atomic uint32_t stop;     /* the running job should stop; only ever set in a closed chunk */
     _Atomic uint32_t stage;
-    _Atomic uint32_t starved; /* the worker crashed after an allocation failed */
+    _Atomic uint32_t starved; /* it crashed after an allocation failed, or passed its limit */
     _Atomic nanos paused;     /* how long the daemon has held the worker stopped, in all */
     progress_board progress;
+    error_text cause; /* where it crashed, from the monitor */
 } channel_control;
+
+/* What reaches a running job, and what it sends, besides its record and its report. */
+typedef struct job_signals {
+    const _Atomic uint32_t *stop;
+    const _Atomic nanos *paused; /* needed only for a record with a run_limit */
+    progress_board *progress;    /* or NULL */
+} job_signals;
 
 /* One side's own view. The other side cannot change it. */
 typedef struct channel {
@@ -60,7 +90,7 @@ typedef struct channel {
 size_t channel_report_room(size_t max_answer);
 
 /* The daemon's side. channel_create returns a descriptor for the worker, or -1 with errno set. */
-int channel_create(channel *self, const channel_terms *terms);
+int channel_create(channel *self, const channel_terms *terms, const channel_plugin *plugin);
 void channel_destroy(channel *self);
 void channel_offer(channel *self, uint32_t count);
 /* No record can be claimed after this. Returns how many the worker says it has claimed. */
@@ -74,8 +104,26 @@ void channel_add_pause(channel *self, nanos span);
 /* See progress_read. A serial taken before a chunk is offered hides the notes of earlier ones. */
 uint32_t channel_progress_serial(const channel *self);
 bool channel_read_progress(channel *self, uint32_t *seen, progress_note *note);
+channel_stage channel_stage_of(const channel *self);
+bool channel_is_starved(const channel *self);
+/* Appends what the monitor has said of a crash, such as " in solve at grid.c:12". */
+void channel_append_cause(const channel *self, error_text *words);
 
 /* The worker's side. Records are read-only there, so no job can damage the next one's input. */
 bool channel_attach(channel *self, int fd, error_text *why);
-/* Claims the record at `index`, unless the chunk is closed or has no more. */
+/* Call it before the first chunk. The texts are copies, and live as long as the process. */
+void channel_read_plugin(const channel *self, channel_plugin *plugin);
+void channel_set_stage(channel *self, channel_stage stage);
+job_signals channel_signals(channel *self);
+/* Ask once, before any job of the chunk has had the chance to overwrite it. */
+uint32_t channel_offered(const channel *self);
+/* Claims the next record, which is at `index`, unless the chunk is closed. */
 bool channel_claim(channel *self, uint32_t index);
+void channel_publish(channel *self);
+void channel_finish(channel *self);
+void channel_note_starved(channel *self);
+
+/* The monitor attaches as a worker does, and has these besides. */
+void channel_note_cause(channel *self, const error_text *cause);
+/* NULL unless a sound record starts at that offset among the records. */
+const job_record *channel_record_at(const channel *self, uint64_t offset);

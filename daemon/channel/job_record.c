@@ -90,3 +90,45 @@ const char *job_record_answer(const job_record *self)
     const char *padding = job_record_puzzle(self) + self->puzzle_size;
     return self->answer_size > 0 ? padding + PUZZLED_INPUT_PADDING : padding;
 }
+
+bool job_record_is_sound(const job_record *self, size_t room)
+{
+    if (room < sizeof *self || self->puzzle_size > room || self->answer_size > room ||
+        self->call > JOB_GENERATE || self->option_count > JOB_MAX_OPTIONS)
+        return false;
+    job_input sizes = {.puzzle_size = self->puzzle_size, .answer_size = self->answer_size};
+    if (self->size > room || self->size != job_record_size_with(&sizes, self->strings_size))
+        return false;
+    size_t strings = 0;
+    for (size_t i = 0; i < self->strings_size; i++)
+        strings += self->strings[i] == '\0';
+    return strings == 3 + 2 * (size_t)self->option_count;
+}
+
+const char *job_record_next_string(const char **at)
+{
+    const char *string = *at;
+    *at += *string ? strlen(string) + 1 : 1;
+    return string;
+}
+
+void job_record_read(const job_record *self, job_input *parts,
+                     const char *options[2 * JOB_MAX_OPTIONS])
+{
+    *parts = (job_input){
+        .call = self->call,
+        .seed = self->seed,
+        .options = options,
+        .option_count = self->option_count,
+        .puzzle = job_record_puzzle(self),
+        .puzzle_size = self->puzzle_size,
+        .answer = job_record_answer(self),
+        .answer_size = self->answer_size,
+    };
+    const char *at = self->strings;
+    parts->format = job_record_next_string(&at);
+    parts->output_format = job_record_next_string(&at);
+    parts->answer_format = job_record_next_string(&at);
+    for (size_t i = 0; i < 2 * parts->option_count; i++)
+        options[i] = job_record_next_string(&at);
+}

@@ -51,3 +51,13 @@ void job_record_write_like(job_record *self, const job_record *model, const job_
 
 const char *job_record_puzzle(const job_record *self);
 const char *job_record_answer(const job_record *self);
+
+/* Whether `room` bytes, which may hold anything, start with a whole record. */
+bool job_record_is_sound(const job_record *self, size_t room);
+
+/* Takes a record apart. `parts` points into the record, and into `options`. */
+void job_record_read(const job_record *self, job_input *parts,
+                     const char *options[2 * JOB_MAX_OPTIONS]);
+
+/* Returns the string at `*at`, and steps to the next. */
+const char *job_record_next_string(const char **at);

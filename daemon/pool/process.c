@@ -26,7 +26,8 @@ static void hand_over(posix_spawn_file_actions_t *actions, const int fds[CHANNEL
     posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 }
 
-static int spawn(pid_t *pid, const char *program, const version *plugin,
+/* With a `group` of 0 the child leads a new one. Returns 0, or an errno. */
+static int spawn(pid_t *pid, const char *program, const char *name, pid_t group,
                  const int fds[CHANNEL_FD_END])
 {
     posix_spawn_file_actions_t actions;
@@ -42,29 +43,52 @@ static int spawn(pid_t *pid, const char *program, const version *plugin,
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setpgroup(&attributes, group);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
                                               POSIX_SPAWN_SETPGROUP);
 
-    char *arguments[] = {(char *)program, (char *)plugin->name, plugin->data_dir, NULL};
+    char *arguments[] = {(char *)program, (char *)name, NULL};
     int error = posix_spawn(pid, program, &actions, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
 
-bool process_start(process *self, const char *program, const version *plugin, int channel_fd)
+/* `fds` lacks only the link between the two. Returns 0, or an errno. */
+static int spawn_pair(pid_t *worker, const config *settings, const char *name,
+                      int fds[CHANNEL_FD_END])
+{
+    int link[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) != 0)
+        return errno;
+    fds[CHANNEL_MONITOR_FD] = link[0];
+    int error = spawn(worker, settings->worker_program, name, 0, fds);
+    if (!error) {
+        /* The monitor must not hold the doorbell open, and gets the link there too. */
+        fds[CHANNEL_DOORBELL_FD] = fds[CHANNEL_MONITOR_FD] = link[1];
+        pid_t monitor;
+        error = spawn(&monitor, settings->monitor_program, name, *worker, fds);
+        if (error)
+            process_reap(*worker);
+    }
+    close(link[0]);
+    close(link[1]);
+    return error;
+}
+
+bool process_start(process *self, const config *settings, const version *plugin, int channel_fd)
 {
     int doorbell[2] = {-1, -1}, output[2] = {-1, -1}, error;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, doorbell) != 0 ||
         pipe2(output, O_CLOEXEC) != 0) {
         error = errno;
     } else {
-        const int fds[CHANNEL_FD_END] = {
+        int fds[CHANNEL_FD_END] = {
             [STDOUT_FILENO] = output[1],         [STDERR_FILENO] = output[1],
             [CHANNEL_DOORBELL_FD] = doorbell[1], [CHANNEL_MEMORY_FD] = channel_fd,
             [CHANNEL_PLUGIN_FD] = plugin->fd,
         };
-        error = spawn(&self->pid, program, plugin, fds);
+        error = spawn_pair(&self->pid, settings, plugin->name, fds);
     }
     close(doorbell[1]);
     close(output[1]);
@@ -94,6 +118,9 @@ int process_reap(pid_t pid)
     int status = 0;
     process_kill(pid);
     waitpid(pid, &status, 0);
+    /* The monitor, and the worker's orphans too if the daemon is a container's first process. */
+    while (waitpid(-pid, NULL, 0) > 0)
+        continue;
     return status;
 }
 

@@ -1,4 +1,4 @@
-/* Starts and ends worker processes. */
+/* Starts and ends worker processes. Each leads a process group, with its monitor in it. */
 #pragma once
 
 #include "pool/version.h"
@@ -14,7 +14,7 @@ typedef struct process {
 } process;
 
 /* Returns false with errno set. */
-bool process_start(process *self, const char *program, const version *plugin, int channel_fd);
+bool process_start(process *self, const config *settings, const version *plugin, int channel_fd);
 
 /* Kills the process, and any that it has started. */
 void process_kill(pid_t pid);

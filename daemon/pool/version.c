@@ -27,6 +27,8 @@ void version_let_go(version *self)
         return;
     puzzled__v1__plugin_info__free_unpacked(self->info, NULL);
     close(self->fd);
+    settings_destroy(self->settings);
+    free(self->settings_path);
     free(self->path);
     free(self->data_dir);
     free(self);

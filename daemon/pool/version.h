@@ -4,6 +4,7 @@
 #include "base/config.h"
 #include "base/name.h"
 #include "jobs/wire.h"
+#include "settings/settings.h"
 
 enum { SHA256_HEX_SIZE = 65 };
 
@@ -11,7 +12,10 @@ typedef struct version {
     unsigned references;
     int fd;
     bool confined;
+    bool tries_example; /* a worker solves the plugin's example before it introduces itself */
     plugin_limits limits;
+    plugin_settings *settings; /* NULL if there is no NAME.conf */
+    char *settings_path;       /* likewise */
     char name[NAME_MAX_LENGTH + 1];
     char sha256[SHA256_HEX_SIZE];
     char *path, *data_dir;

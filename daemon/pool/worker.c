@@ -1,10 +1,10 @@
 #include "pool/worker.h"
 
 #include "base/alloc.h"
+#include "base/amount.h"
 #include "pool/process.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -52,17 +52,32 @@ static void become_idle(worker *self)
     }
 }
 
+/* `end` is as in "exited with status 3", and `when` is empty or as in " in init". */
+static void explain_end(worker *self, const char *end, const char *when)
+{
+    error_text *words = &self->failure;
+    words->chars[0] = '\0';
+    if (channel_is_starved(&self->chunk.channel))
+        error_text_set(words,
+                       "the plugin ran out of its %s (memory in %s.conf, or --worker-memory), and ",
+                       format_bytes(self->version->limits.memory).chars, self->version->name);
+    error_text_append(words, "the worker %s%s", end, when);
+    channel_append_cause(&self->chunk.channel, words);
+}
+
 /* Starting */
 
 static const char *stage_name(const worker *self)
 {
-    switch (atomic_load(&self->chunk.channel.control->stage)) {
+    switch (channel_stage_of(&self->chunk.channel)) {
     case STAGE_CONSTRUCTORS:
         return "a constructor";
     case STAGE_ENTRY:
         return "puzzled_plugin_entry";
     case STAGE_INIT:
         return "init";
+    case STAGE_EXAMPLE:
+        return "its own example";
     default:
         return "its set-up";
     }
@@ -91,18 +106,21 @@ static void finish_starting(worker *self)
 static void give_up_starting(worker *self)
 {
     error_text_set(&self->failure,
-                   "it was still in %s after %g s; make that quicker, or raise --load-timeout",
-                   stage_name(self), in_seconds(self->version->limits.load_timeout));
+                   "it was still in %s after %g s; make that quicker, or raise load_timeout in "
+                   "%s.conf, or --load-timeout",
+                   stage_name(self), in_seconds(self->version->limits.load_timeout),
+                   self->version->name);
     kill_process(self);
 }
 
 static void explain_failed_start(worker *self, const char *end)
 {
-    const channel_control *control = self->chunk.channel.control;
-    if (control->published == 0 || read_introduction(self))
-        error_text_set(&self->failure, "the worker %s in %s%s; debug it with puzzled-run", end,
-                       stage_name(self),
-                       control->starved ? ", out of memory (--worker-memory)" : "");
+    if (channel_published(&self->chunk.channel) > 0 && !read_introduction(self))
+        return;
+    char when[64];
+    snprintf(when, sizeof when, " in %s", stage_name(self));
+    explain_end(self, end, when);
+    error_text_append(&self->failure, "; debug it with puzzled-run");
 }
 
 /* Working */
@@ -160,10 +178,8 @@ static void look_at_chunk(worker *self)
 static void blame_running_job(worker *self)
 {
     job *running = chunk_salvage(&self->chunk, now(self));
-    if (running && self->chunk.channel.control->starved)
-        job_fail(running, STATUS(OUT_OF_MEMORY),
-                 "the plugin ran out of its %" PRIu64 " bytes (--worker-memory), and %s",
-                 self->version->limits.memory, self->failure.chars);
+    if (running && channel_is_starved(&self->chunk.channel))
+        job_fail(running, STATUS(OUT_OF_MEMORY), "%s", self->failure.chars);
     else if (running)
         job_fail(running, STATUS(PLUGIN_FAILED), "%s", self->failure.chars);
     chunk_end(&self->chunk);
@@ -211,8 +227,9 @@ static void on_end(source *end)
     output_log_close(&self->output);
 
     if (self->state != WORKER_LEAVING) {
-        self->killed_externally = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
-        error_text_set(&self->failure, "the worker %s", words.chars);
+        self->killed_externally = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL &&
+                                  !channel_is_starved(&self->chunk.channel);
+        explain_end(self, words.chars, "");
     }
     if (self->state == WORKER_STARTING)
         explain_failed_start(self, words.chars);
@@ -247,14 +264,23 @@ worker *worker_start(const config *settings, loop *events, version *plugin, erro
     channel_terms terms = {
         .max_request = settings->max_request,
         .max_answer = settings->max_answer,
-        .max_memory = plugin->limits.memory,
+        .limits = plugin->limits,
         .daemon_pid = getpid(),
         .confined = plugin->confined,
+        .tries_example = plugin->tries_example,
+    };
+    channel_plugin texts = {
+        .name = plugin->name,
+        .path = plugin->path,
+        .sha256 = plugin->sha256,
+        .data_dir = plugin->data_dir,
+        .state_dir = settings->state_dir,
+        .settings_path = plugin->settings_path,
+        .settings_text = plugin->settings ? plugin->settings->text : NULL,
     };
     process child;
-    int channel_fd = channel_create(&self->chunk.channel, &terms);
-    bool started = channel_fd >= 0 &&
-                   process_start(&child, settings->worker_program, plugin, channel_fd) &&
+    int channel_fd = channel_create(&self->chunk.channel, &terms, &texts);
+    bool started = channel_fd >= 0 && process_start(&child, settings, plugin, channel_fd) &&
                    watch_process(self, &child);
     if (!started)
         error_text_set(why, "cannot start %s: %s", settings->worker_program, strerror(errno));

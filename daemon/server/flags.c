@@ -7,10 +7,12 @@
 #include "server/cores.h"
 
 #include <err.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <getopt.h>
 #include <libgen.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2, MAX_WORKERS = 4096 };
@@ -33,6 +35,7 @@ static const char usage[] =
     "      --connect ENDPOINT       take jobs from a broker\n"
     "      --plugins DIR            a plugin folder, ranked before the bundled one\n"
     "      --metrics HOST:PORT      serve /metrics and /healthz over HTTP\n"
+    "      --state DIR              where to keep plugins' caches, crash files and stored jobs\n"
     "\n"
     "Who:\n"
     "      --key FILE               the daemon's secret key, from puzzlectl keygen\n"
@@ -220,6 +223,7 @@ static const struct flag {
     {"connect", add_string, offsetof(config, connects)},
     {"plugins", add_folder, offsetof(config, plugin_folders)},
     {"metrics", read_address, offsetof(config, metrics_address)},
+    {"state", read_path, offsetof(config, state_dir)},
     {"key", read_path, offsetof(config, key_file)},
     {"authorized-keys", read_path, offsetof(config, authorized_keys)},
     {"admin", add_key_name, offsetof(config, admins)},
@@ -289,6 +293,14 @@ static void complete_cores(config *settings)
         settings->max_paused = MAX(16, 4 * cores);
 }
 
+static void make_state_folder(const char *path)
+{
+    char *inside = join_path(path, "."); /* which only a folder has */
+    if ((mkdir(path, 0700) != 0 && errno != EEXIST) || access(inside, W_OK | X_OK) != 0)
+        err(EXIT_FAILURE, "--state: cannot write in %s", path);
+    free(inside);
+}
+
 static void complete(config *settings)
 {
     complete_cores(settings);
@@ -305,6 +317,8 @@ static void complete(config *settings)
         add_string(DEFAULT_ENDPOINT, &settings->binds);
     check_endpoints(settings, &settings->binds);
     check_endpoints(settings, &settings->connects);
+    if (settings->state_dir)
+        make_state_folder(settings->state_dir);
 
     char *program = realpath("/proc/self/exe", NULL);
     if (!program)
@@ -312,6 +326,7 @@ static void complete(config *settings)
     const char *prefix = dirname(dirname(program));
     append_folder(&settings->plugin_folders, join_path(prefix, PUZZLED_PLUGIN_DIR));
     settings->worker_program = join_path(prefix, PUZZLED_PRIVATE_DIR "/puzzled-worker");
+    settings->monitor_program = join_path(prefix, PUZZLED_PRIVATE_DIR "/puzzled-monitor");
     free(program);
 }
 
@@ -350,5 +365,7 @@ void flags_release(config *settings)
     free(settings->key_file);
     free(settings->authorized_keys);
     free(settings->metrics_address);
+    free(settings->state_dir);
     free(settings->worker_program);
+    free(settings->monitor_program);
 }

@@ -5,9 +5,16 @@
 
 #include <stdint.h>
 
-/* Past `bytes` of address space malloc returns NULL, and when the whole machine is short of memory
- * the kernel picks this process before the daemon. */
+/* Whether this process runs under AddressSanitizer, which maps terabytes. */
+bool confine_is_sanitized(void);
+
+/* Past `bytes` of private memory that can be written, malloc returns NULL. The kernel leaves the
+ * stack and shared memory out of that count, so the monitor measures the total. */
 bool confine_memory(uint64_t bytes, error_text *why);
 
-/* Leaves computing, threads and reading files. Every other system call fails with EPERM. */
-bool confine_system_calls(error_text *why);
+/* Whether the kernel can keep a process's writing inside one folder. */
+bool confine_can_limit_writing(void);
+
+/* Leaves writing to /dev/null and below `folder`, which may be NULL. Other writing fails with
+ * EACCES. */
+bool confine_writing(const char *folder, error_text *why);

@@ -18,6 +18,7 @@ static struct {
     const job_record *from;
     nanos paused_before;
     _Atomic bool told_to_stop;
+    _Atomic bool has_asked; /* should_stop, in any job; noted only for `puzzlectl test-plugin` */
     size_t reserved;
     job_args args;
     report_builder report;
@@ -51,6 +52,10 @@ static puzzled_outcome settle_format(puzzled_outcome outcome)
 
 static void finish(puzzled_outcome outcome)
 {
+    error_text *asked =
+        call.has_asked ? report_builder_detail(&call.report, "asked_should_stop") : NULL;
+    if (asked)
+        error_text_set(asked, "true");
     report_facts *facts = &call.report.facts;
     facts->duration = clock_now() - facts->started;
     facts->stopped_early = call.told_to_stop && !facts->optimal;
@@ -178,7 +183,7 @@ static puzzled_outcome fail_at(UNUSED const puzzled_job *job, puzzled_outcome ou
 
 static bool should_stop(UNUSED const puzzled_job *job)
 {
-    if (!atomic_load_explicit(call.outlet->stop, memory_order_relaxed))
+    if (!atomic_load_explicit(call.outlet->signals.stop, memory_order_relaxed))
         return false;
     call.told_to_stop = true;
     return true;
@@ -188,7 +193,7 @@ static double time_left(const puzzled_job *job)
 {
     nanos end = call.from->deadline ? call.from->deadline : NEVER;
     if (call.from->run_limit) {
-        nanos paused = *call.outlet->paused - call.paused_before;
+        nanos paused = *call.outlet->signals.paused - call.paused_before;
         end = MIN(end, call.report.facts.started + paused + call.from->run_limit);
     }
     if (should_stop(job))
@@ -202,15 +207,26 @@ static double time_left(const puzzled_job *job)
     return 0;
 }
 
+static bool should_stop_noted(const puzzled_job *job)
+{
+    call.has_asked = true;
+    return should_stop(job);
+}
+
+static bool should_stop_by_clock(const puzzled_job *job)
+{
+    return time_left(job) <= 0;
+}
+
 PRINTF_LIKE(3)
 static void progress(UNUSED const puzzled_job *job, double fraction, const char *format, ...)
 {
-    if (!call.outlet->progress)
+    if (!call.outlet->signals.progress)
         return;
     progress_note note = {.job = call.outlet->job, .fraction = fraction};
     if (format)
         SET_FROM_ARGUMENTS(&note.words, format);
-    progress_post(call.outlet->progress, &note);
+    progress_post(call.outlet->signals.progress, &note);
 }
 
 PRINTF_LIKE(1) static void log_line(const char *format, ...)
@@ -220,7 +236,7 @@ PRINTF_LIKE(1) static void log_line(const char *format, ...)
     fprintf(stderr, "%s\n", line.chars);
 }
 
-static const puzzled_host host = {
+static puzzled_host host = {
     .struct_size = sizeof host,
     .abi_major = PUZZLED_ABI_MAJOR,
     .abi_minor = PUZZLED_ABI_MINOR,
@@ -242,10 +258,13 @@ static const puzzled_host host = {
     .time_left = time_left,
 };
 
-bool host_init(const vtable *table, const char *data_dir, error_text *why)
+bool host_init(const vtable *table, const char *data_dir, const char *cache_dir, error_text *why)
 {
     static puzzled_setup setup;
-    setup = (puzzled_setup){.struct_size = sizeof setup, .host = &host, .data_dir = data_dir};
+    setup = (puzzled_setup){
+        .struct_size = sizeof setup, .host = &host, .data_dir = data_dir, .cache_dir = cache_dir};
+    if (getenv("PUZZLED_TEST_PLUGIN"))
+        host.should_stop = should_stop_noted;
     report_builder_begin(&call.report, NULL);
     if (!table->plugin.init || table->plugin.init(&setup) == PUZZLED_OK)
         return true;
@@ -260,7 +279,7 @@ const report_facts *host_run(const vtable *table, const job_record *from, const 
     call.outlet = outlet;
     call.from = from;
     if (from->run_limit)
-        call.paused_before = *outlet->paused;
+        call.paused_before = *outlet->signals.paused;
     atomic_store_explicit(&call.told_to_stop, false, memory_order_relaxed);
     call.reserved = 0;
     report_builder_begin(&call.report, outlet->record);
@@ -274,5 +293,21 @@ const report_facts *host_run(const vtable *table, const job_record *from, const 
         outcome = call.args.call(&call.args.job);
     }
     finish(outcome);
+    call.from = NULL;
     return &call.report.facts;
+}
+
+const report_facts *host_run_until_deadline(const vtable *table, const job_record *from,
+                                            const host_outlet *outlet)
+{
+    bool (*usual)(const puzzled_job *) = host.should_stop;
+    host.should_stop = should_stop_by_clock;
+    const report_facts *facts = host_run(table, from, outlet);
+    host.should_stop = usual;
+    return facts;
+}
+
+const job_record *host_running_job(void)
+{
+    return call.from;
 }

@@ -1,14 +1,5 @@
 #include "worker/job_args.h"
 
-#include "base/name.h"
-
-static const char *next_string(const char **at)
-{
-    const char *string = *at;
-    *at += strlen(string) + 1;
-    return string;
-}
-
 static bool check_format(const vtable *table, const char *name, uint32_t flag, error_text *why)
 {
     if (!*name || vtable_format(table, name, flag))
@@ -25,27 +16,14 @@ static bool check_format(const vtable *table, const char *name, uint32_t flag, e
     return false;
 }
 
-static size_t find_option(const vtable *table, const char *name)
-{
-    size_t i = 0;
-    while (i < table->option_count && !name_equals(table->options[i].name, name))
-        i++;
-    return i;
-}
-
 static bool set_option(job_args *self, const vtable *table, const char *name, const char *value,
                        error_text *why)
 {
-    size_t found = find_option(table, name);
-    if (found < table->option_count) {
-        self->values[found] = value;
-        return true;
-    }
-    error_text_set(why, "%s has no option \"%.100s\"; it has %s", table->plugin.name, name,
-                   table->option_count ? "" : "none");
-    for (size_t i = 0; i < table->option_count; i++)
-        error_text_append(why, "%s%s", i ? ", " : "", table->options[i].name);
-    return false;
+    size_t found = vtable_find_option(table, name);
+    if (found == table->option_count)
+        return vtable_refuse_option(table, name, why);
+    self->values[found] = value;
+    return true;
 }
 
 puzzled_outcome job_args_read(job_args *self, const vtable *table, const job_record *from,
@@ -62,9 +40,9 @@ puzzled_outcome job_args_read(job_args *self, const vtable *table, const job_rec
         .answer_size = from->answer_size,
         .seed = from->seed,
     };
-    job->format = next_string(&strings);
-    job->output_format = next_string(&strings);
-    job->answer_format = next_string(&strings);
+    job->format = job_record_next_string(&strings);
+    job->output_format = job_record_next_string(&strings);
+    job->answer_format = job_record_next_string(&strings);
 
     self->call = from->call == JOB_SOLVE   ? plugin->solve
                  : from->call == JOB_CHECK ? plugin->check
@@ -82,8 +60,8 @@ puzzled_outcome job_args_read(job_args *self, const vtable *table, const job_rec
     for (size_t i = 0; i < table->option_count; i++)
         self->values[i] = table->options[i].default_value;
     for (size_t i = 0; i < from->option_count; i++) {
-        const char *name = next_string(&strings);
-        if (!set_option(self, table, name, next_string(&strings), why))
+        const char *name = job_record_next_string(&strings);
+        if (!set_option(self, table, name, job_record_next_string(&strings), why))
             return PUZZLED_INVALID_INPUT;
     }
     return PUZZLED_OK;
@@ -91,7 +69,7 @@ puzzled_outcome job_args_read(job_args *self, const vtable *table, const job_rec
 
 const char *job_args_option(const job_args *self, const vtable *table, const char *name)
 {
-    size_t found = find_option(table, name);
+    size_t found = vtable_find_option(table, name);
     return found < table->option_count ? self->values[found] : NULL;
 }
 

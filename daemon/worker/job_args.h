@@ -1,4 +1,4 @@
-/* Turns a job record into the job that a plugin sees, usage it to the plugin's description. */
+/* Turns a job record into the job that a plugin sees, holding it to the plugin's description. */
 #pragma once
 
 #include "channel/job_record.h"

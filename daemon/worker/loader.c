@@ -1,5 +1,7 @@
 #include "worker/loader.h"
 
+#include "base/amount.h"
+#include "settings/adapter.h"
 #include "worker/host.h"
 
 #include <dlfcn.h>
@@ -7,27 +9,34 @@
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 extern const ElfW(Ehdr) __ehdr_start; /* this program's own, from the linker */
 
-/* How long the file must be, by its own headers. */
-static uint64_t promised_size(int fd, const ElfW(Ehdr) * header)
+/* What a library needs, by its own headers. */
+typedef struct library_sizes {
+    uint64_t file, variables;
+} library_sizes;
+
+static library_sizes measure(int fd, const ElfW(Ehdr) * header)
 {
-    uint64_t size = header->e_shoff + (uint64_t)header->e_shnum * header->e_shentsize;
+    library_sizes sizes = {header->e_shoff + (uint64_t)header->e_shnum * header->e_shentsize};
     for (size_t i = 0; i < header->e_phnum; i++) {
         ElfW(Phdr) segment;
         uint64_t at = header->e_phoff + i * sizeof segment;
         bool whole = pread(fd, &segment, sizeof segment, (off_t)at) == sizeof segment;
         uint64_t end = whole ? segment.p_offset + segment.p_filesz : at + sizeof segment;
-        size = end > size ? end : size;
+        sizes.file = MAX(sizes.file, end);
+        if (whole && segment.p_type == PT_LOAD && segment.p_flags & PF_W)
+            sizes.variables += segment.p_memsz;
     }
-    return size;
+    return sizes;
 }
 
 /* dlopen does not notice a file that was cut short: it crashes, or runs zeros for code. */
-static bool check_whole(int fd, error_text *why)
+static bool check_library(int fd, const loader_request *request, error_text *why)
 {
     struct stat file;
     ElfW(Ehdr) header = {0};
@@ -41,59 +50,85 @@ static bool check_whole(int fd, error_text *why)
     if (has_header && (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
                        header.e_machine != __ehdr_start.e_machine))
         return refuse(why, "it was built for another kind of machine; rebuild it for this one");
-    if (!has_header || (uint64_t)file.st_size < promised_size(fd, &header))
+    library_sizes needed = measure(fd, &header);
+    if (!has_header || (uint64_t)file.st_size < needed.file)
         return refuse(why, "it is cut short after %jd bytes; copy or build it again",
                       (intmax_t)file.st_size);
-    return true;
+    uint64_t memory = request->settings->limits.memory;
+    return needed.variables < memory ||
+           refuse(why,
+                  "its global variables take %s, and a worker may use %s; raise memory in "
+                  "%s.conf",
+                  format_bytes(needed.variables).chars, format_bytes(memory).chars, request->name);
 }
 
-static bool check_file(const char *path, error_text *why)
+static void enter(const loader_request *request, channel_stage stage)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (request->shared)
+        channel_set_stage(request->shared, stage);
+}
+
+static bool check_file(const loader_request *request, error_text *why)
+{
+    int fd = open(request->path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return refuse(why, "cannot open %s: %s", path, strerror(errno));
-    bool whole = check_whole(fd, why);
+        return refuse(why, "cannot open %s: %s", request->path, strerror(errno));
+    enter(request, STAGE_PREPARING);
+    bool is_sound = check_library(fd, request, why);
     close(fd);
-    return whole;
+    return is_sound;
 }
 
-static const char *advice_on(const char *error)
-{
-    if (strstr(error, "undefined symbol"))
-        return "define that symbol, or link the library that has it";
-    if (strstr(error, "position-independent executable"))
-        return "build it with cc -shared -fPIC";
-    return "build it for this machine, and install the libraries that ldd lists";
-}
-
-static bool explain_dlopen(const char *path, error_text *why)
+static bool explain_dlopen(const loader_request *request, error_text *why)
 {
     const char *error = dlerror();
-    size_t length = strlen(path);
-    if (strncmp(error, path, length) == 0 && error[length] == ':')
+    size_t length = strlen(request->path);
+    if (strncmp(error, request->path, length) == 0 && error[length] == ':')
         error += length + 2;
-    return refuse(why, "it does not load: %s; %s", error, advice_on(error));
+    error_text_set(why, "it does not load: %s; ", error);
+    if (strstr(error, "undefined symbol"))
+        error_text_append(why, "define that symbol, or link the library that has it");
+    else if (strstr(error, "position-independent executable"))
+        error_text_append(why, "build it with cc -shared -fPIC");
+    else if (strstr(error, "zero-fill") || strstr(error, "failed to map segment"))
+        error_text_append(why, "if its global variables are large, raise memory in %s.conf",
+                          request->name);
+    else
+        error_text_append(why, "install the libraries that ldd lists, or put them in %s.d/lib",
+                          request->name);
+    return false;
 }
 
-bool loader_load(vtable *table, const char *path, const char *name, const char *data_dir,
-                 _Atomic uint32_t *stage, error_text *why)
+static bool configure_adapter(void *library, const loader_request *request, error_text *why)
 {
-    if (!check_file(path, why))
+    __typeof__(puzzled_program_configure) *configure = dlsym(library, "puzzled_program_configure");
+    if (!configure)
+        return refuse(why, "its settings have a command, and it is not the adapter for programs");
+    return configure(request->name, request->data_dir, request->settings, why);
+}
+
+bool loader_load(vtable *table, const loader_request *request, error_text *why)
+{
+    if (!check_file(request, why))
         return false;
 
-    *stage = STAGE_CONSTRUCTORS;
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    /* Global, because what an embedded interpreter loads later expects to find its symbols so. */
+    enter(request, STAGE_CONSTRUCTORS);
+    void *library = dlopen(request->path, RTLD_NOW | RTLD_GLOBAL);
     if (!library)
-        return explain_dlopen(path, why);
+        return explain_dlopen(request, why);
 
-    *stage = STAGE_ENTRY;
+    enter(request, STAGE_ENTRY);
     const puzzled_plugin *(*entry)(void) = dlsym(library, "puzzled_plugin_entry");
     if (!entry)
         return refuse(why, "it does not export puzzled_plugin_entry; include <puzzled/plugin.h> "
                            "and define that function, not static");
-    if (!vtable_adopt(table, entry(), name, why))
+    bool is_program = settings_name_a_program(request->settings);
+    if ((is_program && !configure_adapter(library, request, why)) ||
+        !vtable_adopt(table, entry(), request->name, why) ||
+        (!is_program && !vtable_set_defaults(table, &request->settings->options, why)))
         return false;
 
-    *stage = STAGE_INIT;
-    return host_init(table, data_dir, why);
+    enter(request, STAGE_INIT);
+    return host_init(table, request->data_dir, request->cache_dir, why);
 }

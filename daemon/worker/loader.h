@@ -2,9 +2,17 @@
 #pragma once
 
 #include "channel/channel.h"
+#include "settings/settings.h"
 #include "worker/vtable.h"
 
-/* Opens `path`, which must contain a slash, and runs the plugin's init. `stage` follows along, in
- * case the plugin's code does not return. `data_dir` must outlive the plugin. */
-bool loader_load(vtable *table, const char *path, const char *name, const char *data_dir,
-                 _Atomic uint32_t *stage, error_text *why);
+/* What this points to must outlive the plugin. */
+typedef struct loader_request {
+    const char *path; /* of the library, with a slash in it */
+    const char *name, *data_dir;
+    const char *cache_dir; /* or NULL */
+    const plugin_settings *settings;
+    channel *shared; /* follows the stages, in case the plugin's code does not return; or NULL */
+} loader_request;
+
+/* Opens the library, and runs the plugin's init. */
+bool loader_load(vtable *table, const loader_request *request, error_text *why);

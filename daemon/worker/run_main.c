@@ -1,24 +1,31 @@
 /* puzzled-run: one job in one process, with no daemon and no sandbox, for gdb and valgrind. */
 
+#include "base/alloc.h"
 #include "base/amount.h"
-#include "base/name.h"
-#include "worker/loader.h"
+#include "crash/crash_file.h"
+#include "worker/example.h"
+#include "worker/local_plugin.h"
 #include "worker/solo.h"
 
 #include <err.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <limits.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { EXIT_NO = 1, EXIT_BAD_INPUT = 2, EXIT_NO_ANSWER = 3 };
 
+#define MAX_FILE_SIZE ((size_t)2000 << 20) /* the most that a daemon can be told to take */
+
 static const char usage[] =
-    "Usage: puzzled-run [OPTION]... PLUGIN.so [PUZZLE]\n"
+    "Usage: puzzled-run [OPTION]... PLUGIN [PUZZLE]\n"
+    "  or:  puzzled-run --replay FILE [PLUGIN]\n"
     "Run one job in this process, with no daemon and no sandbox, say under gdb or valgrind.\n"
+    "PLUGIN is NAME.so, or the NAME.conf of a program.\n"
     "With no PUZZLE, or with -, read standard input.\n"
     "\n"
     "      --example             use the plugin's own example as the puzzle\n"
@@ -30,20 +37,27 @@ static const char usage[] =
     "      --answer-format F     the answer's format\n"
     "  -o, --option KEY=VALUE    an option of the plugin; repeatable\n"
     "      --timeout SECONDS     ask the plugin to stop after this long\n"
+    "      --replay FILE         run the job that a daemon saved after a crash\n"
+    "      --settings FILE       use these settings, not the NAME.conf beside the plugin\n"
+    "      --state DIR           give the plugin the cache folder DIR/cache/NAME\n"
     "  -h, --help                print this help\n"
     "      --version             print the version\n";
 
 typedef struct request {
-    const char *plugin_file, *puzzle_file, *answer_file;
-    bool use_example;
+    local_plugin plugin;
+    const char *puzzle_file, *answer_file, *replay_file;
+    bool use_example, describes_job, has_timeout;
     nanos timeout;
     job_input parts;
     const char *options[2 * JOB_MAX_OPTIONS];
+    crash_file crash;
+    char *inputs[2]; /* the files that the parts point into */
 } request;
 
-static void add_option(request *self, char *pair)
+/* The arguments must stay as they are, in case the program has to start again. */
+static void add_option(request *self, const char *argument)
 {
-    char *equals = strchr(pair, '=');
+    char *pair = must(strdup(argument)), *equals = strchr(pair, '=');
     if (!equals || self->parts.option_count == JOB_MAX_OPTIONS)
         errx(EXIT_BAD_INPUT, "-o takes KEY=VALUE, up to %d times", JOB_MAX_OPTIONS);
     *equals = '\0';
@@ -81,7 +95,17 @@ static void take_flag(request *self, int flag)
     case 'o':
         add_option(self, optarg);
         break;
+    case 'r':
+        self->replay_file = optarg;
+        break;
+    case 'S':
+        self->plugin.settings_file = optarg;
+        break;
+    case 'D':
+        self->plugin.state_dir = optarg;
+        break;
     case 'T':
+        self->has_timeout = true;
         if (!parse_seconds(optarg, &self->timeout))
             errx(EXIT_BAD_INPUT, "--timeout takes seconds, such as 2 or 0.5");
         break;
@@ -108,62 +132,87 @@ static void read_arguments(request *self, int argc, char **argv)
         {"answer-format", required_argument, NULL, 'a'},
         {"option", required_argument, NULL, 'o'},
         {"timeout", required_argument, NULL, 'T'},
+        {"replay", required_argument, NULL, 'r'},
+        {"settings", required_argument, NULL, 'S'},
+        {"state", required_argument, NULL, 'D'},
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'v'},
         {NULL},
     };
-    for (int flag; (flag = getopt_long(argc, argv, "o:h", flags, NULL)) != -1;)
+    for (int flag; (flag = getopt_long(argc, argv, "o:h", flags, NULL)) != -1;) {
         take_flag(self, flag);
-    if (argc - optind < 1 || argc - optind > 2)
+        self->describes_job |= !strchr("rSDT", flag);
+    }
+    int operands = argc - optind;
+    self->plugin.file = argv[optind];
+    self->puzzle_file = operands == 2 ? argv[optind + 1] : "-";
+    if (self->replay_file && (self->describes_job || operands > 1))
+        errx(EXIT_BAD_INPUT, "--replay takes the whole job from its file; give at most a plugin");
+    if (!self->replay_file && (operands < 1 || operands > 2))
         errx(EXIT_BAD_INPUT, "give a plugin file and at most one puzzle; see puzzled-run --help");
-    if ((argc - optind == 2) + self->use_example + (self->parts.call == JOB_GENERATE) > 1)
+    if ((operands == 2) + self->use_example + (self->parts.call == JOB_GENERATE) > 1)
         errx(EXIT_BAD_INPUT, "give only one of a puzzle, --example and --generate");
-    self->plugin_file = argv[optind];
-    self->puzzle_file = argc - optind == 2 ? argv[optind + 1] : "-";
 }
 
-static void load(vtable *table, const char *file)
+static char *read_input(const char *path, size_t *size)
 {
-    static char data_dir[PATH_MAX];
-    char path[PATH_MAX], cwd[PATH_MAX] = "", name[NAME_MAX_LENGTH + 1];
-    if (!name_of_plugin_file(basename(file), name))
-        errx(EXIT_BAD_INPUT, "%s: a plugin's file is NAME.so, where NAME is " NAME_RULE, file);
-    if ((*file != '/' && !getcwd(cwd, sizeof cwd)) ||
-        snprintf(path, sizeof path, "%s/%s", cwd, file + (*file == '/')) >= (int)sizeof path)
-        errx(EXIT_BAD_INPUT, "%s: cannot make its path absolute", file);
-    name_data_folder(memcpy(data_dir, path, strlen(path) + 1));
-
-    _Atomic uint32_t stage;
-    error_text why;
-    if (!loader_load(table, path, name, data_dir, &stage, &why))
-        errx(EXIT_BAD_INPUT, "%s: %s", file, why.chars);
-}
-
-static char *read_file(const char *path, size_t *size)
-{
-    char *content = NULL, block[BUFSIZ];
-    FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
-    FILE *out = open_memstream(&content, size);
-    for (size_t count; in && out && (count = fread(block, 1, sizeof block, in)) > 0;)
-        fwrite(block, 1, count, out);
-    if (!in || !out || ferror(in) || fclose(out) != 0)
+    char *content = local_read_file(path, MAX_FILE_SIZE, size);
+    if (!content)
         err(EXIT_BAD_INPUT, "%s", path);
-    fclose(in);
     return content;
+}
+
+/* The plugin that the command line names takes the place of the one that crashed. */
+static void read_crash(request *self)
+{
+    size_t size;
+    error_text why;
+    self->inputs[0] = read_input(self->replay_file, &size);
+    if (!crash_file_read(&self->crash, self->inputs[0], size, &why))
+        errx(EXIT_BAD_INPUT, "%s: %s", self->replay_file, why.chars);
+    self->parts = self->crash.job;
+    if (self->plugin.file)
+        return;
+    self->plugin.file = self->crash.plugin;
+    if (!self->plugin.settings_file && self->crash.settings && *self->crash.settings)
+        self->plugin.settings_file = self->crash.settings;
+}
+
+static void warn_if_replaced(const crash_file *crash)
+{
+    size_t size;
+    unsigned char hash[crypto_hash_sha256_BYTES];
+    char hex[2 * sizeof hash + 1], *library = read_input(crash->plugin, &size);
+    crypto_hash_sha256(hash, (const unsigned char *)library, size);
+    if (strcmp(sodium_bin2hex(hex, sizeof hex, hash, sizeof hash), crash->sha256) != 0)
+        warnx("warning: %s has changed since the crash", crash->plugin);
+    free(library);
 }
 
 static void use_example(job_input *parts, const puzzled_plugin *plugin)
 {
     if (!plugin->example)
         errx(EXIT_BAD_INPUT, "%s has no example", plugin->name);
-    parts->puzzle = plugin->example;
-    parts->puzzle_size = vtable_example_size(plugin);
+    job_input example = example_as_job(plugin);
+    parts->puzzle = example.puzzle;
+    parts->puzzle_size = example.puzzle_size;
     if (!parts->format)
-        parts->format = plugin->example_format;
+        parts->format = example.format;
 }
 
-/* Returns the standard output, and sends what the plugin prints to the standard error instead. Its
- * last lines are not lost if it crashes. */
+static void read_inputs(request *self, const puzzled_plugin *plugin)
+{
+    job_input *parts = &self->parts;
+    if (self->use_example)
+        use_example(parts, plugin);
+    else if (parts->call != JOB_GENERATE)
+        parts->puzzle = self->inputs[0] = read_input(self->puzzle_file, &parts->puzzle_size);
+    if (self->answer_file)
+        parts->answer = self->inputs[1] = read_input(self->answer_file, &parts->answer_size);
+}
+
+/* Sends what the plugin prints to the standard error, where its last lines are not lost if it
+ * crashes, and returns the real standard output. */
 static FILE *set_output_aside(void)
 {
     FILE *output = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
@@ -201,21 +250,25 @@ int main(int argc, char **argv)
     static request job;
     static vtable table;
     read_arguments(&job, argc, argv);
+    if (job.replay_file)
+        read_crash(&job);
+
+    error_text why;
+    const plugin_settings *settings = local_plugin_prepare(&job.plugin, argv, &why);
+    if (!settings)
+        errx(EXIT_BAD_INPUT, "%s", why.chars);
+    if (job.plugin.file == job.crash.plugin && job.crash.sha256)
+        warn_if_replaced(&job.crash);
     FILE *output = set_output_aside();
-    load(&table, job.plugin_file);
+    if (!local_plugin_load(&table, &why))
+        errx(EXIT_BAD_INPUT, "%s: %s", job.plugin.file, why.chars);
 
-    char *puzzle = NULL, *answer = NULL;
-    if (job.use_example)
-        use_example(&job.parts, &table.plugin);
-    else if (job.parts.call != JOB_GENERATE)
-        job.parts.puzzle = puzzle = read_file(job.puzzle_file, &job.parts.puzzle_size);
-    if (job.answer_file)
-        job.parts.answer = answer = read_file(job.answer_file, &job.parts.answer_size);
-
+    if (!job.replay_file)
+        read_inputs(&job, &table.plugin);
+    if (!job.replay_file && !job.has_timeout)
+        job.timeout = settings->limits.timeout;
     int status = print_report(solo_run(&table, &job.parts, job.timeout), output);
     if (table.plugin.fini)
         table.plugin.fini();
-    free(puzzle);
-    free(answer);
     return status;
 }

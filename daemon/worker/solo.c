@@ -41,17 +41,19 @@ static void abandon(void)
 
 const report *solo_run(const vtable *table, const job_input *parts, nanos timeout)
 {
+    /* Shared, as in a worker, so that it does not count against a limit on memory. */
     if (!record)
         record = mmap(NULL, channel_report_room(MAX_ANSWER), PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+                      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     /* A block of its own, so that valgrind and ASan see reads past the input's padding. */
     job_record *job = malloc(job_record_size(parts));
     if (record == MAP_FAILED || !job)
         errx(EXIT_NO_ANSWER, "out of memory");
     job_record_write(job, parts);
+    job->deadline = timeout > 0 ? clock_now() + timeout : 0;
 
     host_outlet outlet = {
-        .record = record, .max_answer = MAX_ANSWER, .stop = &stop, .abandon = abandon};
+        .record = record, .max_answer = MAX_ANSWER, .signals.stop = &stop, .abandon = abandon};
     stop = false;
     if (timeout > 0)
         set_alarm(timeout);

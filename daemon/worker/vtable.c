@@ -1,6 +1,7 @@
 #include "worker/vtable.h"
 
 #include "base/name.h"
+#include "channel/channel.h"
 
 #include <string.h>
 
@@ -89,6 +90,8 @@ static bool check_fields(const vtable *self, const char *name, error_text *why)
                       NAME_MAX_LENGTH);
     if (!plugin->solve)
         return refuse(why, "it has no solve function; set .solve");
+    if (vtable_example_size(plugin) > CHANNEL_MAX_DESCRIPTION)
+        return refuse(why, "its texts, example and schema have more than 1 MiB; shorten them");
     return check_names(self->formats, self->format_count, sizeof *self->formats, "format", why) &&
            check_names(self->options, self->option_count, sizeof *self->options, "option", why);
 }
@@ -122,4 +125,37 @@ bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, 
     self->option_count =
         copy_list(self->options, sizeof *self->options, theirs->options, abi->option_size);
     return check_fields(self, name, why);
+}
+
+size_t vtable_find_option(const vtable *self, const char *name)
+{
+    size_t i = 0;
+    while (i < self->option_count && !name_equals(self->options[i].name, name))
+        i++;
+    return i;
+}
+
+bool vtable_refuse_option(const vtable *self, const char *name, error_text *why)
+{
+    error_text_set(why, "%s has no option \"%.100s\"; it has %s", self->plugin.name, name,
+                   self->option_count ? "" : "none");
+    for (size_t i = 0; i < self->option_count; i++)
+        error_text_append(why, "%s%s", i ? ", " : "", self->options[i].name);
+    return false;
+}
+
+bool vtable_set_defaults(vtable *self, const setting_pairs *defaults, error_text *why)
+{
+    for (size_t i = 0; i < defaults->count; i++) {
+        const setting_pair *given = &defaults->items[i];
+        size_t found = vtable_find_option(self, given->name);
+        if (found == self->option_count) {
+            error_text choices;
+            vtable_refuse_option(self, given->name, &choices);
+            return refuse(why, "%s.conf, line %u: %s", self->plugin.name, given->line,
+                          choices.chars);
+        }
+        self->options[found].default_value = given->value;
+    }
+    return true;
 }

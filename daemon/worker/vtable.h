@@ -2,7 +2,7 @@
  * plugin.h the plugin was compiled with. */
 #pragma once
 
-#include "base/error_text.h"
+#include "settings/settings.h"
 
 #include <puzzled/plugin.h>
 
@@ -22,3 +22,12 @@ const puzzled_format *vtable_format(const vtable *self, const char *name, uint32
 
 /* `name` is what the plugin's file is called. `why` tells the author what to mend. */
 bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, error_text *why);
+
+/* Replaces the options' default values with those of NAME.conf, which must outlive the table. */
+bool vtable_set_defaults(vtable *self, const setting_pairs *defaults, error_text *why);
+
+/* The option's place in the list, or option_count if there is no such option. */
+size_t vtable_find_option(const vtable *self, const char *name);
+
+/* Says that there is no such option, and which ones there are. Returns false. */
+bool vtable_refuse_option(const vtable *self, const char *name, error_text *why);

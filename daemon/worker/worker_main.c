@@ -1,11 +1,13 @@
-/* puzzled-worker NAME DATA_DIR: loads one version of one plugin, and runs chunks of its jobs until
- * the daemon hangs up. See channel/channel.h. */
+/* puzzled-worker NAME: loads one version of one plugin, and runs chunks of its jobs until the
+ * daemon hangs up. See channel/channel.h. */
 
-#include "worker/confine.h"
+#include "worker/crash_handler.h"
 #include "worker/describe.h"
-#include "worker/host.h"
+#include "worker/environment.h"
+#include "worker/example.h"
 #include "worker/loader.h"
 #include "worker/report_builder.h"
+#include "worker/sandbox.h"
 
 #include <err.h>
 #include <errno.h>
@@ -13,11 +15,16 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 static channel shared;
+static channel_plugin plugin;
+static loader_request request = {.shared = &shared};
 static vtable table;
+static host_outlet outlet;
 
 /* Not exit: a plugin's destructors and leftover threads could hang or crash it. */
 _Noreturn static void leave(void)
@@ -26,34 +33,21 @@ _Noreturn static void leave(void)
     _exit(0);
 }
 
-static void publish(void)
-{
-    atomic_fetch_add_explicit(&shared.control->published, 1, memory_order_release);
-}
-
 _Noreturn static void publish_and_leave(void)
 {
-    publish();
+    channel_publish(&shared);
     leave();
 }
 
-/* Many programs use malloc's NULL, or abort on it. That is still running out of memory. */
-static void note_crash(int signal_number)
-{
-    shared.control->starved = errno == ENOMEM;
-    raise(signal_number);
-}
+/* Starting */
 
-static void handle_signals(void)
+_Noreturn static void turn_down(const error_text *why)
 {
-    signal(SIGPIPE, SIG_IGN);
-#ifdef PUZZLED_SANITIZE
-    (void)note_crash; /* the sanitizer's own report says more */
-#else
-    struct sigaction once = {.sa_handler = note_crash, .sa_flags = SA_RESETHAND};
-    sigaction(SIGSEGV, &once, NULL);
-    sigaction(SIGABRT, &once, NULL);
-#endif
+    static report_builder first;
+    report_builder_begin(&first, shared.reports);
+    first.message = *why;
+    report_builder_finish(&first, PUZZLED_FAILED);
+    publish_and_leave();
 }
 
 /* A worker that is woken would otherwise push the daemon aside, and hold up all the others. */
@@ -63,52 +57,87 @@ static void give_way(void)
         sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
 
-static bool load(const char *name, const char *data_dir, error_text *why)
+static bool apply_settings(char **argv, error_text *why)
 {
-    const channel_terms *terms = &shared.terms;
-    if (!confine_memory(terms->max_memory + shared.size, why) ||
-        (terms->confined && !confine_system_calls(why)))
+    request.settings = settings_parse(plugin.settings_text, strlen(plugin.settings_text),
+                                      &shared.terms.limits, why);
+    channel_set_stage(&shared, STAGE_PREPARING);
+    if (!request.settings || !environment_enter(request.settings, plugin.data_dir, argv, why))
         return false;
-
-    /* Not /proc/self, which a debugger would take for its own. */
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), CHANNEL_PLUGIN_FD);
-    return loader_load(&table, path, name, data_dir, &shared.control->stage, why);
+    channel_set_stage(&shared, STAGE_SETUP);
+    close(CHANNEL_MEMORY_FD);
+    for (int fd = CHANNEL_DOORBELL_FD; fd < CHANNEL_FD_END; fd++)
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return true;
 }
 
-/* Reports the plugin's description, or why it cannot serve. */
-static bool introduce(const char *name, const char *data_dir)
+static bool confine(error_text *why)
+{
+    if (sandbox_enter(&shared.terms, &plugin, request.settings, &request.cache_dir, why))
+        return true;
+    if (errno != EAGAIN && errno != ENOMEM && errno != EMFILE && errno != ENFILE)
+        channel_set_stage(&shared, STAGE_PREPARING);
+    return false;
+}
+
+static bool load(error_text *why)
+{
+    /* Not /proc/self, which a debugger would take for its own. */
+    static char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), CHANNEL_PLUGIN_FD);
+    request.path = path;
+    request.name = plugin.name;
+    request.data_dir = plugin.data_dir;
+    return loader_load(&table, &request, why);
+}
+
+_Noreturn static void abandon_example(void)
+{
+    error_text why;
+    example_refuse(&outlet, &why);
+    turn_down(&why);
+}
+
+static bool try_example(error_text *why)
+{
+    if (!shared.terms.tries_example)
+        return true;
+    const plugin_limits *limits = &shared.terms.limits;
+    channel_set_stage(&shared, STAGE_EXAMPLE);
+    outlet.abandon = abandon_example;
+    return example_try(&table, &outlet, MIN(limits->timeout, limits->load_timeout / 2), why);
+}
+
+static bool introduce(error_text *why)
 {
     static report_builder first;
     report_builder_begin(&first, shared.reports);
-    if (load(name, data_dir, &first.message))
-        first.facts.data_size = describe_plugin(&table, report_builder_end(&first), &first.message);
-    bool loaded = first.facts.data_size > 0;
-    report_builder_finish(&first, loaded ? PUZZLED_OK : PUZZLED_FAILED);
-    publish();
-    return loaded;
+    first.facts.data_size = describe_plugin(&table, report_builder_end(&first), why);
+    if (first.facts.data_size == 0)
+        return false;
+    report_builder_finish(&first, PUZZLED_OK);
+    channel_publish(&shared);
+    return true;
 }
+
+/* Working */
 
 static void run_chunk(void)
 {
     const char *next = shared.records;
-    host_outlet outlet = {
-        .record = shared.reports,
-        .max_answer = shared.terms.max_answer,
-        .stop = &shared.control->stop,
-        .paused = &shared.control->paused,
-        .progress = &shared.control->progress,
-        .abandon = publish_and_leave,
-    };
-    for (; outlet.record - shared.reports < CHANNEL_CHUNK_BYTES; outlet.job++) {
-        if (!channel_claim(&shared, outlet.job))
+    uint32_t offered = channel_offered(&shared);
+    outlet.record = shared.reports;
+    outlet.abandon = publish_and_leave;
+    for (outlet.job = 0; outlet.job < offered; outlet.job++) {
+        if (outlet.record - shared.reports >= CHANNEL_CHUNK_BYTES ||
+            !channel_claim(&shared, outlet.job))
             return;
         const job_record *job = (const job_record *)next;
         const report_facts *facts = host_run(&table, job, &outlet);
         /* What the plugin still holds would be the next job's undoing. */
         if (facts->outcome == PUZZLED_OUT_OF_MEMORY)
             publish_and_leave();
-        publish();
+        channel_publish(&shared);
         next += job->size;
         outlet.record += report_size(facts);
     }
@@ -119,7 +148,7 @@ static void run_chunk(void)
 static bool await_chunk(void)
 {
     char ring = 0;
-    shared.control->finished = true;
+    channel_finish(&shared);
     return TEMP_FAILURE_RETRY(write(CHANNEL_DOORBELL_FD, &ring, 1)) == 1 &&
            TEMP_FAILURE_RETRY(read(CHANNEL_DOORBELL_FD, &ring, 1)) == 1;
 }
@@ -127,21 +156,25 @@ static bool await_chunk(void)
 int main(int argc, char **argv)
 {
     error_text why;
-    if (!channel_attach(&shared, argc == 3 ? CHANNEL_MEMORY_FD : -1, &why))
+    if (!channel_attach(&shared, argc == 2 ? CHANNEL_MEMORY_FD : -1, &why))
         errx(2, "%s", why.chars);
-    close(CHANNEL_MEMORY_FD);
-    fcntl(CHANNEL_DOORBELL_FD, F_SETFD, FD_CLOEXEC);
-    fcntl(CHANNEL_PLUGIN_FD, F_SETFD, FD_CLOEXEC);
-
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != shared.terms.daemon_pid)
         leave(); /* it died before the line above */
-    handle_signals();
+    channel_read_plugin(&shared, &plugin);
+    outlet = (host_outlet){.record = shared.reports,
+                           .max_answer = shared.terms.max_answer,
+                           .signals = channel_signals(&shared)};
+    if (!apply_settings(argv, &why))
+        turn_down(&why);
+
+    signal(SIGPIPE, SIG_IGN);
+    crash_handler_install(&shared);
     give_way();
     setlinebuf(stdout);
+    if (!confine(&why) || !load(&why) || !try_example(&why) || !introduce(&why))
+        turn_down(&why);
 
-    if (!introduce(argv[1], argv[2]))
-        leave();
     while (await_chunk())
         run_chunk();
     if (table.plugin.fini)

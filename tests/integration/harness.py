@@ -113,11 +113,12 @@ class Daemon:
         return puzzlectl("--endpoint", self.endpoint, *args, **options)
 
     def workers(self):
-        """The pids of the daemon's children."""
+        """The pids of the daemon's children that lead a process group, unlike their monitors."""
         pids = []
         for stat in Path("/proc").glob("[0-9]*/stat"):
             try:
-                if int(stat.read_text().rpartition(")")[2].split()[1]) == self.pid:
+                _, parent, group, *_ = stat.read_text().rpartition(")")[2].split()
+                if int(parent) == self.pid and group == stat.parent.name:
                     pids.append(int(stat.parent.name))
             except OSError:
                 continue  # the process has just ended

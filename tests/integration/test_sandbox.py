@@ -21,9 +21,9 @@ def home():
     """A folder that any user may enter, with a copy of the daemon, and one that any may write."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for program in BUILD / "bin" / "puzzled", *BUILD.glob("lib*/puzzled/puzzled-worker"):
+        for program in BUILD / "bin" / "puzzled", *BUILD.glob("lib*/puzzled/puzzled-*"):
             copy = folder / program.relative_to(BUILD)
-            copy.parent.mkdir(parents=True)
+            copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(program, copy)
         copy_faulty(folder / "plugins")
         (folder / "files").mkdir()
@@ -87,6 +87,6 @@ def test_a_worker_inherits_only_the_descriptors_that_it_needs(start_daemon, tmp_
     pid = int(dealer.solve("faulty", "pid").result.data)
     held = {int(fd.name): os.readlink(fd) for fd in os.scandir(f"/proc/{pid}/fd")}
     kinds = [re.match(r"/dev/null|/memfd|\w*", held[fd]).group() for fd in sorted(held)]
-    assert kinds == ["/dev/null", "pipe", "pipe", "socket", "/memfd"], held
+    assert kinds == ["/dev/null", "pipe", "pipe", "socket", "/memfd", "socket"], held
     assert held[3].strip("socket:[]") in Path("/proc/net/unix").read_text().split()
     assert "libzmq" not in Path(f"/proc/{pid}/maps").read_text()

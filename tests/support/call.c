@@ -14,7 +14,7 @@ static const vtable *prepare(const puzzled_plugin *plugin)
     static vtable table;
     error_text why;
     if (plugin != prepared && !(vtable_adopt(&table, plugin, plugin->name, &why) &&
-                                host_init(&table, "/nonexistent", &why)))
+                                host_init(&table, "/nonexistent", NULL, &why)))
         errx(1, "%s", why.chars);
     prepared = plugin;
     return &table;

@@ -1,0 +1,154 @@
+/* puzzled-monitor NAME: does for one worker what the worker cannot do from inside its sandbox, and
+ * what would hold up the daemon. It names denied system calls, measures the worker's memory,
+ * reports a crash, and ends the worker's process group if the daemon dies.
+ *
+ * The daemon starts it into that group, so the two are paused and killed together. It runs no
+ * plugin code, and what it prints goes to the log as the worker's. */
+
+#include "base/amount.h"
+#include "monitor/crash_report.h"
+#include "monitor/denials.h"
+#include "monitor/memory_use.h"
+
+#include <err.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A plugin that stops at malloc's NULL has used its whole limit, and a usual stack besides. */
+#define MEMORY_SLACK (UINT64_C(8) << 20)
+
+/* The next look comes before the worker can have filled its room at this speed, within bounds. A
+ * look that was costly puts the next one off, so that looking takes at most 2% of a core. */
+#define BYTES_PER_NANOSECOND 4
+#define SOONEST_LOOK (5 * MILLISECOND)
+#define LATEST_LOOK SECOND
+#define REST_PER_WORK 50
+
+typedef struct monitor {
+    pid_t worker;
+    channel shared;
+    channel_plugin plugin;
+    worker_hello hello;
+    denials denials;
+
+    clockid_t worker_clock;
+    nanos worker_time; /* on that clock, at the last look */
+    uint64_t memory_used;
+    nanos next_look;
+} monitor;
+
+_Noreturn static void end_group(void)
+{
+    kill(0, SIGKILL);
+    _exit(1);
+}
+
+static nanos time_on(clockid_t clock)
+{
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+static bool worker_has_run(monitor *self)
+{
+    nanos before = self->worker_time;
+    self->worker_time = time_on(self->worker_clock);
+    return self->worker_time != before || !channel_is_finished(&self->shared);
+}
+
+static void look_at_memory(monitor *self)
+{
+    uint64_t limit = self->shared.terms.limits.memory, most = limit + MEMORY_SLACK;
+    nanos began = time_on(CLOCK_PROCESS_CPUTIME_ID);
+    if (worker_has_run(self))
+        self->memory_used = memory_use_measure(self->worker, self->hello.has_children, most);
+    if (self->memory_used > most) {
+        fprintf(stderr, "it has written %s of memory, and may use %s\n",
+                format_bytes(self->memory_used).chars, format_bytes(limit).chars);
+        channel_note_starved(&self->shared);
+        end_group();
+    }
+    nanos to_fill = (nanos)((most - self->memory_used) / BYTES_PER_NANOSECOND);
+    nanos rest = (time_on(CLOCK_PROCESS_CPUTIME_ID) - began) * REST_PER_WORK;
+    self->next_look = clock_now() + MIN(MAX(MAX(to_fill, rest), SOONEST_LOOK), LATEST_LOOK);
+}
+
+/* Returns false once the worker has closed the link. */
+static bool listen_to_worker(monitor *self)
+{
+    crash_note note;
+    link_event event = monitor_link_receive(&note, sizeof note, NULL);
+    if (event == LINK_MESSAGE) {
+        crash_report(&note, self->worker, &self->shared, &self->plugin);
+        monitor_link_answer();
+    }
+    return event != LINK_CLOSED;
+}
+
+static int milliseconds_to_next_look(const monitor *self)
+{
+    if (!self->hello.is_measured)
+        return -1;
+    return (int)((MAX(self->next_look - clock_now(), 0) + MILLISECOND - 1) / MILLISECOND);
+}
+
+_Noreturn static void watch(monitor *self, int daemon)
+{
+    enum { DAEMON, LINK, LISTENER, SOURCES };
+    struct pollfd sources[SOURCES] = {
+        {daemon, POLLIN}, {CHANNEL_MONITOR_FD, POLLIN}, {self->denials.listener, POLLIN}};
+    for (;;) {
+        if (poll(sources, SOURCES, milliseconds_to_next_look(self)) < 0)
+            continue;
+        if (sources[DAEMON].revents)
+            end_group();
+        if (sources[LINK].revents && !listen_to_worker(self))
+            sources[LINK].fd = -1;
+        if (sources[LISTENER].revents & POLLIN)
+            denials_answer(&self->denials);
+        else if (sources[LISTENER].revents & POLLHUP)
+            sources[LISTENER].fd = -1;
+        if (milliseconds_to_next_look(self) == 0)
+            look_at_memory(self);
+    }
+}
+
+/* Returns a descriptor that becomes readable when the daemon has died. SIGCONT wakes this process
+ * then, if its group is paused, even though every signal is blocked. */
+static int follow_daemon(pid_t daemon)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGCONT);
+    int pidfd = (int)syscall(SYS_pidfd_open, daemon, 0);
+    if (pidfd < 0 || getppid() != daemon)
+        err(1, "cannot follow the daemon");
+    return pidfd;
+}
+
+int main(void)
+{
+    static monitor self;
+    error_text why;
+    if (!channel_attach(&self.shared, CHANNEL_MEMORY_FD, &why))
+        errx(2, "%s", why.chars);
+    channel_read_plugin(&self.shared, &self.plugin);
+    self.worker = getpgrp();
+    int daemon = follow_daemon(self.shared.terms.daemon_pid), listener;
+
+    if (monitor_link_receive(&self.hello, sizeof self.hello, &listener) != LINK_MESSAGE)
+        _exit(1); /* the worker has given up, and says why */
+    self.denials.listener = -1;
+    if (clock_getcpuclockid(self.worker, &self.worker_clock) != 0 ||
+        (listener >= 0 && !denials_init(&self.denials, listener, self.hello.has_children)))
+        errx(1, "cannot watch the worker");
+    monitor_link_answer();
+    watch(&self, daemon);
+}

@@ -1,0 +1,14 @@
+/* The surroundings that a plugin's settings ask for, in a worker and in puzzled-run alike. */
+#pragma once
+
+#include "settings/settings.h"
+
+/* Sets the variables of [environment], the library path for NAME.d/lib, and the stack's size. A
+ * process takes these in only when it starts, so for a library plugin that changes any of them this
+ * runs the program again with `argv`, and returns from the same call there. */
+bool environment_enter(const plugin_settings *settings, const char *data_dir, char **argv,
+                       error_text *why);
+
+/* Makes STATE/cache/NAME, and returns its path to keep. After a failure it prints a warning and
+ * returns NULL, since a plugin can do without. */
+char *environment_make_cache(const char *state_dir, const char *name);

@@ -1,0 +1,15 @@
+/* The system calls that a confined worker may make. This is an allow-list: any other call fails
+ * with EPERM. docs/plugins.md describes it for authors. */
+#pragma once
+
+#include "base/error_text.h"
+
+typedef struct filter_scope {
+    bool writes_files; /* wherever Landlock lets it */
+    bool starts_programs;
+} filter_scope;
+
+/* Calls that are not on the list wait until the monitor has answered them through `*listener`.
+ * Where the kernel has no listener to give, as in some containers, that is -1 and they just fail.
+ */
+bool filter_load(filter_scope scope, int *listener, error_text *why);
