@@ -29,9 +29,11 @@ BAD_VALUES = {
     "--grace": NOT_NUMBERS,
     "--ipc-mode": ["", "rw", "680", "1777", "-600"],
     "--log-level": ["", "loud", "3"],
+    "--log-format": ["", "xml"],
     "--unconfined": ["", "faulty.so", "../faulty", "Faulty"],
     "--metrics": ["", "9117", ":9117", "127.0.0.1", "127.0.0.1:", "127.0.0.1:65536", "127.0.0.1:x"],
     "--plugins": [""],
+    "--state": [""],
     "--key": [""],
     "--authorized-keys": [""],
 }
