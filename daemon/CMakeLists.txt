@@ -15,16 +15,17 @@ add_subdirectory(monitor)
 
 # The side that never runs plugin code.
 add_library(puzzled_daemon STATIC
-  base/log.c base/log_sink.c base/loop.c base/table.c base/timers.c base/watch.c
+  base/files.c base/log.c base/log_sink.c base/loop.c base/table.c base/timers.c base/watch.c
   client/admission.c client/batch.c client/client.c client/outbox.c client/submission.c
   jobs/job.c jobs/job_table.c jobs/plugin_stats.c jobs/queue.c jobs/reply_packing.c jobs/run.c
   jobs/scheduler.c jobs/selection.c jobs/share.c jobs/wire.c
-  net/descriptors.c net/endpoint.c net/keys.c net/monitor.c net/peer_name.c
+  net/descriptors.c net/endpoint.c net/key_folder.c net/keys.c net/monitor.c net/peer_name.c
   net/request.c net/router.c
   pool/chunk.c pool/dispatch.c
   pool/pool.c pool/output_log.c pool/process.c pool/result.c pool/version.c
   pool/worker.c
-  registry/folders.c registry/listing.c registry/registry.c registry/slot.c registry/snapshot.c
+  registry/data_folder.c registry/folders.c registry/listing.c registry/plugin_files.c
+  registry/registry.c registry/slot.c registry/snapshot.c
   server/answers.c server/cores.c server/handler.c
   server/flags.c server/metrics.c server/prometheus.c server/server.c server/stats.c)
 target_compile_definitions(puzzled_daemon PRIVATE

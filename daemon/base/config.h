@@ -4,22 +4,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/plugin_limits.h"
+#include "base/string_list.h"
 
 #include <string.h>
 #include <sys/types.h>
-
-typedef struct string_list {
-    char **items;
-    size_t count;
-} string_list;
-
-static inline bool string_list_has(const string_list *self, const char *item)
-{
-    for (size_t i = 0; i < self->count; i++)
-        if (strcmp(self->items[i], item) == 0)
-            return true;
-    return false;
-}
 
 typedef struct config {
     string_list binds, connects;
@@ -34,7 +22,7 @@ typedef struct config {
 
     string_list plugin_folders; /* absolute, in order of rank */
     string_list unconfined;
-    char *worker_program, *monitor_program;
+    char *worker_program, *monitor_program, *program_adapter;
     plugin_limits limits; /* for a plugin that sets none */
     uint64_t cores;       /* 0 if only each plugin's workers bound the jobs */
     uint64_t max_paused;

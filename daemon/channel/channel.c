@@ -25,12 +25,23 @@ size_t channel_report_room(size_t max_answer)
 
 /* Both areas have room for the largest record after a full chunk of others. Pages that nobody
  * touches cost nothing, and those of a large job stay warm for the next. */
+static size_t records_size_for(size_t max_request)
+{
+    return whole_pages(CHANNEL_CHUNK_BYTES + max_request + JOB_MAX_STRINGS);
+}
+
+size_t channel_size(size_t max_request, size_t max_answer)
+{
+    return whole_pages(sizeof(channel_control)) + records_size_for(max_request) +
+           whole_pages(CHANNEL_CHUNK_BYTES + channel_report_room(max_answer));
+}
+
 static bool map(channel *self, int fd, const channel_terms *terms)
 {
     size_t control_size = whole_pages(sizeof(channel_control));
-    size_t records_size = whole_pages(CHANNEL_CHUNK_BYTES + terms->max_request + JOB_MAX_STRINGS);
-    size_t reports_size = whole_pages(CHANNEL_CHUNK_BYTES + channel_report_room(terms->max_answer));
-    size_t size = control_size + records_size + reports_size;
+    size_t records_size = records_size_for(terms->max_request);
+    size_t size = channel_size(terms->max_request, terms->max_answer);
+    size_t reports_size = size - control_size - records_size;
 
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)

@@ -88,6 +88,8 @@ typedef struct channel {
 
 /* The room that one report may need while it is being written. */
 size_t channel_report_room(size_t max_answer);
+/* Of the whole shared memory. */
+size_t channel_size(size_t max_request, size_t max_answer);
 
 /* The daemon's side. channel_create returns a descriptor for the worker, or -1 with errno set. */
 int channel_create(channel *self, const channel_terms *terms, const channel_plugin *plugin);

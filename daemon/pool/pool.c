@@ -1,13 +1,19 @@
 #include "pool/pool.h"
 
 #include "base/alloc.h"
+#include "base/files.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #define FIRST_BACK_OFF (50 * MILLISECOND)
 
 /* The pause doubles up to 6.4 s. After a few failed starts, jobs fail rather than wait. */
 enum { MAX_DOUBLINGS = 7, FAILURES_BEFORE_JOBS_FAIL = 3 };
+
+/* A trial that keeps being killed may well be using up the machine's memory. */
+enum { QUICK_TRIALS = 20 };
+#define LONG_PAUSE (60 * SECOND)
 
 void pool_init(pool *self, const char *name, const config *settings, loop *events,
                scheduler *deciding)
@@ -24,6 +30,7 @@ void pool_release(pool *self)
         worker_destroy(each);
     }
     timers_cancel(&self->loop->timers, &self->back_off);
+    timers_cancel(&self->loop->timers, &self->trial.pause);
     version_let_go(self->current);
     version_let_go(self->candidate);
     queue_release(&self->queue);
@@ -38,24 +45,77 @@ static void replace(version **slot, version *next)
 static bool start_worker(pool *self, version *plugin, error_text *why)
 {
     worker *started = worker_start(self->config, self->loop, plugin, why);
+    self->lacked_resources = !started && file_error_may_pass(errno);
+    self->wants_room = self->lacked_resources && (self->queue.waiting > 0 || !self->current);
     if (started)
         TAILQ_INSERT_TAIL(&self->workers, started, in_pool);
     return started != NULL;
 }
 
+static nanos pause_after(unsigned earlier_failures)
+{
+    return FIRST_BACK_OFF << MIN(earlier_failures, MAX_DOUBLINGS);
+}
+
 /* Versions */
+
+static void set_candidate(pool *self, version *candidate)
+{
+    replace(&self->candidate, candidate);
+    timers_cancel(&self->loop->timers, &self->trial.pause);
+    self->trial.is_running = false;
+    self->trial.failures = 0;
+}
 
 void pool_try(pool *self, version *candidate)
 {
-    replace(&self->candidate, candidate);
+    set_candidate(self, candidate);
     self->refusal.chars[0] = '\0';
     if (!candidate)
         return;
     if (self->is_withdrawn)
         replace(&self->current, NULL);
     self->is_withdrawn = false;
-    if (!start_worker(self, candidate, &self->refusal))
-        replace(&self->candidate, NULL);
+    candidate->tries_example = self->current != NULL;
+}
+
+static void postpone_trial(pool *self, const error_text *why, bool was_killed)
+{
+    trial *attempt = &self->trial;
+    nanos pause = was_killed && attempt->failures >= QUICK_TRIALS ? LONG_PAUSE
+                                                                  : pause_after(attempt->failures);
+    if (attempt->failures++ == 0 || strcmp(why->chars, attempt->failure.chars) != 0)
+        log_warning("%s: will try %s again: %s", pool_name(self), self->candidate->path,
+                    why->chars);
+    attempt->failure = *why;
+    timers_set(&self->loop->timers, &attempt->pause, self->loop->timers.now + pause);
+}
+
+bool pool_awaits_trial(const pool *self)
+{
+    return self->candidate && !self->trial.is_running && !self->trial.pause.place;
+}
+
+void pool_begin_trial(pool *self)
+{
+    error_text why;
+    self->trial.is_running = start_worker(self, self->candidate, &why);
+    if (!self->trial.is_running)
+        postpone_trial(self, &why, false);
+}
+
+static void end_failed_trial(pool *self, const worker *gone)
+{
+    self->trial.is_running = false;
+    if (gone->cause == ENDED_IN_SLOW_EXAMPLE) {
+        log_info("%s: its example takes too long, so it is tried without", pool_name(self));
+        self->candidate->tries_example = false;
+    } else if (gone->cause != ENDED_BY_PLUGIN) {
+        postpone_trial(self, &gone->failure, gone->cause == ENDED_FROM_OUTSIDE);
+    } else {
+        self->refusal = gone->failure;
+        set_candidate(self, NULL);
+    }
 }
 
 void pool_withdraw(pool *self)
@@ -85,8 +145,9 @@ static void promote_candidate(pool *self)
     log_info("%s: serving version %s from %s (sha256 %.12s%s)", next->name, next->info->version,
              next->path, next->sha256, next->confined ? "" : ", unconfined");
     self->queue.stats.reloads += self->current != NULL;
-    replace(&self->current, self->candidate);
-    self->candidate = NULL;
+    replace(&self->current, version_hold(self->candidate));
+    set_candidate(self, NULL);
+    self->current->tries_example = false;
     self->failed_starts = 0;
     timers_cancel(&self->loop->timers, &self->back_off);
 }
@@ -97,7 +158,7 @@ static void back_off(pool *self, const error_text *why, bool may_be_bad_luck)
 {
     if (self->back_off.place)
         return; /* workers that started together count as one failure */
-    nanos pause = FIRST_BACK_OFF << MIN(self->failed_starts, MAX_DOUBLINGS);
+    nanos pause = pause_after(self->failed_starts);
     self->failed_starts++;
     self->may_be_bad_luck = may_be_bad_luck;
     self->start_failure = *why;
@@ -109,17 +170,21 @@ static void back_off(pool *self, const error_text *why, bool may_be_bad_luck)
 static void remove_dead_worker(pool *self, worker *gone)
 {
     if (gone->version == self->candidate) {
-        self->refusal = gone->failure;
-        replace(&self->candidate, NULL);
+        end_failed_trial(self, gone);
     } else if (!gone->was_retired && gone->version->info) {
         self->queue.stats.worker_restarts++;
         if (gone->version == self->current && !gone->chunk.has_worked)
-            back_off(self, &gone->failure, gone->killed_externally);
+            back_off(self, &gone->failure, gone->cause != ENDED_BY_PLUGIN);
         else
             log_info("%s[%d]: %s", pool_name(self), gone->pid, gone->failure.chars);
     }
     TAILQ_REMOVE(&self->workers, gone, in_pool);
     worker_destroy(gone);
+}
+
+static bool has_more_than_warm(const pool *self)
+{
+    return !pool_serving(self) || pool_count(self).current > self->current->limits.warm;
 }
 
 static void review_workers(pool *self)
@@ -129,9 +194,49 @@ static void review_workers(pool *self)
         bool is_outdated = each->version != self->current && each->version != self->candidate;
         if (each->state == WORKER_GONE)
             remove_dead_worker(self, each);
-        else if (is_outdated && each->state <= WORKER_IDLE)
+        else if ((is_outdated && each->state <= WORKER_IDLE) ||
+                 (each->state == WORKER_IDLE && each->is_long_idle && has_more_than_warm(self)))
             worker_retire(each);
     }
+}
+
+static bool add_worker(pool *self)
+{
+    error_text why;
+    if (self->back_off.place)
+        return false;
+    if (start_worker(self, self->current, &why))
+        return true;
+    back_off(self, &why, self->lacked_resources);
+    return false;
+}
+
+/* One at a time, so that they do not compete with each other and with jobs while they load. */
+static void keep_warm(pool *self, const pool_census *census)
+{
+    if (pool_serving(self) && census->current < self->current->limits.warm && census->starting == 0)
+        add_worker(self);
+}
+
+bool pool_spare_worker(pool *self, bool only_unused)
+{
+    if (self->queue.waiting > 0 || !has_more_than_warm(self))
+        return false;
+    worker *each;
+    TAILQ_FOREACH (each, &self->workers, in_pool) {
+        if (each->state == WORKER_IDLE && !(only_unused && each->chunk.has_worked)) {
+            worker_retire(each);
+            self->queue.idle_workers--;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool pool_is_starved(const pool *self)
+{
+    return self->lacked_resources && (self->back_off.place || self->trial.pause.place) &&
+           pool_count(self).current == 0;
 }
 
 pool_census pool_count(const pool *self)
@@ -141,6 +246,7 @@ pool_census pool_count(const pool *self)
     TAILQ_FOREACH (each, &self->workers, in_pool) {
         census.all++;
         census.starting += each->state == WORKER_STARTING && each->version == self->current;
+        census.current += each->state < WORKER_LEAVING && each->version == self->current;
         census.idle += each->state == WORKER_IDLE;
         census.busy += each->state == WORKER_BUSY;
         census.finishing += each->state == WORKER_BUSY && chunk_count(&each->chunk) == 0;
@@ -174,13 +280,8 @@ void pool_grow(pool *self, size_t wanted)
 {
     pool_census census = pool_count(self);
     wanted = self->failed_starts > 0 ? 1 : wanted;
-    while (!self->back_off.place && census.starting + census.finishing < wanted) {
-        error_text why;
-        if (start_worker(self, self->current, &why))
-            census.starting++;
-        else
-            back_off(self, &why, false);
-    }
+    while (census.starting + census.finishing < wanted && add_worker(self))
+        census.starting++;
     if (census.starting + census.idle + census.busy == 0 && self->back_off.place &&
         self->failed_starts >= FAILURES_BEFORE_JOBS_FAIL && !self->may_be_bad_luck)
         fail_waiting_jobs(self, STATUS(PLUGIN_FAILED), "cannot start: ", &self->start_failure);
@@ -194,8 +295,10 @@ void pool_tend(pool *self)
         replace(&self->current, NULL);
     review_workers(self);
 
+    pool_census census = pool_count(self);
+    keep_warm(self, &census);
     self->queue.max_running = self->current ? self->current->limits.workers : 0;
-    self->queue.idle_workers = pool_count(self).idle;
+    self->queue.idle_workers = census.idle;
     if (self->queue.waiting > 0 && !self->current && !self->candidate)
         fail_waiting_jobs(self, STATUS(UNKNOWN_PLUGIN),
                           *self->refusal.chars ? "was refused: " : "was removed", &self->refusal);

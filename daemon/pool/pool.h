@@ -5,6 +5,15 @@
 #include "jobs/scheduler.h"
 #include "pool/worker.h"
 
+/* The loading of a candidate by one worker. If that fails for a cause that may pass, such as a
+ * shortage or a kill from outside, it is tried again after a pause. */
+typedef struct trial {
+    bool is_running;
+    unsigned failures;
+    error_text failure; /* the last one */
+    timer pause;
+} trial;
+
 typedef struct pool {
     const config *config;
     loop *loop;
@@ -13,17 +22,22 @@ typedef struct pool {
 
     version *current;   /* what runs new chunks, or NULL */
     version *candidate; /* what is being tried, or NULL */
+    trial trial;
     error_text refusal; /* why the last candidate did not become current, or empty */
     bool is_withdrawn;  /* `current` only finishes the jobs that it has */
 
     unsigned failed_starts; /* in a row */
-    bool may_be_bad_luck;   /* the last of them was a kill from outside */
+    bool may_be_bad_luck;   /* the last of them had a cause that may pass */
     error_text start_failure;
     timer back_off;
+
+    bool lacked_resources; /* for the last worker that it tried to start */
+    bool wants_room;       /* and jobs needed that worker; the owner clears this */
 } pool;
 
 typedef struct pool_census {
     size_t starting, idle, busy, all;
+    size_t current;   /* of the serving version, and not leaving */
     size_t finishing; /* of the busy ones: those that have no job left */
     size_t held_jobs;
 } pool_census;
@@ -38,9 +52,13 @@ static inline const char *pool_name(const pool *self)
     return self->queue.stats.plugin;
 }
 
-/* Tries a version, and takes over the caller's reference. It replaces any other candidate. With
- * NULL, it only drops that one. */
+/* Makes a version the candidate, and takes over the caller's reference. It replaces any other
+ * candidate. With NULL, it only drops that one. */
 void pool_try(pool *self, version *candidate);
+
+/* The owner says when a trial may begin, so that it can bound how many run at once. */
+bool pool_awaits_trial(const pool *self);
+void pool_begin_trial(pool *self);
 
 /* Takes no more jobs, and lets the workers go when those that it has are done. */
 void pool_withdraw(pool *self);
@@ -62,5 +80,12 @@ void pool_tend(pool *self);
  * are on their way. */
 void pool_start(pool *self, lane *from);
 void pool_grow(pool *self, size_t wanted);
+
+/* Retires one idle worker that is neither warm nor about to get a job, if there is one. With
+ * `only_unused`, it must never have had a job. */
+bool pool_spare_worker(pool *self, bool only_unused);
+
+/* Whether it has no worker, and cannot start one because the machine is short of something. */
+bool pool_is_starved(const pool *self);
 
 pool_census pool_count(const pool *self);

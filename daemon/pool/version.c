@@ -5,14 +5,19 @@
 
 #include <unistd.h>
 
-version *version_new(const char *name, const char *path, int fd, const char *sha256, bool confined)
+version *version_new(const char *name, const char *path, const char *data_dir, int fd)
 {
-    version *self = NEW(version, .references = 1, .fd = fd, .confined = confined,
-                        .path = must(strdup(path)), .data_dir = must(strdup(path)));
+    version *self = NEW(version, .references = 1, .fd = fd, .confined = true,
+                        .path = must(strdup(path)), .data_dir = must(strdup(data_dir)));
     snprintf(self->name, sizeof self->name, "%s", name);
-    snprintf(self->sha256, sizeof self->sha256, "%s", sha256);
-    name_data_folder(self->data_dir);
     return self;
+}
+
+void version_set_settings(version *self, const char *path, plugin_settings *settings)
+{
+    self->settings_path = path ? must(strdup(path)) : NULL;
+    self->settings = settings;
+    self->limits = settings->limits;
 }
 
 version *version_hold(version *self)

@@ -1,4 +1,5 @@
-/* One version of one plugin: a copy of its file that nothing can change. Its workers share it. */
+/* One version of one plugin: a copy of its library that nothing can change, and its settings. Its
+ * workers share it. */
 #pragma once
 
 #include "base/config.h"
@@ -14,17 +15,20 @@ typedef struct version {
     bool confined;
     bool tries_example; /* a worker solves the plugin's example before it introduces itself */
     plugin_limits limits;
-    plugin_settings *settings; /* NULL if there is no NAME.conf */
-    char *settings_path;       /* likewise */
+    plugin_settings *settings;
+    char *settings_path; /* NULL if there is no NAME.conf */
     char name[NAME_MAX_LENGTH + 1];
-    char sha256[SHA256_HEX_SIZE];
-    char *path, *data_dir;
+    char *path, *data_dir;          /* `path` is NAME.so, or NAME.conf for a program */
+    char sha256[SHA256_HEX_SIZE];   /* of that file */
+    char identity[SHA256_HEX_SIZE]; /* a hash of all that it was made from, its data too */
     /* NULL until a worker has loaded it. It says what the plugin says of itself. */
     Puzzled__V1__PluginInfo *info;
 } version;
 
-/* Takes over the descriptor. `path` ends with ".so". */
-version *version_new(const char *name, const char *path, int fd, const char *sha256, bool confined);
+/* These take over the descriptor and the settings. */
+version *version_new(const char *name, const char *path, const char *data_dir, int fd);
+void version_set_settings(version *self, const char *path, plugin_settings *settings);
+
 version *version_hold(version *self);
 /* NULL is allowed. */
 void version_let_go(version *self);

@@ -6,12 +6,14 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* How long a retired worker has to run fini. */
 #define EXIT_GRACE (2 * SECOND)
+#define LOAD_TIME_STEP (250 * MILLISECOND)
 
 static nanos now(const worker *self)
 {
@@ -43,6 +45,7 @@ void worker_retire(worker *self)
 
 static void become_idle(worker *self)
 {
+    self->is_long_idle = false;
     if (self->doorbell.watched) {
         enter(self, WORKER_IDLE, self->config->worker_idle);
     } else {
@@ -90,9 +93,12 @@ static bool read_introduction(worker *self)
     const channel *shared = &self->chunk.channel;
     if (!report_read(&first, shared->reports, shared->reports_size, CHANNEL_MAX_DESCRIPTION))
         return refuse(&self->failure, "it overwrote the worker's memory while it was loading");
-    if (first.facts.outcome != PUZZLED_OK)
-        return refuse(&self->failure, "%s", first.message);
-    return version_describe(self->version, first.data, first.facts.data_size, &self->failure);
+    if (first.facts.outcome == PUZZLED_OK)
+        return version_describe(self->version, first.data, first.facts.data_size, &self->failure);
+    /* dlopen and init give their cause only in words. */
+    if (channel_stage_of(shared) == STAGE_SETUP || strstr(first.message, strerror(ENFILE)))
+        self->cause = ENDED_IN_SHORTAGE;
+    return refuse(&self->failure, "%s", first.message);
 }
 
 static void finish_starting(worker *self)
@@ -105,6 +111,10 @@ static void finish_starting(worker *self)
 
 static void give_up_starting(worker *self)
 {
+    channel_stage stage = channel_stage_of(&self->chunk.channel);
+    self->cause = stage == STAGE_EXAMPLE ? ENDED_IN_SLOW_EXAMPLE
+                  : stage == STAGE_SETUP ? ENDED_IN_SHORTAGE
+                                         : ENDED_BY_PLUGIN;
     error_text_set(&self->failure,
                    "it was still in %s after %g s; make that quicker, or raise load_timeout in "
                    "%s.conf, or --load-timeout",
@@ -113,14 +123,32 @@ static void give_up_starting(worker *self)
     kill_process(self);
 }
 
+/* The time is paid out in steps, and a step that ends late counts as no longer. So the plugin is
+ * not blamed for a time in which the whole service was frozen, or the machine asleep. */
+static void go_on_starting(worker *self)
+{
+    nanos step = MIN(self->load_time_left, LOAD_TIME_STEP);
+    self->load_time_left -= step;
+    if (step > 0)
+        enter(self, WORKER_STARTING, step);
+    else if (channel_is_finished(&self->chunk.channel))
+        finish_starting(self);
+    else
+        give_up_starting(self);
+}
+
 static void explain_failed_start(worker *self, const char *end)
 {
-    if (channel_published(&self->chunk.channel) > 0 && !read_introduction(self))
+    const channel *shared = &self->chunk.channel;
+    if (channel_stage_of(shared) == STAGE_SETUP && !channel_is_starved(shared))
+        self->cause = ENDED_IN_SHORTAGE;
+    if (channel_published(shared) > 0 && !read_introduction(self))
         return;
     char when[64];
     snprintf(when, sizeof when, " in %s", stage_name(self));
     explain_end(self, end, when);
-    error_text_append(&self->failure, "; debug it with puzzled-run");
+    if (self->cause == ENDED_BY_PLUGIN)
+        error_text_append(&self->failure, "; debug it with puzzled-run");
 }
 
 /* Working */
@@ -191,9 +219,9 @@ static void on_timer(timer *fired)
 {
     worker *self = OWNER(fired, worker, timer);
     if (self->state == WORKER_STARTING)
-        give_up_starting(self);
+        go_on_starting(self);
     else if (self->state == WORKER_IDLE)
-        worker_retire(self);
+        self->is_long_idle = true;
     else if (self->state == WORKER_BUSY)
         look_at_chunk(self);
     else
@@ -218,6 +246,12 @@ static void on_doorbell(source *doorbell)
         look_at_chunk(self);
 }
 
+static bool is_from_outside(int wait_status)
+{
+    int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
+}
+
 static void on_end(source *end)
 {
     worker *self = OWNER(end, worker, end);
@@ -227,8 +261,8 @@ static void on_end(source *end)
     output_log_close(&self->output);
 
     if (self->state != WORKER_LEAVING) {
-        self->killed_externally = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL &&
-                                  !channel_is_starved(&self->chunk.channel);
+        if (is_from_outside(status) && !channel_is_starved(&self->chunk.channel))
+            self->cause = ENDED_FROM_OUTSIDE;
         explain_end(self, words.chars, "");
     }
     if (self->state == WORKER_STARTING)
@@ -276,20 +310,22 @@ worker *worker_start(const config *settings, loop *events, version *plugin, erro
         .data_dir = plugin->data_dir,
         .state_dir = settings->state_dir,
         .settings_path = plugin->settings_path,
-        .settings_text = plugin->settings ? plugin->settings->text : NULL,
+        .settings_text = plugin->settings->text,
     };
     process child;
     int channel_fd = channel_create(&self->chunk.channel, &terms, &texts);
     bool started = channel_fd >= 0 && process_start(&child, settings, plugin, channel_fd) &&
                    watch_process(self, &child);
-    if (!started)
-        error_text_set(why, "cannot start %s: %s", settings->worker_program, strerror(errno));
+    int error = errno;
     close(channel_fd);
     if (!started) {
+        error_text_set(why, "cannot start %s: %s", settings->worker_program, strerror(error));
         worker_destroy(self);
+        errno = error;
         return NULL;
     }
-    enter(self, WORKER_STARTING, plugin->limits.load_timeout);
+    self->load_time_left = plugin->limits.load_timeout;
+    go_on_starting(self);
     return self;
 }
 

@@ -20,14 +20,23 @@ typedef enum {
     WORKER_GONE
 } worker_state;
 
+typedef enum {
+    ENDED_BY_PLUGIN,
+    ENDED_FROM_OUTSIDE,    /* by a signal that the daemon did not send */
+    ENDED_IN_SHORTAGE,     /* while it was starting */
+    ENDED_IN_SLOW_EXAMPLE, /* it had loaded, and then used up its time */
+} worker_end;
+
 typedef struct worker {
     worker_state state;
     version *version;
     TAILQ_ENTRY(worker) in_pool;
 
-    bool was_retired;       /* it ended because it was not needed */
-    bool killed_externally; /* SIGKILL came from outside the daemon */
-    error_text failure;     /* once GONE and unless retired: what happened */
+    bool is_long_idle; /* it has been IDLE for --worker-idle */
+    bool was_retired;  /* it ended because it was not needed */
+    /* Once it is GONE, and unless it was retired: what happened. */
+    worker_end cause;
+    error_text failure;
 
     const config *config;
     loop *loop;
@@ -35,10 +44,11 @@ typedef struct worker {
     source end, doorbell;
     output_log output;
     timer timer; /* what it means depends on the state */
+    nanos load_time_left;
     chunk chunk;
 } worker;
 
-/* Returns NULL if no process could be started. */
+/* Returns NULL, with errno set, if no process could be started. */
 worker *worker_start(const config *settings, loop *events, version *plugin, error_text *why);
 
 /* Kills the process if it is still there. It must have no job left. */

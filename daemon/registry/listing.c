@@ -16,6 +16,34 @@ static char *copy_as_text(const char *string)
     return copy;
 }
 
+static uint32_t in_ms(nanos span)
+{
+    return (uint32_t)((span + MILLISECOND - 1) / MILLISECOND);
+}
+
+static Puzzled__V1__PluginSettings *describe_settings(const version *serving)
+{
+    const plugin_settings *from = serving->settings;
+    const setting_pairs *environment = &from->environment;
+    Puzzled__V1__PluginSettings *to =
+        must(malloc(sizeof *to + environment->count * sizeof(char *)));
+    puzzled__v1__plugin_settings__init(to);
+    to->file = copy_as_text(serving->settings_path ? serving->settings_path : "");
+    to->command = copy_as_text(settings_name_a_program(from) ? from->program.command.line : "");
+    to->memory_bytes = from->limits.memory;
+    to->stack_bytes = from->limits.stack;
+    to->workers = (uint32_t)from->limits.workers;
+    to->warm = (uint32_t)from->limits.warm;
+    to->timeout_ms = in_ms(from->limits.timeout);
+    to->max_timeout_ms = in_ms(from->limits.max_timeout);
+    to->load_timeout_ms = in_ms(from->limits.load_timeout);
+    to->n_environment_names = environment->count;
+    to->environment_names = (char **)(to + 1);
+    for (size_t i = 0; i < environment->count; i++)
+        to->environment_names[i] = environment->items[i].name;
+    return to;
+}
+
 static void add_plugin(listing *self, const version *serving)
 {
     plugin_info *info = must(malloc(sizeof *info));
@@ -23,6 +51,7 @@ static void add_plugin(listing *self, const version *serving)
     info->file = copy_as_text(serving->path);
     info->sha256 = (char *)serving->sha256;
     info->confined = serving->confined;
+    info->settings = describe_settings(serving);
     self->plugins = must(reallocarray(self->plugins, self->n_plugins + 1, sizeof(plugin_info *)));
     self->plugins[self->n_plugins++] = info;
 }
@@ -40,32 +69,66 @@ static void add_unused(listing *self, const char *path, Puzzled__V1__FileState s
     self->unused_files[self->n_unused_files++] = file;
 }
 
+static bool is_at(const found_file *file, const char *path)
+{
+    return path && strcmp(file->path, path) == 0;
+}
+
+/* The file that comes before this one, or NULL. */
+static const char *shadow_over(const found_file *file, const plugin_files *used)
+{
+    if (file->kind == FILE_LIBRARY)
+        return is_at(file, plugin_files_main(used)) ? NULL : plugin_files_main(used);
+    if (!is_at(file, used->conf.path))
+        return used->conf.path;
+    return used->is_conf_shadowed ? used->library.path : NULL;
+}
+
 /* A file may go on serving until the one that comes first has loaded. */
-static void add_if_shadowed(listing *self, const found_file *file, const slot *place)
+static void add_shadowed(listing *self, const found_file *file, const slot *place,
+                         const char *first)
 {
     const version *serving = pool_serving(&place->pool);
-    if (serving && strcmp(serving->path, file->path) == 0)
+    if (serving && (is_at(file, serving->path) || is_at(file, serving->settings_path)))
         return;
     error_text reason;
-    error_text_set(&reason, "%s comes first", place->path);
+    error_text_set(&reason, "%s comes first", first);
     add_unused(self, file->path, FILE_STATE(SHADOWED), reason.chars);
+}
+
+static void explain_loading(const slot *place, error_text *reason)
+{
+    const trial *attempt = &place->pool.trial;
+    if (place->state == SLOT_WAITING && place->files.delays == 0)
+        *reason = place->reason;
+    else if (place->state == SLOT_WAITING)
+        error_text_set(reason, "it will be tried again: %s", place->reason.chars);
+    else if (place->state != SLOT_TRYING)
+        error_text_set(reason, "it is being copied");
+    else if (attempt->failures > 0)
+        error_text_set(reason, "it will be tried again: %s", attempt->failure.chars);
+    else
+        error_text_set(reason, attempt->is_running ? "a worker is trying it"
+                                                   : "it waits for its turn to be tried");
 }
 
 static void add_if_unused(listing *self, const found_file *file, const slot *place)
 {
     if (!*file->name) {
-        add_unused(self, file->path, FILE_STATE(REFUSED), BAD_FILE_NAME);
-    } else if (!place || (place->state == SLOT_EMPTY && !slot_is_busy(place))) {
+        add_unused(self, file->path, FILE_STATE(REFUSED), folders_name_advice(file));
+        return;
+    }
+    if (!place || !slot_subject(place))
         return; /* the daemon is stopping */
-    } else if (file->rank != place->rank) {
-        add_if_shadowed(self, file, place);
-    } else if (place->state == SLOT_REFUSED) {
+    const char *first = shadow_over(file, &place->files);
+    if (first) {
+        add_shadowed(self, file, place, first);
+    } else if (is_at(file, slot_subject(place)) && place->state == SLOT_REFUSED) {
         add_unused(self, file->path, FILE_STATE(REFUSED), place->reason.chars);
-    } else if (place->state != SLOT_SERVING) {
-        add_unused(self, file->path, FILE_STATE(LOADING),
-                   place->state == SLOT_WRITING  ? "it is still being written"
-                   : place->state == SLOT_TRYING ? "a worker is trying it"
-                                                 : "it is being copied");
+    } else if (is_at(file, slot_subject(place)) && place->state != SLOT_SERVING) {
+        error_text reason;
+        explain_loading(place, &reason);
+        add_unused(self, file->path, FILE_STATE(LOADING), reason.chars);
     }
 }
 
@@ -77,9 +140,10 @@ listing *listing_new(const registry *plugins)
     TAILQ_FOREACH (each, &plugins->slots, in_registry)
         if (pool_serving(&each->pool))
             add_plugin(self, pool_serving(&each->pool));
-    for (size_t i = 0; i < plugins->files.count; i++) {
-        const found_file *file = &plugins->files.items[i];
-        add_if_unused(self, file, registry_find(plugins, file->name));
+    for (size_t i = 0; i < plugins->folders.count; i++) {
+        const found_file *file = &plugins->folders.files[i];
+        if (file->missing_since == NEVER)
+            add_if_unused(self, file, registry_find(plugins, file->name));
     }
     return self;
 }
@@ -87,6 +151,9 @@ listing *listing_new(const registry *plugins)
 void listing_destroy(listing *self)
 {
     for (size_t i = 0; i < self->n_plugins; i++) {
+        free(self->plugins[i]->settings->file);
+        free(self->plugins[i]->settings->command);
+        free(self->plugins[i]->settings);
         free(self->plugins[i]->file);
         free(self->plugins[i]);
     }
@@ -104,7 +171,12 @@ void listing_explain_absence(const registry *plugins, const char *name, error_te
 {
     const slot *each = registry_find(plugins, name);
     if (each && each->state == SLOT_REFUSED) {
-        error_text_set(why, "%s was refused: %s", name, each->reason.chars);
+        const char *subject = each->is_about_conf ? ".conf" : "";
+        error_text_set(why, "%s%s was refused: %s", name, subject, each->reason.chars);
+        return;
+    }
+    if (each && each->state == SLOT_WAITING) {
+        error_text_set(why, "%s has not loaded yet: %s", name, each->reason.chars);
         return;
     }
     error_text_set(why, "there is no plugin \"%.100s\"; this daemon has ", name);

@@ -2,7 +2,15 @@
 
 #include "base/alloc.h"
 
+#include <sys/param.h>
+#include <unistd.h>
+
 #define SCAN_AGAIN (200 * MILLISECOND)
+
+/* Trials that all ran at once would use up the descriptors, and take each other's time to load. */
+enum { MIN_TRIALS_AT_ONCE = 4 };
+/* A worker holds three descriptors, and needs six while it starts. */
+enum { DESCRIPTORS_FOR_A_WORKER = 8, WORKERS_TO_MAKE_ROOM = 2 };
 
 slot *registry_find(const registry *self, const char *name)
 {
@@ -15,7 +23,7 @@ slot *registry_find(const registry *self, const char *name)
 
 static void add_slot(registry *self, const char *name)
 {
-    slot *added = slot_new(name, self->config, self->loop, self->scheduler), *later;
+    slot *added = slot_new(name, self->config, self->loop, self->watcher, self->scheduler), *later;
     TAILQ_FOREACH (later, &self->slots, in_registry)
         if (strcmp(pool_name(&later->pool), name) > 0)
             break;
@@ -25,44 +33,35 @@ static void add_slot(registry *self, const char *name)
         TAILQ_INSERT_TAIL(&self->slots, added, in_registry);
 }
 
-static bool is_listed(const found_files *files, const char *path)
+static void take_new_files(registry *self)
 {
-    for (size_t i = 0; i < files->count; i++)
-        if (strcmp(files->items[i].path, path) == 0)
-            return true;
-    return false;
-}
-
-static void list_files(registry *self)
-{
-    found_files earlier = self->files;
-    self->files = folders_list(&self->config->plugin_folders, self->changes);
-    for (size_t i = 0; i < self->files.count; i++) {
-        const found_file *file = &self->files.items[i];
+    for (size_t i = 0; i < self->folders.count; i++) {
+        const found_file *file = &self->folders.files[i];
         if (*file->name && !registry_find(self, file->name))
             add_slot(self, file->name);
-        if (!*file->name && !is_listed(&earlier, file->path)) {
-            log_warning("refused %s: " BAD_FILE_NAME, file->path);
+        if (!*file->name && file->is_new) {
+            log_warning("refused %s: %s", file->path, folders_name_advice(file));
             self->past_refusals++;
         }
     }
-    found_files_release(&earlier);
 }
 
 static void run_scan(timer *next_scan)
 {
     registry *self = OWNER(next_scan, registry, next_scan);
+    timers *clock = &self->loop->timers;
     scan current = {.number = ++self->scans, .is_reload = self->wants_reload};
     self->wants_reload = false;
-    list_files(self);
+    if (folders_scan(&self->folders, self->changes, clock->now, current.is_reload))
+        timers_set(clock, next_scan, clock->now + SCAN_AGAIN);
+    take_new_files(self);
 
-    bool again = false;
     slot *each;
-    TAILQ_FOREACH (each, &self->slots, in_registry)
-        again |=
-            slot_update(each, found_files_winner(&self->files, pool_name(&each->pool)), current);
-    if (again)
-        timers_set(&self->loop->timers, next_scan, self->loop->timers.now + SCAN_AGAIN);
+    TAILQ_FOREACH (each, &self->slots, in_registry) {
+        const char *name = pool_name(&each->pool);
+        slot_update(each, folders_winner(&self->folders, name, FILE_LIBRARY),
+                    folders_winner(&self->folders, name, FILE_SETTINGS), current);
+    }
 }
 
 static void scan_soon(void *context)
@@ -75,10 +74,24 @@ static void scan_soon(void *context)
 void registry_init(registry *self, const config *settings, loop *events, scheduler *deciding)
 {
     *self = (registry){
-        .config = settings, .loop = events, .scheduler = deciding, .next_scan.fire = run_scan};
+        .config = settings,
+        .loop = events,
+        .scheduler = deciding,
+        .watcher = watcher_new(events),
+        .max_trials = MAX(MIN_TRIALS_AT_ONCE, settings->cores),
+        .many_workers = (size_t)getdtablesize() / DESCRIPTORS_FOR_A_WORKER,
+        .next_scan.fire = run_scan,
+    };
     TAILQ_INIT(&self->slots);
-    self->changes = watch_new(events, scan_soon, self);
+    folders_init(&self->folders, &settings->plugin_folders);
+    self->changes = watch_new(self->watcher, scan_soon, self);
     run_scan(&self->next_scan);
+
+    /* The daemon's first jobs may come at once, and need a candidate to wait for. */
+    slot *each;
+    TAILQ_FOREACH (each, &self->slots, in_registry)
+        while (plugin_files_are_being_read(&each->files))
+            slot_tend(each, self->scans);
 }
 
 uint64_t registry_reload(registry *self)
@@ -97,17 +110,75 @@ bool registry_has_settled(const registry *self, uint64_t scan_number)
     return self->scans >= scan_number;
 }
 
-void registry_tend(registry *self)
+/* Plugins that jobs are waiting for go first, and may double the bound. */
+static void begin_trials(registry *self, bool only_wanted)
 {
-    for (slot *each = TAILQ_FIRST(&self->slots), *next; each; each = next) {
-        next = TAILQ_NEXT(each, in_registry);
-        slot_tend(each);
-        if (slot_is_needless(each)) {
-            self->past_refusals += each->refusals;
-            TAILQ_REMOVE(&self->slots, each, in_registry);
-            slot_destroy(each);
+    size_t running = 0;
+    slot *each;
+    TAILQ_FOREACH (each, &self->slots, in_registry)
+        running += each->pool.trial.is_running;
+    TAILQ_FOREACH (each, &self->slots, in_registry) {
+        if (running >= (only_wanted ? 2 : 1) * self->max_trials)
+            return;
+        if (pool_awaits_trial(&each->pool) && (!only_wanted || each->pool.queue.waiting > 0)) {
+            pool_begin_trial(&each->pool);
+            running += each->pool.trial.is_running;
         }
     }
+}
+
+static void spare_workers(registry *self, size_t count, bool only_unused)
+{
+    slot *each;
+    TAILQ_FOREACH (each, &self->slots, in_registry)
+        while (count > 0 && pool_spare_worker(&each->pool, only_unused))
+            count--;
+}
+
+static void remove_slot(registry *self, slot *needless)
+{
+    self->past_refusals += needless->refusals;
+    TAILQ_REMOVE(&self->slots, needless, in_registry);
+    slot_destroy(needless);
+}
+
+void registry_tend(registry *self)
+{
+    size_t workers = 0, in_want = 0;
+    bool any_awaits_trial = false;
+    for (slot *each = TAILQ_FIRST(&self->slots), *next; each; each = next) {
+        next = TAILQ_NEXT(each, in_registry);
+        slot_tend(each, self->scans);
+        any_awaits_trial |= pool_awaits_trial(&each->pool);
+        workers += each->pool.queue.idle_workers;
+        in_want += each->pool.wants_room;
+        each->pool.wants_room = false;
+        if (slot_is_needless(each))
+            remove_slot(self, each);
+    }
+    if (any_awaits_trial) {
+        begin_trials(self, true);
+        begin_trials(self, false);
+    }
+    /* Every trial leaves an idle worker, and with hundreds of plugins they cannot all stay. */
+    if (workers > self->many_workers)
+        spare_workers(self, workers - self->many_workers, true);
+    if (in_want > 0)
+        spare_workers(self, in_want * WORKERS_TO_MAKE_ROOM, false);
+}
+
+const char *registry_trouble(const registry *self)
+{
+    if (folders_are_incomplete(&self->folders))
+        return "cannot read a plugin folder";
+    bool any_takes_jobs = false;
+    const slot *each;
+    TAILQ_FOREACH (each, &self->slots, in_registry) {
+        if (slot_is_starved(each))
+            return "too short of resources to start a plugin";
+        any_takes_jobs |= pool_serving(&each->pool) != NULL;
+    }
+    return any_takes_jobs ? NULL : "no plugin serves";
 }
 
 void registry_close(registry *self)
@@ -138,5 +209,6 @@ void registry_release(registry *self)
         next = TAILQ_NEXT(each, in_registry);
         slot_destroy(each);
     }
-    found_files_release(&self->files);
+    folders_release(&self->folders);
+    watcher_destroy(self->watcher);
 }

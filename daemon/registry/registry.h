@@ -7,9 +7,11 @@ typedef struct registry {
     const config *config;
     loop *loop;
     scheduler *scheduler;
+    watcher *watcher;
     watch *changes; /* NULL once closed */
-    found_files files;
+    folders folders;
     TAILQ_HEAD(, slot) slots; /* by name */
+    size_t max_trials, many_workers;
 
     timer next_scan;
     uint64_t scans;
@@ -24,8 +26,8 @@ void registry_release(registry *self);
 /* Has every file read again, on the next turn of the loop. Returns that scan's number. */
 uint64_t registry_reload(registry *self);
 
-/* Whether the scan with this number is over, and each file that it found serves or is refused. The
- * first scan is number 1. */
+/* Whether the scan with this number is over, and each file that it found serves, is refused or
+ * has to wait. The first scan is number 1. */
 bool registry_has_settled(const registry *self, uint64_t scan_number);
 
 /* NULL if no file has or had that name. */
@@ -33,6 +35,9 @@ slot *registry_find(const registry *self, const char *name);
 
 /* Call it after each turn of the loop. */
 void registry_tend(registry *self);
+
+/* A few words on why it cannot run jobs now, or NULL if it can. */
+const char *registry_trouble(const registry *self);
 
 /* Stops following the folders, and withdraws every plugin. */
 void registry_close(registry *self);

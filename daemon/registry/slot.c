@@ -2,26 +2,21 @@
 
 #include "base/alloc.h"
 
-#include <unistd.h>
+enum { DELAYS_WORTH_WAITING_FOR = 3 };
 
-/* Linkers and install delete a file before they write the new one. */
-#define REMOVAL_GRACE (400 * MILLISECOND)
-
-enum { COARSEST_FILE_TIME_S = 1 };
-
-static void copy_next_slice(timer *next_slice);
-
-slot *slot_new(const char *name, const config *settings, loop *events, scheduler *deciding)
+slot *slot_new(const char *name, const config *settings, loop *events, watcher *shared,
+               scheduler *deciding)
 {
-    slot *self = NEW(slot, .missing_since = NEVER, .next_slice.fire = copy_next_slice);
+    slot *self = must(calloc(1, sizeof *self));
     pool_init(&self->pool, name, settings, events, deciding);
+    plugin_files_init(&self->files, pool_name(&self->pool), settings, shared, &events->timers);
     return self;
 }
 
 void slot_destroy(slot *self)
 {
+    plugin_files_release(&self->files);
     pool_release(&self->pool);
-    free(self->path);
     free(self);
 }
 
@@ -30,160 +25,155 @@ static const char *name_of(const slot *self)
     return pool_name(&self->pool);
 }
 
-static void set_refused(slot *self, const error_text *why)
+const char *slot_subject(const slot *self)
 {
-    self->state = SLOT_REFUSED;
-    self->reason = *why;
-    self->refusals++;
-    utf8_mend(self->reason.chars, strlen(self->reason.chars));
-    const version *serving = pool_serving(&self->pool);
-    log_warning("%s: refused %s: %s%s%s", name_of(self), self->path, why->chars,
-                serving ? "; still serving version " : "", serving ? serving->info->version : "");
+    const char *conf = self->files.conf.path;
+    return self->is_about_conf && conf ? conf : plugin_files_main(&self->files);
 }
 
-static void stop_copying(slot *self)
+static void withdraw(slot *self)
 {
-    snapshot_abandon(&self->copy);
-    timers_cancel(&self->pool.loop->timers, &self->next_slice);
+    pool_withdraw(&self->pool);
+    self->state = SLOT_EMPTY;
+    self->tried[0] = '\0';
 }
 
 void slot_close(slot *self)
 {
-    stop_copying(self);
-    pool_withdraw(&self->pool);
-    self->state = SLOT_EMPTY;
+    plugin_files_update(&self->files, NULL, NULL, false);
+    withdraw(self);
 }
 
-bool slot_is_busy(const slot *self)
+static void withdraw_for_lack_of_code(slot *self)
 {
-    return self->copy.is_under_way || self->state == SLOT_TRYING;
-}
-
-static void set_file(slot *self, const found_file *file)
-{
-    stop_copying(self);
-    free(self->path);
-    self->path = file ? must(strdup(file->path)) : NULL;
-    self->rank = file ? file->rank : 0;
-    self->seen = (struct stat){0};
-    self->sha256[0] = '\0';
-    if (file)
-        return;
     if (pool_serving(&self->pool))
         log_info("%s: its file is gone, so it takes no more jobs", name_of(self));
-    slot_close(self);
+    withdraw(self);
 }
 
-static bool is_confined(const slot *self)
+static bool is_missing(const found_file *file)
 {
-    return !string_list_has(&self->pool.config->unconfined, name_of(self));
+    return file && file->missing_since != NEVER;
 }
 
-static void consider(slot *self, const snapshot *copy)
+void slot_update(slot *self, const found_file *library, const found_file *conf, scan current)
+{
+    if (is_missing(library) || is_missing(conf))
+        return;
+    if (!slot_is_busy(self))
+        self->busy_since = current.number;
+    bool was_touched = plugin_files_update(&self->files, library, conf, current.is_reload);
+    if (!library && !conf)
+        withdraw_for_lack_of_code(self);
+    /* The fault may have been outside the files, as in a library that the plugin needs. */
+    if (self->state == SLOT_REFUSED && (was_touched || current.is_reload))
+        self->tried[0] = '\0';
+}
+
+static void set_state(slot *self, slot_state state, const error_text *why)
+{
+    self->state = state;
+    self->reason = *why;
+    utf8_mend(self->reason.chars, strlen(self->reason.chars));
+}
+
+static void set_refused(slot *self, const error_text *why)
+{
+    set_state(self, SLOT_REFUSED, why);
+    self->refusals++;
+    const version *serving = pool_serving(&self->pool);
+    log_warning("%s: refused %s: %s%s%s", name_of(self), slot_subject(self), why->chars,
+                serving ? "; still serving version " : "", serving ? serving->info->version : "");
+}
+
+static bool differs_in_settings_alone(const version *next, const version *serving)
+{
+    return strcmp(next->sha256, serving->sha256) == 0 &&
+           strcmp(next->settings->text, serving->settings->text) != 0;
+}
+
+static void consider(slot *self, version *next)
 {
     const version *serving = pool_serving(&self->pool);
-    bool is_serving = serving && strcmp(serving->sha256, copy->sha256) == 0 &&
-                      strcmp(serving->path, self->path) == 0;
-    bool is_known = strcmp(self->sha256, copy->sha256) == 0;
-    memcpy(self->sha256, copy->sha256, sizeof self->sha256);
+    bool is_serving = serving && strcmp(serving->identity, next->identity) == 0;
+    bool is_known = strcmp(self->tried, next->identity) == 0;
+    memcpy(self->tried, next->identity, sizeof self->tried);
     if (is_serving) {
         pool_try(&self->pool, NULL);
         self->state = SLOT_SERVING;
     }
     if (is_serving || is_known) {
-        close(copy->fd);
+        version_let_go(next);
         return;
     }
     self->state = SLOT_TRYING;
-    version *candidate =
-        version_new(name_of(self), self->path, copy->fd, copy->sha256, is_confined(self));
-    candidate->limits = self->pool.config->limits;
-    pool_try(&self->pool, candidate);
+    self->is_about_conf = serving && differs_in_settings_alone(next, serving);
+    pool_try(&self->pool, next);
 }
 
-static void act_on_copy(slot *self, snapshot_outcome outcome, const error_text *why)
+/* A NAME.conf that is left behind does not keep a removed library serving. */
+static bool has_lost_its_library(const slot *self)
 {
-    timers *clock = &self->pool.loop->timers;
-    if (outcome == SNAPSHOT_UNDER_WAY) {
-        timers_set(clock, &self->next_slice, clock->now + 1); /* on the loop's next turn */
+    const version *last = self->pool.current ? self->pool.current : self->pool.candidate;
+    return last && !settings_name_a_program(last->settings) && !self->files.library.path;
+}
+
+static void fail_to_read(slot *self, read_outcome outcome, const error_text *why)
+{
+    /* A candidate was made from whole files, and may go on until the next is ready. */
+    if (outcome != READ_REFUSED && self->state == SLOT_TRYING)
         return;
-    }
-    if (outcome == SNAPSHOT_TAKEN) {
-        consider(self, &self->copy);
-        return;
-    }
-    if (outcome == SNAPSHOT_TOO_EARLY)
-        self->seen = (struct stat){0};
-    /* A candidate was copied from a whole file, and may go on while the next is being written. */
-    if (outcome == SNAPSHOT_TOO_EARLY && self->state == SLOT_TRYING)
-        return;
-    self->sha256[0] = '\0';
+    self->tried[0] = '\0';
+    self->is_about_conf = self->files.is_conf_at_fault;
     pool_try(&self->pool, NULL);
-    if (outcome == SNAPSHOT_TOO_EARLY)
-        self->state = SLOT_WRITING;
+    if (outcome == READ_REFUSED && has_lost_its_library(self) && !self->pool.is_withdrawn)
+        withdraw_for_lack_of_code(self);
+
+    if (outcome == READ_DELAYED && self->files.delays == 1)
+        log_warning("%s: will try %s again: %s", name_of(self), slot_subject(self), why->chars);
+    if (outcome != READ_REFUSED)
+        set_state(self, SLOT_WAITING, why);
     else if (self->state != SLOT_REFUSED || strcmp(why->chars, self->reason.chars) != 0)
         set_refused(self, why);
 }
 
-static void copy_next_slice(timer *next_slice)
+static void read_files(slot *self, uint64_t last_scan)
 {
-    slot *self = OWNER(next_slice, slot, next_slice);
+    version *next;
     error_text why;
-    act_on_copy(self, snapshot_continue(&self->copy, &why), &why);
-}
-
-/* Returns false if the file is still being written. */
-static bool read_file(slot *self, scan current)
-{
-    struct stat file = {0};
-    bool is_untouched = stat(self->path, &file) == 0 && snapshot_same_file(&file, &self->seen);
-    /* The fault may have been outside the file: in its data, or a library that it needs. */
-    if (self->state == SLOT_REFUSED && (!is_untouched || current.is_reload))
-        self->sha256[0] = '\0';
-    if (is_untouched && !self->is_fresh && (!current.is_reload || self->copy.is_under_way))
-        return true;
-
     if (!slot_is_busy(self))
-        self->busy_since = current.number;
-    stop_copying(self);
-    self->seen = file;
-    self->is_fresh = time(NULL) - file.st_ctim.tv_sec <= COARSEST_FILE_TIME_S;
-
-    error_text why;
-    snapshot_outcome outcome = snapshot_begin(&self->copy, self->path, &why);
-    /* The daemon's first jobs may come at once, and need a candidate to wait for. */
-    while (outcome == SNAPSHOT_UNDER_WAY && current.number == 1)
-        outcome = snapshot_continue(&self->copy, &why);
-    act_on_copy(self, outcome, &why);
-    return outcome != SNAPSHOT_TOO_EARLY;
+        self->busy_since = last_scan + 1; /* whatever begins now is not that scan's doing */
+    read_outcome outcome = plugin_files_tend(&self->files, &next, &why);
+    if (outcome == READ_DONE)
+        consider(self, next);
+    else if (outcome != READ_UNDER_WAY)
+        fail_to_read(self, outcome, &why);
 }
 
-bool slot_update(slot *self, const found_file *file, scan current)
+void slot_tend(slot *self, uint64_t last_scan)
 {
-    nanos now = self->pool.loop->timers.now;
-    bool is_missing = self->path && (!file || file->rank > self->rank);
-    if (is_missing && self->missing_since == NEVER)
-        self->missing_since = now;
-    if (is_missing && !current.is_reload && now - self->missing_since < REMOVAL_GRACE)
-        return true;
-    self->missing_since = NEVER;
-
-    if (is_missing || (file && (!self->path || file->rank != self->rank)))
-        set_file(self, file);
-    return file && !read_file(self, current);
-}
-
-void slot_tend(slot *self)
-{
+    read_files(self, last_scan);
     pool_tend(&self->pool);
-    if (self->state != SLOT_TRYING || self->pool.candidate)
-        return;
-    if (*self->pool.refusal.chars) {
+    if (self->state == SLOT_TRYING && !self->pool.candidate && *self->pool.refusal.chars) {
         set_refused(self, &self->pool.refusal);
-    } else {
+    } else if (self->state == SLOT_TRYING && !self->pool.candidate) {
         self->state = SLOT_SERVING;
         self->has_served = true;
     }
+}
+
+bool slot_is_busy(const slot *self)
+{
+    unsigned delays = self->files.delays;
+    if (delays >= DELAYS_WORTH_WAITING_FOR)
+        return false;
+    return plugin_files_are_being_read(&self->files) || delays > 0 ||
+           (self->state == SLOT_TRYING && self->pool.trial.failures < DELAYS_WORTH_WAITING_FOR);
+}
+
+bool slot_is_starved(const slot *self)
+{
+    return (self->files.delays > 0 && !pool_serving(&self->pool)) || pool_is_starved(&self->pool);
 }
 
 bool slot_has_figures(const slot *self)
@@ -196,6 +186,6 @@ bool slot_has_figures(const slot *self)
 
 bool slot_is_needless(const slot *self)
 {
-    return self->state == SLOT_EMPTY && !slot_is_busy(self) && !slot_has_figures(self) &&
+    return !plugin_files_main(&self->files) && !slot_has_figures(self) &&
            pool_count(&self->pool).all == 0;
 }

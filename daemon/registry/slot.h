@@ -1,36 +1,30 @@
-/* One plugin name: the file that stands for it in the folders, and the pool that serves it. */
+/* One plugin name: the files that stand for it in the folders, and the pool that serves it. */
 #pragma once
 
 #include "pool/pool.h"
-#include "registry/folders.h"
-#include "registry/snapshot.h"
+#include "registry/plugin_files.h"
 
 typedef enum {
-    SLOT_EMPTY,   /* there is no file */
-    SLOT_WRITING, /* the file is still being written */
-    SLOT_TRYING,  /* the file is the pool's candidate */
+    SLOT_EMPTY,   /* nothing has been read */
+    SLOT_WAITING, /* a file is still being written, or cannot be read for now */
+    SLOT_TRYING,  /* the files are the pool's candidate */
     SLOT_SERVING,
-    SLOT_REFUSED, /* an earlier version may still be serving */
+    SLOT_REFUSED,
 } slot_state;
 
+/* In any state but EMPTY, an earlier version may still be serving. */
 typedef struct slot {
     TAILQ_ENTRY(slot) in_registry;
+    plugin_files files;
     pool pool;
+
     slot_state state;
-    error_text reason;   /* if REFUSED */
-    uint64_t busy_since; /* if it is busy: the scan that began that */
-    uint64_t refusals;   /* so far */
+    error_text reason;           /* if WAITING or REFUSED */
+    bool is_about_conf;          /* the state is that of NAME.conf */
+    char tried[SHA256_HEX_SIZE]; /* the identity of the last candidate, or empty */
+    uint64_t busy_since;         /* if it is busy: the scan that began that */
+    uint64_t refusals;           /* so far */
     bool has_served;
-
-    size_t rank; /* of the file's folder */
-    char *path;
-    struct stat seen; /* the file when it was last read */
-    bool is_fresh;    /* it had only just changed then, so it may change again and look the same */
-    char sha256[SHA256_HEX_SIZE];
-    nanos missing_since; /* or NEVER */
-
-    snapshot copy;
-    timer next_slice;
 } slot;
 
 /* One look at the folders. */
@@ -39,21 +33,29 @@ typedef struct scan {
     bool is_reload; /* someone asked for it: read every file, and do not wait for missing ones */
 } scan;
 
-slot *slot_new(const char *name, const config *settings, loop *events, scheduler *deciding);
+slot *slot_new(const char *name, const config *settings, loop *events, watcher *shared,
+               scheduler *deciding);
 void slot_destroy(slot *self);
 
-/* Acts on the file that a scan found for this name, which may be NULL. Returns true if the slot
- * wants another scan soon, whether or not anything changes. */
-bool slot_update(slot *self, const found_file *file, scan current);
+/* Takes the files that a scan found for this name. Either may be NULL. */
+void slot_update(slot *self, const found_file *library, const found_file *conf, scan current);
 
-/* Whether it is copying or trying a file. */
-bool slot_is_busy(const slot *self);
+/* Reads the files, tends the pool, and follows what became of its candidate. `last_scan` is the
+ * number of the latest scan. */
+void slot_tend(slot *self, uint64_t last_scan);
 
-/* Withdraws the plugin, and drops a file that it is busy with. */
+/* Withdraws the plugin, and stops following its files. */
 void slot_close(slot *self);
 
-/* Tends the pool, and follows what became of its candidate. */
-void slot_tend(slot *self);
+/* Whether it is reading or trying files, and an outcome is worth waiting for. After a few delays in
+ * a row it no longer is, although the slot goes on trying. */
+bool slot_is_busy(const slot *self);
+
+/* Whether the plugin cannot run jobs now, because the daemon is short of something. */
+bool slot_is_starved(const slot *self);
+
+/* The file that `state` is about. */
+const char *slot_subject(const slot *self);
 
 /* Whether the plugin has ever served, or has had jobs. */
 bool slot_has_figures(const slot *self);

@@ -1,4 +1,4 @@
-/* Copies a plugin's file into sealed memory. Workers load the copy: a library that is overwritten
+/* Copies a plugin's files into memory. Workers load the copy of a library: one that is overwritten
  * while loaded crashes, and dlopen gives the old code for a path that it has seen. */
 #pragma once
 
@@ -7,15 +7,17 @@
 #include <sodium.h>
 #include <sys/stat.h>
 
+/* With the last three, `why` says more. */
 typedef enum {
-    SNAPSHOT_UNDER_WAY,
-    SNAPSHOT_TAKEN,
-    SNAPSHOT_TOO_EARLY, /* the file is still being written */
-    SNAPSHOT_REFUSED,
-} snapshot_outcome;
+    READ_UNDER_WAY,
+    READ_DONE,
+    READ_TOO_EARLY, /* the file is still being written */
+    READ_DELAYED,   /* by a cause that may pass */
+    READ_REFUSED,
+} read_outcome;
 
 typedef struct snapshot {
-    /* Once it is taken. The descriptor is then the caller's. */
+    /* Once it is done: sealed memory, which is then the caller's, and its hash. */
     int fd;
     char sha256[SHA256_HEX_SIZE];
 
@@ -27,11 +29,15 @@ typedef struct snapshot {
 } snapshot;
 
 /* Each of these copies one slice, so that a large file does not hold up the daemon's loop. */
-snapshot_outcome snapshot_begin(snapshot *self, const char *path, error_text *why);
-snapshot_outcome snapshot_continue(snapshot *self, error_text *why);
+read_outcome snapshot_begin(snapshot *self, const char *path, error_text *why);
+read_outcome snapshot_continue(snapshot *self, error_text *why);
 
 /* Does nothing unless it is under way. */
 void snapshot_abandon(snapshot *self);
 
-/* Whether two looks at a path saw the same file with the same content, as far as stat can tell. */
-bool snapshot_same_file(const struct stat *a, const struct stat *b);
+/* Reads a NAME.conf in one go, under the same rules. */
+read_outcome snapshot_settings(const char *path, const plugin_limits *defaults,
+                               plugin_settings **settings, error_text *why);
+
+/* Ends a hash, and gives it as text. */
+void snapshot_finish_hash(crypto_hash_sha256_state *hash, char text[SHA256_HEX_SIZE]);

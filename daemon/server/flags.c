@@ -73,12 +73,6 @@ static const char usage[] =
 /* Each reader stores a flag's value, and returns NULL or else what it expected. */
 typedef const char *reader(const char *value, void *target);
 
-static void append(string_list *list, char *item)
-{
-    list->items = must(reallocarray(list->items, list->count + 1, sizeof *list->items));
-    list->items[list->count++] = item;
-}
-
 static char *absolute(const char *path)
 {
     if (*path == '/')
@@ -117,7 +111,7 @@ static const char *read_path(const char *value, void *target)
 
 static const char *add_string(const char *value, void *target)
 {
-    append(target, must(strdup(value)));
+    string_list_add(target, must(strdup(value)));
     return NULL;
 }
 
@@ -127,7 +121,7 @@ static void append_folder(string_list *folders, char *path)
     if (string_list_has(folders, path))
         free(path);
     else
-        append(folders, path);
+        string_list_add(folders, path);
 }
 
 static const char *add_folder(const char *value, void *target)
@@ -327,6 +321,7 @@ static void complete(config *settings)
     append_folder(&settings->plugin_folders, join_path(prefix, PUZZLED_PLUGIN_DIR));
     settings->worker_program = join_path(prefix, PUZZLED_PRIVATE_DIR "/puzzled-worker");
     settings->monitor_program = join_path(prefix, PUZZLED_PRIVATE_DIR "/puzzled-monitor");
+    settings->program_adapter = join_path(prefix, PUZZLED_PRIVATE_DIR "/program.so");
     free(program);
 }
 
@@ -348,24 +343,18 @@ void flags_read(config *settings, int argc, char **argv)
     complete(settings);
 }
 
-static void release_list(string_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        free(list->items[i]);
-    free(list->items);
-}
-
 void flags_release(config *settings)
 {
-    release_list(&settings->binds);
-    release_list(&settings->connects);
-    release_list(&settings->plugin_folders);
-    release_list(&settings->unconfined);
-    release_list(&settings->admins);
+    string_list_release(&settings->binds);
+    string_list_release(&settings->connects);
+    string_list_release(&settings->plugin_folders);
+    string_list_release(&settings->unconfined);
+    string_list_release(&settings->admins);
     free(settings->key_file);
     free(settings->authorized_keys);
     free(settings->metrics_address);
     free(settings->state_dir);
     free(settings->worker_program);
+    free(settings->program_adapter);
     free(settings->monitor_program);
 }

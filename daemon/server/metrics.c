@@ -1,6 +1,7 @@
 #include "server/metrics.h"
 
 #include "base/alloc.h"
+#include "net/descriptors.h"
 #include "server/prometheus.h"
 
 #include <errno.h>
@@ -10,6 +11,13 @@
 
 enum { MAX_CONNECTIONS = 64, IDLE_SECONDS = 10 };
 
+#define ACCEPT_AGAIN (100 * MILLISECOND)
+
+typedef struct visitor {
+    TAILQ_ENTRY(visitor) by_age;
+    int fd;
+} visitor;
+
 struct metrics {
     loop *loop;
     const stats_sources *sources;
@@ -17,7 +25,21 @@ struct metrics {
     struct MHD_Daemon *http;
     source source;
     timer timer;
+
+    source listener;
+    timer listen_again;
+    TAILQ_HEAD(, visitor) visitors;
+    size_t visitor_count;
 };
+
+static const char *find_trouble(const metrics *self)
+{
+    if (self->trouble)
+        return self->trouble;
+    if (descriptors_are_short(self->loop->timers.now))
+        return "too short of descriptors to accept connections";
+    return registry_trouble(self->sources->plugins);
+}
 
 static unsigned write_page(const metrics *self, FILE *out, const char *method, const char *path)
 {
@@ -26,8 +48,9 @@ static unsigned write_page(const metrics *self, FILE *out, const char *method, c
         return MHD_HTTP_METHOD_NOT_ALLOWED;
     }
     if (strcmp(path, "/healthz") == 0) {
-        fprintf(out, "%s\n", self->trouble ? self->trouble : "ok");
-        return self->trouble ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
+        const char *trouble = find_trouble(self);
+        fprintf(out, "%s\n", trouble ? trouble : "ok");
+        return trouble ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
     }
     if (strcmp(path, "/metrics") != 0) {
         fputs("there are /metrics and /healthz\n", out);
@@ -78,6 +101,56 @@ static void on_timer(timer *fired)
     serve_requests(OWNER(fired, metrics, timer));
 }
 
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    metrics *self = context;
+    visitor *guest = *state;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        *state = guest = NEW(visitor, .fd = fd);
+        TAILQ_INSERT_TAIL(&self->visitors, guest, by_age);
+        self->visitor_count++;
+    } else if (guest) {
+        TAILQ_REMOVE(&self->visitors, guest, by_age);
+        self->visitor_count--;
+        free(guest);
+    }
+}
+
+static void pause_listening(metrics *self)
+{
+    timers *clock = &self->loop->timers;
+    loop_forget(self->loop, &self->listener);
+    timers_set(clock, &self->listen_again, clock->now + ACCEPT_AGAIN);
+}
+
+/* libmicrohttpd can accept too, but at its limit it makes newcomers wait for idle connections to
+ * time out, and without descriptors it spins. Here the oldest connection makes room. */
+static void on_visitor(source *listener)
+{
+    metrics *self = OWNER(listener, metrics, listener);
+    if (self->visitor_count >= MAX_CONNECTIONS) {
+        shutdown(TAILQ_FIRST(&self->visitors)->fd, SHUT_RDWR);
+        serve_requests(self);
+    }
+    struct sockaddr_storage from;
+    socklen_t size = sizeof from;
+    int fd = accept4(listener->fd, (struct sockaddr *)&from, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd >= 0)
+        MHD_add_connection(self->http, fd, (struct sockaddr *)&from, size); /* or closes it */
+    else if (errno != EAGAIN && errno != ECONNABORTED)
+        pause_listening(self);
+    serve_requests(self);
+}
+
+static void on_listen_again(timer *fired)
+{
+    metrics *self = OWNER(fired, metrics, listen_again);
+    if (!loop_watch(self->loop, &self->listener, self->listener.fd, on_visitor))
+        pause_listening(self);
+}
+
 static struct addrinfo *resolve(const char *address, error_text *why)
 {
     const char *colon = strrchr(address, ':');
@@ -97,7 +170,6 @@ static bool turn_on(int fd, int level, int option)
     return setsockopt(fd, level, option, &(int){1}, sizeof(int)) == 0;
 }
 
-/* libmicrohttpd can bind too, but does not say why that failed. */
 static int listen_on(const char *address, error_text *why)
 {
     struct addrinfo *place = resolve(address, why);
@@ -116,19 +188,32 @@ static int listen_on(const char *address, error_text *why)
     return fd;
 }
 
+static void log_address(const char *address, int listener)
+{
+    struct sockaddr_storage bound;
+    socklen_t size = sizeof bound;
+    char port[NI_MAXSERV] = "";
+    getsockname(listener, (struct sockaddr *)&bound, &size);
+    getnameinfo((struct sockaddr *)&bound, size, NULL, 0, port, sizeof port, NI_NUMERICSERV);
+    log_info("serving metrics at http://%.*s:%s/metrics", (int)(strrchr(address, ':') - address),
+             address, port);
+}
+
 metrics *metrics_new(const char *address, loop *events, const stats_sources *sources,
                      error_text *why)
 {
     int listener = listen_on(address, why);
     if (listener < 0)
         return NULL;
-    metrics *self = NEW(metrics, .loop = events, .sources = sources, .trouble = "starting",
-                        .timer.fire = on_timer);
+    metrics *self =
+        NEW(metrics, .loop = events, .sources = sources, .trouble = "starting",
+            .timer.fire = on_timer, .listener.fd = listener, .listen_again.fire = on_listen_again);
+    TAILQ_INIT(&self->visitors);
     self->http =
-        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, self, MHD_OPTION_LISTEN_SOCKET,
-                         listener, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+        MHD_start_daemon(MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET, 0, NULL, NULL, on_request, self,
+                         MHD_OPTION_NOTIFY_CONNECTION, on_connection, self,
                          MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
-    if (!self->http ||
+    if (!self->http || !loop_watch(events, &self->listener, listener, on_visitor) ||
         !loop_watch(events, &self->source,
                     MHD_get_daemon_info(self->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
                     on_ready)) {
@@ -136,8 +221,7 @@ metrics *metrics_new(const char *address, loop *events, const stats_sources *sou
         metrics_destroy(self);
         return NULL;
     }
-    log_info("serving metrics at http://%.*s:%u/metrics", (int)(strrchr(address, ':') - address),
-             address, MHD_get_daemon_info(self->http, MHD_DAEMON_INFO_BIND_PORT)->port);
+    log_address(address, listener);
     return self;
 }
 
@@ -146,7 +230,10 @@ void metrics_destroy(metrics *self)
     if (!self)
         return;
     timers_cancel(&self->loop->timers, &self->timer);
+    timers_cancel(&self->loop->timers, &self->listen_again);
     loop_forget(self->loop, &self->source);
+    loop_forget(self->loop, &self->listener);
+    close(self->listener.fd);
     if (self->http)
         MHD_stop_daemon(self->http);
     free(self);

@@ -12,5 +12,6 @@ metrics *metrics_new(const char *address, loop *events, const stats_sources *sou
 /* NULL is allowed, here and below. */
 void metrics_destroy(metrics *self);
 
-/* NULL when the daemon is healthy, or a word for why it is not. It starts as "starting". */
+/* A word for why the daemon takes no jobs in this phase of its life, or NULL. It starts as
+ * "starting". */
 void metrics_set_trouble(metrics *self, const char *trouble);

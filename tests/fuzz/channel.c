@@ -139,7 +139,7 @@ static void run_chunk(const script *acts, const char *reports, size_t size)
 
 static void describe(const char *packed, size_t size)
 {
-    version *plugin = version_new("a", "/a.so", -1, "", true);
+    version *plugin = version_new("a", "/a.so", "/a.d", -1);
     error_text why = {""};
     if (version_describe(plugin, packed, size, &why))
         REQUIRE(strcmp(plugin->info->name, "a") == 0 && is_text(plugin->info->version) &&

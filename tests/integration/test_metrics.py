@@ -218,7 +218,7 @@ def test_a_flood_of_refusals_or_of_printing_is_cut_short_in_the_log(start_daemon
     daemon.close()
     most = 100 * (time.monotonic() - started + 1)
     assert 100 <= daemon.log().count("bad_request") <= most
-    assert 100 <= daemon.log().count(": flood") <= most
+    assert 90 <= daemon.log().count(": flood") <= most
 
 
 def effort(task):

@@ -3,6 +3,7 @@
  * -DNAME='"x"' -DVERSION='"2"' -DFLAW='"init hangs"'.
  *
  * It answers "VERSION PUZZLE". For the puzzle "wait PATH" it first waits for that file to exist.
+ * Its init does the same for a file that $VARIANT_GATE names.
  */
 #include <puzzled/plugin.h>
 
@@ -53,6 +54,8 @@ static puzzled_outcome init(const puzzled_setup *setup)
 {
     char path[4096];
     pass("init");
+    for (const char *gate = getenv("VARIANT_GATE"); gate && access(gate, F_OK) != 0;)
+        usleep(2000);
     snprintf(path, sizeof path, "%s/table", setup->data_dir);
     if (has("needs data") && access(path, R_OK) != 0)
         return setup->host->fail(NULL, PUZZLED_FAILED, "cannot read %s", path);

@@ -1,0 +1,58 @@
+/* The files that make one plugin: NAME.so, NAME.conf and NAME.d. When any of them changes, it reads
+ * them into a new version, in three steps: the settings, which say where the other two are; the
+ * data folder's fingerprint; and the library's snapshot. */
+#pragma once
+
+#include "registry/data_folder.h"
+#include "registry/folders.h"
+#include "registry/snapshot.h"
+
+typedef struct followed_file {
+    char *path;       /* NULL if there is none */
+    size_t rank;      /* of its folder */
+    struct stat seen; /* at the last scan */
+    bool is_fresh;    /* it had only just changed then, so it may change again and look the same */
+} followed_file;
+
+typedef enum { FILES_AT_REST, FILES_DUE, FILES_WALKING, FILES_COPYING } files_step;
+
+typedef struct plugin_files {
+    const char *name;
+    const config *config;
+    timers *clock;
+    followed_file library, conf;
+    data_folder data;
+
+    /* As of the last reading. */
+    bool is_program;       /* NAME.conf names a program, and NAME.so does not come first */
+    bool is_conf_shadowed; /* it names one, and NAME.so does come first */
+    bool is_conf_at_fault; /* if the reading failed */
+    uint64_t fingerprint;  /* of the data */
+    unsigned delays;       /* readings in a row that were READ_DELAYED */
+
+    files_step step;
+    bool wants_refresh; /* of the data */
+    plugin_settings *settings;
+    snapshot copy;
+    timer next_slice, retry;
+} plugin_files;
+
+void plugin_files_init(plugin_files *self, const char *name, const config *settings,
+                       watcher *shared, timers *clock);
+void plugin_files_release(plugin_files *self);
+
+/* Takes the files that a scan has found. With two NULLs it stops. Returns whether either is another
+ * file than before, or has been touched. */
+bool plugin_files_update(plugin_files *self, const found_file *library, const found_file *conf,
+                         bool is_reload);
+
+/* Does one slice of whatever is due. Call it after each turn of the loop. READ_UNDER_WAY also means
+ * that there is nothing to do. After READ_DONE the version is the caller's, and after
+ * READ_TOO_EARLY and READ_DELAYED it tries again by itself. */
+read_outcome plugin_files_tend(plugin_files *self, version **made, error_text *why);
+
+/* Whether a reading is due now or under way. */
+bool plugin_files_are_being_read(const plugin_files *self);
+
+/* The file that stands for the plugin: NAME.so, or NAME.conf for a program. */
+const char *plugin_files_main(const plugin_files *self);
