@@ -11,17 +11,28 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static bool is_among(int fd, const int fds[CHANNEL_FD_END])
+{
+    for (int i = 1; i < CHANNEL_FD_END; i++)
+        if (fds[i] == fd)
+            return true;
+    return false;
+}
+
 /* Gives the child these descriptors, in this order from 1, and no others. */
 static void hand_over(posix_spawn_file_actions_t *actions, const int fds[CHANNEL_FD_END])
 {
-    /* By way of numbers above them all, since one's source may be another's target. */
-    int spare = CHANNEL_FD_END;
+    /* By way of other numbers, since one's source may be another's target. They are the lowest that
+     * will do, since a source may have the highest number that the limit allows. */
+    int spares[CHANNEL_FD_END];
+    for (int target = 1, next = CHANNEL_FD_END; target < CHANNEL_FD_END; target++) {
+        while (is_among(next, fds))
+            next++;
+        spares[target] = next++;
+        posix_spawn_file_actions_adddup2(actions, fds[target], spares[target]);
+    }
     for (int target = 1; target < CHANNEL_FD_END; target++)
-        spare = fds[target] > spare ? fds[target] : spare;
-    for (int target = 1; target < CHANNEL_FD_END; target++)
-        posix_spawn_file_actions_adddup2(actions, fds[target], spare + target);
-    for (int target = 1; target < CHANNEL_FD_END; target++)
-        posix_spawn_file_actions_adddup2(actions, spare + target, target);
+        posix_spawn_file_actions_adddup2(actions, spares[target], target);
     posix_spawn_file_actions_addclosefrom_np(actions, CHANNEL_FD_END);
     posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 }
