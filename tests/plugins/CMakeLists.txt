@@ -9,3 +9,11 @@ add_library(sudoku MODULE ${example}/grid.c ${example}/solver.c ${example}/sudok
 target_link_libraries(sudoku PRIVATE puzzled::plugin)
 set_target_properties(sudoku PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+
+# In a folder of its own, so that the daemons that serve faulty do not load it too.
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+add_library(needy MODULE needy.c)
+target_compile_options(needy PRIVATE -g)
+target_link_libraries(needy PRIVATE puzzled_sdk Threads::Threads PkgConfig::SQLITE)
+set_target_properties(needy PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/needy)

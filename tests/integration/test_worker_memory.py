@@ -1,0 +1,81 @@
+"""A worker's limit counts the memory that its plugin writes, by whatever route."""
+
+import tempfile
+
+import pytest
+
+from faults import MIB, status
+from harness import PATIENCE
+from needy import answer, do, install, with_memory_limit
+from variants import SOURCES, await_refusal, compile_plugin
+
+pytestmark = with_memory_limit
+
+ROUTES = ["heap", "shared", "growing", "reserved", "memfds", "mapped-memfd", "closed-memfd"]
+
+
+@pytest.fixture
+def start(start_daemon, tmp_path):
+    return lambda settings, *flags: start_daemon(
+        *install(tmp_path / "plugins", settings), *flags).connect()
+
+
+def assert_runs_out(dealer, *commands):
+    reply = do(dealer, *commands, "await-stop", timeout_ms=PATIENCE * 500)
+    assert status(reply) == "out_of_memory", (commands, reply)
+    assert answer(dealer, "option depth") == "1"
+
+
+@pytest.mark.parametrize("flags", [(), ("--unconfined", "needy")], ids=["confined", "unconfined"])
+def test_no_route_leads_past_the_limit(start, flags):
+    dealer = start("memory = 32M", *flags)
+    for route in ROUTES:
+        assert_runs_out(dealer, f"{route} 64")
+
+
+def test_the_routes_add_up(start):
+    dealer = start("memory = 64M\nstack = 64M")
+    assert_runs_out(dealer, "heap 48", "stack 48")
+    assert_runs_out(dealer, "shared 48", "memfds 48")
+    assert "ran out of its 64M (memory in needy.conf" in do(dealer, "memfds 99", "await-stop").message
+
+
+def test_memory_is_counted_once_and_what_is_not_the_plugins_is_left_out(start):
+    with tempfile.NamedTemporaryFile(dir="/dev/shm") as table:
+        table.write(b"x" * 128 * MIB)
+        table.flush()
+        dealer = start("memory = 64M")
+        assert answer(dealer, "mapped-memfd 48", "answer 80", f"map {table.name}",
+                      "linger 200") == "x"
+
+
+def test_a_read_only_table_may_be_larger_than_the_limit(start, tmp_path):
+    with open(tmp_path / "table", "wb") as table:
+        table.seek(3072 * MIB)
+        table.write(b"z")
+    assert answer(start(None), f"map {tmp_path}/table") == "z"
+
+
+def test_threads_leave_room_for_the_heap(start):
+    assert answer(start(None), "crowd 1536") == "allowed"
+
+
+def test_the_stack_is_as_large_as_the_settings_say_and_those_of_threads_are_not(start):
+    dealer = start("stack = 100M\nmemory = 512M")
+    assert answer(dealer, "stack 80", "crowd 1") == "allowed"
+    reply = do(dealer, "stack 120")
+    assert status(reply) == "plugin_failed"
+    assert "in descend at needy.c" in reply.message
+    assert "past its stack of 100M (stack in needy.conf)" in reply.message
+
+
+def test_a_large_global_array_is_refused_with_advice_that_works(start_daemon, tmp_path):
+    (tmp_path / "array.c").write_text("char array[1UL << 30];")
+    plugin = compile_plugin(tmp_path / "variant.so", SOURCES / "variant.c", tmp_path / "array.c",
+                            '-DNAME="variant"', '-DVERSION="1"', '-DFLAW=""')
+    dealer = start_daemon("--plugins", tmp_path, "--worker-memory", "512M").connect()
+    assert await_refusal(dealer, plugin, "global variables") == (
+        "its global variables take 1G, and a worker may use 512M; raise memory in variant.conf")
+    (tmp_path / "variant.conf").write_text("memory = 2G")
+    dealer.call(reload={})
+    assert dealer.solve("variant", "job").result.data == b"1 job"

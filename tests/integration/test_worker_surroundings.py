@@ -1,0 +1,189 @@
+"""What a worker gives its plugin: system calls, libraries, a cache folder, settings and time."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from faults import WITH_FAULTY, refusal_of, status
+from harness import BUILD, PATIENCE, wait_for
+from needy import answer, install, with_memory_limit
+from variants import SOURCES, await_refusal, compile_plugin
+
+# landlock_create_ruleset, asked for its version
+with_landlock = pytest.mark.skipif(ctypes.CDLL(None).syscall(444, None, 0, 1) < 1,
+                                   reason="this kernel has no Landlock")
+
+
+def puzzled_run(*args, stdin=""):
+    return subprocess.run([BUILD / "bin" / "puzzled-run", *args], input=stdin, text=True,
+                          capture_output=True, timeout=PATIENCE)
+
+
+def denials(daemon, plugin):
+    return [line.partition("sandbox: denied ")[2] for line in daemon.log().splitlines()
+            if f" {plugin}[" in line and "sandbox: denied" in line]
+
+
+def test_event_loops_and_a_read_only_database_work(start_daemon, tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "book")) as book:
+        book.executescript("CREATE TABLE book (answer); INSERT INTO book VALUES ('e4')")
+    daemon = start_daemon(*install(tmp_path / "plugins"))
+    dealer = daemon.connect()
+    assert answer(dealer, f"database {tmp_path}/book") == "e4"
+    assert answer(dealer, "timer") == "allowed"
+    daemon.close()
+    assert denials(daemon, "needy") == []
+
+
+def test_the_first_denial_of_each_call_is_named(start_daemon, tmp_path):
+    daemon = start_daemon(*WITH_FAULTY, "--workers", 1)
+    dealer = daemon.connect()
+    for deed in 2 * ["socket", "fork", f"write {tmp_path}/new", "trace"]:
+        assert dealer.solve("faulty", f"try {deed}").result.data == b"EPERM"
+    daemon.close()
+    assert denials(daemon, "faulty") == [
+        "socket", "clone, to start a process", "openat, to write a file", "ptrace"]
+
+
+def test_a_library_in_the_data_folder_is_found(start_daemon, tmp_path):
+    (tmp_path / "helper.c").write_text("int helper(void) { return 1; }")
+    (tmp_path / "user.c").write_text("int helper(void); int user(void) { return helper(); }")
+    library = compile_plugin(tmp_path / "libhelper.so", tmp_path / "helper.c")
+    (folder := tmp_path / "plugins").mkdir()
+    plugin = compile_plugin(folder / "variant.so", SOURCES / "variant.c", tmp_path / "user.c",
+                            '-DNAME="variant"', '-DVERSION="1"', '-DFLAW=""', "-L", tmp_path,
+                            "-lhelper")
+    dealer = start_daemon("--plugins", folder).connect()
+    assert "put them in variant.d/lib" in await_refusal(dealer, plugin, "libhelper.so")
+
+    (folder / "variant.d" / "lib").mkdir(parents=True)
+    library.rename(folder / "variant.d" / "lib" / library.name)
+    dealer.call(reload={})
+    assert dealer.solve("variant", "job").result.data == b"1 job"
+    assert puzzled_run(plugin, stdin="job").stdout == "1 job"
+
+
+@with_landlock
+def test_a_cached_table_outlasts_the_daemon(start_daemon, tmp_path):
+    flags = install(tmp_path / "plugins")
+    assert answer(start_daemon(*flags).connect(), "cache first") == "(none)"
+    for table in "first", "second":
+        daemon = start_daemon(*flags, "--state", tmp_path / "state")
+        assert answer(daemon.connect(), f"cache {table}") == "first"
+        daemon.close()
+    assert os.listdir(tmp_path / "state" / "cache" / "needy") == ["table"]
+    assert (tmp_path / "state").stat().st_mode & 0o777 == 0o700
+    assert puzzled_run("--state", tmp_path / "state", tmp_path / "plugins" / "needy.so",
+                       stdin="cache third").stdout == "first"
+
+
+@pytest.mark.parametrize("with_state", [False, True], ids=["no cache", "a cache"])
+def test_nothing_outside_the_cache_folder_can_be_changed(start_daemon, tmp_path, with_state):
+    flags = [*install(tmp_path / "plugins"), *with_state * ["--state", tmp_path / "state"]]
+    (other := tmp_path / "state" / "cache" / "another").mkdir(parents=True)
+    (other / "table").write_text("kept")
+    assert answer(start_daemon(*flags).connect(), f"tamper {other}/table") == ""
+    assert os.listdir(other) == ["table"] and (other / "table").read_text() == "kept"
+    unconfined = start_daemon(*flags, "--unconfined", "needy").connect()
+    assert "truncate(" in answer(unconfined, f"tamper {other}/table")
+
+
+def test_a_state_folder_that_cannot_be_used_stops_the_start(tmp_path):
+    (tmp_path / "file").touch()
+    for path in tmp_path / "file", tmp_path / "no" / "parent":
+        assert f"--state: cannot write in {path}" in refusal_of("--state", path, code=1)
+
+
+def test_a_worker_and_puzzled_run_take_the_same_settings(start_daemon, tmp_path):
+    folder = tmp_path / "plugins"
+    settings = "stack = 64M\n[environment]\nGREETING = 'a ; b'\n[options]\ndepth = 20\n"
+    dealer = start_daemon(*install(folder, settings)).connect()
+    commands = ["stack 32", "variable GREETING", "option depth", "variable PUZZLED_RESTARTED"]
+    assert answer(dealer, *commands) == "a ; b20(none)"
+    assert answer(dealer, "option depth", options={"depth": "3"}) == "3"
+    for file in "needy.so", "needy.conf":
+        assert puzzled_run(folder / file, stdin="\0".join(commands)).stdout == "a ; b20(none)"
+    assert puzzled_run("-o", "depth=3", folder / "needy.so", stdin="option depth").stdout == "3"
+
+    (other := tmp_path / "other.conf").write_text("\n[options]\nwidth = 1\n")
+    done = puzzled_run("--settings", other, folder / "needy.so")
+    assert done.returncode == 2
+    assert 'line 3: needy has no option "width"; it has depth' in done.stderr
+
+
+def test_time_left_follows_the_nearer_limit(start_daemon, tmp_path):
+    dealer = start_daemon(*install(tmp_path)).connect()
+    assert 600 - PATIENCE < float(answer(dealer, "time-left", timeout_ms=600_000)) < 600
+    reply = dealer.call(solve=dict(plugin="needy", puzzle=b"time-left"), run_timeout_ms=300_000)
+    assert 300 - PATIENCE < float(reply.result.data) < 300
+    reply = dealer.call(solve=dict(plugin="needy", puzzle=b"use-up-time"), run_timeout_ms=20)
+    assert (reply.result.data, reply.result.stopped_early) == (b"best so far", True)
+    assert puzzled_run(tmp_path / "needy.so", stdin="time-left").stdout == "inf"
+
+
+@pytest.mark.parametrize("example, words", [
+    ("crash", "in its own example, in write_to_nowhere at needy.c"),
+    ("nonsense", "it fails on its own example: no command nonsense"),
+    ("answer 300", "it fails on its own example: the answer is larger"),
+    ("await-stop", None),
+])
+def test_a_new_version_must_not_fail_its_example(start_daemon, tmp_path, example, words):
+    dealer = start_daemon(*install(tmp_path / "plugins")).connect()
+    assert answer(dealer, "variable EXAMPLE") == "(none)"
+    (tmp_path / "plugins" / "needy.conf").write_text(
+        f"timeout = 0.05\n[environment]\nEXAMPLE = {example}" if not words else
+        f"[environment]\nEXAMPLE = {example}")
+    dealer.call(reload={})
+    reasons = [file.reason for file in dealer.call(list_plugins={}).list_plugins.unused_files]
+    assert [words in reason for reason in reasons] == ([True] if words else []), reasons
+    assert answer(dealer, "variable EXAMPLE") == ("(none)" if words else example)
+
+
+def members(group):
+    """The live processes of a process group."""
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            state, _, its_group, *_ = stat.read_text().rpartition(")")[2].split()
+            found += [int(stat.parent.name)] * (int(its_group) == group and state != "Z")
+    return found
+
+
+@pytest.fixture
+def shell(start_daemon, tmp_path):
+    """A daemon whose plugin runs its puzzle as a script."""
+    (tmp_path / "shell.conf").write_text("command = sh\nmemory = 64M\nworkers = 1")
+    return start_daemon("--plugins", tmp_path)
+
+
+def test_a_program_may_signal_its_own_processes_and_cannot_leave_their_group(shell):
+    script = f"""sleep 60 & kill $! && echo own
+                 kill -0 {shell.pid} || echo not the daemon
+                 kill -0 0 || echo not the group
+                 setsid true || echo no session"""
+    assert shell.connect().solve("shell", script).result.data.decode().splitlines() == [
+        "own", "not the daemon", "not the group", "no session"]
+
+
+@with_memory_limit
+def test_a_programs_processes_share_one_limit(shell):
+    hog = "/usr/bin/python3 -c 'import time; kept = b\"x\" * (35 << 20); time.sleep(60)'"
+    assert status(shell.connect().solve("shell", f"{hog} & {hog} & {hog}")) == "out_of_memory"
+
+
+@pytest.mark.parametrize("paused", [False, True], ids=["running", "paused"])
+def test_nothing_outlives_a_daemon_that_is_killed(shell, paused):
+    dealer = shell.connect()
+    worker = int(dealer.solve("shell", "echo $PPID").result.data)
+    dealer.submit("shell", "trap '' HUP; sleep 60 & sleep 60 & wait")
+    wait_for(lambda: len(members(worker)) == 5, "the worker, its monitor and three programs")
+    if paused:
+        os.killpg(worker, signal.SIGSTOP)
+    shell.kill()
+    wait_for(lambda: not members(worker), "the group to end")
