@@ -33,6 +33,8 @@ _puzzled() {
         _puzzled_offer "error warning info debug"
     elif [[ $previous == --log-format ]]; then
         _puzzled_offer "text json"
+    elif [[ $previous == --priority ]]; then
+        _puzzled_offer "high normal low"
     elif [[ $previous == -o ]] || _puzzled_flags "$help" ' [A-Z]' | grep -qxF -- "$previous"; then
         return
     elif [[ $current == -* ]]; then

@@ -1,10 +1,12 @@
 #include "spec.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/random.h>
+#include <time.h>
 #include <unistr.h>
 
 enum {
@@ -13,6 +15,7 @@ enum {
     SLOW_US = 4 * QUICK_US,
     MAX_NUMBERS = 10000, /* as in puzzled.proto */
     FIELD_OVERHEAD = 6,  /* the most for a field's key and length */
+    KEY_SIZE = 3 * 16 + 1,
 };
 
 typedef puzzled_client_request request;
@@ -154,17 +157,27 @@ static spec *copy_of(const request *used, size_t text_size)
     return self;
 }
 
+/* It begins with the time, so that the keys of a burst of jobs lie together in a store's index. */
+static bool make_idempotency_key(char key[KEY_SIZE], failure *why)
+{
+    struct timespec now;
+    uint64_t bits[2];
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (getrandom(bits, sizeof bits, 0) != sizeof bits)
+        return fail(why, PUZZLED_STATUS_INTERNAL, "cannot make an idempotency key: %s",
+                    strerror(errno));
+    snprintf(key, KEY_SIZE, "%012" PRIx64 "%016" PRIx64 "%016" PRIx64,
+             (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000, bits[0], bits[1]);
+    return true;
+}
+
 static spec *spec_new(const request *given, failure *why)
 {
     request used = used_part(given);
-    char key[33];
+    char key[KEY_SIZE];
     if (used.detach && !is_set(used.idempotency_key)) {
-        uint64_t bits[2];
-        if (getrandom(bits, sizeof bits, 0) != sizeof bits) {
-            fail(why, PUZZLED_STATUS_INTERNAL, "cannot make an idempotency key: %m");
+        if (!make_idempotency_key(key, why))
             return NULL;
-        }
-        snprintf(key, sizeof key, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
         used.idempotency_key = key;
     }
     size_t text_size = 0;

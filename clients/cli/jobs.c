@@ -23,6 +23,10 @@ static void *ask(session *daemon, const char *endpoint, const puzzled_client_req
         json_object_update_new(line, json_outcome(reply->status, reply->message));
         *worst = worse(*worst, daemon->json ? exit_status_of(reply->status)
                                             : report_failure(reply->status, reply->message, false));
+    } else if (*reply->message) {
+        complain(EXIT_OK, "warning: %s", reply->message);
+        if (*worst == EXIT_OK)
+            json_object_set_new(line, "message", json_text(reply->message));
     }
     puzzled_client_reply_destroy(reply);
     return message;
@@ -107,8 +111,8 @@ static void print_listing(const Puzzled__V1__ListJobsReply *listing, const char 
 
 static void add_to_count(json_t *line, const char *key, uint64_t count)
 {
-    uint64_t before = (uint64_t)json_integer_value(json_object_get(line, key));
-    json_object_set_new(line, key, json_integer((json_int_t)(before + count)));
+    uint64_t sum = (uint64_t)json_integer_value(json_object_get(line, key)) + count;
+    json_object_set_new(line, key, json_integer((json_int_t)sum));
 }
 
 static void add_listing(json_t *line, const Puzzled__V1__ListJobsReply *listing,

@@ -1,6 +1,7 @@
 /* puzzlectl: the command line of puzzled. */
 #include "commands.h"
 
+#include <malloc.h>
 #include <string.h>
 
 typedef struct command {
@@ -84,7 +85,8 @@ static const command commands[] = {
      .run_alone = command_new_plugin},
     {"test-plugin", "FILE", 1, 1, FLAG_TIMEOUT | FLAG_UNCONFINED, "Try out a plugin",
      "FILE is NAME.so, or a program's NAME.conf. Tests it in a private daemon, with good and with\n"
-     "damaged input, and explains each failure and warning. Exits with 1 if a test fails. Each job\n"
+     "damaged input, and explains each failure and warning. Exits with 1 if a test fails. Each "
+     "job\n"
      "has 5 seconds, unless NAME.conf or --timeout says otherwise.\n",
      .run_alone = command_test_plugin},
 };
@@ -165,6 +167,8 @@ static exit_status obey(const arguments *args)
 
 int main(int argc, char **argv)
 {
+    /* Each batch of replies would otherwise grow the heap, and then give it back. */
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
     console_open();
     arguments args;
     exit_status status = arguments_parse(&args, argc, argv);

@@ -15,7 +15,7 @@ enum {
     TICK_MS = 100,
     /* No job starts while this much waits to be reported, in jobs or in bytes. */
     RING_SIZE = MOST_IN_FLIGHT,
-    MOST_HELD_BYTES = 256 << 20,
+    MOST_HELD_BYTES = 128 << 20,
 };
 
 /* A job, and what has become of it. */
@@ -179,7 +179,7 @@ static void take_reply(pipeline *self, puzzled_client_reply *reply)
     ended->id = 0;
     self->held_bytes += reply->size;
     self->in_flight--;
-    pace_note(&self->pace, reply);
+    pace_note(&self->pace, reply, input_size(ended));
     if (deserves_rerun(self, ended)) {
         ended->is_rerun = true;
         STAILQ_INSERT_TAIL(&self->reruns, ended, next_rerun);

@@ -166,6 +166,9 @@ exit_status report_job(const subject *job, const puzzled_client_reply *reply, bo
         record_print(job, reply, has_result(reply) && !is_stored);
     } else if (is_stored) {
         console_line(stdout, "%s", reply->ticket);
+        if (*reply->message)
+            console_line(stderr, "%s: warning: %s", shown_name(job, job->puzzle_file),
+                         reply->message);
     } else if (reply->status == PUZZLED_STATUS_UNFINISHED) {
         explain_unfinished(job, reply);
     } else {

@@ -163,9 +163,13 @@ static const Puzzled__V1__PluginSettings *settings_of(session *self, const char 
         self->has_asked_for_plugins = true;
         puzzled_client_reply_destroy(reply);
     }
-    for (size_t i = 0; self->plugins && i < self->plugins->n_plugins; i++)
-        if (strcmp(self->plugins->plugins[i]->name, plugin) == 0)
-            return self->plugins->plugins[i]->settings;
+    size_t count = self->plugins ? self->plugins->n_plugins : 0;
+    for (size_t tried = 0; tried < count; tried++) {
+        const Puzzled__V1__PluginInfo *next = self->plugins->plugins[self->last_plugin];
+        if (strcmp(next->name, plugin) == 0)
+            return next->settings;
+        self->last_plugin = (self->last_plugin + 1) % count;
+    }
     return NULL;
 }
 

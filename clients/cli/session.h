@@ -16,6 +16,7 @@ typedef struct session {
     size_t request_bytes;
     Puzzled__V1__PingReply *ping;
     Puzzled__V1__ListPluginsReply *plugins; /* once they are needed */
+    size_t last_plugin;                     /* where the latest was found */
     bool has_asked_for_plugins;
 } session;
 

@@ -87,19 +87,22 @@ def test_a_full_queue_slows_a_stream_down_without_failing_it(start_daemon, strea
 def test_a_job_outlives_a_restart_of_its_daemon(start_daemon, stream, tmp_path):
     flags = ("--plugins", TEST_PLUGINS, "--bind", f"ipc://{tmp_path}/socket")
     first = start_daemon(*flags)
-    results = stream(["anytime"], first.endpoint)
+    results = stream([f"await {tmp_path}/go"], first.endpoint)
     Watcher(first).wait_for_jobs(1)
     first.kill()
-    start_daemon(*flags, "--timeout", 1)
+    (tmp_path / "go").touch()
+    start_daemon(*flags)
     assert results()[0][:2] == ("ok", 2)
 
 
-def test_an_answer_that_came_before_the_daemon_left_is_kept(start_daemon):
-    leaving = start_daemon("--plugins", TEST_PLUGINS)
+def test_an_answer_that_came_before_the_daemon_left_is_kept(start_daemon, tmp_path):
+    leaving = start_daemon("--plugins", TEST_PLUGINS, "--workers", 2)
     command = [PROGRAMS / "stream", "-w", "2", "faulty", leaving.endpoint]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        process.stdin.write(b"echo a\nsleep 300\necho b\n")
+        process.stdin.write(f"echo a\nawait {tmp_path}/go\necho b\n".encode())
         process.stdin.flush()  # and then it waits for more, away from its client
+        Watcher(leaving).wait_for_jobs(3)
+        (tmp_path / "go").touch()
         dealer = leaving.connect()
         wait_for(lambda: sum(count.count for plugin in dealer.call(stats={}).stats.plugins
                              for count in plugin.jobs) == 3)

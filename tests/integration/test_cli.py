@@ -90,12 +90,12 @@ def test_several_files_are_printed_in_order_and_the_highest_status_wins(daemon, 
 
 def test_files_do_not_use_up_their_deadline_behind_each_other(daemon, tmp_path):
     (tmp_path / "search").write_text("anytime")
-    for seconds in 0.5, 5:  # a crowded machine may not start a worker within the first
-        replies = lines(daemon.ctl("solve", "faulty", "--json", "--timeout", seconds,
-                                   *["search"] * 3))
-        if not any("before it started" in reply["message"] for reply in replies):
-            break
-    assert [(reply["status"], reply["stopped_early"]) for reply in replies] == [("ok", True)] * 3
+    with solving(daemon, *["search"] * 3) as process:
+        watcher = Watcher(daemon)
+        wait_for(lambda: watcher.plugin().running_jobs == 2)
+        process.send_signal(signal.SIGINT)
+        replies = [json.loads(line) for line in process.stdout]
+    assert (replies[2]["status"], replies[2]["message"]) == ("cancelled", "")  # it was never sent
 
 
 def test_json_has_one_line_for_each_job(daemon, tmp_path):

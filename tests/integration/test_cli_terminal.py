@@ -131,3 +131,13 @@ def test_a_binary_answer_is_kept_off_the_terminal(terminal):
     shown = terminal("--local", "solve", "lightsoff", "--to", "pbm", "job", job="010\n111\n010\n")
     assert shown.finish() == 2
     assert b"redirect it" in shown.screen and b"P4" not in shown.screen
+
+
+def test_each_of_several_answers_has_a_heading(terminal, start_daemon):
+    daemon = start_daemon("--plugins", TEST_PLUGINS)
+    shown = terminal("--endpoint", daemon.endpoint, "solve", "faulty", "job", "missing", "job",
+                     job="echo no line end")
+    assert shown.finish() == 2
+    pieces = re.findall(rb"==> \w+ <==\r\n|no line end(?:\r\n)?|missing: ", shown.screen)
+    assert b"".join(pieces) == (b"==> job <==\r\nno line end\r\n==> missing <==\r\nmissing: "
+                                b"==> job <==\r\nno line end")

@@ -314,7 +314,8 @@ static void run_scenario(void (*run)(puzzled_client *client))
 {
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
-    puzzled_client_config config = {sizeof config, .window = WINDOW, .grace_ms = PATIENCE_MS};
+    puzzled_client_config config = {sizeof config, .window = WINDOW, .grace_ms = PATIENCE_MS,
+                                    .connect_timeout_ms = PATIENCE_MS};
     puzzled_client *client = puzzled_client_new(&config, NULL, 0);
     EXPECT(client != NULL);
     run(client);

@@ -11,6 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { PATIENCE_MS = 60 * 1000 };
+
 static const char usage[] =
     "usage: stream [-w WINDOW] [-t TIMEOUT_MS] [-a ATTEMPTS] [-g GRACE_MS] PLUGIN ENDPOINT...\n";
 
@@ -64,7 +66,8 @@ static void stream(puzzled_client *client, puzzled_client_request request)
 
 int main(int argc, char **argv)
 {
-    puzzled_client_config config = {.struct_size = sizeof config};
+    puzzled_client_config config = {.struct_size = sizeof config,
+                                    .connect_timeout_ms = PATIENCE_MS};
     puzzled_client_request request = {.struct_size = sizeof request};
     for (int flag; (flag = getopt(argc, argv, "w:t:a:g:")) != -1;) {
         uint32_t *setting = flag == 'w'   ? &config.window

@@ -195,7 +195,7 @@ typedef struct puzzled_client_request {
     uint64_t seed; /* generate */
 
     /* Called at most ten times a second, from inside solve, call or receive. Of this client's
-     * functions it may use puzzled_client_cancel alone. */
+     * functions it may use puzzled_client_cancel alone. A fetch that waits also calls it. */
     void (*on_progress)(puzzled_client *client, const puzzled_client_progress *progress);
     void *user; /* handed back in the progress and the reply */
 
