@@ -1,10 +1,9 @@
 """python_client.py BUILD: prints the Python client's rows of the benchmark's table.
 
-The peer is release 1.0's client, from git's history. Without that history it is today's client.
+The peer is release 1.0's client, from the build tree $PUZZLED_BASELINE, or else today's client.
 Each measurement is a process of its own, and all use one daemon from BUILD.
 """
 
-import io
 import itertools
 import os
 import random
@@ -12,15 +11,11 @@ import re
 import statistics
 import subprocess
 import sys
-import tarfile
-import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-RELEASE_1_0 = "99e5559"
 ROUNDS = 5
-BOARDS = {"solve_many": 100_000, "submit": 8000, "solve": 2000}
+BOARDS = {"solve_many": 100_000, "submit": 6000, "solve": 1500}
 ROWS = [format(bits, "05b") + "\n" for bits in range(32)]
 CROSSES = [sum(1 << 5 * y + x for y in range(5) for x in range(5)
                if abs(y - cell // 5) + abs(x - cell % 5) <= 1) for cell in range(25)]
@@ -72,18 +67,6 @@ def measure(way, endpoint):
         print((time.perf_counter() - start) / len(boards))
 
 
-def unpack_old_client(folder):
-    archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE_1_0, "clients/python", "proto"],
-                             capture_output=True)
-    if archive.returncode != 0:
-        return None
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder)
-    source = Path(folder, "clients/python/src")
-    subprocess.run(["protoc", "-I.", "--python_out=.", "puzzled/v1/puzzled.proto"], cwd=source,
-                   check=True)
-    return source
-
-
 def compare(endpoint, new, old):
     ways = [("solve_many", new), *itertools.product(["submit", "solve"], [new, old or new])]
     rounds = [[float(subprocess.check_output([sys.executable, "-B", __file__, way, endpoint],
@@ -111,9 +94,9 @@ def main(build):
         try:
             log = "".join(itertools.takewhile(lambda line: "info: ready" not in line,
                                               daemon.stderr))
-            with tempfile.TemporaryDirectory() as folder:
-                compare(re.search(r"listening on (\S+)", log)[1], build / "python",
-                        unpack_old_client(folder))
+            baseline = os.environ.get("PUZZLED_BASELINE")
+            compare(re.search(r"listening on (\S+)", log)[1], build / "python",
+                    baseline and Path(baseline, "python"))
         finally:
             daemon.terminate()
 

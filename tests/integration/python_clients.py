@@ -1,4 +1,7 @@
-"""Fixtures that run one test with both of the Python clients."""
+"""Fixtures that run one test with both of the Python clients.
+
+It has no assertions, so it may be imported too: PYTEST_DONT_REWRITE
+"""
 
 import asyncio
 import contextlib
@@ -7,9 +10,19 @@ import shutil
 
 import pytest
 
-from harness import PATIENCE, TEST_PLUGINS, Daemon
+from harness import PATIENCE, TEST_PLUGINS, Daemon, wait_for
 
 import puzzled  # harness has put the build tree on the path
+
+
+def wait_until_connected(client):
+    """For a client whose connect_timeout may be too short for a busy machine."""
+
+    def answers():
+        with contextlib.suppress(puzzled.Unreachable):
+            return client.ping()
+
+    wait_for(answers, "a connection")
 
 
 class Awaited:

@@ -2,7 +2,6 @@
 
 import asyncio
 import concurrent.futures
-import contextlib
 import resource
 import shutil
 import socket
@@ -10,6 +9,7 @@ import socket
 import pytest
 
 from harness import PATIENCE, pb, puzzlectl, wait_for
+from python_clients import wait_until_connected
 
 import puzzled
 
@@ -94,12 +94,7 @@ def test_a_client_outlasts_a_shortage_of_descriptors(connect, start_daemon, tmp_
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
     start_daemon("--bind", endpoint)
-    wait_for(lambda: answers(client))
-
-
-def answers(client):
-    with contextlib.suppress(puzzled.Unreachable):
-        return client.ping()
+    wait_until_connected(client)
 
 
 def test_busy_from_the_clients_own_backlog_uses_up_no_attempt(connect, start_daemon, faulty):

@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 
 from ._batch import Outcome
 from ._calls import Calls
-from ._requests import call_task, joined_listing, kill_tasks, killed_count, list_jobs_tasks
+from ._requests import (
+    call_task, joined_listing, kill_tasks, killed_count, list_jobs_tasks, ticket_of,
+)
 from ._results import Result
 from ._stream import Stream
 from ._task import Task
@@ -157,7 +159,7 @@ class AsyncClient(Calls[Later[Result], Later[AsyncJob], Later[str], AsyncIterato
 
     async def _store(self, task: Task) -> str:
         await self._finish([await self._start(task)])
-        return task.reply().ticket
+        return ticket_of(task)
 
     async def _start(self, task: Task) -> AsyncJob:
         self._core.check_usable()

@@ -1,6 +1,6 @@
 """Many inputs in one request, and the items of its replies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from . import _skim_pb2 as skim
@@ -36,6 +36,7 @@ class Chunk:
         self.size = size  # of the inputs, and of the answers so far
         # None while its batch has it, and a task while it is sent alone.
         self.outcomes: list[Outcome | Task | None] = [None] * len(inputs)
+        self.all_results: Iterator[Result] | None = None  # instead, if one reply has them all
         self.unfinished = len(inputs)
         self.handed_on = 0
 
@@ -60,43 +61,44 @@ class BatchTask(JobTask):
 
     def take(self, items: Items) -> list[tuple[Task, pb.Reply]]:
         """Records the items that have ended. Gives the others as jobs, each with its setback."""
-        outcomes = self._chunk.outcomes
+        chunk, count = self._chunk, len(items.encoded)
+        if chunk.unfinished == 0:
+            return []
         columns = skim.Columns.FromString(items.frame).batch.items
-        result, count = columns.result, len(items.encoded)
         places = _places(columns.index[:], items.encoded)
         statuses = columns.status[:]
-        if len(statuses) != count or result.stop_reason:
-            statuses = [pb.STATUS_UNSPECIFIED] * count  # so that each gets a closer look
-        results = lazy_results(items.encoded, self.sends, {
-            "data": (result.data[:], b""), "steps": (result.steps[:], 0),
-            "optimal": (result.optimal[:], False), "binary": (result.binary[:], False)})
+        if len(statuses) != count or columns.result.stop_reason:
+            statuses = [pb.STATUS_UNSPECIFIED] * count  # so that each is decoded in full
+        results = lazy_results(items.encoded, columns.result, self.sends)
 
-        ended, setbacks = 0, []
-        for place, status, quick, encoded in zip(places, statuses, results, items.encoded):
-            if place >= len(outcomes) or outcomes[place] is not None:
-                continue  # an earlier attempt has answered it
-            if status == pb.STATUS_OK:
-                outcomes[place] = quick
-            elif setback := _setback(item := pb.BatchItem.FromString(encoded)):
-                setbacks.append((self._alone(self._chunk, place), setback))
-                continue
-            else:
-                outcomes[place] = _outcome_of(item, self.sends)
-            ended += 1
+        setbacks = []
+        if (statuses.count(pb.STATUS_OK) == count == chunk.outcomes.count(None)
+                and places == list(range(len(chunk.inputs)))):
+            chunk.all_results = results
+        else:
+            for place, status, result, encoded in zip(places, statuses, results, items.encoded):
+                if place >= len(chunk.inputs) or chunk.outcomes[place] is not None:
+                    count -= 1  # an earlier attempt has answered it
+                elif status == pb.STATUS_OK:
+                    chunk.outcomes[place] = result
+                elif setback := _setback(item := pb.BatchItem.FromString(encoded)):
+                    setbacks.append((self._alone(chunk, place), setback))
+                else:
+                    lazy = result if status else None
+                    chunk.outcomes[place] = _outcome_of(item, lazy, self.sends)
+
         # An empty column means times of 0, unless the items have no results to say.
         missing = 0 if pb.STATUS_OK in statuses or pb.STATUS_INVALID_INPUT in statuses else -1
         queue_us, solve_us = (each[-1] if each else missing
-                              for each in (result.queue_us, result.solve_us))
-        self._on_items(self._chunk, Sample(ended, len(items.frame), queue_us, solve_us))
+                              for each in (columns.result.queue_us, columns.result.solve_us))
+        self._on_items(chunk, Sample(count - len(setbacks), len(items.frame), queue_us, solve_us))
         return setbacks
 
 
-def _outcome_of(item: pb.BatchItem, attempts: int) -> Outcome:
+def _outcome_of(item: pb.BatchItem, lazy: Result | None, attempts: int) -> Outcome:
     if item.status == pb.STATUS_OK:
         return result_of(item, attempts)
-    error = error_of(item, attempts)
-    error.attempts = attempts
-    return error
+    return error_of(item, attempts, lazy)
 
 
 def _places(indexes: list[int], encoded: list[bytes]) -> list[int]:

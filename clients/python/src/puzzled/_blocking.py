@@ -11,7 +11,9 @@ from ._batch import Outcome
 from ._calls import Calls
 from ._driver import Driver
 from ._errors import Cancelled
-from ._requests import call_task, joined_listing, kill_tasks, killed_count, list_jobs_tasks
+from ._requests import (
+    call_task, joined_listing, kill_tasks, killed_count, list_jobs_tasks, ticket_of,
+)
 from ._results import Result
 from ._stream import Stream
 from ._task import Task
@@ -136,7 +138,7 @@ class Client(Calls[Result, Job, str, Iterator[Outcome]]):
 
     def _store(self, task: Task) -> str:
         task.in_window = True
-        return self._call([task])[0].reply().ticket
+        return ticket_of(self._call([task])[0])
 
     def _start(self, task: Task) -> Job:
         task.in_window = True

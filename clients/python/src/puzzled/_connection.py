@@ -56,6 +56,7 @@ class Connection:
         self.failure: Error | None = None  # set once it has ended
         self.refused = False  # the failure is certain to be the keys', so waiting will not help
         self.needs_probe = False  # it ended in the handshake, for no stated reason
+        self._maybe_readable = True
         self._address = address
         self._network = network
         self._socket = self._new_socket()
@@ -84,6 +85,7 @@ class Connection:
             socket.close(linger_ms)
 
     def send(self, frame: bytes) -> None:
+        self._maybe_readable = True
         try:
             self._socket.send(frame, _DONTWAIT)
         except zmq.Again:
@@ -91,17 +93,21 @@ class Connection:
 
     def has_input(self) -> bool:
         """Ask before each sleep: the descriptor is edge-triggered, and a send can reset it."""
-        return bool(int(self._socket.get(_EVENTS)) & _POLLIN)
+        return self._maybe_readable and self._is_readable()
 
     def receive(self) -> Iterator[bytes]:
         """Updates `opened` and `failure`, then gives the replies that came before that."""
         self._read_events()
         for _ in itertools.count() if self.failure else range(_FRAMES_AT_ONCE):
-            if not self.has_input():
+            if not self._is_readable():
                 return
             frame = self._socket.recv()
             if not self._socket.get(_RCVMORE):  # the frames before the last are an envelope
                 yield frame
+
+    def _is_readable(self) -> bool:
+        self._maybe_readable = bool(int(self._socket.get(_EVENTS)) & _POLLIN)
+        return self._maybe_readable
 
     def _new_socket(self) -> "zmq.Socket[bytes]":
         socket = self._network.context.socket(zmq.DEALER)

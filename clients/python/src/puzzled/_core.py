@@ -120,13 +120,15 @@ class Core:
             for task in list(stream.tasks):
                 self.abandon(task)
 
-    def step(self) -> None:
+    def step(self, receive: bool = True) -> None:
+        """There is no need to `receive` right after a sleep in which `fileno` stayed quiet."""
         if self.closed:
             return
         now = time.monotonic()
         # Replies come before timers: one that has lain unread for long was not lost.
         for endpoint in self.endpoints:
-            self._receive(endpoint, now)
+            if receive or now >= self._next_due or not endpoint.limits:
+                self._receive(endpoint, now)
         if now >= self._next_due:
             self._run_timers(now)
         for stream in self._streams:

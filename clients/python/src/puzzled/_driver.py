@@ -119,26 +119,30 @@ class Driver:
                 self._notify()
 
     def _serve(self) -> None:
-        core, orders = self._core, self._orders
+        core, network = self._core, self._core.fileno()
         poll = select.poll()
         poll.register(self._ear, select.POLLIN)
-        poll.register(core.fileno(), select.POLLIN)
+        poll.register(network, select.POLLIN)
+        has_input = True
         while not self._stopping:
-            for _ in range(len(orders)):
-                method, argument = orders[0]
-                method(argument)
-                orders.popleft()
-                del argument
-            core.step()
+            self._carry_out_orders()
+            core.step(has_input)
             self._asleep = True  # first, so that whatever the next lines miss rings the bell
             seconds = core.sleep_time()
-            if orders or self._stopping:
-                seconds = 0
             self._notify()
-            events = poll.poll(None if seconds is None else seconds * 1000)
+            if self._orders or self._stopping:
+                seconds = 0
+            ready = dict(poll.poll(None if seconds is None else seconds * 1000))
             self._asleep = False
-            if (self._ear, select.POLLIN) in events:
+            has_input = seconds == 0 or network in ready
+            if self._ear in ready:
                 os.read(self._ear, 4096)
+
+    def _carry_out_orders(self) -> None:
+        for _ in range(len(self._orders)):
+            method, argument = self._orders[0]
+            method(argument)
+            self._orders.popleft()
 
     def _notify(self) -> None:
         for bell, is_over in self._waiters.copy().items():

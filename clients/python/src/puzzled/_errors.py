@@ -121,14 +121,16 @@ _BY_NAME = {f"STATUS_{kind.status.upper()}": kind for kind in Error.__subclasses
 _BY_NUMBER = {number: _BY_NAME.get(name, Error) for name, number in pb.Status.items()}
 
 
-def error_of(reply: pb.Reply | pb.BatchItem, attempts: int) -> Error:
+def error_of(reply: pb.Reply | pb.BatchItem, attempts: int, result: Result | None = None) -> Error:
+    """`result` is the reply's, if the caller has it already."""
     error = _BY_NUMBER.get(reply.status, Error)(reply.message)
+    error.attempts = attempts
     if reply.HasField("location"):
         error.line = reply.location.line or None
         error.column = reply.location.column or None
         error.in_answer = reply.location.input == pb.INPUT_ANSWER
     if reply.HasField("result"):
-        error.result = result_of(reply, attempts)
+        error.result = result or result_of(reply, attempts)
     if isinstance(error, Unfinished) and isinstance(reply, pb.Reply):
         error.job = reply.job
     return error

@@ -32,7 +32,7 @@ class Probe(Connection):
 
     def receive(self) -> Iterator[bytes]:
         self._read_events()
-        while len(self._heard) < _MECHANISM.stop and self.has_input():
+        while len(self._heard) < _MECHANISM.stop and self._is_readable():
             self._heard += self._socket.recv_multipart()[-1]
         if len(self._heard) >= _MECHANISM.stop:
             self._conclude(self._heard[_MECHANISM].rstrip(b"\0"))

@@ -3,6 +3,8 @@
 import math
 import operator
 import secrets
+import time
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -90,7 +92,9 @@ class Template:
             raise ValueError("idempotency_key is empty: expected some text, or None")
         request = self._request(item)
         request.detach = True
-        request.idempotency_key = idempotency_key or secrets.token_hex(16)
+        # Keys in the order of time are cheaper for the store's index.
+        request.idempotency_key = (
+            idempotency_key or f"{time.time_ns() // 10**6:012x}{secrets.token_hex(16)}")
         return DetachTask(request, features=("detach", *self._features))
 
     def batch(self, items: list[Any]) -> tuple[pb.Request, JobRequest, tuple[str, ...]]:
@@ -135,6 +139,17 @@ def fetch_task(ticket: str, wait: bool | float, timeout: float | None) -> Task:
     return FetchTask(ticket.strip(), math.inf if wait is True else wait, milliseconds(timeout))
 
 
+def _reply_with_warning(task: Task) -> pb.Reply:
+    """For a call whose value has no place for the daemon's remark."""
+    if (reply := task.reply()).message:
+        warnings.warn(reply.message, RuntimeWarning)
+    return reply
+
+
+def ticket_of(task: Task) -> str:
+    return _reply_with_warning(task).ticket
+
+
 def _jobs_task(timeout: float | None, endpoint: Endpoint | None, **call: Any) -> Task:
     task = Task(pb.Request(**call), milliseconds(timeout), ("jobs",))
     task.only_at = endpoint
@@ -149,7 +164,7 @@ def list_jobs_tasks(endpoints: list[Endpoint], tag: str, client: str, limit: int
 
 def joined_listing(tasks: list[Task]) -> pb.ListJobsReply:
     """Daemons that share a store all list its jobs. The one that runs a job knows most about it."""
-    listings = [task.reply().list_jobs for task in tasks]
+    listings = [_reply_with_warning(task).list_jobs for task in tasks]
     listed = [job for listing in listings for job in listing.jobs]
     jobs: dict[object, pb.JobInfo] = {}
     for place, job in enumerate(listed):
@@ -185,4 +200,4 @@ def kill_tasks(endpoints: list[Endpoint], jobs: Sequence[int | str], tag: str, c
 
 
 def killed_count(tasks: list[Task]) -> int:
-    return sum(task.reply().kill.count for task in tasks)
+    return sum(_reply_with_warning(task).kill.count for task in tasks)

@@ -1,8 +1,11 @@
 """What a job gives back."""
 
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from . import _skim_pb2 as skim
 from .v1 import puzzled_pb2 as pb
 
 _STOP_REASONS = {number: name.removeprefix("STOP_REASON_").lower()
@@ -74,24 +77,30 @@ def result_of(reply: pb.Reply | pb.BatchItem, attempts: int) -> Result:
     return result
 
 
-def lazy_results(encoded: list[bytes], attempts: int,
-                 columns: dict[str, tuple[list[Any], object]]) -> list[Result]:
+def lazy_results(encoded: list[bytes], columns: skim.Columns.Results,
+                 attempts: int) -> Iterator[Result]:
     """Results for encoded batch items that have no stop reason.
 
-    `columns` has, for some fields, the items' values that are not zero, and that zero.
+    Each is made only as it is asked for, so that a loop over them leaves the collector no work.
     """
-    shared: dict[str, object] = {"attempts": attempts}
-    shared.update((name, zero) for name, (values, zero) in columns.items() if not values)
-    rows: list[dict[str, object]] = [{**shared, "_encoded": item} for item in encoded]
-    for name, (values, _) in columns.items():
-        if len(values) == len(rows):
-            for row, value in zip(rows, values):
-                row[name] = value
+    count, unknown = len(encoded), []
+
+    def column(name: str, zero: object) -> Iterable[object]:
+        values: list[object] = getattr(columns, name)[:]
+        if 0 < len(values) != count:
+            unknown.append(name)
+        return values if len(values) == count else itertools.repeat(zero)
+
     new, assign = object.__new__, object.__setattr__
-    results = [new(Result) for _ in rows]
-    for result, row in zip(results, rows):
-        assign(result, "__dict__", row)
-    return results
+    for item, data, steps, optimal, binary in zip(encoded, column("data", b""), column("steps", 0),
+                                                  column("optimal", False),
+                                                  column("binary", False)):
+        fields = {"_encoded": item, "attempts": attempts, "data": data, "steps": steps,
+                  "optimal": optimal, "binary": binary}
+        for name in unknown:
+            del fields[name]
+        assign(result := new(Result), "__dict__", fields)
+        yield result
 
 
 def progress_of(reply: pb.Reply) -> Progress:

@@ -3,8 +3,8 @@
 import collections
 import copy
 import functools
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from ._batch import BatchTask, Chunk, Outcome, Sample
 from ._endpoint import Endpoint
@@ -18,6 +18,12 @@ from .v1 import puzzled_pb2 as pb
 _MOST_HELD = 16_384  # inputs that may be read past one whose job is still running
 
 
+class _Finished(NamedTuple):
+    outcomes: Iterable[Any]
+    items: int
+    size: int
+
+
 class Stream:
     """It has two sides, which may be in different threads: the caller's and the core's.
 
@@ -28,7 +34,7 @@ class Stream:
         self._template = template
         self._window = window
         self._unsent: collections.deque[Any] = collections.deque()
-        self._finished: collections.deque[tuple[list[Any], int]] = collections.deque()
+        self._finished: collections.deque[_Finished] = collections.deque()
         self._idle = True  # the core will not look at `_unsent` until it is woken
 
         self._read = self._read_bytes = self._taken = self._taken_bytes = 0
@@ -90,11 +96,11 @@ class Stream:
         """Whether `take` would give something, or None."""
         return bool(self._finished) or self._exhausted and self._taken == self._read
 
-    def take(self) -> list[Outcome] | None:
+    def take(self) -> Iterable[Outcome] | None:
         """The next outcomes, if any. After the last it gives None, or the source's exception."""
         if self._finished:
-            outcomes, size = self._finished.popleft()
-            self._taken += len(outcomes)
+            outcomes, items, size = self._finished.popleft()
+            self._taken += items
             self._taken_bytes += size
             return outcomes
         if not self._exhausted or self._taken < self._read:
@@ -179,11 +185,13 @@ class Stream:
     def _hand_on(self) -> None:
         while self._chunks and self._chunks[0].unfinished == 0:
             chunk = self._chunks.popleft()
-            self._finished.append((chunk.outcomes[chunk.handed_on:], chunk.size))
+            rest = chunk.outcomes[chunk.handed_on:]
+            self._finished.append(_Finished(chunk.all_results or rest, len(rest), chunk.size))
         if self._chunks:
             chunk = self._chunks[0]
             start = chunk.handed_on
             while isinstance(chunk.outcomes[chunk.handed_on], (Result, Error)):
                 chunk.handed_on += 1
             if chunk.handed_on > start:
-                self._finished.append((chunk.outcomes[start:chunk.handed_on], 0))
+                ready = chunk.outcomes[start:chunk.handed_on]
+                self._finished.append(_Finished(ready, len(ready), 0))
