@@ -33,7 +33,8 @@ def test_an_answer_that_lay_unread_past_its_deadline_is_not_lost(scripted, monke
         async with puzzled.AsyncClient(scripted.endpoint, attempts=1) as client:
             job = await client.submit("any", "x")
             scripted.answer(await asyncio.to_thread(scripted.expect), result=dict(data=b"x"))
-            wait_for(client._core.endpoints[0].has_input)  # the event loop is busy elsewhere
+            # The event loop is busy elsewhere until the answer has come, and the time is up.
+            wait_for(client._core.endpoints[0]._connection._is_readable)
             monkeypatch.setattr(puzzled._core, "time", FarFuture)
             client._step()
             assert (await job.result()).text == "x"

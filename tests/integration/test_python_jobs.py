@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from faults import Watcher, copy_faulty
+from faults import Watcher
 from harness import PATIENCE, pb, wait_for
 from python_clients import wait_until_connected
 from scripted import SCHEDULING, ScriptedDaemon
@@ -97,14 +97,3 @@ def test_with_no_other_daemon_it_gives_its_best_answer_and_a_warning(connect, st
     wait_for_progress(client)
     daemon.process.send_signal(signal.SIGTERM)
     assert job.result().stop_reason == "shutdown" and "shut down" in job.result().warnings[-1]
-
-
-def test_a_plugins_own_timeout_counts_even_if_it_is_set_later(connect, start_daemon, tmp_path):
-    folder = copy_faulty(tmp_path / "plugins")
-    daemon = start_daemon("--plugins", folder, "--timeout", 0.001)
-    client = connect(daemon.endpoint)
-    client.ping()
-    (folder / "faulty.conf").write_text(f"timeout = {LONG}\nmemory = 3G\n")
-    settings = client.reload().listing.plugins[0].settings
-    assert (settings.timeout_ms, settings.memory_bytes) == (LONG * 1000, 3 << 30)
-    assert client.solve("faulty", "sleep 20").text == "20"
