@@ -101,6 +101,10 @@ static char *keep(job_line *self, value found)
 /* A string, or the spelling of a number or a truth value. */
 static const char *text_of(job_line *self, value found)
 {
+    /* A table with gaps in a column of whole numbers is often exported with 7.0 for 7. */
+    if (found.type == VALUE_NUMBER && found.size > 2 &&
+        memcmp(found.text + found.size - 2, ".0", 2) == 0)
+        found.size -= 2;
     if (found.type == VALUE_NULL || found.type >= VALUE_OBJECT)
         expected(self, found, "a string");
     else if (memchr(found.text, '\0', found.size))

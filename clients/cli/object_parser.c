@@ -71,7 +71,7 @@ static void explain(object_parser *self, yajl_status status)
 {
     const char *cause = self->has_ended   ? "more follows the object"
                         : self->depth > 0 ? "the line ends inside the object"
-                                          : "expected an object, in { and }";
+                                          : "expected an object, whole and alone on its line";
     unsigned char *own = status == yajl_status_error && self->depth > 0
                              ? yajl_get_error(self->yajl, false, NULL, 0)
                              : NULL;

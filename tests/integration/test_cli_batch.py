@@ -57,7 +57,7 @@ def test_each_call_gives_the_record_that_its_own_command_would(daemon, tmp_path)
     done = daemon.ctl("batch", stdin=as_lines(
         board | dict(to="pbm", options=dict(goal="fewest"), timeout=30, run_timeout=9.5),
         board | dict(call="check", answer_base64=base64.b64encode(PRESSES.encode()).decode()),
-        dict(plugin="lightsoff", call="generate", seed=2**64 - 1, options=dict(size=7))))
+        dict(plugin="lightsoff", call="generate", seed=2**64 - 1, options=dict(size=7.0))))
     alone = [records(daemon.ctl("--json", *command.split()))[0] for command in (
         "solve lightsoff board --to pbm --fewest", "check lightsoff board presses",
         f"generate lightsoff --seed {2**64 - 1} -o size=7")]
