@@ -69,6 +69,17 @@ def test_the_frozen_plugin_keeps_its_outcomes_and_its_life_cycle(daemon, dealer,
     wait_for(lambda: "host ABI 1" in daemon.log() and "frozen fini" in daemon.log())
 
 
+def test_a_plugin_built_with_the_frozen_header_of_1_1_runs(start_daemon, tmp_path):
+    compile_plugin(tmp_path / "later.so", COMPAT / "plugin_1_1.c", "-std=c99",
+                   headers=COMPAT / "v1.1" / "include")
+    dealer = start_daemon("--plugins", tmp_path, "--state", tmp_path / "state", "--unconfined",
+                          "later").connect()
+    assert description(dealer, "later").abi_minor == 1
+    data, cache, left = dealer.solve("later", "", timeout_ms=600_000).result.data.decode().split()
+    assert (data, cache) == (f"{tmp_path}/later.d", f"{tmp_path}/state/cache/later")
+    assert 500 < float(left) < 600
+
+
 def test_a_c_client_built_with_the_frozen_header_runs(daemon, tmp_path):
     sanitizers = ["-fsanitize=address,undefined"] if SANITIZED else []
     run("cc", "-std=c99", *sanitizers, "-I", HEADERS, COMPAT / "client.c", "-o", tmp_path / "old",

@@ -63,7 +63,8 @@ def test_the_units_command_works_within_its_filters(prefix, unit, drop_in, start
     flags = setting(drop_in, "Environment").strip('"').removeprefix("PUZZLED_FLAGS=")
     command = setting(unit, "ExecStart").replace("$PUZZLED_FLAGS", flags)
     for theirs, ours in {"*:7117": "127.0.0.1:*", "0.0.0.0:9117": "127.0.0.1:0", "%d": tmp_path,
-                         "/etc/puzzled": tmp_path, "/usr/local": tmp_path}.items():
+                         "/etc/puzzled": tmp_path, "/usr/local": tmp_path,
+                         "%S": tmp_path}.items():
         assert theirs in command
         command = command.replace(theirs, str(ours))
     # With -D, the daemon is our child and strace is not.

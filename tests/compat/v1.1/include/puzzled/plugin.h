@@ -1,0 +1,299 @@
+/*
+ * The puzzled plugin ABI: everything that a solver needs, for C99 or C++11 and later.
+ *
+ * A plugin is a shared library named NAME.so. It exports one function, which returns a constant
+ * description of the plugin and its calls:
+ *
+ *     #include <puzzled/plugin.h>
+ *
+ *     static puzzled_outcome solve(const puzzled_job *job)
+ *     {
+ *         job->host->print(job, "%zu\n", job->puzzle_size);
+ *         return PUZZLED_OK;
+ *     }
+ *
+ *     const puzzled_plugin *puzzled_plugin_entry(void)
+ *     {
+ *         static const puzzled_plugin plugin = {
+ *             .abi = PUZZLED_ABI, .name = "length", .version = "1.0", .solve = solve};
+ *         return &plugin;
+ *     }
+ *
+ * Build it with `cc -shared -fPIC length.c -o length.so`. There is no library to link. Before
+ * C++20, start from `static puzzled_plugin plugin = {};` and assign the fields one by one.
+ *
+ * Processes. A plugin runs in worker processes, never in the daemon. A worker runs one call at a
+ * time, always on the same thread, so a plugin needs no locks and may keep tables between jobs.
+ * There may be many workers, and any of them may be killed at any moment. The result of a job
+ * must depend on the job alone. What a worker prints goes to the daemon's log.
+ *
+ * Sandbox. A worker may compute, start threads, read files and write in its cache folder. Unless
+ * the daemon's --unconfined names the plugin, all other system calls fail with EPERM or EACCES.
+ * NAME.conf sets the plugin's memory, stack, timeouts and environment.
+ *
+ * Memory. Neither side frees what the other allocated. The host copies what it is given before
+ * its function returns. Under the worker's memory limit, malloc returns NULL.
+ *
+ * Text. Every `const char *` is UTF-8 and ends with a NUL, unless a size stands beside it. No C++
+ * exception or longjmp may leave a call.
+ *
+ * Growth. A new minor version only appends: fields to structs, and values to enums and flags. The
+ * host reads a field that an older plugin lacks as zero, and ignores fields and flags that it
+ * does not know. To use a field newer than 1.0, a plugin first asks PUZZLED_HAS. No version of a
+ * struct ends in padding, and puzzled_abi never grows.
+ */
+#ifndef PUZZLED_PLUGIN_H
+#define PUZZLED_PLUGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PUZZLED_ABI_MAJOR 1
+#define PUZZLED_ABI_MINOR 1
+
+/* This many zero bytes follow a job's puzzle and its answer. So text input is a C string, and
+ * vector code may load past the end. */
+#define PUZZLED_INPUT_PADDING 64
+
+/* Whether a host, job or setup that the plugin was handed is new enough to have a field. */
+#define PUZZLED_HAS(object, field)                                                                 \
+    ((size_t)((const char *)&(object)->field - (const char *)(object)) < (object)->struct_size)
+
+#if defined(__GNUC__)
+#define PUZZLED_EXPORT __attribute__((visibility("default")))
+#define PUZZLED_PRINTF(format_at)                                                                  \
+    __attribute__((__format__(__printf__, format_at, (format_at) + 1)))
+#else
+#define PUZZLED_EXPORT
+#define PUZZLED_PRINTF(format_at)
+#endif
+
+/* How a call ends. The client gets the output and the facts only with the first three. A host
+ * takes a value that it does not know as PUZZLED_FAILED. */
+typedef enum puzzled_outcome {
+    PUZZLED_OK = 0,                 /* solved, generated, or the checked answer is right */
+    PUZZLED_UNSOLVABLE = 1,         /* proven to have no solution */
+    PUZZLED_WRONG_ANSWER = 2,       /* the checked answer can be read, but breaks a rule */
+    PUZZLED_INVALID_INPUT = 3,      /* a puzzle, answer or option value that cannot be read */
+    PUZZLED_UNSUPPORTED = 4,        /* formats or options that are valid, but not together */
+    PUZZLED_TOO_LARGE = 5,          /* past a limit of the plugin's own */
+    PUZZLED_GAVE_UP = 6,            /* neither an answer nor a proof that there is none */
+    PUZZLED_STOPPED = 7,            /* should_stop was true, and there is no answer yet */
+    PUZZLED_OUT_OF_MEMORY = 8,      /* the host replaces the worker afterwards */
+    PUZZLED_FAILED = 9,             /* a fault of the plugin's own */
+    PUZZLED_OUTCOME_MAX = INT32_MAX /* not an outcome: it fixes the type's width */
+} puzzled_outcome;
+
+/* The inputs of a job that an error can point into. */
+typedef enum puzzled_input {
+    PUZZLED_IN_PUZZLE = 1,
+    PUZZLED_IN_ANSWER = 2,
+    PUZZLED_IN_MAX = INT32_MAX /* not an input: it fixes the type's width */
+} puzzled_input;
+
+typedef struct puzzled_host puzzled_host;
+
+/* One job. It, and everything that it points to, is read-only and lives until the call returns.
+ * No pointer is NULL, and the inputs have no particular alignment. */
+typedef struct puzzled_job {
+    size_t struct_size;
+    const puzzled_host *host;
+
+    const char *puzzle; /* any bytes; empty for generate */
+    size_t puzzle_size;
+    const char *format; /* a format that the plugin reads, or "": recognise it */
+
+    /* For solve and generate: a format that the plugin writes. "" means the puzzle's own, or for
+     * generate the plugin's choice. */
+    const char *output_format;
+
+    const char *answer; /* any bytes; empty except for check */
+    size_t answer_size;
+    const char *answer_format; /* a format that the plugin reads, or "": the puzzle's own */
+
+    size_t max_output; /* the daemon's limit on the output, in bytes */
+
+    /* For generate: in one version, the same seed and options give the same puzzle. */
+    uint64_t seed;
+} puzzled_job;
+
+/* The host's services. The table lives as long as the process.
+ *
+ * Any thread may call should_stop, time_left, progress and log_line. The others belong to the
+ * thread that the host called. A function that takes a job may be used only until that job's call
+ * returns; init may use fail and log_line.
+ * Messages, warnings, details and notes are cut to 1,000 bytes, and bytes in them that are not
+ * UTF-8 are replaced. */
+struct puzzled_host {
+    size_t struct_size;
+    uint32_t abi_major;
+    uint32_t abi_minor;
+
+    /* The value that the client gave an option, or else the one in NAME.conf, or else its
+     * default_value, which may be NULL. NULL for a name that the plugin does not declare. It lives
+     * as long as the job. */
+    const char *(*option)(const puzzled_job *job, const char *name);
+
+    /* Append to the output. These cannot fail: if the output passes max_output, the host
+     * ends the job as too large and replaces the worker, and the function does not return. */
+    void (*write)(const puzzled_job *job, const void *data, size_t size);
+    void (*print)(const puzzled_job *job, const char *format, ...) PUZZLED_PRINTF(2);
+
+    /* Append without a copy. reserve returns room for `size` bytes, unaligned and with any
+     * content; commit appends the first `size` bytes of that room. Any thread may fill it,
+     * and it lives until the next write, print, reserve or commit. An estimate may reach 1 MiB past
+     * max_output before reserve ends the job as too large. To commit more than was reserved ends
+     * the job as failed. */
+    char *(*reserve)(const puzzled_job *job, size_t size);
+    void (*commit)(const puzzled_job *job, size_t size);
+
+    /* Names the output's format, which must be one that the plugin writes, or the job fails. Call
+     * it after recognising a format. The default is the job's output_format, or else its format if
+     * the plugin writes that, or else the only format that the plugin writes, or else "". */
+    void (*set_format)(const puzzled_job *job, const char *name);
+
+    /* Facts about the answer, at first 0 and false. A later call replaces an earlier one. */
+    void (*set_steps)(const puzzled_job *job, uint64_t steps);
+    void (*set_optimal)(const puzzled_job *job, bool proven);
+    /* A job keeps 16 keys, of up to 63 bytes each. */
+    void (*set_detail)(const puzzled_job *job, const char *key, const char *format, ...)
+        PUZZLED_PRINTF(3);
+
+    /* Adds a warning for the client. A job keeps the first 16. */
+    void (*warn)(const puzzled_job *job, const char *format, ...) PUZZLED_PRINTF(2);
+
+    /* Sets the message that explains an outcome, and returns that outcome, as in
+     *     return job->host->fail(job, PUZZLED_UNSOLVABLE, "column %d is a wall", column);
+     * The last message wins, and the outcome is whatever the call returns. In init, `job` is NULL.
+     */
+    puzzled_outcome (*fail)(const puzzled_job *job, puzzled_outcome outcome, const char *format,
+                            ...) PUZZLED_PRINTF(3);
+
+    /* The same, about a place in a text input. Lines and columns count from 1, and columns count
+     * code points, but not a byte order mark. The host puts the place in front of the message. */
+    puzzled_outcome (*fail_at)(const puzzled_job *job, puzzled_outcome outcome, puzzled_input input,
+                               uint64_t line, uint64_t column, const char *format, ...)
+        PUZZLED_PRINTF(6);
+
+    /* True once the deadline has passed or the job is cancelled. It is cheap. The
+     * call then has 250 ms to return, with its best answer so far or with PUZZLED_STOPPED,
+     * before the worker is killed. An answer that follows a true, and is not set as optimal,
+     * reaches the client marked as stopped early. */
+    bool (*should_stop)(const puzzled_job *job);
+
+    /* Reports how far the job has come: from 0 to 1, or a negative number if that is unknown, and
+     * a short note for people, or NULL. It never blocks, and a client sees at most ten reports a
+     * second. */
+    void (*progress)(const puzzled_job *job, double fraction, const char *format, ...)
+        PUZZLED_PRINTF(3);
+
+    /* Writes one line to the daemon's log, at the level `info`, at any time. */
+    void (*log_line)(const char *format, ...) PUZZLED_PRINTF(1);
+
+    /* Since 1.1. The seconds until the job's deadline or the end of its running time, whichever
+     * comes first, for a solver that plans its effort. It is 0 once should_stop is true, and
+     * infinite if there is no limit. A pause or a cancel can use it up at once, so keep asking
+     * should_stop. It reads the clock. */
+    double (*time_left)(const puzzled_job *job);
+};
+
+/* What init is told. It, and everything that it points to, lives as long as the process. */
+typedef struct puzzled_setup {
+    size_t struct_size;
+    const puzzled_host *host;
+    /* The absolute path of NAME.d, beside the plugin's file, without a final slash. The folder
+     * need not exist. Workers run a copy of the file, so dladdr and $ORIGIN do not lead there. */
+    const char *data_dir;
+
+    /* Since 1.1. The absolute path of a folder that the plugin may write in, without a final slash.
+     * All workers and versions of the plugin share it, and it outlasts the daemon, so put a version
+     * in a file's name, and write the file under another name and then rename it. NULL if the
+     * daemon has no --state, or if the kernel lacks Landlock to keep the plugin inside it. */
+    const char *cache_dir;
+} puzzled_setup;
+
+enum {
+    PUZZLED_FORMAT_READ = 1,  /* allowed as a job's format and answer_format */
+    PUZZLED_FORMAT_WRITE = 2, /* allowed as a job's output_format */
+    PUZZLED_FORMAT_BINARY = 4 /* not text */
+};
+
+typedef struct puzzled_format {
+    const char *name; /* by convention "proto" is the typed messages in the plugin's schema */
+    uint32_t flags;   /* PUZZLED_FORMAT_*, joined with | */
+    const char *help; /* or NULL */
+} puzzled_format;
+
+typedef struct puzzled_option {
+    const char *name;
+    const char *default_value; /* or NULL */
+    const char *help;          /* or NULL */
+} puzzled_option;
+
+/* The header that a plugin was compiled with. Fill it with PUZZLED_ABI. */
+typedef struct puzzled_abi {
+    uint32_t major;
+    uint32_t minor;
+    uint32_t plugin_size;
+    uint32_t format_size;
+    uint32_t option_size;
+} puzzled_abi;
+
+/* clang-format off */
+#define PUZZLED_ABI                                                                                \
+    {PUZZLED_ABI_MAJOR, PUZZLED_ABI_MINOR,                                                         \
+     sizeof(puzzled_plugin), sizeof(puzzled_format), sizeof(puzzled_option)}
+/* clang-format on */
+
+/* A plugin's description and calls. It, and everything that it points to, must stay unchanged
+ * while the library is loaded. Only abi, name, version and solve are required; leave the rest
+ * zero. Its texts, example and schema may have 1 MiB in all. */
+typedef struct puzzled_plugin {
+    puzzled_abi abi;
+
+    const char *name;    /* the file's name without ".so": 1 to 63 of a-z, 0-9, '-' and '_' */
+    const char *version; /* the plugin's own, in any style, up to 63 bytes */
+    const char *summary; /* one line */
+
+    /* Each list has up to 256 entries and ends with one whose name is NULL. The names in a
+     * list are all different, and follow the rule for the plugin's own. The host refuses a job that
+     * names a format or an option that is not listed. */
+    const puzzled_format *formats;
+    const puzzled_option *options;
+
+    /* A small puzzle that solve answers with PUZZLED_OK under the default options. A version
+     * that crashes or fails on it does not replace one that is serving. */
+    const char *example;
+    size_t example_size;        /* 0 if it is a C string */
+    const char *example_format; /* NULL if solve recognises it */
+
+    const char *schema; /* the text of a .proto file that defines the "proto" format */
+
+    /* Writes an answer to the job's puzzle. */
+    puzzled_outcome (*solve)(const puzzled_job *job);
+    /* Judges the job's answer: PUZZLED_OK or PUZZLED_WRONG_ANSWER, never PUZZLED_UNSOLVABLE, since
+     * a true claim that there is no solution is a right answer. It need write nothing. */
+    puzzled_outcome (*check)(const puzzled_job *job);
+    /* Writes a solvable puzzle, made from the job's seed and options. */
+    puzzled_outcome (*generate)(const puzzled_job *job);
+
+    /* Runs once in each worker, before any job and within the plugin's load_timeout. Any
+     * outcome but PUZZLED_OK refuses the plugin. */
+    puzzled_outcome (*init)(const puzzled_setup *setup);
+    /* Runs when a worker is retired, but not when it is killed or when init has failed. */
+    void (*fini)(void);
+} puzzled_plugin;
+
+/* The one symbol that a plugin exports. It is called once in each worker, before init. */
+PUZZLED_EXPORT const puzzled_plugin *puzzled_plugin_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
