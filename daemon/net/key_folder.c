@@ -21,7 +21,7 @@ struct key_folder {
 
 /* One reading of the folder. It may be repeated every second, so it logs only what is new. */
 typedef struct reading {
-    zhash_t *earlier_keys;
+    zhash_t *earlier_keys; /* NULL at the first */
     bool was_asked_for, has_news;
     int error;
 } reading;
@@ -64,7 +64,7 @@ static void read_file(key_folder *self, const char *file, reading *now)
 {
     char *path = join_path(self->path, file), found[KEY_LENGTH + 1];
     watch_path(self->changes, path);
-    char *earlier = zhash_lookup(now->earlier_keys, file), *key = found;
+    char *earlier = now->earlier_keys ? zhash_lookup(now->earlier_keys, file) : NULL, *key = found;
     int error = read_key(path, found);
     bool is_new = !earlier || strcmp(earlier, found) != 0;
 
@@ -87,6 +87,8 @@ static void read_file(key_folder *self, const char *file, reading *now)
 
 static void report(const key_folder *self, const reading *now)
 {
+    if (now->error && !now->earlier_keys)
+        return;
     if (now->error && (now->error != self->error || now->was_asked_for))
         log_warning("cannot read the keys in %s: %s; keeping those that it had, and trying again",
                     self->path, strerror(now->error));
@@ -143,10 +145,15 @@ key_folder *key_folder_new(const char *path, loop *events, error_text *why)
     }
     closedir(readable);
     key_folder *self =
-        NEW(key_folder, .path = path, .watcher = watcher_new(events), .keys = new_map());
+        NEW(key_folder, .path = path, .watcher = watcher_new(events));
     self->changes = watch_new(self->watcher, on_change, self);
     key_folder_reload(self);
-    return self;
+    if (!self->error)
+        return self;
+    /* It has no earlier keys to go by, and a client that is denied does not dial again. */
+    error_text_set(why, "cannot read the keys in %s: %s", path, strerror(self->error));
+    key_folder_destroy(self);
+    return NULL;
 }
 
 void key_folder_destroy(key_folder *self)

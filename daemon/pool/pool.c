@@ -7,6 +7,8 @@
 #include <sys/param.h>
 
 #define FIRST_BACK_OFF (50 * MILLISECOND)
+/* A start that fails in the daemon costs little, and room that is made should be used soon. */
+#define SHORTAGE_PAUSE (200 * MILLISECOND)
 
 /* The pause doubles up to 6.4 s. After a few failed starts, jobs fail rather than wait. */
 enum { MAX_DOUBLINGS = 7, FAILURES_BEFORE_JOBS_FAIL = 3 };
@@ -82,8 +84,9 @@ void pool_try(pool *self, version *candidate)
 static void postpone_trial(pool *self, const error_text *why, bool was_killed)
 {
     trial *attempt = &self->trial;
-    nanos pause = was_killed && attempt->failures >= QUICK_TRIALS ? LONG_PAUSE
-                                                                  : pause_after(attempt->failures);
+    nanos pause = self->lacked_resources ? SHORTAGE_PAUSE : pause_after(attempt->failures);
+    if (was_killed && attempt->failures >= QUICK_TRIALS)
+        pause = LONG_PAUSE;
     if (attempt->failures++ == 0 || strcmp(why->chars, attempt->failure.chars) != 0)
         log_warning("%s: will try %s again: %s", pool_name(self), self->candidate->path,
                     why->chars);
@@ -205,9 +208,17 @@ static bool add_worker(pool *self)
     error_text why;
     if (self->back_off.place)
         return false;
+    bool lacked_before = self->lacked_resources;
     if (start_worker(self, self->current, &why))
         return true;
-    back_off(self, &why, self->lacked_resources);
+    if (!self->lacked_resources) {
+        back_off(self, &why, false);
+        return false;
+    }
+    if (!lacked_before)
+        log_warning("%s: will try again: %s", pool_name(self), why.chars);
+    self->may_be_bad_luck = true;
+    timers_set(&self->loop->timers, &self->back_off, self->loop->timers.now + SHORTAGE_PAUSE);
     return false;
 }
 

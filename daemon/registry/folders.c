@@ -69,6 +69,7 @@ static void read_folder(folders *self, size_t rank, watch *changes, bool is_relo
         watch_retry(changes);
     state->error = error;
     state->was_read |= !error;
+    self->is_incomplete |= !state->was_read && file_error_may_pass(error);
 
     for (size_t i = 0; i < state->names.count; i++)
         add_if_plugin_file(self, rank, state->names.items[i]);
@@ -112,6 +113,7 @@ bool folders_scan(folders *self, watch *changes, nanos now, bool is_reload)
     folders earlier = *self;
     self->files = NULL;
     self->count = 0;
+    self->is_incomplete = false;
     watch_begin(changes);
     for (size_t rank = 0; rank < self->paths->count; rank++)
         read_folder(self, rank, changes, is_reload);
@@ -132,14 +134,6 @@ const found_file *folders_winner(const folders *self, const char *name, file_kin
         if (self->files[i].kind == kind && name_equals(self->files[i].name, name))
             return &self->files[i];
     return NULL;
-}
-
-bool folders_are_incomplete(const folders *self)
-{
-    for (size_t rank = 0; rank < self->paths->count; rank++)
-        if (!self->states[rank].was_read && file_error_may_pass(self->states[rank].error))
-            return true;
-    return false;
 }
 
 const char *folders_name_advice(const found_file *file)

@@ -29,6 +29,7 @@ typedef struct folders {
     folder_state *states;
     found_file *files; /* by rank, and then by path */
     size_t count;
+    bool is_incomplete; /* a shortage has so far kept it from ever reading one of them */
 } folders;
 
 void folders_init(folders *self, const string_list *paths);
@@ -41,9 +42,6 @@ bool folders_scan(folders *self, watch *changes, nanos now, bool is_reload);
 
 /* The first file with this name, which is the one that counts; or NULL. */
 const found_file *folders_winner(const folders *self, const char *name, file_kind kind);
-
-/* Whether a shortage has so far kept it from ever reading one of the folders. */
-bool folders_are_incomplete(const folders *self);
 
 /* Why a file without a valid name is refused. */
 const char *folders_name_advice(const found_file *file);

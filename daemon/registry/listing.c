@@ -167,23 +167,32 @@ void listing_destroy(listing *self)
     free(self);
 }
 
-void listing_explain_absence(const registry *plugins, const char *name, error_text *why)
+static void list_others(const registry *plugins, const char *name, error_text *why)
 {
-    const slot *each = registry_find(plugins, name);
-    if (each && each->state == SLOT_REFUSED) {
-        const char *subject = each->is_about_conf ? ".conf" : "";
-        error_text_set(why, "%s%s was refused: %s", name, subject, each->reason.chars);
-        return;
-    }
-    if (each && each->state == SLOT_WAITING) {
-        error_text_set(why, "%s has not loaded yet: %s", name, each->reason.chars);
-        return;
-    }
     error_text_set(why, "there is no plugin \"%.100s\"; this daemon has ", name);
     size_t listed = 0;
+    const slot *each;
     TAILQ_FOREACH (each, &plugins->slots, in_registry)
         if (pool_takes_jobs(&each->pool))
             error_text_append(why, "%s%s", listed++ ? ", " : "", pool_name(&each->pool));
     if (listed == 0)
         error_text_append(why, "none");
+}
+
+wire_status listing_explain_absence(const registry *plugins, const char *name, error_text *why)
+{
+    const slot *place = registry_find(plugins, name);
+    if (place && place->state == SLOT_REFUSED) {
+        error_text_set(why, "%s%s was refused: %s", name, place->is_about_conf ? ".conf" : "",
+                       place->reason.chars);
+    } else if (place && place->files.delays > 0) {
+        error_text_set(why, "%s has not loaded yet: %s", name, place->reason.chars);
+        return STATUS(BUSY);
+    } else if (plugins->folders.is_incomplete) {
+        error_text_set(why, "the daemon has not yet been able to read its plugin folders");
+        return STATUS(BUSY);
+    } else {
+        list_others(plugins, name, why);
+    }
+    return STATUS(UNKNOWN_PLUGIN);
 }

@@ -7,5 +7,6 @@
 Puzzled__V1__ListPluginsReply *listing_new(const registry *plugins);
 void listing_destroy(Puzzled__V1__ListPluginsReply *self);
 
-/* Says why no plugin of this name takes jobs, and which ones do. */
-void listing_explain_absence(const registry *plugins, const char *name, error_text *why);
+/* Says why no plugin of this name takes jobs, and which ones do. The status is BUSY if a shortage
+ * may be the cause, so that clients try again, and otherwise UNKNOWN_PLUGIN. */
+wire_status listing_explain_absence(const registry *plugins, const char *name, error_text *why);

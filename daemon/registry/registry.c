@@ -9,8 +9,8 @@
 
 /* Trials that all ran at once would use up the descriptors, and take each other's time to load. */
 enum { MIN_TRIALS_AT_ONCE = 4 };
-/* A worker holds three descriptors, and needs six while it starts. */
-enum { DESCRIPTORS_FOR_A_WORKER = 8, WORKERS_TO_MAKE_ROOM = 2 };
+/* A worker holds three descriptors, and needs eight while it starts. Each plugin holds one. */
+enum { OWN_DESCRIPTORS = 48, DESCRIPTORS_FOR_A_WORKER = 8, WORKERS_TO_MAKE_ROOM = 3 };
 
 slot *registry_find(const registry *self, const char *name)
 {
@@ -79,7 +79,7 @@ void registry_init(registry *self, const config *settings, loop *events, schedul
         .scheduler = deciding,
         .watcher = watcher_new(events),
         .max_trials = MAX(MIN_TRIALS_AT_ONCE, settings->cores),
-        .many_workers = (size_t)getdtablesize() / DESCRIPTORS_FOR_A_WORKER,
+        .descriptors = (size_t)getdtablesize(),
         .next_scan.fire = run_scan,
     };
     TAILQ_INIT(&self->slots);
@@ -144,13 +144,13 @@ static void remove_slot(registry *self, slot *needless)
 
 void registry_tend(registry *self)
 {
-    size_t workers = 0, in_want = 0;
+    size_t taken = OWN_DESCRIPTORS, in_want = 0;
     bool any_awaits_trial = false;
     for (slot *each = TAILQ_FIRST(&self->slots), *next; each; each = next) {
         next = TAILQ_NEXT(each, in_registry);
         slot_tend(each, self->scans);
         any_awaits_trial |= pool_awaits_trial(&each->pool);
-        workers += each->pool.queue.idle_workers;
+        taken += 1 + each->pool.queue.idle_workers * DESCRIPTORS_FOR_A_WORKER;
         in_want += each->pool.wants_room;
         each->pool.wants_room = false;
         if (slot_is_needless(each))
@@ -161,15 +161,15 @@ void registry_tend(registry *self)
         begin_trials(self, false);
     }
     /* Every trial leaves an idle worker, and with hundreds of plugins they cannot all stay. */
-    if (workers > self->many_workers)
-        spare_workers(self, workers - self->many_workers, true);
+    if (taken > self->descriptors)
+        spare_workers(self, 1 + (taken - self->descriptors) / DESCRIPTORS_FOR_A_WORKER, true);
     if (in_want > 0)
         spare_workers(self, in_want * WORKERS_TO_MAKE_ROOM, false);
 }
 
 const char *registry_trouble(const registry *self)
 {
-    if (folders_are_incomplete(&self->folders))
+    if (self->folders.is_incomplete)
         return "cannot read a plugin folder";
     bool any_takes_jobs = false;
     const slot *each;

@@ -11,7 +11,8 @@ typedef struct registry {
     watch *changes; /* NULL once closed */
     folders folders;
     TAILQ_HEAD(, slot) slots; /* by name */
-    size_t max_trials, many_workers;
+    size_t max_trials;
+    size_t descriptors; /* the limit */
 
     timer next_scan;
     uint64_t scans;

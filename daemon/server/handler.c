@@ -88,10 +88,8 @@ static wire_status take_jobs(handler *self, const caller *from, request *asked, 
         return stopping(why);
     if (asked->message->detach)
         return lacking_store(why);
-    if (!takers) {
-        listing_explain_absence(self->plugins, asked->plugin, why);
-        return STATUS(UNKNOWN_PLUGIN);
-    }
+    if (!takers)
+        return listing_explain_absence(self->plugins, asked->plugin, why);
     if (!request_set_timeouts(asked, pool_limits(takers), &self->config->limits, why))
         return STATUS(BAD_REQUEST);
     asked->spec.queue = &takers->queue;

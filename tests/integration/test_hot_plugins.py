@@ -134,7 +134,9 @@ def test_a_file_that_is_still_open_for_writing_waits(hot, folder):
     await_version(dealer, 1)
     with open(path, "wb", buffering=0) as file:
         file.write(numbered(2)[:5000])
-        assert wait_for(lambda: unused(dealer, path)).state == pb.FILE_STATE_LOADING
+        # Only a writer that goes on writing holds a file back for long.
+        entry = wait_for(lambda: os.utime(path) or unused(dealer, path))
+        assert entry.state == pb.FILE_STATE_LOADING
         assert running(dealer) == label(1)
         file.write(numbered(2)[5000:])
     await_version(dealer, 2)
