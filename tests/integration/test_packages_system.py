@@ -43,6 +43,10 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(prefix, unit, drop_in, t
         tmp_path / "puzzled.service")
 
 
+def test_the_units_use_no_specifier_that_systemd_249_lacks(unit, drop_in):
+    assert not re.search("%[dqyY]", unit + drop_in)
+
+
 def system_calls_in(names):
     calls = {name for name in names if not name.startswith("@")}
     if groups := set(names) - calls:
@@ -62,7 +66,8 @@ def test_the_units_command_works_within_its_filters(prefix, unit, drop_in, start
 
     flags = setting(drop_in, "Environment").strip('"').removeprefix("PUZZLED_FLAGS=")
     command = setting(unit, "ExecStart").replace("$PUZZLED_FLAGS", flags)
-    for theirs, ours in {"*:7117": "127.0.0.1:*", "0.0.0.0:9117": "127.0.0.1:0", "%d": tmp_path,
+    for theirs, ours in {"*:7117": "127.0.0.1:*", "0.0.0.0:9117": "127.0.0.1:0",
+                         "/run/credentials/%n": tmp_path,
                          "/etc/puzzled": tmp_path, "/usr/local": tmp_path,
                          "%S": tmp_path}.items():
         assert theirs in command

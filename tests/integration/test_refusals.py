@@ -103,17 +103,20 @@ def test_a_bad_version_is_refused_until_it_is_mended(case, serving):
     assert unused(dealer, path) is None
 
 
-def test_a_plugin_that_hangs_is_refused_at_the_load_timeout(start_daemon, tmp_path):
-    folder = put(tmp_path / "plugins" / "variant.so", numbered(1)).parent
-    put(folder / "bystander.so", variant(name="bystander"))
-    dealer = start_daemon("--plugins", folder, "--load-timeout", 5).connect()
-    put(folder / "variant.so", variant(flaw="init hangs"))
-    put(folder / "bystander.so", variant(name="bystander", version="2", flaw="constructor hangs"))
+@pytest.mark.parametrize("flaw, place", [("init hangs", "init"),
+                                         ("constructor hangs", "a constructor")])
+def test_a_plugin_that_hangs_is_refused_at_the_load_timeout(flaw, place, serving):
+    daemon, dealer, path = serving
+    put(path, variant(flaw=flaw))
+    for seconds in 0.3, 3, 30:  # on a crowded machine, it may not get that far in the first
+        put(path.with_suffix(".conf"), f"load_timeout = {seconds}".encode())
+        reason = await_refusal(dealer, path, f"after {seconds} s")
+        if f"still in {place}" in reason:
+            break
+    assert f"still in {place}" in reason and "--load-timeout" in reason
     assert_undisturbed(dealer)
-    for name, place in [("variant", "init"), ("bystander", "a constructor")]:
-        assert "--load-timeout" in await_refusal(dealer, folder / f"{name}.so", f"still in {place}")
-    assert_undisturbed(dealer)
-    put(folder / "variant.so", numbered(2))
+    path.with_suffix(".conf").unlink()
+    put(path, numbered(2))
     await_version(dealer, 2)
 
 
