@@ -1,8 +1,16 @@
 # What the bundled plugins share. Its headers are included as "common/NAME.h".
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+
+# The part that the kit is made of too.
+set(reader_sources
+  heading.c heading_audit.c option.c scanner_cells.c scanner_rows.c symbol.c text.c text_errors.c)
+list(TRANSFORM reader_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(PUZZLED_READER_SOURCES ${reader_sources} PARENT_SCOPE)
+
 add_library(plugin_common STATIC
-  art.c cpu.c message.c option.c scratch.c svg.c text.c text_cells.c text_errors.c writer.c)
+  ${reader_sources} art.c cpu.c json_input.c message.c scratch.c svg.c writer.c)
 target_include_directories(plugin_common PUBLIC ..)
-target_link_libraries(plugin_common PUBLIC puzzled_sdk PkgConfig::PROTOBUF_C unistring)
+target_link_libraries(plugin_common PUBLIC puzzled_sdk puzzled_unpack PkgConfig::JANSSON unistring)
 
 # puzzled_embed_schema(TARGET FILE SYMBOL)
 #

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/symbol.h"
+#include "common/text.h"
 #include "common/try.h"
 
 enum { MAX_EXPECTED_SIZE = 256 };
@@ -14,6 +16,11 @@ static puzzled_outcome refuse(const puzzled_job *job, const char *name, const ch
 {
     return job->host->fail(job, PUZZLED_INVALID_INPUT, "option %s: found \"%.100s\", expected %s",
                            name, job->host->option(job, name), expected);
+}
+
+static bool is_digits(const char *value)
+{
+    return *value && !value[strspn(value, "0123456789")];
 }
 
 puzzled_outcome option_choice(const puzzled_job *job, const char *name, const char *const *choices,
@@ -45,8 +52,7 @@ puzzled_outcome option_integer(const puzzled_job *job, const char *name, uint64_
         return PUZZLED_OK;
     errno = 0;
     uint64_t number = strtoull(given, NULL, 10);
-    bool only_digits = *given && !given[strspn(given, "0123456789")];
-    if (only_digits && errno == 0 && number >= least && number <= most) {
+    if (is_digits(given) && errno == 0 && number >= least && number <= most) {
         *value = number;
         return PUZZLED_OK;
     }
@@ -67,16 +73,58 @@ puzzled_outcome option_boolean(const puzzled_job *job, const char *name, bool *v
     return PUZZLED_OK;
 }
 
-puzzled_outcome option_fraction(const puzzled_job *job, const char *name, double *value)
+puzzled_outcome option_signed(const puzzled_job *job, const char *name, int64_t least, int64_t most,
+                              int64_t *value)
+{
+    const char *given = job->host->option(job, name);
+    if (!given)
+        return PUZZLED_OK;
+    errno = 0;
+    int64_t number = strtoll(given, NULL, 10);
+    if (is_digits(given + (*given == '-')) && errno == 0 && number >= least && number <= most) {
+        *value = number;
+        return PUZZLED_OK;
+    }
+    char range[MAX_EXPECTED_SIZE];
+    snprintf(range, sizeof range, "a whole number from %" PRId64 " to %" PRId64, least, most);
+    return refuse(job, name, range);
+}
+
+puzzled_outcome option_number(const puzzled_job *job, const char *name, double least, double most,
+                              double *value)
 {
     const char *given = job->host->option(job, name);
     if (!given)
         return PUZZLED_OK;
     char *end;
-    double number = strtod(given, &end);
-    if (end == given || *end || !(number >= 0 && number <= 1))
-        return refuse(job, name, "a number from 0 to 1, such as 0.3");
-    *value = number;
+    double number = text_decimal(given, &end);
+    if (end > given && !*end && number >= least && number <= most) {
+        *value = number;
+        return PUZZLED_OK;
+    }
+    char range[MAX_EXPECTED_SIZE];
+    snprintf(range, sizeof range, "a number from %g to %g, such as %g", least, most,
+             0.7 * least + 0.3 * most);
+    return refuse(job, name, range);
+}
+
+puzzled_outcome option_symbol(const puzzled_job *job, const char *name, uint32_t *value)
+{
+    const char *at = job->host->option(job, name);
+    if (!at)
+        return PUZZLED_OK;
+    *value = symbol_take(&at);
+    if (symbol_is_possible(*value) && !*at)
+        return PUZZLED_OK;
+    return refuse(job, name, "one character other than a blank and , ; / | [ ] \"");
+}
+
+puzzled_outcome option_require(const puzzled_job *job, bool *fewest)
+{
+    static const char *const names[] = {"any", "fewest", NULL};
+    int choice = 0;
+    TRY(option_choice(job, "require", names, &choice));
+    *fewest = choice;
     return PUZZLED_OK;
 }
 

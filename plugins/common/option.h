@@ -14,11 +14,22 @@ puzzled_outcome option_choice(const puzzled_job *job, const char *name, const ch
 puzzled_outcome option_integer(const puzzled_job *job, const char *name, uint64_t least,
                                uint64_t most, uint64_t *value);
 
+/* The same, for a range that may reach below 0. */
+puzzled_outcome option_signed(const puzzled_job *job, const char *name, int64_t least, int64_t most,
+                              int64_t *value);
+
+/* A number that need not be whole. */
+puzzled_outcome option_number(const puzzled_job *job, const char *name, double least, double most,
+                              double *value);
+
 /* "true" or "false". */
 puzzled_outcome option_boolean(const puzzled_job *job, const char *name, bool *value);
 
-/* A number from 0 to 1. */
-puzzled_outcome option_fraction(const puzzled_job *job, const char *name, double *value);
+/* One symbol that a cell can be, as in symbol.h. */
+puzzled_outcome option_symbol(const puzzled_job *job, const char *name, uint32_t *value);
+
+/* The option "require", for check: whether an answer must have the fewest steps. */
+puzzled_outcome option_require(const puzzled_job *job, bool *fewest);
 
 /* The option "goal". Without one it is GOAL_AUTO. */
 puzzled_outcome option_goal(const puzzled_job *job, goal *value);

@@ -1,15 +1,11 @@
 #include "common/text.h"
 
+#include <locale.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unicase.h>
-#include <unictype.h>
 
-#include "common/try.h"
 #include "common/utf8.h"
-
-/* A longer line is a row, and is not searched for letters. */
-enum { MAX_TITLE_SIZE = 1000, TITLE_LETTERS = 3, MAX_QUOTED_SIZE = 60 };
 
 /* Without a BOM, these encodings show by a NUL in each of their first two characters. */
 static bool is_utf16_or_utf32(const char *data, size_t size)
@@ -19,124 +15,186 @@ static bool is_utf16_or_utf32(const char *data, size_t size)
     return size >= 4 && (!data[0] || !data[1]) && (!data[2] || !data[3] || !data[0]);
 }
 
+static void begin(text *self, const char *data, size_t size)
+{
+    self->start = self->at = memcmp(data, "\xEF\xBB\xBF", 3) == 0 ? data + 3 : data;
+    self->end = data + size;
+    self->newline = memchr(data, '\n', size) ? '\n' : '\r';
+}
+
 puzzled_outcome text_open(text *self, const puzzled_job *job, puzzled_input input)
 {
     const char *data = input == PUZZLED_IN_PUZZLE ? job->puzzle : job->answer;
     size_t size = input == PUZZLED_IN_PUZZLE ? job->puzzle_size : job->answer_size;
-    const char *start = memcmp(data, "\xEF\xBB\xBF", 3) == 0 ? data + 3 : data;
-    *self = (text){.job = job, .input = input, .start = start, .end = data + size, .at = start};
-    self->newline = memchr(data, '\n', size) ? '\n' : '\r';
+    *self = (text){job, input};
+    begin(self, data, size);
     if (is_utf16_or_utf32(data, size))
-        return text_fail(self, PUZZLED_INVALID_INPUT, start,
+        return text_fail(self, PUZZLED_INVALID_INPUT, self->start,
                          "found UTF-16, UTF-32 or binary data, expected UTF-8 text; "
                          "save the file as UTF-8");
     return PUZZLED_OK;
 }
 
-static bool take_line(text *self, text_line *line)
+void text_open_option(text *self, const puzzled_job *job, const char *name, const char *copy)
 {
-    bool after_blank = false;
-    const char *start = self->at;
-    for (; text_is_blank(*start) || *start == '\r' || *start == '\n'; start++)
-        after_blank |= *start == self->newline;
+    *self = (text){job, PUZZLED_IN_PUZZLE, name};
+    begin(self, copy, strlen(copy));
+}
 
-    const char *newline = memchr(start, self->newline, (size_t)(self->end - start));
-    const char *end = newline ? newline : self->end;
-    self->at = newline ? newline + 1 : self->end;
-    while (end > start && (text_is_blank(end[-1]) || end[-1] == '\r'))
-        end--;
-    *line = (text_line){start, end, after_blank};
-    if (*start == '"' && end - start >= 2 && end[-1] == '"')
-        *line = (text_line){start + 1, end - 1, after_blank, .quoted = true};
-    return end > start;
+size_t text_wide_blank_size(const char *at)
+{
+    uint32_t code;
+    size_t size = utf8_decode(at, &code);
+    return utf8_is_blank(code) ? size : 0;
+}
+
+text_line text_trimmed(const char *start, const char *end)
+{
+    start = text_skip_blanks(start);
+    while (end > start) {
+        const char *last = end - 1;
+        while (last > start && end - last < UTF8_MAX_SIZE && utf8_continues(*last))
+            last--;
+        if (*last != '\r' && text_blank_size(last) != (size_t)(end - last))
+            break;
+        end = last;
+    }
+    return (text_line){start < end ? start : end, end};
+}
+
+/* The size of a mark or of an empty pair of quotes at a place, or 0. */
+static size_t padding_size(const char *at)
+{
+    return text_is_mark(*at) ? 1 : at[0] == '"' && at[1] == '"' ? 2 : 0;
+}
+
+static text_line without_padding(text *self, text_line line)
+{
+    size_t margin = 0, whole = text_line_size(line);
+    for (size_t size; line.start < line.end && (size = padding_size(line.start));) {
+        margin += size == 1;
+        line = text_trimmed(line.start + size, line.end);
+    }
+    while (line.start < line.end) {
+        size_t size = line.end[-1] == '"' && text_line_size(line) > 1 ? 2 : 1;
+        if (padding_size(line.end - size) != size)
+            break;
+        line = text_trimmed(line.start, line.end - size);
+    }
+    self->had_empty_cells |= line.start < line.end && text_line_size(line) < whole;
+    self->had_empty_rows |= line.start == line.end && whole > 0;
+    line.margin = margin;
+    return line;
+}
+
+/* Tabs at the start are empty cells if the line has tabs after its first cell too. Otherwise they
+ * only indent it. */
+static size_t count_tabs_before(const char *start, text_line line, const char *end)
+{
+    size_t tabs = 0;
+    for (const char *at = start; at < line.start; at++)
+        tabs += *at == '\t';
+    return tabs && memchr(line.start, '\t', (size_t)(end - line.start)) ? tabs : 0;
 }
 
 bool text_next_line(text *self, text_line *line)
 {
-    while (take_line(self, line)) {
-        if (!self->counted || text_line_size(text_unpadded(*line)) > 0)
+    for (bool after_blank = false; self->at < self->end; after_blank = true) {
+        const char *start = self->at;
+        while (*start == '\r' && self->newline != '\r')
+            start++;
+        const char *newline = memchr(start, self->newline, (size_t)(self->end - start));
+        const char *end = newline ? newline : self->end;
+        self->at = newline ? newline + 1 : end;
+        *line = without_padding(self, text_trimmed(start, end));
+        if (line->start < line->end) {
+            line->after_blank = after_blank;
+            line->margin += count_tabs_before(start, *line, end);
             return true;
+        }
     }
+    *line = (text_line){self->end, self->end};
     return false;
 }
 
-bool text_line_is(text_line line, const char *word)
+bool text_starts_word(const char *at, const char *word)
 {
     size_t size = strlen(word);
-    return text_line_size(line) == size && strncasecmp(line.start, word, size) == 0;
-}
-
-static bool is_title(text_line line)
-{
-    if (text_line_size(line) < TITLE_LETTERS || text_line_size(line) > MAX_TITLE_SIZE)
+    at += *at == '"';
+    if (strncasecmp(at, word, size) != 0)
         return false;
-    uint32_t seen[TITLE_LETTERS] = {0};
-    size_t count = 0;
-    for (const char *at = line.start; at < line.end && count < TITLE_LETTERS; at++) {
-        uint32_t code = (unsigned char)*at;
-        if (code < 'A' || !utf8_decode(at, &code) || !uc_is_general_category(code, UC_LETTER))
-            continue;
-        code = uc_tolower(code);
-        if (code != seen[0] && code != seen[1])
-            seen[count++] = code;
-    }
-    return count == TITLE_LETTERS;
+    at += size + strspn(at + size, "\",; \t");
+    return !*at || *at == '\r' || *at == '\n' || *at == '`';
 }
 
-/* A title must not hide another encoding, or whole rows behind a bare carriage return. */
-static puzzled_outcome check_title(const text *self, text_line title)
-{
-    for (const char *at = title.start; at < title.end;) {
-        uint32_t code;
-        size_t size = utf8_decode(at, &code);
-        if (!size || (code < ' ' && code != '\t'))
-            return text_expected(self, at, "text in the title");
-        at += size;
-    }
-    return PUZZLED_OK;
-}
-
-static void warn_of_titles(const text *self, text_line first, size_t count)
-{
-    size_t size = text_line_size(first);
-    size_t quoted = size < MAX_QUOTED_SIZE ? size : MAX_QUOTED_SIZE;
-    while (quoted < size && utf8_continues(first.start[quoted]))
-        quoted--;
-    const char *cut = quoted < size ? "..." : "";
-    const char *input = self->input == PUZZLED_IN_PUZZLE ? "puzzle" : "answer";
-    if (count == 1)
-        self->job->host->warn(self->job, "skipped the title \"%.*s%s\" above the %s", (int)quoted,
-                              first.start, cut, input);
-    else
-        self->job->host->warn(self->job, "skipped %zu title lines above the %s, from \"%.*s%s\"",
-                              count, input, (int)quoted, first.start, cut);
-}
-
-puzzled_outcome text_skip_titles(text *self)
+bool text_take_word(text *self, const char *word)
 {
     text ahead = *self;
-    text_line line, first = {0};
-    size_t count = 0;
-    text_next_line(&ahead, &line);
-    while (is_title(line)) {
-        if (self->input == PUZZLED_IN_ANSWER && text_line_is(line, "IMPOSSIBLE"))
-            break;
-        text_line title = line;
-        const char *below = ahead.at;
-        if (!text_next_line(&ahead, &line))
-            break;
-        TRY(check_title(self, title));
-        self->at = below;
-        if (count++ == 0)
-            first = title;
+    text_line line;
+    if (!text_next_line(&ahead, &line) || !text_starts_word(line.start, word) ||
+        text_line_size(line) > strlen(word) + 2)
+        return false;
+    *self = ahead;
+    return true;
+}
+
+static uint64_t take_number(const char **at)
+{
+    uint64_t number = 0;
+    for (; text_is_digit(**at); ++*at) {
+        if (__builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, **at - '0', &number))
+            number = UINT64_MAX;
     }
-    if (count && !self->quiet)
-        warn_of_titles(self, first, count);
-    return PUZZLED_OK;
+    return number;
+}
+
+puzzled_outcome text_numbers(const text *self, text_line line, uint64_t *numbers, size_t count,
+                             const char *what)
+{
+    const char *at = line.start;
+    bool in_quotes = false;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && at < line.end) {
+            at = text_skip_blanks(at);
+            at = text_skip_blanks(at + text_is_mark(*at));
+        }
+        if (*at == '"' && !in_quotes && at < line.end) {
+            in_quotes = true;
+            at++;
+        }
+        if (at >= line.end || !text_is_digit(*at))
+            return text_expected(self, at, "%s", what);
+        numbers[i] = take_number(&at);
+        if (*at == '"' && in_quotes) {
+            in_quotes = false;
+            at++;
+        }
+    }
+    if (at < line.end)
+        return text_expected(self, text_skip_blanks(at), "only %s on this line", what);
+    return in_quotes ? text_expected(self, at, "a closing quote") : PUZZLED_OK;
+}
+
+double text_decimal(const char *at, char **end)
+{
+    /* glibc has the C locale built in, so this neither allocates nor fails. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    double number = strtod_l(at, end, plain);
+    freelocale(plain);
+    return number;
 }
 
 puzzled_outcome text_expect_end(text *self, const char *what)
 {
     text_line line;
     return text_next_line(self, &line) ? text_expected(self, line.start, "%s", what) : PUZZLED_OK;
+}
+
+void text_warn_of_padding(const text *self)
+{
+    self->job->host->warn(self->job,
+                          "skipped empty cells around the %s as a spreadsheet's padding; if "
+                          "they are lost cells, put the size on a line above the rows",
+                          text_name(self));
 }

@@ -19,6 +19,8 @@ puzzled_outcome text_fail(const text *self, puzzled_outcome outcome, const char 
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
+    if (self->option)
+        return self->job->host->fail(self->job, outcome, "option %s: %s", self->option, message);
     uint64_t line = 1, column = 1;
     const char *at = self->start;
     for (const char *end; (end = memchr(at, self->newline, (size_t)(place - at))); at = end + 1)
@@ -31,17 +33,19 @@ puzzled_outcome text_fail(const text *self, puzzled_outcome outcome, const char 
 static bool ends_line(const text *self, const char *place)
 {
     const char *next = place + strspn(place, self->newline == '\n' ? " \t\r" : " \t");
-    return next == self->end || *next == self->newline;
+    return next >= self->end || *next == self->newline;
 }
 
 /* Names the character at a place, in `buffer` if there is no fixed name for it. */
 static const char *describe(const text *self, const char *place, char buffer[MAX_FOUND_SIZE])
 {
-    if (place == self->end)
+    if (place >= self->end && self->option)
+        return "its end";
+    if (place >= self->end)
         return self->input == PUZZLED_IN_PUZZLE ? "the end of the puzzle" : "the end of the answer";
     if (ends_line(self, place))
         return "the end of the line";
-    if (text_is_blank(*place))
+    if (*place == ' ' || *place == '\t')
         return *place == ' ' ? "a space" : "a tab";
 
     uint32_t code;

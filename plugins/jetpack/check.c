@@ -1,16 +1,37 @@
 #include "jetpack/check.h"
 
+#include "common/option.h"
 #include "common/try.h"
 #include "jetpack/replay.h"
 
-static puzzled_outcome check_impossible(const puzzled_job *job, const field *course,
-                                        format_id format, pilot *solver)
+typedef struct {
+    const puzzled_job *job;
+    const field *course;
+    pilot *solver;
+    bool wants_fewest;
+    claim answer;
+} judge;
+
+/* The format that gives an answer's numbers their meaning, if the puzzle is in this one. */
+static format_id dialect_of(const judge *self, format_id puzzle)
+{
+    return self->answer.format == FORMAT_UNKNOWN ? puzzle : self->answer.format;
+}
+
+static puzzled_outcome find_best(const judge *self, format_id format, flight *best)
 {
     finish ending;
-    TRY(format_finish(job, format, format_named(job->answer_format, format), &ending));
+    TRY(format_finish(self->job, format, dialect_of(self, format), &ending));
+    return pilot_fly(self->solver, self->course, ending, LAUNCH_IF_BETTER, best)
+               ? PUZZLED_OK
+               : PUZZLED_OUT_OF_MEMORY;
+}
+
+static puzzled_outcome check_impossible(const judge *self, format_id format)
+{
+    const puzzled_job *job = self->job;
     flight best;
-    if (!pilot_fly(solver, course, ending, LAUNCH_IF_BETTER, &best))
-        return PUZZLED_OUT_OF_MEMORY;
+    TRY(find_best(self, format, &best));
     if (!best.exists)
         return PUZZLED_OK;
     return job->host->fail(job, PUZZLED_WRONG_ANSWER,
@@ -18,22 +39,37 @@ static puzzled_outcome check_impossible(const puzzled_job *job, const field *cou
                            best.operations, best.operations == 1 ? "" : "s");
 }
 
-/* PUZZLED_WRONG_ANSWER comes with a fault, and with no message yet. */
-static puzzled_outcome replay_as(const puzzled_job *job, const field *course, format_id format,
-                                 const claim *answer, fault *found)
+static puzzled_outcome check_length(const judge *self, format_id format)
 {
-    format_id dialect = format_named(job->answer_format, format);
+    const puzzled_job *job = self->job;
+    size_t count = self->answer.count;
+    flight best;
+    TRY(find_best(self, format, &best));
+    job->host->set_optimal(job, count == best.operations);
+    if (count == best.operations)
+        return PUZZLED_OK;
+    job->host->set_detail(job, "fewest", "%zu", best.operations);
+    return job->host->fail(job, PUZZLED_WRONG_ANSWER,
+                           "the flight obeys the rules with %zu operation%s, but %zu is the fewest",
+                           count, count == 1 ? "" : "s", best.operations);
+}
+
+/* PUZZLED_WRONG_ANSWER comes with a fault, and with no message yet. */
+static puzzled_outcome replay_as(const judge *self, format_id format, fault *found)
+{
+    format_id dialect = dialect_of(self, format);
     finish ending;
-    TRY(format_finish(job, format, dialect, &ending));
-    return replay(course, answer, dialect, ending, found) ? PUZZLED_OK : PUZZLED_WRONG_ANSWER;
+    TRY(format_finish(self->job, format, dialect, &ending));
+    return replay(self->course, &self->answer, dialect, ending, found) ? PUZZLED_OK
+                                                                       : PUZZLED_WRONG_ANSWER;
 }
 
 /* A field without obstacles is in both dialects. */
-static puzzled_outcome replay_as_both(const puzzled_job *job, const field *course,
-                                      const claim *answer, fault *found)
+static puzzled_outcome replay_as_both(const judge *self, fault *found)
 {
-    puzzled_outcome as_toggle = replay_as(job, course, FORMAT_TOGGLE, answer, found);
-    puzzled_outcome as_coci = replay_as(job, course, FORMAT_COCI, answer, found);
+    const puzzled_job *job = self->job;
+    puzzled_outcome as_toggle = replay_as(self, FORMAT_TOGGLE, found);
+    puzzled_outcome as_coci = replay_as(self, FORMAT_COCI, found);
     if (as_coci == as_toggle)
         return as_coci;
     return job->host->fail(job, PUZZLED_INVALID_INPUT,
@@ -42,34 +78,44 @@ static puzzled_outcome replay_as_both(const puzzled_job *job, const field *cours
                            as_coci == PUZZLED_OK ? "coci" : "toggle");
 }
 
-static puzzled_outcome check_flight(const puzzled_job *job, const field *course, format_id format,
-                                    const claim *answer)
+static puzzled_outcome reject(const judge *self, const fault *found)
+{
+    const puzzled_job *job = self->job;
+    if (found->operation)
+        job->host->set_detail(job, "operation", "%zu", found->operation);
+    if (found->column) {
+        job->host->set_detail(job, "row", "%d", found->row);
+        job->host->set_detail(job, "column", "%zu", found->column);
+    }
+    const char *place =
+        found->operation ? self->answer.operations[found->operation - 1].place : NULL;
+    return place ? text_fail(&self->answer.source, PUZZLED_WRONG_ANSWER, place, "%s", found->reason)
+                 : job->host->fail(job, PUZZLED_WRONG_ANSWER, "%s", found->reason);
+}
+
+static puzzled_outcome check_flight(const judge *self, format_id format)
 {
     fault found = {0};
-    puzzled_outcome outcome = format == FORMAT_UNKNOWN
-                                  ? replay_as_both(job, course, answer, &found)
-                                  : replay_as(job, course, format, answer, &found);
-    if (outcome == PUZZLED_OK)
-        job->host->set_steps(job, answer->count);
-    if (outcome != PUZZLED_WRONG_ANSWER)
-        return outcome;
-    return found.place ? text_fail(&answer->source, outcome, found.place, "%s", found.reason)
-                       : job->host->fail(job, outcome, "%s", found.reason);
+    puzzled_outcome outcome =
+        format == FORMAT_UNKNOWN ? replay_as_both(self, &found) : replay_as(self, format, &found);
+    if (outcome == PUZZLED_WRONG_ANSWER)
+        return reject(self, &found);
+    TRY(outcome);
+    self->job->host->set_steps(self->job, self->answer.count);
+    return self->wants_fewest ? check_length(self, format) : PUZZLED_OK;
 }
 
 puzzled_outcome check_answer(const puzzled_job *job, const field *course, format_id format,
                              pilot *solver)
 {
-    format_id written = format_named(job->answer_format, format);
-    if (format == FORMAT_UNKNOWN && written != FORMAT_PROTO)
-        format = written;
+    judge self = {job, course, solver};
+    TRY(option_require(job, &self.wants_fewest));
     /* No two operations start together, so one of the first columns + 1 must go wrong. */
-    claim answer;
-    puzzled_outcome outcome =
-        claim_read(&answer, job, written == FORMAT_PROTO, course->columns + 1);
+    puzzled_outcome outcome = claim_read(&self.answer, job, format, course->columns + 1);
+    if (format == FORMAT_UNKNOWN && self.answer.format != FORMAT_PROTO)
+        format = self.answer.format;
     if (outcome == PUZZLED_OK)
-        outcome = answer.impossible ? check_impossible(job, course, format, solver)
-                                    : check_flight(job, course, format, &answer);
-    claim_release(&answer);
+        outcome = (self.answer.impossible ? check_impossible : check_flight)(&self, format);
+    claim_release(&self.answer);
     return outcome;
 }

@@ -14,11 +14,20 @@ enum {
 };
 
 #define FIELD_TOO_WIDE "the field has more than the limit of 5,000,000 columns"
+/* It takes the row, counted from the top. */
+#define FIELD_BLOCKED_START "the player starts in row %d of column 1, which is an obstacle"
+#define FIELD_TWO_STARTS "the option start_row names another row; give it in one place only"
 
 typedef struct {
     size_t columns;
     const uint16_t *open; /* for each column, bit h is set if the cell at height h is free */
+    int start;            /* the player's height in the first column, with the jetpack off */
 } field;
+
+static inline bool field_start_is_free(const field *self)
+{
+    return self->open[0] >> self->start & 1;
+}
 
 /* Whether the last move may be made with the jetpack on. */
 typedef enum { FINISH_ANY, FINISH_OFF } finish;

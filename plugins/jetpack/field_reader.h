@@ -1,4 +1,4 @@
-/* Reads a job's puzzle, from text or from proto. */
+/* Reads a job's puzzle, in any format. */
 #pragma once
 
 #include "common/scratch.h"

@@ -15,6 +15,9 @@ const puzzled_format format_list[] = {
                       "Puzzle and Answer of puzzled.jetpack.v1"},
     [FORMAT_ART] = {"art", PUZZLED_FORMAT_WRITE, "the flight, drawn for a terminal"},
     [FORMAT_SVG] = {"svg", PUZZLED_FORMAT_WRITE, "the flight, drawn as SVG"},
+    [FORMAT_JSON] = {"json", READ_WRITE,
+                     "{\"board\": [10 rows]}; an answer is {\"operations\": [{\"start\": t, "
+                     "\"duration\": x}]}, as in coci"},
     [FORMAT_UNKNOWN] = {NULL},
 };
 
@@ -30,5 +33,13 @@ puzzled_outcome format_finish(const puzzled_job *job, format_id puzzle, format_i
     int choice = puzzle == FORMAT_TOGGLE || answer == FORMAT_TOGGLE ? FINISH_OFF : FINISH_ANY;
     TRY(option_choice(job, "finish", names, &choice));
     *value = (finish)choice;
+    return PUZZLED_OK;
+}
+
+puzzled_outcome format_start(const puzzled_job *job, int *height)
+{
+    uint64_t row = FIELD_ROWS;
+    TRY(option_integer(job, "start_row", 1, FIELD_ROWS, &row));
+    *height = FIELD_ROWS - (int)row;
     return PUZZLED_OK;
 }

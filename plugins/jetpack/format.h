@@ -1,4 +1,4 @@
-/* The formats of puzzles and answers, and the finish that they imply. */
+/* The formats of puzzles and answers, and the options that complete their rules. */
 #pragma once
 
 #include <puzzled/plugin.h>
@@ -12,6 +12,7 @@ typedef enum {
     FORMAT_PROTO,
     FORMAT_ART,
     FORMAT_SVG,
+    FORMAT_JSON,
     FORMAT_UNKNOWN
 } format_id;
 
@@ -24,3 +25,6 @@ format_id format_named(const char *name, format_id otherwise);
 /* The option "finish", whose default depends on the formats. */
 puzzled_outcome format_finish(const puzzled_job *job, format_id puzzle, format_id answer,
                               finish *value);
+
+/* The option "start_row", as a height. */
+puzzled_outcome format_start(const puzzled_job *job, int *height);

@@ -1,8 +1,12 @@
 #pragma once
 
-#include "jetpack/field.h"
+#include <puzzled/plugin.h>
 
-/* Fills `open` as in a field, with obstacles scattered around one random flight. That flight's
- * first and last moves are off, so the field is solvable under every rule. `density` is the share
- * of all cells that are obstacles, as far as the flight leaves room. */
-void generate_field(uint16_t *open, size_t columns, double density, uint64_t seed);
+#include "jetpack/pilot.h"
+
+/* Makes a field from the job's seed and options, and writes it. */
+puzzled_outcome generate_job(const puzzled_job *job, pilot *solver);
+
+/* Fills a field whose obstacles leave a hidden flight free. That flight starts and ends with the
+ * jetpack off, so the field is solvable under all options. */
+void generate_field(uint16_t *open, size_t columns, int start, double density, uint64_t seed);

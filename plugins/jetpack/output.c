@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/json_input.h"
 #include "common/message.h"
 #include "common/writer.h"
 #include "jetpack.pb-c.h"
@@ -34,24 +35,45 @@ static void draw(const puzzled_job *job, format_id format, const field *course, 
     writer_flush(&out);
 }
 
-static void write_field_text(const puzzled_job *job, const field *course, char obstacle)
+static void write_row(writer *out, const field *course, int height, char obstacle)
 {
     const char symbols[] = {obstacle, '.'};
+    char *row = writer_room(out, course->columns);
+    for (size_t column = 0; column < course->columns; column++)
+        row[column] = symbols[course->open[column] >> height & 1];
+    out->at += course->columns;
+}
+
+static void write_field_text(const puzzled_job *job, const field *course, char obstacle)
+{
     writer out = {job};
     writer_number(&out, course->columns, '\n');
     for (int height = FIELD_CEILING; height >= 0; height--) {
-        char *row = writer_room(&out, course->columns);
-        for (size_t column = 0; column < course->columns; column++)
-            row[column] = symbols[course->open[column] >> height & 1];
-        out.at += course->columns;
+        write_row(&out, course, height, obstacle);
         writer_char(&out, '\n');
     }
+    writer_flush(&out);
+}
+
+static void write_field_json(const puzzled_job *job, const field *course)
+{
+    writer out = {job};
+    writer_text(&out, "{\"board\": [\n");
+    for (int height = FIELD_CEILING; height >= 0; height--) {
+        writer_text(&out, "  \"");
+        write_row(&out, course, height, 'X');
+        writer_text(&out, height ? "\",\n" : "\"\n]");
+    }
+    if (course->start)
+        writer_print(&out, ", \"start_row\": %d", FIELD_ROWS - course->start);
+    writer_text(&out, "}\n");
     writer_flush(&out);
 }
 
 static puzzled_outcome write_field_proto(const puzzled_job *job, const field *course)
 {
     Puzzled__Jetpack__V1__Puzzle puzzle = PUZZLED__JETPACK__V1__PUZZLE__INIT;
+    puzzle.start_row = course->start ? (uint32_t)(FIELD_ROWS - course->start) : 0;
     puzzle.n_columns = course->columns;
     puzzle.columns = malloc(course->columns * sizeof *puzzle.columns);
     if (!puzzle.columns)
@@ -69,6 +91,8 @@ puzzled_outcome output_field(const puzzled_job *job, format_id format, const fie
         return write_field_proto(job, course);
     if (is_picture(format))
         draw(job, format, course, NULL);
+    else if (format == FORMAT_JSON)
+        write_field_json(job, course);
     else
         write_field_text(job, course, format == FORMAT_COCI ? 'X' : '#');
     return PUZZLED_OK;
@@ -90,6 +114,25 @@ static void write_flight_text(const puzzled_job *job, format_id dialect, const f
         *at++ = '\n';
         out.at = at;
     }
+    writer_flush(&out);
+}
+
+static void write_flight_json(const puzzled_job *job, const field *course, const flight *route)
+{
+    writer out = {job};
+    writer_text(&out, route->exists ? "{\"operations\": [" : "{\"impossible\": true");
+    for (size_t i = 0; i < route->operations; i++) {
+        writer_text(&out, i ? ", {\"start\": " : "{\"start\": ");
+        writer_number(&out, route->switches[2 * i], ',');
+        writer_text(&out, " \"duration\": ");
+        writer_number(&out, route->switches[2 * i + 1] - route->switches[2 * i], '}');
+    }
+    if (route->exists)
+        writer_print(&out, "], \"steps\": %zu, \"optimal\": %s", route->operations,
+                     route->operations == route->fewest ? "true" : "false");
+    else if (route->wall < course->columns)
+        writer_print(&out, ", \"unreachable_column\": %zu", route->wall + 1);
+    writer_text(&out, "}\n");
     writer_flush(&out);
 }
 
@@ -119,13 +162,20 @@ static void write_flight_proto(const puzzled_job *job, const field *course, cons
     message_write(job, &answer.base);
 }
 
-void output_flight(const puzzled_job *job, format_id format, const field *course,
-                   const flight *route)
+puzzled_outcome output_flight(const puzzled_job *job, format_id format, const field *course,
+                              const flight *route)
 {
-    if (format == FORMAT_PROTO)
+    /* What is written must be within what check can read. An operation is an object and two keys.
+     */
+    if (format == FORMAT_JSON && 3 * (route->operations + 2) > JSON_INPUT_MAX_PARTS)
+        return job->host->fail(job, PUZZLED_TOO_LARGE, JSON_INPUT_TOO_LARGE);
+    if (format == FORMAT_JSON)
+        write_flight_json(job, course, route);
+    else if (format == FORMAT_PROTO)
         write_flight_proto(job, course, route);
     else if (is_picture(format))
         draw(job, format, course, route);
     else
         write_flight_text(job, format, route);
+    return PUZZLED_OK;
 }

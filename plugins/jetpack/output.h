@@ -9,5 +9,5 @@ puzzled_outcome output_begin(const puzzled_job *job, format_id format, size_t co
 
 puzzled_outcome output_field(const puzzled_job *job, format_id format, const field *course);
 
-void output_flight(const puzzled_job *job, format_id format, const field *course,
-                   const flight *route);
+puzzled_outcome output_flight(const puzzled_job *job, format_id format, const field *course,
+                              const flight *route);

@@ -20,7 +20,7 @@ static void add_flight(picture *self, const flight *route)
 static void add_wall(picture *self, size_t wall)
 {
     const field *course = self->course;
-    self->reached[0] = 1;
+    self->reached[0] = (uint16_t)(1U << course->start);
     for (size_t column = 1; column < wall; column++)
         self->reached[column] = heights_after(self->reached[column - 1]) & course->open[column];
     self->has_wall = true;
@@ -31,7 +31,7 @@ static void add_wall(picture *self, size_t wall)
 
 void picture_compose(picture *self, const field *course, const flight *route)
 {
-    *self = (picture){.course = course};
+    *self = (picture){.course = course, .heights = {(uint8_t)course->start}};
     if (!route)
         snprintf(self->caption, sizeof self->caption, "%zu column%s", course->columns,
                  course->columns == 1 ? "" : "s");

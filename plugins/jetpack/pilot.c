@@ -42,9 +42,10 @@ void pilot_destroy(pilot *self)
 }
 
 /* Lists the moves at which the jetpack switches. The plan ends with a move that is off. */
-static void follow(const pilot *self, const uint16_t *rises, size_t moves, uint32_t *switches)
+static void follow(const pilot *self, const uint16_t *rises, size_t moves, int height,
+                   uint32_t *switches)
 {
-    uint64_t place = 0, was_on = 0;
+    uint64_t place = (uint64_t)height * STEP_BITS, was_on = 0;
     for (size_t first = 0; first < moves; first += WORD_BITS) {
         size_t count = moves - first < WORD_BITS ? moves - first : WORD_BITS;
         uint64_t on = 0;
@@ -64,7 +65,7 @@ static void follow(const pilot *self, const uint16_t *rises, size_t moves, uint3
 static size_t first_wall(const field *course)
 {
     size_t column = 1;
-    for (unsigned heights = 1; column < course->columns; column++) {
+    for (unsigned heights = 1U << course->start; column < course->columns; column++) {
         heights = heights_after(heights) & course->open[column];
         if (!heights)
             break;
@@ -95,7 +96,8 @@ bool pilot_fly(pilot *self, const field *course, finish ending, launch start, fl
     /* The sweep stops one column short, where it gives the scores of both first moves. */
     scores second = arrival(course->open[last], ending);
     sweep_back(&second, course->open + 1, last - 1, rises + 1, self->level);
-    uint32_t firing = second.on[1] ? second.on[1] - 1 : 0, waiting = second.off[0];
+    uint32_t above = second.on[height_above(course->start)];
+    uint32_t firing = above ? above - 1 : 0, waiting = second.off[height_below(course->start)];
     if (!firing && !waiting) {
         *result = (flight){.wall = first_wall(course)};
         return true;
@@ -108,9 +110,9 @@ bool pilot_fly(pilot *self, const field *course, finish ending, launch start, fl
         scratch_reserve(&self->switches, 2 * result->operations * sizeof *switches);
     if (!switches)
         return false;
-    rises[0] = fire;
+    rises[0] = (uint16_t)(fire << course->start);
     rises[last] = 0;
-    follow(self, rises, course->columns, switches);
+    follow(self, rises, course->columns, course->start, switches);
     result->switches = switches;
     return true;
 }

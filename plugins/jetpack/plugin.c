@@ -1,6 +1,4 @@
 /* The Jetpack plugin: its description, and its calls as read, work, write. */
-#include <stdlib.h>
-
 #include "common/option.h"
 #include "common/try.h"
 #include "jetpack/check.h"
@@ -46,12 +44,13 @@ static puzzled_outcome solve(const puzzled_job *job)
     TRY(format_finish(job, input, output, &ending));
     TRY(output_begin(job, output, course.columns));
 
-    launch start =
-        output == FORMAT_COCI && aim != GOAL_FEWEST ? LAUNCH_IF_FORCED : LAUNCH_IF_BETTER;
+    /* A flight that starts in the air is for a game, not for a judge. */
+    bool is_for_judge = output == FORMAT_COCI && aim != GOAL_FEWEST && course.start == 0;
+    launch start = is_for_judge ? LAUNCH_IF_FORCED : LAUNCH_IF_BETTER;
     flight route;
     if (!pilot_fly(solver, &course, ending, start, &route))
         return PUZZLED_OUT_OF_MEMORY;
-    output_flight(job, output, &course, &route);
+    TRY(output_flight(job, output, &course, &route));
     if (!route.exists)
         return explain_impossible(job, &course, route.wall);
     report(job, &route, start);
@@ -60,6 +59,8 @@ static puzzled_outcome solve(const puzzled_job *job)
 
 static puzzled_outcome check(const puzzled_job *job)
 {
+    goal aim;
+    TRY(option_goal(job, &aim));
     field course;
     format_id input;
     TRY(field_read(&reader, job, &course, &input));
@@ -68,22 +69,7 @@ static puzzled_outcome check(const puzzled_job *job)
 
 static puzzled_outcome generate(const puzzled_job *job)
 {
-    uint64_t columns = 0;
-    double density = 0;
-    TRY(option_integer(job, "columns", 1, UINT64_MAX, &columns));
-    if (columns > FIELD_MAX_COLUMNS)
-        return job->host->fail(job, PUZZLED_TOO_LARGE, FIELD_TOO_WIDE);
-    TRY(option_fraction(job, "density", &density));
-    format_id output = format_named(job->output_format, FORMAT_COCI);
-    TRY(output_begin(job, output, columns));
-
-    uint16_t *open = malloc(columns * sizeof *open);
-    if (!open)
-        return PUZZLED_OUT_OF_MEMORY;
-    generate_field(open, columns, density, job->seed);
-    puzzled_outcome outcome = output_field(job, output, &(field){columns, open});
-    free(open);
-    return outcome;
+    return generate_job(job, solver);
 }
 
 static puzzled_outcome init(const puzzled_setup *setup)
@@ -105,6 +91,11 @@ static const puzzled_option options[] = {
      "can"},
     {"finish", NULL,
      "any: may arrive with the jetpack on; off: may not (the default if a format is toggle)"},
+    {"start_row", "10", "the row that the flight begins in, from 1 at the top to 10 at the bottom"},
+    {"on", NULL, "the symbol of an obstacle; one other symbol then means a free cell"},
+    {"require", "any",
+     "for check: any right answer, or only one with the fewest operations: fewest"},
+    {"steps", NULL, "for generate: the fewest operations that cross the field"},
     {"columns", "30", "for generate: the field's width, up to 5000000"},
     {"density", "0.3", "for generate: the share of cells that are obstacles, from 0 to 1"},
     {NULL},

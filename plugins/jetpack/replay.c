@@ -22,13 +22,20 @@ PUZZLED_PRINTF(2) static bool object(const player *self, const char *format, ...
     va_start(arguments, format);
     vsnprintf(self->found->reason, sizeof self->found->reason, format, arguments);
     va_end(arguments);
-    self->found->place = self->number ? self->answer->operations[self->number - 1].place : NULL;
+    self->found->operation = self->number;
     return false;
+}
+
+static void point_at_player(const player *self)
+{
+    self->found->column = self->column + 1;
+    self->found->row = FIELD_ROWS - self->height;
 }
 
 static bool crash(const player *self, bool powered)
 {
     char when[48] = "before any operation";
+    point_at_player(self);
     if (self->number)
         snprintf(when, sizeof when, "%s operation %zu", powered ? "during" : "after", self->number);
     return object(self, "%s, %s %zu lands on the obstacle in column %zu, row %d from the top", when,
@@ -100,7 +107,9 @@ static bool operate(player *self, uint64_t first, uint64_t second)
 bool replay(const field *course, const claim *answer, format_id dialect, finish ending,
             fault *found)
 {
-    player self = {course, answer, dialect == FORMAT_TOGGLE, ending, found};
+    player self = {course, answer, dialect == FORMAT_TOGGLE,
+                   ending, found,  .height = course->start};
+    *found = (fault){0};
     for (size_t i = 0; i < answer->count; i++) {
         if (!operate(&self, answer->operations[i].first, answer->operations[i].second))
             return false;

@@ -5,7 +5,9 @@
 
 /* The first thing that goes wrong. */
 typedef struct {
-    const char *place; /* of the operation in the answer's text, or NULL */
+    size_t operation; /* the latest, from 1; 0 before the first */
+    size_t column; /* of the cell where it shows, from 1; 0 if the operation itself is at fault */
+    int row;       /* of that cell, from 1 at the top */
     char reason[200];
 } fault;
 

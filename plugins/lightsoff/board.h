@@ -78,7 +78,7 @@ static inline const char *board_limit(uint64_t rows, uint64_t columns, bool vari
     if (rows > SOLVER_MAX_SIDE || columns > SOLVER_MAX_SIDE)
         return "a side may have at most 65,535 cells";
     if (variant && rows * columns > SOLVER_MAX_VARIANT_CELLS)
-        return "with wrap, states, holes or another press it may have at most 2,500 cells";
+        return "with wrap, states, holes, buttons or another press it may have at most 2,500 cells";
     if (rows * columns > SOLVER_MAX_CELLS)
         return "it may have at most 400,000,000 cells";
     return NULL;

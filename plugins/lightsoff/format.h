@@ -10,6 +10,7 @@ typedef enum format {
     FORMAT_PROTO,
     FORMAT_ART,
     FORMAT_SVG,
+    FORMAT_JSON,
     FORMAT_NONE,
 } format;
 

@@ -109,31 +109,3 @@ void packing_write(cpu_level level, const uint8_t *bits, size_t count, char *cha
     (void)level;
     write_portable(bits + done / 8, count - done, chars + done);
 }
-
-static bool join_pairs(const char *chars, size_t count, char *joined)
-{
-    char separator = chars[1];
-    size_t size = 2 * count - 1;
-    uint64_t strays = 0;
-    for (size_t i = 0; i < size; i += 8) {
-        uint64_t word = load(chars + i);
-        strays |=
-            (word ^ (uint8_t)separator * EACH_BYTE) & 0xFF00 * EACH_PAIR & first_bytes(size - i);
-        word &= 0xFF * EACH_PAIR;
-        word = (word | word >> 8) & 0x0000FFFF0000FFFF;
-        save(joined + i / 2, word | word >> 16);
-    }
-    return strays == 0;
-}
-
-bool packing_join(const char *chars, size_t count, size_t gap, char *joined)
-{
-    if (gap == 1)
-        return join_pairs(chars, count, joined);
-    for (size_t i = 0; i < count; i++)
-        joined[i] = chars[i * (gap + 1)];
-    uint64_t first_gap = load(chars + 1), strays = 0;
-    for (size_t i = 1; i + 1 < count; i++)
-        strays |= load(chars + i * (gap + 1) + 1) ^ first_gap;
-    return (strays & first_bytes(gap)) == 0;
-}

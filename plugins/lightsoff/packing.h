@@ -16,7 +16,3 @@ bool packing_read(cpu_level level, const char *chars, size_t count, char off, ch
 
 /* Writes '0' and '1'. */
 void packing_write(cpu_level level, const uint8_t *bits, size_t count, char *chars);
-
-/* Copies `count` characters that stand `gap` bytes apart, from 1 to 8. False unless every gap holds
- * the same bytes as the first. */
-bool packing_join(const char *chars, size_t count, size_t gap, char *joined);

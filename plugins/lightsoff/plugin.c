@@ -20,12 +20,17 @@ static const puzzled_option options[] = {
     {"hole", NULL, "the symbol of a cell that is not there"},
     {"wrap", "false", "true: opposite edges meet"},
     {"press", "cross",
-     "what a press changes: cross, diagonal, square or a centred mask such as 010/111/010"},
+     "what a press changes: cross, diagonal, square, lines or a centred mask such as 010/111/010"},
     {"states", "2", "from 2 to 10; cells are digits, and a press adds 1 modulo this"},
-    {"target", "off", "the state that all cells must reach: off, on (the highest) or a digit"},
-    {"size", "5", "for generate: the side of a square board"},
-    {"rows", NULL, "for generate: the number of rows, in place of size"},
-    {"columns", NULL, "for generate: the number of columns, in place of size"},
+    {"target", "off",
+     "the state that all cells must reach: off, on (the highest) or a digit; or a board of them, "
+     "such as 111/101/111"},
+    {"size", NULL,
+     "the side of a square board, whose cells may then be on one line; generate makes 5"},
+    {"rows", NULL, "the number of rows, in place of size"},
+    {"columns", NULL, "the number of columns, in place of size"},
+    {"steps", NULL, "for generate: the fewest presses that solve the board"},
+    {"require", "any", "for check: any right answer, or only one with the fewest presses: fewest"},
     {NULL},
 };
 
@@ -57,10 +62,12 @@ static void fini(void)
 {
     solver_destroy(memory.solver);
     store_release(&memory.boards);
+    store_release(&memory.targets);
     store_release(&memory.claims);
     scratch_release(&memory.pattern);
     scratch_release(&memory.row);
     scratch_release(&memory.presses);
+    scratch_release(&memory.excess);
     scratch_release(&memory.lights);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "format.h"
+#include "read/notation.h"
 #include "rules.h"
 #include "solver/solver.h"
 #include "store.h"
@@ -9,9 +10,12 @@
 typedef struct puzzle {
     format format; /* that it came in */
     rules rules;
+    notation style;
     size_t count;
     board first;     /* store_next leads to the others */
     bool as_bitmaps; /* it came as bitmaps, so a typed answer is bitmaps too */
+    bool is_flat;    /* it came as one JSON list, so a JSON answer is one too */
+    bool has_target; /* of its own, which leaves none to the option */
 } puzzle;
 
 /* What the solver says about one board. */

@@ -81,13 +81,26 @@ static void reach_by_matrix(const rules *game, const board *lights, size_t press
     }
 }
 
+static void reach_by_lines(const board *lights, size_t pressed, reach *changed)
+{
+    size_t columns = lights->columns;
+    for (size_t cell = 0; cell < board_cell_count(lights); cell++) {
+        bool is_in_line =
+            cell / columns == pressed / columns || cell % columns == pressed % columns;
+        if (is_in_line && board_cell(lights, cell) != BOARD_HOLE)
+            changed->cells[changed->count++] = (uint16_t)cell;
+    }
+}
+
 void replay_reach(const rules *game, const board *lights, size_t pressed, reach *changed)
 {
     changed->count = 0;
-    if (board_cell(lights, pressed) == BOARD_HOLE)
+    if (!game->buttons && board_cell(lights, pressed) == BOARD_HOLE)
         return;
     if (game->press == PRESS_MATRIX)
         reach_by_matrix(game, lights, pressed, changed);
+    else if (game->press == PRESS_LINES)
+        reach_by_lines(lights, pressed, changed);
     else
         reach_by_mask(game, lights, pressed, changed);
 }
@@ -98,8 +111,10 @@ static void replay_variant(const rules *game, const board *lights, const board *
     size_t count = board_cell_count(lights);
     for (size_t cell = 0; cell < count; cell++)
         cells[cell] = board_cell(lights, cell);
-    for (size_t pressed = 0; pressed < count; pressed++) {
+    for (size_t pressed = 0; pressed < board_cell_count(presses); pressed++) {
         uint8_t times = board_cell(presses, pressed);
+        if (times == 0)
+            continue;
         reach changed;
         replay_reach(game, lights, pressed, &changed);
         for (size_t i = 0; i < changed.count; i++)
@@ -115,8 +130,11 @@ static bool proves_variant(const rules *game, const board *lights, const board *
             continue;
         distance +=
             board_cell(weights, cell) * (game->states + game->target - board_cell(lights, cell));
+    }
+    board buttons = rules_buttons(game, lights);
+    for (size_t pressed = 0; pressed < board_cell_count(&buttons); pressed++) {
         reach changed;
-        replay_reach(game, lights, cell, &changed);
+        replay_reach(game, lights, pressed, &changed);
         unsigned change = 0;
         for (size_t i = 0; i < changed.count; i++)
             change += board_cell(weights, changed.cells[i]);

@@ -26,5 +26,6 @@ static inline size_t replay_room_size(const rules *game, const board *lights)
 board replay_presses(const rules *game, const board *lights, const board *presses, uint8_t *room);
 
 /* Whether these weights prove that the board has no solution: no press changes the weighted sum
- * of the cells, and it is not the target's. */
+ * of the cells, and it is not the target's. Take any targets of single lights off the board first.
+ */
 bool replay_proves(const rules *game, const board *lights, const board *weights);

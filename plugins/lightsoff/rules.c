@@ -13,12 +13,18 @@ static const struct {
     [PRESS_CROSS] = {"cross", {0, 1, 0, 1, 1, 1, 0, 1, 0}},
     [PRESS_DIAGONAL] = {"diagonal", {1, 0, 1, 0, 1, 0, 1, 0, 1}},
     [PRESS_SQUARE] = {"square", {1, 1, 1, 1, 1, 1, 1, 1, 1}},
+    [PRESS_LINES] = {"lines"},
 };
 
 void rules_set_pattern(rules *self, press pattern)
 {
     self->press = pattern;
     self->mask = (board){PATTERN_SIDE, PATTERN_SIDE, false, patterns[pattern].mask};
+}
+
+const char *rules_press_name(press pattern)
+{
+    return patterns[pattern].name;
 }
 
 const char *rules_set_mask(rules *self, const board *mask)
@@ -45,7 +51,7 @@ static const char *parse_mask(rules *self, const char *at, uint8_t *cells)
     do {
         size_t size = strspn(at, "01");
         if (size == 0 || (at[size] && at[size] != '/'))
-            return "cross, diagonal, square or a mask such as 010/111/010";
+            return "cross, diagonal, square, lines or a mask such as 010/111/010";
         if (size != mask.columns)
             return "a mask whose rows have one length";
         while (size--)
@@ -55,40 +61,19 @@ static const char *parse_mask(rules *self, const char *at, uint8_t *cells)
     return rules_set_mask(self, &mask);
 }
 
-static puzzled_outcome read_press(rules *self, const puzzled_job *job, scratch *memory)
+bool rules_parse_press(rules *self, const char *written, scratch *memory, const char **expected)
 {
-    const char *given = job->host->option(job, "press");
+    *expected = NULL;
     for (press pattern = 0; pattern < PRESS_MASK; pattern++) {
-        if (strcmp(given, patterns[pattern].name) == 0) {
+        if (strcmp(written, patterns[pattern].name) == 0) {
             rules_set_pattern(self, pattern);
-            return PUZZLED_OK;
+            return true;
         }
     }
-    uint8_t *cells = scratch_reserve(memory, strlen(given));
-    if (!cells)
-        return PUZZLED_OUT_OF_MEMORY;
-    const char *expected = parse_mask(self, given, cells);
-    if (!expected)
-        return PUZZLED_OK;
-    return job->host->fail(job, PUZZLED_INVALID_INPUT,
-                           "option press: found \"%.100s\", expected %s", given, expected);
-}
-
-static puzzled_outcome read_target(rules *self, const puzzled_job *job)
-{
-    const char *given = job->host->option(job, "target");
-    if (strcmp(given, "off") == 0)
-        self->target = 0;
-    else if (strcmp(given, "on") == 0)
-        self->target = self->states - 1;
-    else if (given[0] >= '0' && given[0] < '0' + self->states && !given[1])
-        self->target = (uint8_t)(given[0] - '0');
-    else
-        return job->host->fail(job, PUZZLED_INVALID_INPUT,
-                               "option target: found \"%.100s\", expected off, on or a state "
-                               "from 0 to %d",
-                               given, self->states - 1);
-    return PUZZLED_OK;
+    uint8_t *cells = scratch_reserve(memory, strlen(written));
+    if (cells)
+        *expected = parse_mask(self, written, cells);
+    return cells;
 }
 
 puzzled_outcome rules_read(rules *self, const puzzled_job *job, scratch *memory)
@@ -97,6 +82,42 @@ puzzled_outcome rules_read(rules *self, const puzzled_job *job, scratch *memory)
     TRY(option_integer(job, "states", 2, SOLVER_MAX_STATES, &states));
     *self = (rules){.states = (uint8_t)states};
     TRY(option_boolean(job, "wrap", &self->wrap));
-    TRY(read_press(self, job, memory));
-    return read_target(self, job);
+    const char *given = job->host->option(job, "press"), *expected;
+    if (!rules_parse_press(self, given, memory, &expected))
+        return PUZZLED_OUT_OF_MEMORY;
+    if (!expected)
+        return PUZZLED_OK;
+    return job->host->fail(job, PUZZLED_INVALID_INPUT,
+                           "option press: found \"%.100s\", expected %s", given, expected);
+}
+
+uint8_t *rules_set_buttons(rules *self, uint32_t buttons, size_t cells, scratch *memory)
+{
+    size_t size = rules_matrix_size(buttons, cells);
+    uint8_t *matrix = scratch_reserve(memory, size);
+    self->press = PRESS_MATRIX;
+    self->buttons = buttons;
+    self->matrix = matrix;
+    return matrix ? memset(matrix, 0, size) : NULL;
+}
+
+bool rules_subtract_targets(const rules *self, const board *lights, scratch *memory, board *excess)
+{
+    const board *targets = &self->targets;
+    *excess = *lights;
+    if (!targets->cells)
+        return true;
+    excess->packed = lights->packed && targets->packed;
+    uint8_t *cells = scratch_reserve(memory, board_size(excess) + BITMAP_PADDING);
+    for (size_t i = 0; cells && i < board_size(excess); i++) {
+        if (excess->packed)
+            cells[i] = lights->cells[i] ^ targets->cells[i];
+        else if (board_cell(lights, i) == BOARD_HOLE)
+            cells[i] = BOARD_HOLE;
+        else
+            cells[i] =
+                (board_cell(lights, i) + self->states - board_cell(targets, i)) % self->states;
+    }
+    excess->cells = cells;
+    return cells;
 }

@@ -6,6 +6,7 @@
 
 #include "common/option.h"
 #include "common/try.h"
+#include "engine.h"
 #include "read/input.h"
 #include "write/output.h"
 
@@ -52,68 +53,14 @@ static void report_search(void *context, double fraction, uint64_t best_steps)
                         self->count, best_steps);
 }
 
-static solver_result solve_variant(const rules *game, const board *lights,
-                                   const solver_options *options, uint8_t *presses)
-{
-    uint8_t cells[SOLVER_MAX_VARIANT_CELLS], holes[SOLVER_MAX_VARIANT_CELLS];
-    for (size_t i = 0; i < board_cell_count(lights); i++) {
-        cells[i] = board_cell(lights, i);
-        holes[i] = cells[i] == BOARD_HOLE;
-    }
-    solver_variant variant = {
-        .rows = lights->rows,
-        .columns = lights->columns,
-        .states = game->states,
-        .target = game->target,
-        .holes = holes,
-        .mask = game->mask.cells,
-        .mask_rows = game->mask.rows,
-        .mask_columns = game->mask.columns,
-        .wrap = game->wrap,
-        .matrix = game->matrix,
-    };
-    return solver_solve_variant(&variant, cells, options, presses);
-}
-
-/* Hands a board to the engine for its rules. The cells go to `room`, if that is not NULL. */
-static puzzled_outcome solve_board(workspace *memory, const rules *game, const board *lights,
-                                   const solver_options *options, uint8_t *room, solution *found)
-{
-    bool plain = rules_are_plain(game, lights);
-    found->cells = (board){lights->rows, lights->columns, plain};
-    if (!room)
-        room = scratch_reserve(&memory->presses, board_size(&found->cells) + BITMAP_PADDING);
-    if (!room)
-        return PUZZLED_OUT_OF_MEMORY;
-    found->cells.cells = room;
-
-    bitmap bits = {lights->rows, lights->columns, lights->cells};
-    found->result = plain ? solver_solve_plain(memory->solver, &bits, game->target, options, room)
-                          : solve_variant(game, lights, options, room);
-    if (found->result.status == SOLVER_OUT_OF_MEMORY)
-        return PUZZLED_OUT_OF_MEMORY;
-    return found->result.status == SOLVER_STOPPED ? PUZZLED_STOPPED : PUZZLED_OK;
-}
-
-puzzled_outcome solve_verdict(const puzzled_job *job, workspace *memory, const rules *game,
-                              const board *lights, bool *solvable)
-{
-    run self = {job};
-    solver_options options = {SOLVER_GOAL_ANY, .context = &self, .should_stop = should_stop};
-    solution found;
-    TRY(solve_board(memory, game, lights, &options, NULL, &found));
-    *solvable = found.result.status == SOLVER_SOLVED;
-    return PUZZLED_OK;
-}
-
-static puzzled_outcome read_goal(const puzzled_job *job, solver_goal *value)
+puzzled_outcome solve_read_options(const puzzled_job *job, solver_options *options)
 {
     static const solver_goal goals[] = {[GOAL_AUTO] = SOLVER_GOAL_AUTO,
                                         [GOAL_ANY] = SOLVER_GOAL_ANY,
                                         [GOAL_FEWEST] = SOLVER_GOAL_FEWEST};
     goal given;
     TRY(option_goal(job, &given));
-    *value = goals[given];
+    options->goal = goals[given];
     return PUZZLED_OK;
 }
 
@@ -188,7 +135,7 @@ puzzled_outcome solve_job(const puzzled_job *job, workspace *memory)
     solver_options options = {.context = &self, .should_stop = should_stop, report_search};
     puzzle task;
     output out;
-    TRY(read_goal(job, &options.goal));
+    TRY(solve_read_options(job, &options));
     TRY(input_read(&task, job, memory));
     TRY(output_open(&out, job, &task));
     options.want_proof = output_shows_proofs(&out);
@@ -196,7 +143,7 @@ puzzled_outcome solve_job(const puzzled_job *job, workspace *memory)
 
     for (board lights = task.first;; lights = store_next(&lights)) {
         solution found;
-        TRY(solve_board(memory, &task.rules, &lights, &options, output_room(&out), &found));
+        TRY(engine_solve(memory, &task.rules, &lights, &options, output_room(&out), &found));
         TRY(output_solution(&out, &lights, &found));
         count_result(&self, &found.result);
         if (task.count == 1)

@@ -9,9 +9,11 @@
 typedef struct workspace {
     solver *solver;
     store boards;    /* the puzzle */
-    store claims;    /* the part of an answer that is being checked */
+    store targets;   /* of each light, if they differ */
+    store claims;    /* the part of an answer that is being checked, or what the generator draws */
     scratch pattern; /* the rules' mask or matrix */
     scratch row;     /* a row of text without its separators */
-    scratch presses; /* what the solver finds, or the generator draws */
+    scratch presses; /* what the solver finds */
+    scratch excess;  /* a board less its targets */
     scratch lights;  /* a board that presses are replayed on */
 } workspace;

@@ -1,7 +1,7 @@
 #include "read/answer.h"
 
 #include "common/try.h"
-#include "read/grid.h"
+#include "read/json_answer.h"
 #include "read/opening.h"
 #include "read/pbm.h"
 #include "read/readings.h"
@@ -17,28 +17,31 @@ puzzled_outcome answer_open(answer *self, const puzzled_job *job, workspace *mem
     if (self->format == FORMAT_PBM && task->count > 1)
         return job->host->fail(job, PUZZLED_UNSUPPORTED,
                                "pbm holds one board, but the puzzle has %zu", task->count);
+    if (self->format == FORMAT_CODECHEF && task->rules.buttons)
+        return job->host->fail(job, PUZZLED_UNSUPPORTED,
+                               "buttons have no row and column, so the answer cannot be codechef");
     format shown;
-    TRY(opening_read(&self->text, job, PUZZLED_IN_ANSWER, true, &shown));
-    self->text.counted = true;
+    TRY(opening_read(&self->text, job, PUZZLED_IN_ANSWER, &(notation){0}, task->rules.states,
+                     &self->skipped, &shown));
+    /* JSON shows what it is, so it needs no naming, and neither does a grid in its place. */
+    if (!*job->answer_format && (shown == FORMAT_JSON || self->format == FORMAT_JSON))
+        self->format = shown == FORMAT_JSON ? FORMAT_JSON : FORMAT_GRID;
+    if (self->format == FORMAT_JSON)
+        return json_answer_open(&self->json, &self->text, task->count);
     return PUZZLED_OK;
 }
 
 void answer_close(answer *self)
 {
+    json_input_release(&self->json);
     message_release(&self->typed);
 }
 
 /* Takes the word IMPOSSIBLE if it comes next. An empty pbm says the same. */
 static bool take_impossible(answer *self)
 {
-    text ahead = self->text;
-    text_line line;
-    if (!text_next_line(&ahead, &line))
-        return self->format == FORMAT_PBM;
-    if (!text_line_is(text_unpadded(line), "IMPOSSIBLE"))
-        return false;
-    self->text = ahead;
-    return true;
+    return (self->format == FORMAT_PBM && text_skip_space(self->text.at) >= self->text.end) ||
+           text_take_word(&self->text, "IMPOSSIBLE");
 }
 
 /* The quick way, for a line that is exactly as solve writes it. */
@@ -62,8 +65,7 @@ static puzzled_outcome read_list(answer *self, const board *lights, claim *said)
     text_line line;
     tally counts;
     text_next_line(source, &line);
-    TRY(text_numbers(source, text_unpadded(line), &said->steps, 1,
-                     "the number of presses, or IMPOSSIBLE"));
+    TRY(text_numbers(source, line, &said->steps, 1, "the number of presses, or IMPOSSIBLE"));
     if (!tally_begin(&counts, &self->task->rules, lights, &self->memory->claims))
         return PUZZLED_OUT_OF_MEMORY;
     for (uint64_t step = 1; step <= said->steps; step++) {
@@ -75,45 +77,49 @@ static puzzled_outcome read_list(answer *self, const board *lights, claim *said)
             if (!text_next_line(source, &line))
                 return text_expected(source, line.start, "press %" PRIu64 " of %" PRIu64, step,
                                      said->steps);
-            TRY(text_numbers(source, text_unpadded(line), at, 2, "a press as `row column`"));
+            TRY(text_numbers(source, line, at, 2, "a press as `row column`"));
         }
         const char *fault = tally_add(&counts, at[0], at[1]);
-        if (fault)
-            return text_fail(source, PUZZLED_WRONG_ANSWER, line.start, TALLY_BAD_PRESS, step,
-                             self->index + 1, at[0], at[1], fault);
+        if (!fault)
+            continue;
+        tally_point_at(self->job, step, at[0], at[1]);
+        return text_fail(source, PUZZLED_WRONG_ANSWER, line.start, TALLY_BAD_PRESS, step,
+                         self->index + 1, at[0], at[1], fault);
     }
     said->cells = counts.presses;
     return PUZZLED_OK;
 }
 
-/* The board's size settles what a puzzle must leave open: whether the first line is a row. */
-static puzzled_outcome read_only_grid(builder *rows, const board *lights)
+/* The board's size settles what a puzzle must leave open: whether the first line is a row, and
+ * whether one row holds them all. */
+static puzzled_outcome read_only_grid(answer *self, builder *rows)
 {
-    shelf found;
-    if (readings_try(rows, READING_BARE, &found) == PUZZLED_OK &&
-        store_board(rows->store, found.place).rows == lights->rows)
+    board_range found;
+    if (readings_try(rows, READING_BARE, &found) == PUZZLED_OK)
         return PUZZLED_OK;
-    rows->store->size = 0;
-    return readings_choose(rows, READING_SIZED, READING_BARE, &found);
+    static const notation any_size;
+    uint64_t wanted = rows->style->rows;
+    rows->style = &any_size;
+    TRY(readings_choose(rows, READING_SIZED, READING_BARE, &found));
+    bool lacks_rows = found.reading == READING_BARE && store_board(rows->store, 0).rows < wanted;
+    return lacks_rows ? symbols_audit(&found.symbols, &self->skipped) : PUZZLED_OK;
 }
 
 static puzzled_outcome read_grid(answer *self, const board *lights, claim *said)
 {
-    builder rows = {
-        .text = self->text,
-        .symbols = {self->task->rules.states},
-        .store = &self->memory->claims,
-        .joined = &self->memory->row,
-        .level = cpu_best(),
-    };
-    if (self->task->count == 1) {
-        TRY(read_only_grid(&rows, lights));
+    const puzzle *task = self->task;
+    board shape = rules_buttons(&task->rules, lights);
+    notation style = {.rows = shape.rows, .columns = shape.columns};
+    builder rows;
+    builder_open(&rows, &self->text, &style, task->rules.states, &self->memory->claims,
+                 self->memory);
+    if (task->count == 1) {
+        TRY(read_only_grid(self, &rows));
         self->text.at = self->text.end;
     } else {
         rows.symbols.off = '0';
         rows.symbols.lit = '1';
-        TRY(builder_begin_sized(&rows, lights->rows, lights->columns, rows.text.at));
-        TRY(grid_read_lines(&rows));
+        TRY(builder_read_sized(&rows, shape.rows, shape.columns, rows.text.at));
         self->text = rows.text;
     }
     said->cells = store_board(rows.store, 0);
@@ -148,10 +154,14 @@ puzzled_outcome answer_next(answer *self, const board *lights, claim *said)
 {
     *said = (claim){0};
     self->memory->claims.size = 0;
-    TRY(self->format == FORMAT_PROTO
-            ? typed_answer_read(&self->typed, self->job, self->index, &self->task->rules, lights,
-                                &self->memory->claims, said)
-            : read_text(self, lights, said));
+    const rules *game = &self->task->rules;
+    store *claims = &self->memory->claims;
+    if (self->format == FORMAT_PROTO)
+        TRY(typed_answer_read(&self->typed, self->job, self->index, game, lights, claims, said));
+    else if (self->format == FORMAT_JSON)
+        TRY(json_answer_read(&self->json, self->index, game, lights, claims, said));
+    else
+        TRY(read_text(self, lights, said));
     self->index++;
     return PUZZLED_OK;
 }

@@ -1,8 +1,9 @@
 /* Reads the answer that is to be checked, a board at a time. */
 #pragma once
 
+#include "common/heading.h"
+#include "common/json_input.h"
 #include "common/message.h"
-#include "common/text.h"
 #include "puzzle.h"
 #include "read/claim.h"
 #include "workspace.h"
@@ -14,6 +15,8 @@ typedef struct answer {
     format format;
     size_t index; /* of the next board */
     text text;
+    heading skipped;
+    json_node json;
     message typed;
 } answer;
 

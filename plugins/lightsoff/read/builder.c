@@ -1,9 +1,21 @@
 #include "read/builder.h"
 
 #include "common/try.h"
-#include "common/utf8.h"
 #include "packing.h"
 #include "solver/solver.h"
+
+void builder_open(builder *self, const text *source, const notation *style, uint8_t states,
+                  store *boards, workspace *memory)
+{
+    *self = (builder){
+        .text = *source,
+        .style = style,
+        .symbols = {states, .lit = style->on, .hole = style->hole, style->on != 0},
+        .store = boards,
+        .joined = &memory->row,
+        .level = cpu_best(),
+    };
+}
 
 static const char *plural(uint32_t count)
 {
@@ -24,7 +36,7 @@ static puzzled_outcome check_growth(const builder *self, uint32_t columns, const
                  : PUZZLED_OK;
 }
 
-void builder_begin(builder *self)
+static void begin_board(builder *self)
 {
     self->shape = (board){.packed = self->symbols.states == 2 && !self->symbols.hole};
     self->given_rows = 0;
@@ -32,10 +44,8 @@ void builder_begin(builder *self)
     store_begin(self->store);
 }
 
-puzzled_outcome builder_begin_sized(builder *self, uint64_t rows, uint64_t columns,
-                                    const char *place)
+static puzzled_outcome set_size(builder *self, uint64_t rows, uint64_t columns, const char *place)
 {
-    builder_begin(self);
     const char *limit = exceeded(self, rows, columns);
     if (limit)
         return text_fail(&self->text, PUZZLED_TOO_LARGE, place, BOARD_TOO_LARGE, rows, columns,
@@ -45,7 +55,18 @@ puzzled_outcome builder_begin_sized(builder *self, uint64_t rows, uint64_t colum
     return PUZZLED_OK;
 }
 
-puzzled_outcome builder_begin_row(builder *self, const char *place)
+static puzzled_outcome end_board(builder *self, const char *place)
+{
+    if (self->shape.rows < self->given_rows)
+        return text_expected(&self->text, place, "row %u of %u", self->shape.rows + 1,
+                             self->given_rows);
+    if (self->shape.rows == 0)
+        return text_expected(&self->text, place, "the first row of a board");
+    store_finish(self->store, self->place, &self->shape);
+    return PUZZLED_OK;
+}
+
+static puzzled_outcome begin_row(builder *self, const char *place)
 {
     if (text_should_stop(&self->text, place))
         return PUZZLED_STOPPED;
@@ -69,23 +90,20 @@ static puzzled_outcome refuse_width(const builder *self, const char *place)
                          self->given_rows ? "the board's size says" : "in the first row");
 }
 
-puzzled_outcome builder_add_cell(builder *self, const char **at)
+static inline puzzled_outcome add_cell(builder *self, uint32_t symbol, const char *place)
 {
-    uint32_t code = (unsigned char)**at;
-    size_t size = code < 0x80 ? 1 : utf8_decode(*at, &code);
-    int state = size ? symbols_state(&self->symbols, code) : -1;
+    int state = symbols_state(&self->symbols, symbol);
     if (self->shape.columns && self->column == self->shape.columns)
-        return refuse_width(self, *at);
+        return refuse_width(self, place);
     if (state < 0)
-        return symbols_refuse(&self->symbols, &self->text, *at);
+        return symbols_refuse(&self->symbols, &self->text, place);
     if (self->column == SOLVER_MAX_SIDE)
-        return check_growth(self, self->column + 1, *at);
+        return check_growth(self, self->column + 1, place);
     board_row_put(self->row, self->shape.packed, self->column++, (uint8_t)state);
-    *at += size;
     return PUZZLED_OK;
 }
 
-puzzled_outcome builder_end_row(builder *self, const char *place)
+static puzzled_outcome end_row(builder *self, const char *place)
 {
     if (!self->shape.columns) {
         if (self->column == 0)
@@ -100,71 +118,141 @@ puzzled_outcome builder_end_row(builder *self, const char *place)
     return PUZZLED_OK;
 }
 
-bool builder_pack_row(builder *self, text_line row)
+/* The quick way to fill a row, from one byte for each cell. If anything is wrong with them, or if
+ * they are in any way unusual, this returns false and adds nothing. */
+static bool pack_row(builder *self, const char *cells, size_t count)
 {
-    size_t size = text_line_size(row), columns = self->shape.columns ? self->shape.columns : size;
-    if (!self->shape.packed || columns > SOLVER_MAX_SIDE)
+    bool fits = self->shape.columns ? count == self->shape.columns : count - 1 < SOLVER_MAX_SIDE;
+    if (!fits || !symbols_pack(&self->symbols, self->level, cells, count, self->row))
         return false;
-
-    const char *cells = row.start;
-    if (size != columns) {
-        if (!text_is_separated(row))
-            return false;
-        size_t gap = row.start[2] == ' ' ? 2 : 1;
-        if (size != columns + (columns - 1) * gap)
-            return false;
-        char *joined = scratch_reserve(self->joined, columns + PACKING_SLACK);
-        if (!joined || !packing_join(row.start, columns, gap, joined))
-            return false;
-        cells = joined;
-    }
-    if (!symbols_pack(&self->symbols, self->level, cells, columns, self->row))
-        return false;
-    self->column = (uint32_t)columns;
+    self->column = (uint32_t)count;
     return true;
 }
 
-static puzzled_outcome add_separated_cells(builder *self, text_line row)
+static bool pack_scanned_row(builder *self, const scanner *rows)
 {
-    size_t size;
-    char *joined = scratch_reserve(self->joined, text_line_size(row));
-    if (!joined)
-        return PUZZLED_OUT_OF_MEMORY;
-    TRY(text_join_cells(&self->text, row, joined, &size));
-    /* The separators are right. Cells are taken from the text itself, where errors point. */
-    for (const char *at = row.start; at < row.end;) {
-        if (text_parts_cells(*at))
-            at++;
-        else
-            TRY(builder_add_cell(self, &at));
+    size_t size = text_line_size(rows->row);
+    if (scanner_may_be_bare(rows) && pack_row(self, rows->row.start, size))
+        return true;
+    size_t capacity = self->shape.columns ? self->shape.columns : SOLVER_MAX_SIDE;
+    char *joined = scratch_reserve(self->joined, capacity + SCANNER_SLACK + PACKING_SLACK);
+    return joined && pack_row(self, joined, scanner_join(rows, joined, capacity));
+}
+
+static puzzled_outcome add_scanned_row(builder *self, scanner *rows)
+{
+    TRY(begin_row(self, rows->row.start));
+    for (bool found = !pack_scanned_row(self, rows); found;) {
+        TRY(scanner_next_cell(rows, &found));
+        if (found)
+            TRY(add_cell(self, rows->symbol, rows->place));
+    }
+    return end_row(self, rows->row.end);
+}
+
+/* The quickest way: lines that hold nothing but their cells need no scanner. It takes as many as
+ * there are, up to the board's size. */
+static puzzled_outcome add_clean_lines(builder *self)
+{
+    text *source = &self->text;
+    while (!self->given_rows || self->shape.rows < self->given_rows) {
+        const char *start = source->at;
+        size_t size = self->shape.columns;
+        if (!size) {
+            const char *newline = memchr(start, '\n', (size_t)(source->end - start));
+            size =
+                newline && newline > start ? (size_t)(newline - start) - (newline[-1] == '\r') : 0;
+        }
+        if (size >= (size_t)(source->end - start))
+            break;
+        const char *newline = start + size + (start[size] == '\r');
+        if (*newline != '\n')
+            break;
+        TRY(begin_row(self, start));
+        if (!pack_row(self, start, size))
+            break;
+        TRY(end_row(self, start + size));
+        source->at = newline + 1;
     }
     return PUZZLED_OK;
 }
 
-static puzzled_outcome add_cells(builder *self, text_line row)
+static puzzled_outcome read_rows(builder *self)
 {
-    if (self->given_rows)
-        row = text_unpadded(row);
-    if (text_is_separated(row))
-        return add_separated_cells(self, row);
-    for (const char *at = row.start; at < row.end;)
-        TRY(builder_add_cell(self, &at));
-    return PUZZLED_OK;
+    TRY(add_clean_lines(self));
+    bool is_full = self->given_rows && self->shape.rows == self->given_rows;
+    if (self->text.at == self->text.end || is_full)
+        return end_board(self, self->text.at);
+
+    scanner rows;
+    if (self->shape.rows)
+        scanner_resume(&rows, &self->text, self->shape.rows);
+    else
+        scanner_begin(&rows, &self->text);
+    rows.known_rows = self->given_rows;
+    for (;;) {
+        bool found;
+        TRY(scanner_next_row(&rows, &found));
+        if (!found)
+            return end_board(self, rows.row.start);
+        TRY(add_scanned_row(self, &rows));
+        if (scanner_allows_bare_lines(&rows)) {
+            TRY(add_clean_lines(self));
+            rows.rows = self->shape.rows;
+        }
+    }
 }
 
-puzzled_outcome builder_add_row(builder *self, text_line row)
+/* The cells at the text's position if they are all in one row, or else 0. */
+static size_t count_single_row(text source)
 {
-    TRY(builder_begin_row(self, row.start));
-    if (!builder_pack_row(self, row))
-        TRY(add_cells(self, row));
-    return builder_end_row(self, row.end);
+    scanner rows;
+    bool found;
+    source.quiet = true;
+    scanner_begin(&rows, &source);
+    if (scanner_next_row(&rows, &found) != PUZZLED_OK || !found)
+        return 0;
+    scanner first = rows;
+    return scanner_next_row(&rows, &found) == PUZZLED_OK && !found ? scanner_count_cells(&first)
+                                                                   : 0;
 }
 
-puzzled_outcome builder_end(builder *self, const char *place)
+/* Reads a single row of the text as all the rows of a board whose size is set. */
+static puzzled_outcome read_divided(builder *self)
 {
-    if (self->shape.rows < self->given_rows)
-        return text_expected(&self->text, place, "row %u of %u", self->shape.rows + 1,
-                             self->given_rows);
-    store_finish(self->store, self->place, &self->shape);
-    return PUZZLED_OK;
+    scanner cells;
+    bool found;
+    scanner_begin(&cells, &self->text);
+    TRY(scanner_next_row(&cells, &found));
+    while (self->shape.rows < self->given_rows) {
+        TRY(begin_row(self, cells.place));
+        while (self->column < self->shape.columns) {
+            TRY(scanner_next_cell(&cells, &found));
+            TRY(add_cell(self, cells.symbol, cells.place));
+        }
+        TRY(end_row(self, cells.place));
+    }
+    /* The cells were counted as far as they could be read. These fail on whatever is left. */
+    TRY(scanner_next_cell(&cells, &found));
+    TRY(scanner_next_row(&cells, &found));
+    return end_board(self, cells.place);
+}
+
+puzzled_outcome builder_read(builder *self)
+{
+    begin_board(self);
+    size_t cells = self->style->rows || self->style->columns ? count_single_row(self->text) : 0;
+    uint64_t rows = cells ? notation_rows_of(self->style, cells) : 1;
+    if (rows == 1)
+        return read_rows(self);
+    TRY(set_size(self, rows, cells / rows, self->text.at));
+    return read_divided(self);
+}
+
+puzzled_outcome builder_read_sized(builder *self, uint64_t rows, uint64_t columns,
+                                   const char *place)
+{
+    begin_board(self);
+    TRY(set_size(self, rows, columns, place));
+    return read_rows(self);
 }

@@ -2,14 +2,15 @@
  * board to the limits. A place is the part of the text that an error would be about. */
 #pragma once
 
-#include "common/cpu.h"
-#include "common/scratch.h"
+#include "common/scanner.h"
+#include "read/notation.h"
 #include "read/symbols.h"
-#include "store.h"
+#include "workspace.h"
 
-/* Fill in the first six fields. A copy can try a reading. */
+/* A copy can try a reading. */
 typedef struct builder {
     text text;
+    const notation *style;
     symbols symbols;
     bool variant; /* the rules call for the lower limit */
     store *store;
@@ -23,23 +24,14 @@ typedef struct builder {
     uint32_t column;
 } builder;
 
-/* Begins a board whose first row will set its width. */
-void builder_begin(builder *self);
+/* Starts on a text, whose boards go to a store. */
+void builder_open(builder *self, const text *source, const notation *style, uint8_t states,
+                  store *boards, workspace *memory);
 
-/* Begins a board of a given size. */
-puzzled_outcome builder_begin_sized(builder *self, uint64_t rows, uint64_t columns,
-                                    const char *place);
+/* Reads the board at the text's position, in any layout, whose first row sets its width. If it is a
+ * single row, it is divided as the style's size says. */
+puzzled_outcome builder_read(builder *self);
 
-/* Adds a row whose cells stand side by side, or have one kind of separator between them. */
-puzzled_outcome builder_add_row(builder *self, text_line row);
-
-/* The same, a cell at a time. builder_add_cell moves *at past the cell. */
-puzzled_outcome builder_begin_row(builder *self, const char *place);
-puzzled_outcome builder_add_cell(builder *self, const char **at);
-puzzled_outcome builder_end_row(builder *self, const char *place);
-
-/* The quick way to fill a row that has been begun, if its text is ASCII and evenly spaced. If not,
- * or if anything is wrong with it, this returns false and adds nothing. */
-bool builder_pack_row(builder *self, text_line row);
-
-puzzled_outcome builder_end(builder *self, const char *place);
+/* Reads a board of a given size. It leaves the lines after its rows. */
+puzzled_outcome builder_read_sized(builder *self, uint64_t rows, uint64_t columns,
+                                   const char *place);

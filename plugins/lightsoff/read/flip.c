@@ -4,6 +4,18 @@
 
 #include "common/try.h"
 
+#define SAVE_MAGIC "SAVEFILE:"
+enum { SAVE_KEY_SIZE = 8 };
+
+/* A game, as far as it has been read. */
+typedef struct {
+    text *source;
+    scratch *memory;
+    board shape;
+    uint8_t *matrix;
+    uint8_t lights[SOLVER_MAX_VARIANT_CELLS / 8 + 1];
+} game;
+
 static int hex_value(char c)
 {
     if (text_is_digit(c))
@@ -12,17 +24,57 @@ static int hex_value(char c)
     return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
 }
 
-/* Reads a number, and one of the characters in `after`. */
-static puzzled_outcome read_side(const text *source, const char **at, const char *after,
-                                 uint64_t *side)
+static const char *skip_digits(const char *at)
+{
+    while (text_is_digit(*at))
+        at++;
+    return at;
+}
+
+/* After the size may come a letter for how the game was made: c for crosses, or r for random. */
+static const char *skip_style(const char *at)
+{
+    return at + (*at == 'c' || *at == 'r');
+}
+
+bool flip_starts(const char *at)
+{
+    const char *cross = skip_digits(at);
+    if (cross == at)
+        return *at == 'S' && strncmp(at, SAVE_MAGIC, strlen(SAVE_MAGIC)) == 0;
+    if ((*cross | 0x20) != 'x' || !text_is_digit(cross[1]))
+        return false;
+    /* A title would go on with a space. */
+    const char *end = skip_style(skip_digits(cross + 1));
+    if (*end == '#')
+        return text_is_digit(end[1]) && !*text_skip_space(skip_digits(end + 1));
+    return *end == ':' && (unsigned char)end[1] > ' ';
+}
+
+static puzzled_outcome read_side(const text *source, const char **at, uint64_t *side)
 {
     char *end = NULL;
     *side = text_is_digit(**at) ? strtoull(*at, &end, 10) : 0;
     if (*side == 0)
         return text_expected(source, *at, "a side from 1 up, as in the game ID 3x3:MATRIX,BOARD");
-    if (!*end || !strchr(after, *end))
-        return text_expected(source, end, "'%c', as in the game ID 3x3:MATRIX,BOARD", *after);
-    *at = end + 1;
+    *at = end;
+    return PUZZLED_OK;
+}
+
+static puzzled_outcome read_parameters(const text *source, const char **at, board *shape)
+{
+    const char *start = *at;
+    uint64_t rows, columns;
+    TRY(read_side(source, at, &columns));
+    if ((**at | 0x20) != 'x')
+        return text_expected(source, *at, "'x', as in the game ID 3x3:MATRIX,BOARD");
+    ++*at;
+    TRY(read_side(source, at, &rows));
+    *at = skip_style(*at);
+    const char *limit = board_limit(rows, columns, true);
+    if (limit)
+        return text_fail(source, PUZZLED_TOO_LARGE, start, BOARD_TOO_LARGE, rows, columns, limit);
+    *shape = (board){(uint32_t)rows, (uint32_t)columns, true};
     return PUZZLED_OK;
 }
 
@@ -57,34 +109,114 @@ static puzzled_outcome add_board(store *boards, const uint8_t *bits, board *shap
     return PUZZLED_OK;
 }
 
+/* Reads MATRIX,BOARD. */
+static puzzled_outcome read_description(game *self, const char **at)
+{
+    size_t cells = board_cell_count(&self->shape);
+    self->matrix = scratch_reserve(self->memory, rules_matrix_size(cells, cells));
+    if (!self->matrix)
+        return PUZZLED_OUT_OF_MEMORY;
+    TRY(read_bits(self->source, at, cells * cells, "matrix", self->matrix));
+    if (**at != ',')
+        return text_expected(self->source, *at, "',' after the matrix");
+    ++*at;
+    return read_bits(self->source, at, cells, "board", self->lights);
+}
+
+static puzzled_outcome read_id(game *self, text_line line)
+{
+    text *source = self->source;
+    const char *at = line.start;
+    TRY(read_parameters(source, &at, &self->shape));
+    if (*at == '#')
+        return text_fail(source, PUZZLED_INVALID_INPUT, at,
+                         "found a random seed, which only Flip itself can turn into a board; copy "
+                         "the game ID from its menu Game, Specific");
+    if (*at++ != ':')
+        return text_expected(source, at - 1, "':', as in the game ID 3x3:MATRIX,BOARD");
+    TRY(read_description(self, &at));
+    source->at = at;
+    return text_expect_end(source, "nothing after the game ID");
+}
+
+/* Plays a saved move, which is M, its column, a comma and its row, both counted from 0. */
+static puzzled_outcome play_move(game *self, const char *move)
+{
+    char *end = NULL;
+    uint64_t column = *move == 'M' && text_is_digit(move[1]) ? strtoull(move + 1, &end, 10) : 0;
+    bool has_row = end && *end == ',' && text_is_digit(end[1]);
+    uint64_t row = has_row ? strtoull(end + 1, NULL, 10) : 0;
+    if (!has_row || row >= self->shape.rows || column >= self->shape.columns)
+        return text_expected(self->source, move, "a move on the board, such as M0,2");
+    size_t cells = board_cell_count(&self->shape),
+           bit = (row * self->shape.columns + column) * cells;
+    for (size_t cell = 0; cell < cells; cell++, bit++)
+        self->lights[cell / 8] ^= (self->matrix[bit / 8] << bit % 8 & 0x80) >> cell % 8;
+    return PUZZLED_OK;
+}
+
+/* A line of a saved game is a key of eight characters, the value's length and the value. */
+static puzzled_outcome read_record(const text *source, text_line line, const char **value)
+{
+    const char *length = line.start + SAVE_KEY_SIZE + 1;
+    char *end = NULL;
+    bool has_length = length < line.end && length[-1] == ':' && text_is_digit(*length);
+    uint64_t size = has_length ? strtoull(length, &end, 10) : 0;
+    if (!has_length || *end != ':' || size != (size_t)(line.end - end - 1))
+        return text_fail(source, PUZZLED_INVALID_INPUT, line.start,
+                         "found a damaged line in the saved game, expected KEY:LENGTH:VALUE");
+    *value = end + 1;
+    return PUZZLED_OK;
+}
+
+static bool has_key(text_line line, const char *key)
+{
+    return memcmp(line.start, key, SAVE_KEY_SIZE) == 0;
+}
+
+/* A saved game lists every move, those that were undone too. STATEPOS counts the positions up to
+ * the player's own. SOLVE only shows hints, so it changes no light. */
+static puzzled_outcome read_saved_game(game *self)
+{
+    text *source = self->source;
+    uint64_t position = 1, reached = 1;
+    text_line line;
+    while (text_next_line(source, &line)) {
+        const char *value = NULL;
+        if (text_should_stop(source, line.start))
+            return PUZZLED_STOPPED;
+        TRY(read_record(source, line, &value));
+        bool is_move =
+            has_key(line, "MOVE    ") || has_key(line, "SOLVE   ") || has_key(line, "RESTART ");
+        if (has_key(line, "GAME    ") && strncmp(value, "Flip", (size_t)(line.end - value)) != 0)
+            return text_expected(source, value, "a saved game of Flip");
+        if (has_key(line, "CPARAMS ") && !self->matrix)
+            TRY(read_parameters(source, &value, &self->shape));
+        if (has_key(line, "STATEPOS"))
+            position = strtoull(value, NULL, 10);
+        if (is_move && (!self->matrix || reached >= position))
+            continue;
+        reached += is_move;
+        if (has_key(line, "MOVE    "))
+            TRY(play_move(self, value));
+        if (self->shape.rows && (has_key(line, "DESC    ") || has_key(line, "RESTART ")))
+            TRY(read_description(self, &value));
+    }
+    if (!self->matrix || reached != position)
+        return text_expected(source, line.start, "%s of the saved game",
+                             self->matrix ? "more moves" : "the lines CPARAMS and DESC");
+    return PUZZLED_OK;
+}
+
 puzzled_outcome flip_read(text *source, workspace *memory, puzzle *found)
 {
+    game self = {source, &memory->pattern};
     text_line line;
     text_next_line(source, &line);
-    const char *at = line.start;
-    uint64_t rows, columns;
-    TRY(read_side(source, &at, "xX", &columns));
-    TRY(read_side(source, &at, ":", &rows));
-    const char *limit = board_limit(rows, columns, true);
-    if (limit)
-        return text_fail(source, PUZZLED_TOO_LARGE, line.start, BOARD_TOO_LARGE, rows, columns,
-                         limit);
-
-    size_t cells = rows * columns;
-    uint8_t lights[SOLVER_MAX_VARIANT_CELLS / 8 + 1] = {0};
-    uint8_t *matrix = scratch_reserve(&memory->pattern, rules_matrix_size(cells));
-    if (!matrix)
-        return PUZZLED_OUT_OF_MEMORY;
-    TRY(read_bits(source, &at, cells * cells, "matrix", matrix));
-    if (*at != ',')
-        return text_expected(source, at, "',' after the matrix");
-    at++;
-    TRY(read_bits(source, &at, cells, "board", lights));
-    source->at = at;
-    TRY(text_expect_end(source, "nothing after the game ID"));
-
+    bool is_saved = strncmp(line.start, SAVE_MAGIC, strlen(SAVE_MAGIC)) == 0;
+    TRY(is_saved ? read_saved_game(&self) : read_id(&self, line));
     found->rules.press = PRESS_MATRIX;
-    found->rules.matrix = matrix;
-    found->first = (board){(uint32_t)rows, (uint32_t)columns, true};
-    return add_board(&memory->boards, lights, &found->first);
+    found->rules.matrix = self.matrix;
+    found->first = self.shape;
+    return add_board(&memory->boards, self.lights, &found->first);
 }

@@ -2,40 +2,50 @@
 
 #include "common/try.h"
 #include "read/flip.h"
-#include "read/notation.h"
+#include "read/json_puzzle.h"
 #include "read/opening.h"
 #include "read/pbm.h"
 #include "read/readings.h"
+#include "read/target.h"
 #include "read/typed_puzzle.h"
 
-static puzzled_outcome read_rows(puzzle *task, const text *source, const notation *style,
+/* Nothing tells if bare rows have lost one, so what was skipped around them matters. */
+static puzzled_outcome review_bare_rows(const puzzle *task, const builder *start,
+                                        const heading *skipped, const board_range *found)
+{
+    const notation *style = start->style;
+    if (style->rows != task->first.rows)
+        TRY(symbols_audit(&found->symbols, skipped));
+    if (found->padded && !(style->rows && style->columns))
+        text_warn_of_padding(&start->text);
+    notation_warn_of_square(style, start->text.job, &task->first);
+    return PUZZLED_OK;
+}
+
+static puzzled_outcome read_rows(puzzle *task, const text *source, const heading *skipped,
                                  workspace *memory)
 {
     const puzzled_job *job = source->job;
     reading first = task->format == FORMAT_GRID ? READING_SIZED : READING_CODECHEF;
     reading last = task->format == FORMAT_CODECHEF ? READING_CODECHEF : READING_BARE;
-    if (style->header == HEADER_ABSENT)
+    if (task->style.header == HEADER_ABSENT)
         first = READING_BARE;
-    if (style->header == HEADER_PRESENT && last == READING_BARE)
+    if (task->style.header == HEADER_PRESENT && last == READING_BARE)
         last = READING_SIZED;
     if (first > last)
         return job->host->fail(job, PUZZLED_UNSUPPORTED,
                                "codechef always has sizes, so it does not go with header=false");
 
-    builder start = {
-        .text = *source,
-        .symbols = {task->rules.states, .lit = style->on, .hole = style->hole, style->on != 0},
-        .variant = !rules_are_classic(&task->rules),
-        .store = &memory->boards,
-        .joined = &memory->row,
-        .level = cpu_best(),
-    };
-    shelf found;
+    builder start;
+    board_range found;
+    builder_open(&start, source, &task->style, task->rules.states, &memory->boards, memory);
+    start.variant = !rules_are_classic(&task->rules);
     TRY(readings_choose(&start, first, last, &found));
     task->format = found.reading == READING_CODECHEF ? FORMAT_CODECHEF : FORMAT_GRID;
     task->count = found.count;
     task->first = store_board(&memory->boards, found.place);
-    return PUZZLED_OK;
+    return found.reading == READING_BARE ? review_bare_rows(task, &start, skipped, &found)
+                                         : PUZZLED_OK;
 }
 
 static puzzled_outcome read_pbm(puzzle *task, text *source, workspace *memory)
@@ -59,32 +69,62 @@ static puzzled_outcome read_flip(puzzle *task, text *source, workspace *memory)
     return flip_read(source, memory, task);
 }
 
-/* With letters for both options and a third for off, a row would pass for a title. */
-static bool may_have_titles(const notation *style)
+#define WRONG_SIZE                                                                                 \
+    "the board is %u x %u (rows x columns), but the options size, rows and columns ask for "       \
+    "%" PRIu64 " x %" PRIu64
+
+/* `source` is at the start of the boards, or is NULL for a typed puzzle. */
+static puzzled_outcome check_sizes(const puzzle *task, const puzzled_job *job, const text *source)
 {
-    return style->on < 'A' || style->hole < 'A';
+    const notation *style = &task->style;
+    board lights = task->first;
+    for (size_t i = 1; notation_fits(style, &lights); i++, lights = store_next(&lights)) {
+        if (i == task->count || !(style->rows || style->columns))
+            return PUZZLED_OK;
+    }
+    uint64_t rows = style->rows ? style->rows : lights.rows;
+    uint64_t columns = style->columns ? style->columns : lights.columns;
+    if (source)
+        return text_fail(source, PUZZLED_INVALID_INPUT, text_skip_space(source->at), WRONG_SIZE,
+                         lights.rows, lights.columns, rows, columns);
+    return job->host->fail(job, PUZZLED_INVALID_INPUT, WRONG_SIZE, lights.rows, lights.columns,
+                           rows, columns);
+}
+
+static puzzled_outcome read_text(puzzle *task, const puzzled_job *job, workspace *memory)
+{
+    text source;
+    heading skipped;
+    format shown;
+    TRY(opening_read(&source, job, PUZZLED_IN_PUZZLE, &task->style, task->rules.states, &skipped,
+                     &shown));
+    if (task->format == FORMAT_NONE)
+        task->format = shown;
+    if (task->format == FORMAT_NONE || task->format == FORMAT_GRID ||
+        task->format == FORMAT_CODECHEF) {
+        TRY(read_rows(task, &source, &skipped, memory));
+    } else {
+        text rest = source;
+        TRY(notation_refuse(&task->style, job, format_name(task->format)));
+        TRY(task->format == FORMAT_PBM    ? read_pbm(task, &rest, memory)
+            : task->format == FORMAT_FLIP ? read_flip(task, &rest, memory)
+                                          : json_puzzle_read(task, &rest, memory));
+    }
+    return check_sizes(task, job, &source);
 }
 
 puzzled_outcome input_read(puzzle *task, const puzzled_job *job, workspace *memory)
 {
-    notation style;
     *task = (puzzle){format_named(job->format, FORMAT_NONE), .count = 1};
     memory->boards.size = 0;
     TRY(rules_read(&task->rules, job, &memory->pattern));
-    TRY(notation_read(&style, job, task->rules.states));
+    TRY(notation_read(&task->style, job, task->rules.states));
     if (task->format == FORMAT_PROTO) {
-        TRY(notation_refuse(&style, job, "proto"));
-        return typed_puzzle_read(task, job, memory);
+        TRY(notation_refuse(&task->style, job, "proto"));
+        TRY(typed_puzzle_read(task, job, memory));
+        TRY(check_sizes(task, job, NULL));
+    } else {
+        TRY(read_text(task, job, memory));
     }
-
-    text source;
-    format shown;
-    TRY(opening_read(&source, job, PUZZLED_IN_PUZZLE, may_have_titles(&style), &shown));
-    if (task->format == FORMAT_NONE)
-        task->format = shown;
-    if (task->format != FORMAT_PBM && task->format != FORMAT_FLIP)
-        return read_rows(task, &source, &style, memory);
-    TRY(notation_refuse(&style, job, format_name(task->format)));
-    return task->format == FORMAT_PBM ? read_pbm(task, &source, memory)
-                                      : read_flip(task, &source, memory);
+    return target_read(task, job, &task->style, memory);
 }

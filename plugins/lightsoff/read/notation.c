@@ -2,22 +2,7 @@
 
 #include "common/option.h"
 #include "common/try.h"
-#include "common/utf8.h"
 #include "read/symbols.h"
-
-static puzzled_outcome read_symbol(const puzzled_job *job, const char *name, uint32_t *code)
-{
-    const char *given = job->host->option(job, name);
-    if (!given)
-        return PUZZLED_OK;
-    size_t size = utf8_decode(given, code);
-    if (size && symbol_is_possible(*code) && !given[size])
-        return PUZZLED_OK;
-    return job->host->fail(job, PUZZLED_INVALID_INPUT,
-                           "option %s: found \"%.100s\", expected one character other than a "
-                           "blank and , ; / | [ ] \"",
-                           name, given);
-}
 
 puzzled_outcome notation_read(notation *self, const puzzled_job *job, uint8_t states)
 {
@@ -25,8 +10,12 @@ puzzled_outcome notation_read(notation *self, const puzzled_job *job, uint8_t st
     int choice = HEADER_AUTO;
     TRY(option_choice(job, "header", headers, &choice));
     *self = (notation){.header = (header)choice};
-    TRY(read_symbol(job, "on", &self->on));
-    TRY(read_symbol(job, "hole", &self->hole));
+    TRY(option_symbol(job, "on", &self->on));
+    TRY(option_symbol(job, "hole", &self->hole));
+    TRY(option_integer(job, "size", 1, UINT64_MAX, &self->rows));
+    self->columns = self->rows;
+    TRY(option_integer(job, "rows", 1, UINT64_MAX, &self->rows));
+    TRY(option_integer(job, "columns", 1, UINT64_MAX, &self->columns));
 
     if (self->on && states > 2)
         return job->host->fail(job, PUZZLED_UNSUPPORTED,
@@ -48,4 +37,25 @@ puzzled_outcome notation_refuse(const notation *self, const puzzled_job *job, co
     return job->host->fail(job, PUZZLED_UNSUPPORTED,
                            "the option %s is for grid and codechef, but the puzzle is %s", name,
                            format);
+}
+
+uint64_t notation_rows_of(const notation *self, uint64_t cells)
+{
+    uint64_t rows = self->rows ? self->rows : self->columns ? cells / self->columns : 1;
+    bool fills = rows && cells % rows == 0 && (!self->columns || cells / rows == self->columns);
+    return fills ? rows : 1;
+}
+
+void notation_warn_of_square(const notation *self, const puzzled_job *job, const board *lights)
+{
+    if (lights->rows > 1 || self->rows || self->columns)
+        return;
+    uint32_t side = 2;
+    while (side * side < lights->columns)
+        side++;
+    if (side * side == lights->columns)
+        job->host->warn(job,
+                        "read one row of %u cells; give -o size=%u if it is a square board, or "
+                        "-o rows=1 if it is not",
+                        lights->columns, side);
 }

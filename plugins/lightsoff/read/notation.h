@@ -1,16 +1,33 @@
-/* The options that say how a text is written: header, on and hole. */
+/* The options that say how a board is written: header, on, hole and its size. */
 #pragma once
 
 #include <puzzled/plugin.h>
+
+#include "board.h"
 
 typedef enum { HEADER_AUTO, HEADER_PRESENT, HEADER_ABSENT } header;
 
 typedef struct notation {
     header header;
-    uint32_t on, hole; /* code points, or 0 */
+    uint32_t on, hole;      /* symbols, or 0 */
+    uint64_t rows, columns; /* from the options size, rows and columns, or 0 */
 } notation;
 
 puzzled_outcome notation_read(notation *self, const puzzled_job *job, uint8_t states);
 
-/* Fails if any of the options is set, for a format that is not rows of symbols. */
+/* Fails if header, on or hole is set, for a format that is not rows of symbols. */
 puzzled_outcome notation_refuse(const notation *self, const puzzled_job *job, const char *format);
+
+/* Whether a board has the size that the options give. */
+static inline bool notation_fits(const notation *self, const board *lights)
+{
+    return (!self->rows || self->rows == lights->rows) &&
+           (!self->columns || self->columns == lights->columns);
+}
+
+/* The rows that one row of this many cells is to be divided into: 1, unless the options give a
+ * size that they fill exactly. */
+uint64_t notation_rows_of(const notation *self, uint64_t cells);
+
+/* Warns of a board of one row that could be a square, unless the options give its size. */
+void notation_warn_of_square(const notation *self, const puzzled_job *job, const board *lights);

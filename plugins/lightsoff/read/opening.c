@@ -1,97 +1,47 @@
 #include "read/opening.h"
 
-#include <string.h>
-
+#include "common/json_input.h"
+#include "common/symbol.h"
 #include "common/try.h"
+#include "read/flip.h"
+#include "read/pbm.h"
+#include "read/symbols.h"
 
-static const char *skip_digits(const char *at)
+static format shown_at(const char *at)
 {
-    while (text_is_digit(*at))
-        at++;
-    return at;
+    if (pbm_starts(at))
+        return FORMAT_PBM;
+    return flip_starts(at) ? FORMAT_FLIP : json_input_starts(at) ? FORMAT_JSON : FORMAT_NONE;
 }
 
-static bool starts_netpbm(const char *at)
+static bool is_no_grid(const char *at)
 {
-    return at[0] == 'P' && text_is_digit(at[1]) && strchr(" \t\r\n#", at[2]);
+    return shown_at(at) != FORMAT_NONE;
 }
 
-/* WxH: and then no space, which a title would have. */
-static bool starts_flip(const char *at)
+static bool is_no_grid_answer(const char *at)
 {
-    const char *cross = skip_digits(at);
-    if (cross == at || (*cross != 'x' && *cross != 'X'))
-        return false;
-    const char *colon = skip_digits(cross + 1);
-    return colon > cross + 1 && *colon == ':' && (unsigned char)colon[1] > ' ';
+    return is_no_grid(at) || text_starts_word(at, "IMPOSSIBLE");
 }
 
-static format shown_by(const char *at)
-{
-    at = text_skip_space(at);
-    return starts_netpbm(at) ? FORMAT_PBM : starts_flip(at) ? FORMAT_FLIP : FORMAT_NONE;
-}
-
-static size_t count_of(char c, text_line line)
-{
-    size_t count = 0;
-    for (const char *at = line.start; at < line.end; at++)
-        count += *at == c;
-    return count;
-}
-
-/* Whether a line is a row like the one below it, but for a word in one cell, as in "#DIV/0!,0,1".
- * Two fields with a blank between them, as in "Level 1", are given the benefit of the doubt. */
-static bool is_spoiled_row(text_line line, text_line below)
-{
-    if (!text_is_separated(below))
-        return false;
-    char separator = below.start[below.start[1] == '"' ? 2 : 1];
-    size_t gaps = count_of(separator, below), cells = 0;
-    if (count_of(separator, line) != gaps || (separator == ' ' && gaps < 2))
-        return false;
-    for (const char *at = line.start; at < line.end; at++) {
-        bool alone = (at == line.start || text_parts_cells(at[-1])) &&
-                     (at + 1 == line.end || at[1] == separator || at[1] == '"');
-        cells += alone && *at != separator && (text_is_digit(*at) || strchr(".-_*#", *at));
-    }
-    return cells >= gaps;
-}
-
-/* A Flip ID has enough letters to be a title, and so have a PBM's first line with a comment and a
- * spoiled row. The search for titles must therefore see nothing below the first such line. */
-static puzzled_outcome skip_titles(text *source)
-{
-    text ahead = *source, above = *source;
-    ahead.quiet = true;
-    puzzled_outcome outcome = text_skip_titles(&ahead);
-    if (outcome == PUZZLED_OK && ahead.at == source->at)
-        return PUZZLED_OK;
-
-    text scan = *source;
-    text_line line, below;
-    for (text_next_line(&scan, &line); line.start < ahead.at; line = below) {
-        text_next_line(&scan, &below);
-        if (shown_by(line.start) != FORMAT_NONE || is_spoiled_row(line, below)) {
-            above.end = below.start - below.quoted;
-            break;
-        }
-    }
-    TRY(text_skip_titles(&above));
-    source->at = above.at;
-    return PUZZLED_OK;
-}
-
-puzzled_outcome opening_read(text *source, const puzzled_job *job, puzzled_input input, bool titles,
-                             format *shown)
+puzzled_outcome opening_read(text *source, const puzzled_job *job, puzzled_input input,
+                             const notation *style, uint8_t states, heading *skipped, format *shown)
 {
     TRY(text_open(source, job, input));
-    *shown = shown_by(source->at);
-    if (*shown != FORMAT_NONE || !titles)
+    source->has_bracket_cells =
+        symbol_is_among(style->on, U"(){}") || symbol_is_among(style->hole, U"(){}");
+    *skipped = (heading){0};
+    *shown = shown_at(text_skip_space(source->at));
+    /* With letters for both options and a third for off, a row would pass for a title. */
+    if (*shown != FORMAT_NONE || (symbol_is_letter(style->on) && symbol_is_letter(style->hole)) ||
+        heading_is_absent(source))
         return PUZZLED_OK;
-    const char *start = source->at;
-    TRY(skip_titles(source));
-    if (source->at != start)
-        *shown = shown_by(source->at);
+
+    uint32_t possible[SYMBOLS_LIST_SIZE];
+    symbols_list(&(symbols){states, .hole = style->hole}, possible);
+    symbols_list_add(possible, style->on);
+    TRY(heading_skip(skipped, source, possible,
+                     input == PUZZLED_IN_PUZZLE ? is_no_grid : is_no_grid_answer));
+    *shown = shown_at(text_skip_space(source->at));
     return PUZZLED_OK;
 }

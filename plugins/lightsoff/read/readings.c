@@ -1,25 +1,13 @@
 #include "read/readings.h"
 
 #include "common/try.h"
-#include "common/utf8.h"
-#include "read/grid.h"
-
-enum { LINES_TO_COMPARE = 3 };
-
-static const char *name_of(reading way)
-{
-    if (way == READING_CODECHEF)
-        return "codechef";
-    return way == READING_SIZED ? "a grid with a size line" : "bare rows";
-}
 
 /* No size is 0 or starts with it: otherwise the row 01, above a row that was cut to one cell,
  * would be the size of a 1 x 1 board. */
 static puzzled_outcome read_sizes(const text *source, text_line line, uint64_t *sizes, size_t count,
                                   const char *what)
 {
-    line = text_unpadded(line);
-    for (const char *at = line.start; at < line.end && (count > 1 || at == line.start); at++) {
+    for (const char *at = line.start; at < line.end && (count > 1 || at <= line.start + 1); at++) {
         if (*at == '0' && (at == line.start || !text_is_digit(at[-1])))
             return text_expected(source, at, "%s, from 1 up and with no leading 0", what);
     }
@@ -29,13 +17,31 @@ static puzzled_outcome read_sizes(const text *source, text_line line, uint64_t *
 /* Reads `n` or `rows columns`. */
 static puzzled_outcome read_size_line(const text *source, text_line line, uint64_t size[2])
 {
-    const char *at = line.start;
-    while (at < line.end && text_is_digit(*at))
-        at++;
-    size_t count = at < text_unpadded(line).end ? 2 : 1;
+    size_t count = strspn(line.start, "\"0123456789") < text_line_size(line) ? 2 : 1;
     TRY(read_sizes(source, line, size, count, "the size, as `n` or `rows columns`"));
     size[1] = size[count - 1];
     return PUZZLED_OK;
+}
+
+typedef enum { NO_SIZE, LIKELY_SIZE, SURE_SIZE } size_evidence;
+
+/* Whether the next line is a size. It surely is if the row below is as wide as it says. Otherwise
+ * it likely is, unless it is zeros and ones or is laid out like the line below. */
+static size_evidence weigh_size_line(text source)
+{
+    text_line line, below;
+    uint64_t size[2] = {0};
+    source.quiet = true;
+    text_next_line(&source, &line);
+    if (read_size_line(&source, line, size) != PUZZLED_OK)
+        return NO_SIZE;
+    if (scanner_first_width(source) == size[1])
+        return SURE_SIZE;
+    size_t length = text_line_size(line);
+    bool is_binary = length > 1 && strspn(line.start, "01 \t,;\"") >= length;
+    if (text_next_line(&source, &below) && (is_binary || text_line_size(below) == length))
+        return NO_SIZE;
+    return LIKELY_SIZE;
 }
 
 static puzzled_outcome read_codechef(builder *self, size_t *count)
@@ -53,103 +59,91 @@ static puzzled_outcome read_codechef(builder *self, size_t *count)
             return text_expected(&self->text, line.start, "board %zu of %" PRIu64, *count + 1,
                                  boards);
         TRY(read_sizes(&self->text, line, &side, 1, "the size of a board"));
-        TRY(builder_begin_sized(self, side, side, line.start));
-        TRY(grid_read_lines(self));
+        TRY(builder_read_sized(self, side, side, line.start));
     }
     return text_expect_end(&self->text, "nothing after the last board that the first line counts");
 }
 
-static puzzled_outcome read_sized(builder *self)
+static puzzled_outcome read_sized(builder *self, size_t *count)
 {
-    text_line line;
+    bool may_have_several = self->text.input == PUZZLED_IN_PUZZLE && !self->text.option;
     uint64_t size[2] = {0};
-    text_next_line(&self->text, &line);
-    TRY(read_size_line(&self->text, line, size));
-    TRY(builder_begin_sized(self, size[0], size[1], line.start));
-    return grid_read_rest(self);
+    *count = 0;
+    do {
+        text_line line;
+        text_next_line(&self->text, &line);
+        TRY(read_size_line(&self->text, line, size));
+        TRY(builder_read_sized(self, size[0], size[1], line.start));
+        ++*count;
+    } while (may_have_several && self->text.at < self->text.end &&
+             weigh_size_line(self->text) != NO_SIZE);
+
+    text_line extra;
+    if (text_next_line(&self->text, &extra))
+        return text_expected(&self->text, extra.start, "only %u row%s, as the board's size says",
+                             self->shape.rows, self->shape.rows == 1 ? "" : "s");
+    return PUZZLED_OK;
 }
 
 /* With enough states `3 2` is a row, but not above rows without separators: there it is a size,
  * and a board that disagrees with it is damaged. */
+static bool has_size_among_digits(text source)
+{
+    text_line first, second;
+    uint64_t size[2];
+    source.quiet = true;
+    text_next_line(&source, &first);
+    size_t width = scanner_first_width(source);
+    return text_next_line(&source, &second) && text_line_size(second) == width &&
+           strspn(first.start, "0123456789") < text_line_size(first) &&
+           read_size_line(&source, first, size) == PUZZLED_OK;
+}
+
 static puzzled_outcome read_bare(builder *self)
 {
-    text ahead = self->text;
-    text_line first, second;
-    uint64_t size[2] = {0};
-    if (self->symbols.states > 2 && ahead.quiet && text_next_line(&ahead, &first) &&
-        text_next_line(&ahead, &second) && text_is_separated(first) && !text_is_separated(second) &&
-        read_size_line(&ahead, first, size) == PUZZLED_OK)
+    if (self->symbols.states > 2 && self->text.quiet && has_size_among_digits(self->text))
         return PUZZLED_INVALID_INPUT;
-    builder_begin(self);
-    return grid_read_rest(self);
+    TRY(builder_read(self));
+    return text_expect_end(&self->text, "nothing after the board");
 }
 
-static puzzled_outcome read_as(builder *self, reading way, shelf *found)
+static puzzled_outcome read_as(builder *self, reading way, board_range *found)
 {
-    *found = (shelf){way, self->store->size, 1};
-    self->text.counted = way != READING_BARE;
-    if (way == READING_CODECHEF)
-        return read_codechef(self, &found->count);
-    return way == READING_SIZED ? read_sized(self) : read_bare(self);
+    const char *start = self->text.at;
+    *found = (board_range){way, self->store->size, 1};
+    TRY(way == READING_CODECHEF ? read_codechef(self, &found->count)
+        : way == READING_SIZED  ? read_sized(self, &found->count)
+                                : read_bare(self));
+    found->symbols = self->symbols;
+    found->padded = self->text.had_empty_cells || self->text.had_empty_rows;
+    return symbols_settle(&self->symbols, &self->text, start);
 }
 
-puzzled_outcome readings_try(const builder *start, reading way, shelf *found)
+puzzled_outcome readings_try(const builder *start, reading way, board_range *found)
 {
     builder attempt = *start;
     attempt.text.quiet = true;
     puzzled_outcome outcome = read_as(&attempt, way, found);
+    if (outcome == PUZZLED_OK && !notation_fits(start->style, &attempt.shape))
+        outcome = PUZZLED_INVALID_INPUT;
     if (outcome != PUZZLED_OK)
         start->store->size = found->place;
     return outcome;
 }
 
-static size_t count_cells(text_line line)
+static reading likeliest(text source)
 {
-    size_t count = 0;
-    for (const char *at = line.start; at < line.end; at++)
-        count += !text_parts_cells(*at) && !utf8_continues(*at);
-    return count;
-}
-
-/* Whether the next line looks more like a size than like a row: it does if the lines below are as
- * wide as it says, and does not if they are laid out as it is. */
-static bool resembles_size(text source, bool in_doubt)
-{
-    text_line line, below;
-    uint64_t size[2] = {0};
-    text_next_line(&source, &line);
-    if (read_size_line(&source, line, size) != PUZZLED_OK)
-        return false;
-    for (int i = 0; i < LINES_TO_COMPARE && text_next_line(&source, &below); i++) {
-        if (count_cells(below) == size[1])
-            return true;
-        if (count_cells(below) == count_cells(line) &&
-            text_is_separated(below) == text_is_separated(line))
-            in_doubt = false;
-    }
-    return in_doubt;
-}
-
-static reading guess_reading(text source)
-{
-    source.quiet = source.counted = true;
     text below = source;
     text_line first;
     uint64_t boards;
+    below.quiet = true;
     text_next_line(&below, &first);
-    size_t size = text_line_size(first);
-    bool could_be_row = size > 1 && strspn(first.start, "01") >= size;
-    if (read_sizes(&source, first, &boards, 1, "") == PUZZLED_OK &&
-        resembles_size(below, !could_be_row))
+    size_evidence of_first = weigh_size_line(source), of_second = weigh_size_line(below);
+    bool could_be_row = text_line_size(first) > 1 && of_first == NO_SIZE;
+    if (read_sizes(&below, first, &boards, 1, "") == PUZZLED_OK &&
+        of_second >= (could_be_row ? SURE_SIZE : LIKELY_SIZE))
         return READING_CODECHEF;
-    return resembles_size(source, !could_be_row) ? READING_SIZED : READING_BARE;
-}
-
-static puzzled_outcome explain(const builder *start, reading first, reading last, shelf *found)
-{
-    reading guess = guess_reading(start->text);
-    builder attempt = *start;
-    return read_as(&attempt, guess < first ? first : guess > last ? last : guess, found);
+    return of_first == NO_SIZE ? READING_BARE : READING_SIZED;
 }
 
 /* Spares most bare rows the other two readings: their first row is no size, or as a number it is
@@ -168,37 +162,54 @@ static bool is_interruption(puzzled_outcome outcome)
     return outcome == PUZZLED_OUT_OF_MEMORY || outcome == PUZZLED_STOPPED;
 }
 
-static puzzled_outcome warn_of_others(const builder *start, reading chosen, reading last)
+static const char *name_of(reading way)
+{
+    if (way == READING_CODECHEF)
+        return "codechef";
+    return way == READING_SIZED ? "a grid with a size line" : "bare rows";
+}
+
+/* Warns of a later reading that fits too. Several boards with no count are the least likely reading
+ * of all, so they give way to it, and are themselves not worth a warning. */
+static puzzled_outcome try_others(const builder *start, reading last, board_range *found)
 {
     const puzzled_job *job = start->text.job;
-    for (reading way = chosen + 1; way <= last; way++) {
-        shelf other;
+    for (reading way = found->reading + 1; way <= last; way++) {
+        board_range other;
         puzzled_outcome outcome = readings_try(start, way, &other);
         if (is_interruption(outcome))
             return outcome;
-        if (outcome == PUZZLED_OK) {
+        if (found->reading == READING_SIZED && found->count > 1 &&
+            outcome != PUZZLED_INVALID_INPUT) {
+            builder attempt = *start;
+            return read_as(&attempt, way, found);
+        }
+        if (outcome == PUZZLED_OK && other.count == 1) {
             job->host->warn(job,
                             "read the puzzle as %s, but it also fits as %s; say which with "
                             "--format, and -o header=true or false",
-                            name_of(chosen), name_of(way));
+                            name_of(found->reading), name_of(way));
             break;
         }
     }
     return PUZZLED_OK;
 }
 
-puzzled_outcome readings_choose(const builder *start, reading first, reading last, shelf *found)
+puzzled_outcome readings_choose(const builder *start, reading first, reading last,
+                                board_range *found)
 {
     bool is_puzzle = start->text.input == PUZZLED_IN_PUZZLE;
     for (reading way = starts_with_row(&start->text) ? READING_BARE : first; way <= last; way++) {
         puzzled_outcome outcome = readings_try(start, way, found);
         if (outcome == PUZZLED_OK && is_puzzle)
-            return warn_of_others(start, way, last);
+            return try_others(start, last, found);
         if (outcome == PUZZLED_OK || is_interruption(outcome))
             return outcome;
         /* Rows that are in order all the way to a limit are rows, whatever the first resembles. */
         if (outcome == PUZZLED_TOO_LARGE && way == READING_BARE)
             first = READING_BARE;
     }
-    return explain(start, first, last, found);
+    reading way = likeliest(start->text);
+    builder attempt = *start;
+    return read_as(&attempt, way < first ? first : way > last ? last : way, found);
 }

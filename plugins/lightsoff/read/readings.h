@@ -5,17 +5,24 @@
 #include "read/builder.h"
 
 /* In order of preference. */
-typedef enum reading { READING_CODECHEF, READING_SIZED, READING_BARE } reading;
+typedef enum reading {
+    READING_CODECHEF, /* a count, and that many boards that each have a size line */
+    READING_SIZED,    /* one or more boards that each have a size line */
+    READING_BARE      /* one board */
+} reading;
 
 /* Boards in the builder's store. */
-typedef struct shelf {
+typedef struct board_range {
     reading reading;
     size_t place, count;
-} shelf;
+    symbols symbols; /* that they turned out to have */
+    bool padded;
+} board_range;
 
 /* Reads the whole text in one way, without any message. */
-puzzled_outcome readings_try(const builder *start, reading way, shelf *found);
+puzzled_outcome readings_try(const builder *start, reading way, board_range *found);
 
 /* Takes the first reading from `first` to `last` that fits, and warns if a later one fits too. If
- * none does, the reading that the text most resembles has the last word. */
-puzzled_outcome readings_choose(const builder *start, reading first, reading last, shelf *found);
+ * none does, the text's first lines decide which one says what is wrong. */
+puzzled_outcome readings_choose(const builder *start, reading first, reading last,
+                                board_range *found);

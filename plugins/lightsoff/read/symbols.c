@@ -1,28 +1,17 @@
 #include "read/symbols.h"
 
+#include "common/symbol.h"
 #include "packing.h"
 
-static bool is_among(uint32_t code, const char *list)
-{
-    while (*list && (uint32_t)*list != code)
-        list++;
-    return *list;
-}
-
-bool symbol_is_possible(uint32_t code)
-{
-    bool invisible = code <= ' ' || (code >= 0x7F && code <= 0xA0) ||
-                     (code >= 0x2000 && code <= 0x200F) || (code >= 0x2028 && code <= 0x202F) ||
-                     code == 0x3000 || (code >= 0xFE00 && code <= 0xFE0F) || code == 0xFEFF;
-    return !invisible && !is_among(code, ",;/|[]\"");
-}
+#define USUAL_OFF U".-_"
+#define USUAL_LIT U"1*xX#Oo"
 
 /* Whether two symbols need no explanation. Either may be unknown yet. */
 static bool is_usual_pair(uint32_t off, uint32_t lit)
 {
     if (off == '0')
         return !lit || lit == '1';
-    return (!off || is_among(off, ".-_")) && (!lit || is_among(lit, "1*xX#Oo"));
+    return (!off || symbol_is_among(off, USUAL_OFF)) && (!lit || symbol_is_among(lit, USUAL_LIT));
 }
 
 static int learn(symbols *self, uint32_t code)
@@ -54,16 +43,32 @@ int symbols_state(symbols *self, uint32_t code)
     return symbol_equals(code, self->off) ? 0 : learn(self, code);
 }
 
+static bool copy_digits(uint8_t states, const char *cells, size_t count, uint8_t *row)
+{
+    bool are_states = true;
+    for (size_t i = 0; i < count; i++) {
+        row[i] = (uint8_t)(cells[i] - '0');
+        are_states &= row[i] < states;
+    }
+    return are_states;
+}
+
 bool symbols_pack(symbols *self, cpu_level level, const char *cells, size_t count, uint8_t *bits)
 {
-    /* No row holds a line feed, so that stands in for a symbol that cannot be guessed. */
+    if (self->states > 2 || self->hole)
+        return self->states > 2 && copy_digits(self->states, cells, count, bits);
+    /* A line feed is never a symbol, so it stands in for one that cannot be guessed. */
     uint32_t off = self->off ? self->off : !self->lit || self->lit == '1' ? '0' : '\n';
     uint32_t lit = self->lit ? self->lit : off == '0' ? '1' : '\n';
     if ((off | lit) >= 0x80 || !packing_read(level, cells, count, (char)off, (char)lit, bits))
         return false;
-    if (!self->off && memchr(cells, (int)off, count))
+    if (self->off && self->lit)
+        return true;
+    if (memchr(cells, '\n', count))
+        return false;
+    if (memchr(cells, (int)off, count))
         self->off = off;
-    if (!self->lit && memchr(cells, (int)lit, count))
+    if (memchr(cells, (int)lit, count))
         self->lit = lit;
     return true;
 }
@@ -89,14 +94,53 @@ puzzled_outcome symbols_refuse(const symbols *self, const text *source, const ch
                              : "");
 }
 
+bool symbols_are_settled(const symbols *self)
+{
+    return self->lit_is_named || self->off || (self->lit != '#' && self->lit != 'O');
+}
+
 puzzled_outcome symbols_settle(const symbols *self, const text *source, const char *first_row)
 {
-    if (self->lit_is_named || self->off || !is_among(self->lit, "#O"))
+    if (symbols_are_settled(self))
         return PUZZLED_OK;
+    first_row = text_skip_space(first_row);
     if (source->input == PUZZLED_IN_ANSWER)
         return text_expected(source, first_row, "0 or 1");
     return text_fail(source, PUZZLED_INVALID_INPUT, first_row,
                      "every cell is '%c', which some write for lit and others for off; name the "
                      "lit symbol with -o on=SYMBOL",
                      (char)self->lit);
+}
+
+void symbols_list_add(uint32_t list[SYMBOLS_LIST_SIZE], uint32_t symbol)
+{
+    while (*list && *list != symbol)
+        list++;
+    if (!*list && symbol) {
+        list[0] = symbol;
+        list[1] = 0;
+    }
+}
+
+void symbols_list(const symbols *self, uint32_t list[SYMBOLS_LIST_SIZE])
+{
+    list[0] = 0;
+    for (const uint32_t *symbol = U"0123456789" USUAL_OFF USUAL_LIT; *symbol; symbol++) {
+        symbols trial = *self;
+        bool is_any_off = self->lit_is_named && !self->off && !symbol_equals(*symbol, self->lit);
+        if (is_any_off ? is_usual_pair(*symbol, 0) : symbols_state(&trial, *symbol) >= 0)
+            symbols_list_add(list, *symbol);
+    }
+    symbols_list_add(list, self->off);
+    symbols_list_add(list, self->lit);
+    symbols_list_add(list, self->hole);
+}
+
+puzzled_outcome symbols_audit(const symbols *self, const heading *skipped)
+{
+    if (heading_is_empty(skipped))
+        return PUZZLED_OK;
+    uint32_t list[SYMBOLS_LIST_SIZE];
+    symbols_list(self, list);
+    return heading_audit(skipped, list);
 }

@@ -3,17 +3,14 @@
 
 #include "board.h"
 #include "common/cpu.h"
-#include "common/text.h"
+#include "common/heading.h"
 
-/* Start with `states` and whatever is known. Characters are code points, and 0 is none. */
+/* Start with `states` and whatever is known. Symbols are as in common/symbol.h. */
 typedef struct symbols {
     uint8_t states; /* with more than two, cells are digits */
     uint32_t off, lit, hole;
     bool lit_is_named; /* by the user, so that any one other symbol is off */
 } symbols;
-
-/* Whether a character can be a cell at all: it is visible, and no part of any notation. */
-bool symbol_is_possible(uint32_t code);
 
 static inline bool symbol_equals(uint32_t a, uint32_t b)
 {
@@ -23,13 +20,25 @@ static inline bool symbol_equals(uint32_t a, uint32_t b)
 /* A character's state or BOARD_HOLE; -1 if it is not one of the symbols and cannot become one. */
 int symbols_state(symbols *self, uint32_t code);
 
-/* Reads a whole row of two states into a bitmap at once, as packing_read does. False if it must be
- * read a cell at a time: it has a wrong symbol, one beyond ASCII, or a new one other than 0 and 1.
- */
+/* Reads a whole row at once, from a byte for each cell. False if it must be read a cell at a time:
+ * it has a hole, a wrong symbol, one beyond ASCII, or a new one other than 0 and 1. */
 bool symbols_pack(symbols *self, cpu_level level, const char *cells, size_t count, uint8_t *bits);
 
 /* Fails about a character that has no state. */
 puzzled_outcome symbols_refuse(const symbols *self, const text *source, const char *place);
 
-/* Fails if the symbols that were seen do not settle which cells are lit. */
+/* Whether the symbols that were seen settle which cells are lit. */
+bool symbols_are_settled(const symbols *self);
+
+/* Fails unless they do. */
 puzzled_outcome symbols_settle(const symbols *self, const text *source, const char *first_row);
+
+enum { SYMBOLS_LIST_SIZE = 16 };
+
+/* Lists the symbols, and those that could still be learned, with a 0 at the end. There is room to
+ * add one more. */
+void symbols_list(const symbols *self, uint32_t list[SYMBOLS_LIST_SIZE]);
+void symbols_list_add(uint32_t list[SYMBOLS_LIST_SIZE], uint32_t symbol);
+
+/* Fails if a title above a board of these symbols could be one of its rows. */
+puzzled_outcome symbols_audit(const symbols *self, const heading *skipped);

@@ -25,3 +25,10 @@ const char *tally_add(tally *self, uint64_t row, uint64_t column)
         cells[column] = (cells[column] + 1) % self->states;
     return NULL;
 }
+
+void tally_point_at(const puzzled_job *job, uint64_t number, uint64_t row, uint64_t column)
+{
+    job->host->set_detail(job, "press", "%" PRIu64, number);
+    job->host->set_detail(job, "row", "%" PRIu64, row);
+    job->host->set_detail(job, "column", "%" PRIu64, column);
+}

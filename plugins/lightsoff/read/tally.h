@@ -20,3 +20,6 @@ const char *tally_add(tally *self, uint64_t row, uint64_t column);
 /* The message about that. It takes the press's number, the board's, the row, the column and why. */
 #define TALLY_BAD_PRESS                                                                            \
     "press %" PRIu64 " of board %zu, at row %" PRIu64 ", column %" PRIu64 ", is %s"
+
+/* Gives the same numbers as the job's details. */
+void tally_point_at(const puzzled_job *job, uint64_t number, uint64_t row, uint64_t column);

@@ -23,10 +23,26 @@ static puzzled_outcome count_presses(const pb_solution *given, const puzzled_job
     for (uint64_t i = 0; i < given->n_presses; i++) {
         uint64_t row = given->presses[i]->row, column = given->presses[i]->column;
         const char *fault = tally_add(counts, row, column);
-        if (fault)
-            return job->host->fail(job, PUZZLED_WRONG_ANSWER, TALLY_BAD_PRESS, i + 1, index + 1,
-                                   row, column, fault);
+        if (!fault)
+            continue;
+        tally_point_at(job, i + 1, row, column);
+        return job->host->fail(job, PUZZLED_WRONG_ANSWER, TALLY_BAD_PRESS, i + 1, index + 1, row,
+                               column, fault);
     }
+    return PUZZLED_OK;
+}
+
+static puzzled_outcome read_button_presses(const pb_solution *given, const puzzled_job *job,
+                                           size_t index, const rules *game, store *memory,
+                                           claim *said)
+{
+    typed_board source = {index + 1, "button_presses", given->n_button_presses,
+                          given->button_presses};
+    uint8_t *cells;
+    said->cells = (board){1, game->buttons};
+    TRY(typed_board_read(&source, job, &said->cells, game->states, memory, &cells));
+    said->cells.cells = cells;
+    said->steps = board_sum(&said->cells);
     return PUZZLED_OK;
 }
 
@@ -35,14 +51,22 @@ puzzled_outcome typed_answer_read(const message *self, const puzzled_job *job, s
                                   claim *said)
 {
     const pb_solution *given = ((const pb_answer *)self->root)->solutions[index];
-    bool has_presses = given->n_presses || given->presses_bitmap.len;
+    bool has_positions = given->n_presses || given->presses_bitmap.len;
+    bool has_presses = has_positions || given->n_button_presses;
     bool has_proof = given->n_proof || given->proof_bitmap.len;
     if (given->impossible ? has_presses : has_proof)
         return job->host->fail(job, PUZZLED_INVALID_INPUT,
                                "solution %zu: expected either presses, or impossible with or "
                                "without a proof",
                                index + 1);
+    if (game->buttons ? has_positions : given->n_button_presses)
+        return job->host->fail(job, PUZZLED_INVALID_INPUT,
+                               "solution %zu: expected button_presses if the rules have buttons, "
+                               "and only then",
+                               index + 1);
     said->impossible = given->impossible;
+    if (game->buttons && !given->impossible)
+        return read_button_presses(given, job, index, game, memory, said);
 
     if (has_proof || given->presses_bitmap.len) {
         typed_board source = has_proof ? (typed_board){index + 1, "weights", given->n_proof,

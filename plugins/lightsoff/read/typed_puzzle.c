@@ -10,6 +10,8 @@
 static puzzled_outcome read_mask(rules *game, const pb_mask *given, const puzzled_job *job,
                                  scratch *memory)
 {
+    if (given->n_cells > RULES_MAX_MASK_CELLS)
+        return INVALID(job, "rules.mask: expected a mask of at most 10,000 cells");
     uint8_t *cells = scratch_reserve(memory, given->n_cells);
     if (!cells)
         return PUZZLED_OUT_OF_MEMORY;
@@ -41,10 +43,10 @@ static puzzled_outcome read_matrix(rules *game, ProtobufCBinaryData given, const
 static puzzled_outcome read_rules(rules *game, const pb_rules *given, const puzzled_job *job,
                                   scratch *memory)
 {
-    if (!rules_are_classic(game) || game->target)
+    if (!rules_are_classic(game))
         return job->host->fail(job, PUZZLED_UNSUPPORTED,
                                "the puzzle has its own rules, so it does not go with the options "
-                               "wrap, press, states and target");
+                               "wrap, press and states");
     uint32_t states = given->states ? given->states : 2;
     if (states < 2 || states > SOLVER_MAX_STATES)
         return INVALID(job, "rules.states: found %u, expected 2 to %d", states, SOLVER_MAX_STATES);
@@ -54,6 +56,11 @@ static puzzled_outcome read_rules(rules *game, const pb_rules *given, const puzz
     game->target = (uint8_t)given->target;
     game->wrap = given->wrap;
 
+    if (given->n_buttons && (given->press_case || given->wrap))
+        return job->host->fail(job, PUZZLED_UNSUPPORTED,
+                               "rules.buttons does not go with another press or with wrap");
+    if (given->n_targets && given->target)
+        return INVALID(job, "rules.targets does not go with rules.target");
     if (given->press_case == PB(RULES__PRESS_MASK))
         return read_mask(game, given->mask, job, memory);
     if (given->press_case == PB(RULES__PRESS_MATRIX))
@@ -70,11 +77,17 @@ static puzzled_outcome check_shape(const board *shape, size_t number, const pb_p
     uint64_t rows = shape->rows, columns = shape->columns;
     if (rows == 0 || columns == 0)
         return INVALID(job, "board %zu: expected rows and columns from 1 up", number);
-    const char *limit = board_limit(rows, columns, !rules_are_plain(game, shape));
+    const pb_board *first = given->boards[0];
+    if (given->rules && (given->rules->n_buttons || given->rules->n_targets) &&
+        (rows != first->rows || columns != first->columns))
+        return INVALID(job, "board %zu: with buttons or targets, expected the size of board 1",
+                       number);
+    bool is_wired = given->rules && given->rules->n_buttons;
+    const char *limit = board_limit(rows, columns, is_wired || !rules_are_plain(game, shape));
     if (limit)
         return job->host->fail(job, PUZZLED_TOO_LARGE, "board %zu: " BOARD_TOO_LARGE, number, rows,
                                columns, limit);
-    size_t matrix_size = rules_matrix_size(rows * columns);
+    size_t matrix_size = rules_matrix_size(rows * columns, rows * columns);
     if (given->rules && game->matrix && given->rules->matrix.len != matrix_size)
         return INVALID(job, "rules.matrix: found %zu bytes, expected %zu for board %zu",
                        given->rules->matrix.len, matrix_size, number);
@@ -105,6 +118,44 @@ static puzzled_outcome add_board(puzzle *task, const pb_puzzle *whole, size_t in
     return PUZZLED_OK;
 }
 
+static puzzled_outcome read_buttons(puzzle *task, const pb_rules *given, const puzzled_job *job,
+                                    scratch *memory)
+{
+    size_t cells = board_cell_count(&task->first);
+    if (given->n_buttons > RULES_MAX_BUTTONS)
+        return job->host->fail(job, PUZZLED_TOO_LARGE,
+                               "rules.buttons: found %zu, but there may be at most 2,500",
+                               given->n_buttons);
+    uint8_t *matrix = rules_set_buttons(&task->rules, (uint32_t)given->n_buttons, cells, memory);
+    if (!matrix)
+        return PUZZLED_OUT_OF_MEMORY;
+    for (size_t button = 0; button < given->n_buttons; button++) {
+        for (size_t i = 0; i < given->buttons[button]->n_lights; i++) {
+            uint32_t light = given->buttons[button]->lights[i];
+            if (light - 1 >= cells || !rules_wire(matrix, cells, button, light - 1))
+                return INVALID(job,
+                               "button %zu: found light %u, expected lights from 1 to %zu, each "
+                               "only once",
+                               button + 1, light, cells);
+        }
+    }
+    return PUZZLED_OK;
+}
+
+static puzzled_outcome read_targets(puzzle *task, const pb_rules *given, const puzzled_job *job,
+                                    store *memory)
+{
+    rules *game = &task->rules;
+    typed_board source = {1, "targets", given->n_targets, given->targets};
+    board shape = {task->first.rows, task->first.columns, game->states == 2};
+    uint8_t *cells;
+    memory->size = 0;
+    TRY(typed_board_read(&source, job, &shape, game->states, memory, &cells));
+    shape.cells = cells;
+    game->targets = shape;
+    return PUZZLED_OK;
+}
+
 static puzzled_outcome read_message(puzzle *task, const pb_puzzle *given, const puzzled_job *job,
                                     workspace *memory)
 {
@@ -116,6 +167,11 @@ static puzzled_outcome read_message(puzzle *task, const pb_puzzle *given, const 
         TRY(add_board(task, given, i, job, &memory->boards));
     task->count = given->n_boards;
     task->first = store_board(&memory->boards, 0);
+    task->has_target = given->rules;
+    if (given->rules && given->rules->n_buttons)
+        TRY(read_buttons(task, given->rules, job, &memory->pattern));
+    if (given->rules && given->rules->n_targets)
+        TRY(read_targets(task, given->rules, job, &memory->targets));
     return PUZZLED_OK;
 }
 

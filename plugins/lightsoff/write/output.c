@@ -1,8 +1,10 @@
 #include "write/output.h"
 
+#include "common/json_input.h"
 #include "common/svg.h"
 #include "common/try.h"
 #include "write/flip.h"
+#include "write/json.h"
 #include "write/list.h"
 #include "write/picture.h"
 #include "write/raster.h"
@@ -50,10 +52,34 @@ static puzzled_outcome admit_pbm(output *self)
 
 static puzzled_outcome admit_grids(output *self)
 {
-    board lights = self->task->first;
-    for (size_t i = 1; i < self->task->count; i++, lights = store_next(&lights))
-        TRY(spend(self, raster_text_size(&lights) + 1));
-    return spend(self, raster_text_size(&lights));
+    const puzzle *task = self->task;
+    board lights = task->first;
+    for (size_t i = 1;; i++, lights = store_next(&lights)) {
+        board presses = rules_buttons(&task->rules, &lights);
+        TRY(spend(self, raster_text_size(&presses) + (i < task->count)));
+        if (i == task->count)
+            return PUZZLED_OK;
+    }
+}
+
+/* What is written must be within what check can read. Besides its rows, a solution is an object
+ * with a list and three keys. */
+static puzzled_outcome admit_json(output *self)
+{
+    enum { OTHER_PARTS = 5 };
+    const puzzled_job *job = self->writer.job;
+    const puzzle *task = self->task;
+    size_t values = 0, parts = OTHER_PARTS;
+    board lights = task->first;
+    for (size_t i = 1;; i++, lights = store_next(&lights)) {
+        values += board_cell_count(&lights) + task->rules.buttons + OTHER_PARTS;
+        parts += lights.rows + OTHER_PARTS;
+        if (values > JSON_INPUT_MAX_VALUES || parts > JSON_INPUT_MAX_PARTS)
+            return job->host->fail(job, PUZZLED_TOO_LARGE, JSON_INPUT_TOO_LARGE);
+        TRY(spend(self, json_size(task, &lights)));
+        if (i == task->count)
+            return PUZZLED_OK;
+    }
 }
 
 puzzled_outcome output_open(output *self, const puzzled_job *job, const puzzle *task)
@@ -63,6 +89,13 @@ puzzled_outcome output_open(output *self, const puzzled_job *job, const puzzle *
     job->host->set_format(job, format_name(chosen));
     if (chosen == FORMAT_GRID || chosen == FORMAT_FLIP)
         return admit_grids(self);
+    if (chosen == FORMAT_JSON)
+        return admit_json(self);
+    if (task->rules.buttons && chosen != FORMAT_PROTO)
+        return job->host->fail(job, PUZZLED_UNSUPPORTED,
+                               "buttons have no place on the board, which %s needs; ask for json, "
+                               "grid or proto",
+                               format_name(chosen));
     if (chosen == FORMAT_PBM)
         return admit_pbm(self);
     if (is_picture(self))
@@ -74,7 +107,7 @@ puzzled_outcome output_open(output *self, const puzzled_job *job, const puzzle *
 
 bool output_shows_proofs(const output *self)
 {
-    return self->format == FORMAT_PROTO || is_picture(self);
+    return self->format == FORMAT_PROTO || self->format == FORMAT_JSON || is_picture(self);
 }
 
 uint8_t *output_room(output *self)
@@ -117,7 +150,7 @@ static void write_grid(output *self, const solution *found)
 static puzzled_outcome write_typed(output *self, const solution *found)
 {
     size_t size;
-    TRY(typed_write_solution(&self->writer, found, self->task->as_bitmaps, self->room, &size));
+    TRY(typed_write_solution(&self->writer, self->task, found, self->room, &size));
     return spend(self, size);
 }
 
@@ -127,6 +160,8 @@ puzzled_outcome output_solution(output *self, const board *lights, const solutio
         TRY(write_list(self, found));
     else if (self->format == FORMAT_PROTO)
         TRY(write_typed(self, found));
+    else if (self->format == FORMAT_JSON)
+        json_write_solution(&self->writer, self->task, self->written, found);
     else if (is_picture(self))
         draw(self, lights, found);
     else if (self->format != FORMAT_PBM)
@@ -161,6 +196,8 @@ puzzled_outcome output_puzzle(output *self, bool size_line)
         return typed_write_puzzle(self->writer.job, self->task);
     if (is_picture(self)) {
         draw(self, lights, NULL);
+    } else if (self->format == FORMAT_JSON) {
+        json_write_puzzle(&self->writer, self->task);
     } else if (self->format == FORMAT_PBM) {
         raster_write_pbm(&self->writer, lights);
     } else {

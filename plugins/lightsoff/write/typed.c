@@ -48,8 +48,9 @@ static void *fill_presses(pb_solution *typed, const board *presses, size_t steps
     return positions;
 }
 
-static void *fill_solution(pb_solution *typed, const solution *found, bool as_bitmap)
+static void *fill_solution(pb_solution *typed, const puzzle *task, const solution *found)
 {
+    bool as_bitmap = task->as_bitmaps;
     const solver_result *result = &found->result;
     if (result->has_nullity) {
         typed->optional_nullity_case = PB(SOLUTION__OPTIONAL_NULLITY_NULLITY);
@@ -62,15 +63,18 @@ static void *fill_solution(pb_solution *typed, const solution *found, bool as_bi
     }
     typed->steps = result->steps;
     typed->optimal = result->optimal;
+    if (task->rules.buttons)
+        return fill_numbers(&typed->button_presses, &typed->n_button_presses, &found->cells);
     return as_bitmap ? fill_bitmap(&typed->presses_bitmap, &found->cells)
                      : fill_presses(typed, &found->cells, result->steps);
 }
 
-puzzled_outcome typed_write_solution(writer *out, const solution *found, bool as_bitmap,
+puzzled_outcome typed_write_solution(writer *out, const puzzle *task, const solution *found,
                                      size_t room, size_t *size)
 {
     const puzzled_job *job = out->job;
-    if (!as_bitmap && found->result.status == SOLVER_SOLVED && found->result.steps > PB_MAX_PRESSES)
+    if (!task->as_bitmaps && found->result.status == SOLVER_SOLVED &&
+        found->result.steps > PB_MAX_PRESSES)
         return job->host->fail(job, PUZZLED_TOO_LARGE,
                                "the solution has %" PRIu64 " presses, but a typed list may have "
                                "8,000,000; send the board as a bitmap, or ask for pbm",
@@ -81,7 +85,7 @@ puzzled_outcome typed_write_solution(writer *out, const solution *found, bool as
     pb_answer whole = PB(ANSWER__INIT);
     whole.n_solutions = 1;
     whole.solutions = &list;
-    void *memory = fill_solution(&typed, found, as_bitmap);
+    void *memory = fill_solution(&typed, task, found);
     if (!memory)
         return PUZZLED_OUT_OF_MEMORY;
     *size = protobuf_c_message_get_packed_size(&whole.base);
@@ -128,12 +132,19 @@ puzzled_outcome typed_write_puzzle(const puzzled_job *job, const puzzle *task)
     mask.cells = mask_cells;
     pb_rules game = PB(RULES__INIT);
     fill_rules(&game, &mask, &task->rules);
+    const board *targets = &task->rules.targets;
+    if (targets->cells && !fill_numbers(&game.targets, &game.n_targets, targets)) {
+        free(memory);
+        return PUZZLED_OUT_OF_MEMORY;
+    }
 
     pb_puzzle whole = PB(PUZZLE__INIT);
     whole.n_boards = 1;
     whole.boards = &list;
-    whole.rules = rules_are_classic(&task->rules) && !task->rules.target ? NULL : &game;
+    bool are_default = rules_are_classic(&task->rules) && !task->rules.target && !targets->cells;
+    whole.rules = are_default ? NULL : &game;
     message_write(job, &whole.base);
+    free(game.targets);
     free(memory);
     return PUZZLED_OK;
 }

@@ -5,7 +5,7 @@
 
 /* Adds one Solution to an Answer, and gives its size. If that is more than `room`, nothing is
  * written. */
-puzzled_outcome typed_write_solution(writer *out, const solution *found, bool as_bitmap,
+puzzled_outcome typed_write_solution(writer *out, const puzzle *task, const solution *found,
                                      size_t room, size_t *size);
 
 /* Writes a Puzzle of one board without holes, under rules without a matrix. */

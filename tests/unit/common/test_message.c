@@ -45,3 +45,10 @@ Test(message, is_refused_if_it_would_take_far_more_memory_than_its_size)
     memset(ids, 0x08, sizeof ids - 1);
     cr_assert_eq(copy(ids).outcome, PUZZLED_TOO_LARGE);
 }
+
+Test(message, is_refused_if_a_message_field_occurs_twice_since_the_first_would_be_lost)
+{
+    call_result result = copy("\x12\x08\x2A\x06\x0A\x01k\x12\x01v\x12\x03\x0A\x01p");
+    cr_assert_eq(result.outcome, PUZZLED_INVALID_INPUT);
+    cr_assert(strstr(result.message, "solve"), "%s", result.message);
+}

@@ -16,7 +16,7 @@ static puzzled_outcome read_integer(const puzzled_job *job)
 
 static puzzled_outcome read_fraction(const puzzled_job *job)
 {
-    return option_fraction(job, "value", &fraction);
+    return option_number(job, "value", 0, 1, &fraction);
 }
 
 static puzzled_outcome read_choices(const puzzled_job *job)

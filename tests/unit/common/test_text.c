@@ -1,11 +1,16 @@
 #include <criterion/criterion.h>
+#include <string.h>
 
-#include "common/text.h"
+#include "common/heading.h"
+#include "common/scanner.h"
 #include "common/try.h"
+#include "common/utf8.h"
 #include "common/writer.h"
 #include "probe.h"
 
-#define PADDING_ADVICE "; remove the empty cells, or put the size on a line above the rows"
+#define OTHER_COLUMN                                                                               \
+    "found a row that starts in another column than the first, so a cell is empty; write a "       \
+    "symbol in every cell"
 
 typedef struct {
     const char *input;
@@ -21,25 +26,32 @@ static void expect_all(puzzled_outcome (*reader)(const puzzled_job *), const sam
     }
 }
 
-/* Writes each row's cells and a '/', with a '_' for the blank lines before it. */
+/* Writes each row's cells and a '/', with a '_' for the blank lines before it. Only '?' is no cell.
+ */
 static puzzled_outcome list_rows(const puzzled_job *job)
 {
     text source;
+    heading skipped;
+    scanner rows;
     TRY(text_open(&source, job, PUZZLED_IN_PUZZLE));
-    TRY(text_skip_titles(&source));
-    for (text_line line; text_next_line(&source, &line);) {
-        char cells[100];
-        size_t size = text_line_size(line);
-        memcpy(cells, line.start, size);
-        if (text_is_separated(line))
-            TRY(text_join_cells(&source, line, cells, &size));
-        const char *wrong = memchr(cells, '?', size);
-        if (wrong)
-            return text_expected(&source, text_cell_place(line, (size_t)(wrong - cells)),
-                                 "a digit");
-        job->host->print(job, "%s%.*s/", line.after_blank ? "_" : "", (int)size, cells);
+    TRY(heading_skip(&skipped, &source, U"01", NULL));
+    scanner_begin(&rows, &source);
+    rows.known_rows = SIZE_MAX;
+    for (bool found;;) {
+        TRY(scanner_next_row(&rows, &found));
+        if (!found)
+            return text_expect_end(&source, "the end");
+        job->host->print(job, "%s", rows.row.after_blank ? "_" : "");
+        while (found) {
+            TRY(scanner_next_cell(&rows, &found));
+            if (found && (rows.symbol == '?' || !rows.symbol || rows.symbol == '\r'))
+                return text_expected(&source, rows.place, "a digit");
+            uint8_t bytes[UTF8_MAX_SIZE];
+            int size = found ? u8_uctomb(bytes, rows.symbol, sizeof bytes) : 0;
+            job->host->print(job, "%.*s", size < 0 ? 1 : size, size < 0 ? "~" : (char *)bytes);
+        }
+        job->host->print(job, "/");
     }
-    return PUZZLED_OK;
 }
 
 Test(text, lines_lose_their_endings_and_the_blanks_around_them)
@@ -65,8 +77,12 @@ Test(text, one_kind_of_separator_parts_all_the_cells_of_a_row)
             {"0;10",
              "line 1, column 4: found '0', expected a semicolon, as after the row's first cell"},
             {"0,,1", "line 1, column 3: found ',', expected a cell"},
-            {"0,1,\r\n",
-             "line 1, column 5: found the end of the line, expected a cell" PADDING_ADVICE},
+            {"0,1,\r\n,,", "01/"},
+            {",0,1\n1,0", "line 2, column 1: " OTHER_COLUMN},
+            {"1\t\t\n\t1\t\n", "line 2, column 2: " OTHER_COLUMN},
+            {"1\t\t1\n0\t\t1", "11/01/"},
+            {"1\t\t1\n1\t1\t", "line 2, column 1: found a row whose tabs differ from the first "
+                               "row\'s, so a cell is empty; write a symbol in every cell"},
             {NULL}});
 }
 
@@ -74,28 +90,79 @@ Test(text, every_cell_of_a_row_may_be_quoted)
 {
     expect_all(
         list_rows,
+        (const sample[]){{"\"0\",\"1\"\r\n\"1\"; \"0\"\n\"■\"\t\"□\"\n\"011\"", "01/10/■□/011/"},
+                         {"\"0\",\"?\"", "line 1, column 6: found '?', expected a digit"},
+                         {"\"0\",\"\",\"1\"", "line 1, column 6: found '\"', expected a cell"},
+                         {"\"0\",1,\"\"", "01/"},
+                         {"\"0,1\"", "01/"},
+                         {"\"0\",\"1,0\"", "line 1, column 7: found ',', expected a closing quote"},
+                         {NULL}});
+}
+
+Test(text, a_symbol_is_what_a_person_sees_as_one_character)
+{
+    expect_all(list_rows,
+               (const sample[]){{"⬜️⬛⬜\n⬛️ ⬜ ⬛", "⬜⬛⬜/⬛⬜⬛/"},
+                                {"👍🏽👩‍🚀1️⃣\n🇩🇪🇫🇷0", "~~~/~~0/"},
+                                {NULL}});
+}
+
+Test(text, rows_may_be_divided_listed_or_in_a_table)
+{
+    expect_all(
+        list_rows,
         (const sample[]){
-            {"\"0\",\"1\"\r\n\"1\"; \"0\"\n\"■\"\t\"□\"\n\"011\"", "01/10/■□/011/"},
-            {"\"0\",\"?\"", "line 1, column 6: found '?', expected a digit"},
-            {"\"0\",\"\",\"1\"", "line 1, column 6: found '\"', expected a cell"},
-            {"\"0\",\"1\",\"\"", "line 1, column 10: found '\"', expected a cell" PADDING_ADVICE},
-            {"\"0\",\"1,0\"", "line 1, column 7: found ',', expected a comma between quotes, as "
-                              "after the row's first cell"},
-            {"\"0,1\",\"0\"",
-             "line 1, column 5: found '\"', expected a comma, as after the row's first cell"},
+            {"\"01/10\"", "01/10/"},
+            {"0 1 | 1 0 |", "01/10/"},
+            {"0|1\n1|0", "01/10/"},
+            {"| A | B |\n|:-:|:-:|\n| 0 | 1 |", "01/"},
+            {"[0, 1]\n[1, 0]", "01/10/"},
+            {"[0,\n 1,\n 1]", "011/"},
+            {"[0 1\n 1 0]", "01/10/"},
+            {"int b[2][2] = {{0, 1,}, {1, 0,},};", "01/10/"},
+            {"Out[3]: np.array([(0., 1.),\n ('1', false)], dtype=int)", "01/10/"},
+            {"```01\n10```", "01/10/"},
+            {"[[0, 1.5]]",
+             "line 1, column 7: found '.', expected a comma, as after the row's first cell"},
+            {"|1|1|\n|-|-|\n|1|1|", "line 2, column 1: found a line that could be a row or a "
+                                    "table's rule; write a rule as |---|, or the rows without |"},
             {NULL}});
+}
+
+static size_t join(const char *row, size_t size, char *joined)
+{
+    scanner rows = {.row = {row, row + size}};
+    return scanner_join(&rows, joined, 20);
+}
+
+Test(text, joining_checks_every_gap_and_nothing_after_the_row)
+{
+    for (size_t gap = 1; gap <= 2; gap++) {
+        for (size_t count = 3; count <= 20; count++) {
+            char chars[100] = {0}, joined[20 + SCANNER_SLACK];
+            size_t size = count * (gap + 1) - gap;
+            for (size_t i = 0; i < size; i++)
+                chars[i] =
+                    (char)(i % (gap + 1) ? " , "[i % (gap + 1)] : 'a' + (int)(i / (gap + 1)));
+            cr_assert_eq(join(chars, size, joined), count);
+            cr_assert(memcmp(joined, "abcdefghijklmnopqrst", count) == 0);
+            for (size_t i = 0; i < size; i++) {
+                chars[i] ^= 1;
+                cr_assert_eq(join(chars, size, joined), i % (gap + 1) == 0 ? count : 0);
+                chars[i] ^= 1;
+            }
+        }
+    }
 }
 
 Test(text, a_carriage_return_alone_ends_lines_only_where_no_line_feed_does)
 {
     expect_all(list_rows,
-               (const sample[]){
-                   {"00\r\r0?\r", "line 3, column 2: found '?', expected a digit"},
-                   {"0,\r0,1",
-                    "line 1, column 3: found the end of the line, expected a cell" PADDING_ADVICE},
-                   {"0,1\n0,1\r0,1\n", "line 2, column 4: found a carriage return alone, expected "
-                                       "LF or CRLF, as elsewhere in the text"},
-                   {NULL}});
+               (const sample[]){{"00\r\r0?\r", "line 3, column 2: found '?', expected a digit"},
+                                {"0,1\n0,1\r0,1\n",
+                                 "line 2, column 4: found a carriage return alone, expected "
+                                 "LF or CRLF, as elsewhere in the text"},
+                                {NULL}});
 }
 
 Test(text, columns_count_characters_but_not_the_bom)
@@ -114,7 +181,9 @@ Test(text, a_title_has_three_different_letters_and_something_below_it)
                                            {"xXoO\n01", "xXoO/01/"},
                                            {"■□●\n01", "■□●/01/"},
                                            {"01\nabc\n01", "01/abc/01/"},
-                                           {"abc\n", "abc/"},
+                                           {"abc\ndef\n", "abc/def/"},
+                                           {"A,B\n0,1", "01/"},
+                                           {"A =\n\n 0 1", "_01/"},
                                            {NULL}});
     call_result result = probe(list_rows, (call){.puzzle = "Input:\n01"});
     cr_assert_str_eq(result.first_warning, "skipped the title \"Input:\" above the puzzle");
@@ -122,7 +191,7 @@ Test(text, a_title_has_three_different_letters_and_something_below_it)
 
 Test(text, a_title_cannot_hide_a_row)
 {
-    cr_assert_eq(probe(list_rows, (call){.puzzle = "Input:\r01\n10"}).column, 7);
+    cr_assert_eq(probe(list_rows, (call){.puzzle = "Input\r01\n10"}).column, 6);
 }
 
 Test(text, other_encodings_are_refused_by_name)
@@ -163,7 +232,7 @@ Test(text, numbers_are_whole_and_never_wrap_around)
                    {"1.5 2", "line 1, column 2: found '.', expected a pair"},
                    {"1\xC2\xA0"
                     "2",
-                    "line 1, column 2: found U+00A0, expected a pair"},
+                    "1 2."},
                    {"1 2 3", "line 1, column 5: found '3', expected only a pair on this line"},
                    {"1 2\n\n é", "line 3, column 2: found 'é' (U+00E9), expected the end"},
                    {NULL}});
@@ -174,7 +243,7 @@ static puzzled_outcome try_a_reading(const puzzled_job *job)
     text source;
     TRY(text_open(&source, job, PUZZLED_IN_PUZZLE));
     source.quiet = true;
-    TRY(text_skip_titles(&source));
+    TRY(heading_skip(&(heading){0}, &source, U"01", NULL));
     return text_expect_end(&source, "the end");
 }
 

@@ -60,11 +60,11 @@ Test(input, reads_a_field_however_it_is_saved)
     }
 }
 
-Test(input, ignores_the_padding_of_a_spreadsheet_unless_it_could_be_a_lost_column)
+Test(input, ignores_the_padding_of_a_spreadsheet_and_warns_if_it_could_be_a_lost_column)
 {
     expect_example(dress("Input:,,,\n,,,\n11,,,\n", "", ",", ",,\n,,,\n"), 1);
     expect_example(dress("", "", ";", "\n;;;\n"), 0);
-    cr_assert_eq(RUN(.puzzle = dress("", "", ",", ",\n")).outcome, PUZZLED_INVALID_INPUT);
+    expect_example(dress("", "", ",", ",\n"), 1);
     cr_assert_eq(RUN(.puzzle = dress("12\n", "", ",", ",\n")).outcome, PUZZLED_INVALID_INPUT);
 }
 

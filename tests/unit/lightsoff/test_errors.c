@@ -40,22 +40,20 @@ Test(errors, damage_is_named_with_its_line_and_column)
         {"000\n110\n\n010\n", 4, 1, "may part two boards"},
         {"0 0 0\n1,1 0\n", 2, 4, "expected a comma"},
         {"0,0,0\n1,,0\n", 2, 3, "expected a cell"},
-        {"0,0,\n1,0,\n", 1, 5, "expected a cell"},
-        {"0,0\n,\n1,0\n", 2, 1, "found ','"},
-        {"2,3,\n0,0,0\n1,0,\n", 3, 5, "expected 3 cells in row 2"},
+        {"0,0\n,\n1,0\n", 3, 1, "may part two boards"},
+        {"2,3,\n0,0,0\n1,0,\n", 3, 4, "expected 3 cells in row 2"},
         {"111\n101\n1.1\n", 3, 2, "found '.', expected 0 or 1"},
-        {"#DIV/0!,0,0\n1,1,0\n", 1, 2, "found 'D'"},
-        {"Level 7\n0 error 0\n1 1 0\n", 2, 4, "expected a blank"},
-        {"0, error\n1, 1\n", 1, 5, "expected a comma"},
-        {"about 0,0,0\n1,1,0\n", 1, 1, "found 'a'"},
+        {"#DIV/0!,0,0\n1,1,0\n", 1, 1, "could be a title, or cells"},
+        {"Level 7\n0 error 0\n1 1 0\n", 2, 1, "could be a title, or cells"},
+        {"0, error\n1, 1\n", 1, 1, "could be a title, or cells"},
+        {"about 0,0,0\n1,1,0\n", 1, 1, "could be a title, or cells"},
         {"000\n11 0\n", 2, 3, "found a space"},
         {"000\r110\n010", 1, 4, "carriage return"},
         {"000\r110\r\r010", 4, 1, "may part two boards"},
-        {"\"#DIV/0!\",\"0\",\"0\"\n\"1\",\"1\",\"0\"\n", 1, 3, "found 'D'"},
-        {"\"0\",\"0\",\"\"\n\"1\",\"0\",\"\"\n", 1, 10, "expected a cell"},
-        {"\"0\"\n\"\"\n\"1\"\n", 2, 2, "expected 1 cell in row 2"},
-        {"\"0\",\"1\"\n\"1\",\"0", 2, 1, "found '\"'"},
-        {"\"0\"1\"0\"\n", 1, 3, "found '\"'"},
+        {"\"#DIV/0!\",\"0\",\"0\"\n\"1\",\"1\",\"0\"\n", 1, 1, "could be a title, or cells"},
+        {"\"0\"\n\"\"\n\"1\"\n", 3, 1, "may part two boards"},
+        {"\"0\",\"1\"\n\"1\",\"0", 2, 7, "expected a closing quote"},
+        {"\"0\"1\"0\"\n", 1, 4, "found '1'"},
         {"0\",\"1\n", 1, 2, "found '\"'"},
         {"..*\n.#.\n", 2, 2, "found '#', expected '.' or '*'"},
         {"000\n0x0\n", 2, 2, "-o on=SYMBOL"},
@@ -66,18 +64,13 @@ Test(errors, damage_is_named_with_its_line_and_column)
         {"012\n030\n", 2, 2, "expected a digit from 0 to 2", {"states", "3"}},
         {"3 2\n10\n01\n", 4, 1, "expected row 3 of 3", {"states", "4"}},
         {"000\n110\n", 1, 1, "the size", {"header", "true"}},
-        {"000/110/", 1, 9, "expected 3 cells in row 3"},
         {"000/110|010", 1, 8, "found '|'"},
         {"000/110\n010\n", 2, 1, "nothing after the board"},
         {"[[0,1],[1]]", 1, 10, "expected 2 cells in row 2"},
         {"[[0,1],[1,0]", 1, 13, "found the end of the puzzle"},
-        {"[[0,1],[1,0],]", 1, 14, "after the comma"},
-        {"[[10],[01]]", 1, 4, "expected ',' or ']'"},
-        {"[[0,1][1,0]]", 1, 7, "expected ',' or ']'"},
-        {"[[0,1],[1 0]]", 1, 11, "expected ',' or ']'"},
-        {"[[0,1],[10]]", 1, 10, "expected ',' or ']'"},
-        {"[[.,.],[.,\n]]", 2, 1, "after the comma"},
-        {"[0,1]", 1, 2, "expected '['"},
+        {"[[10],[01]]", 1, 4, "expected a comma or a blank"},
+        {"[[0,1],[10]]", 1, 10, "expected a comma or a blank"},
+        {"[[.,.],[.,\n]]", 1, 10, "expected 2 cells in row 2"},
         {"[[]]", 1, 3, "expected a cell"},
         {"[[0,1]] 1", 1, 9, "nothing after the board"},
         {"0\xE9"
@@ -116,8 +109,8 @@ Test(errors, a_bad_option_says_what_is_allowed)
         {"1", 0, 0, "one character", {"hole", ","}},
         {"1", 0, 0, "not a state", {"hole", "1"}},
         {"1", 0, 0, "not a state", {"hole", "x", "on", "X"}},
-        {"1", 0, 0, "cross, diagonal, square or a mask", {"press", "star"}},
-        {"1", 0, 0, "cross, diagonal, square or a mask", {"press", "111/"}},
+        {"1", 0, 0, "cross, diagonal, square, lines or a mask", {"press", "star"}},
+        {"1", 0, 0, "cross, diagonal, square, lines or a mask", {"press", "111/"}},
         {"1", 0, 0, "one length", {"press", "010/11/010"}},
         {"1", 0, 0, "odd number", {"press", "11/11"}},
         {"1", 0, 0, "at least one cell", {"press", "000"}},
@@ -208,13 +201,13 @@ Test(errors, no_character_can_be_dropped_or_doubled_to_give_another_puzzle)
         "2 3\r100\r110\r",
         "\"1\",\"0\",\"0\"\n\"1\",\"1\",\"0\"\n\"0\",\"1\",\"0\""};
     for (EACH(puzzle, puzzles)) {
-        char *answer = keep(SOLVE(*puzzle)), damaged[64];
+        char *answer = keep(SOLVE(*puzzle, .output_format = "grid")), damaged[64];
         for (int at = 0; (*puzzle)[at]; at++) {
             for (int doubled = 0; doubled < 2; doubled++) {
                 if (!doubled && (*puzzle)[at] == '/')
                     continue; /* what is left is one good row */
                 sprintf(damaged, "%.*s%s", at + doubled, *puzzle, *puzzle + at + !doubled);
-                call_result result = SOLVE(damaged);
+                call_result result = SOLVE(damaged, .output_format = "grid");
                 cr_expect(result.outcome > PUZZLED_UNSOLVABLE || strcmp(result.data, answer) == 0,
                           "misread %s", damaged);
             }

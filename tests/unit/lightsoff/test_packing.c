@@ -39,23 +39,3 @@ Test(packing, every_level_packs_alike_and_notices_any_stray_byte)
         }
     }
 }
-
-Test(packing, joining_checks_every_gap_and_nothing_after_the_row)
-{
-    for (size_t gap = 1; gap <= 2; gap++) {
-        for (size_t count = 3; count <= 20; count++) {
-            char chars[ROOM] = {0}, joined[ROOM];
-            size_t size = count * (gap + 1) - gap;
-            for (size_t i = 0; i < size; i++)
-                chars[i] =
-                    (char)(i % (gap + 1) ? " , "[i % (gap + 1)] : 'a' + (int)(i / (gap + 1)));
-            cr_assert(packing_join(chars, count, gap, joined));
-            cr_assert(memcmp(joined, "abcdefghijklmnopqrst", count) == 0);
-            for (size_t i = 0; i < size; i++) {
-                chars[i] ^= 1;
-                cr_assert_eq(packing_join(chars, count, gap, joined), i % (gap + 1) == 0);
-                chars[i] ^= 1;
-            }
-        }
-    }
-}

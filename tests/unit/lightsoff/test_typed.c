@@ -29,7 +29,7 @@ Test(typed, a_bad_puzzle_is_refused_with_its_cause)
          "the hole"},
         {BYTES(BOTH_LIT "\x12\x02\x28\x0B"), PUZZLED_INVALID_INPUT, "rules.states"},
         {BYTES(BOTH_LIT "\x12\x02\x30\x02"), PUZZLED_INVALID_INPUT, "rules.target"},
-        {BYTES(BOTH_LIT "\x12\x02\x08\x03"), PUZZLED_INVALID_INPUT, "rules.pattern"},
+        {BYTES(BOTH_LIT "\x12\x02\x08\x04"), PUZZLED_INVALID_INPUT, "rules.pattern"},
         {BYTES(BOTH_LIT "\x12\x02\x12\x00"), PUZZLED_INVALID_INPUT, "rules.mask"},
         {BYTES(BOTH_LIT "\x12\x04\x1A\x02\xD0\x00"), PUZZLED_INVALID_INPUT, "rules.matrix"},
         {BYTES(BOTH_LIT "\x12\x05\x1A\x01\xD0\x20\x01"), PUZZLED_UNSUPPORTED, "wrap"},

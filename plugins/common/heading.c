@@ -1,0 +1,255 @@
+#include "common/heading.h"
+
+#include <string.h>
+#include <unicase.h>
+
+#include "common/scanner.h"
+#include "common/symbol.h"
+#include "common/try.h"
+#include "common/utf8.h"
+
+enum {
+    MAX_TITLE_SIZE = 1000, /* a longer line is a row, and a label ends before this too */
+    MAX_TITLES = 1000,
+    MAX_LABELS = 4, /* on one line, as in "board: list = " */
+    TITLE_LETTERS = 3,
+    MAX_QUOTED_SIZE = 60,
+};
+
+/* A line that is being judged. */
+typedef struct {
+    text below;
+    text_line line;
+    const uint32_t *symbols;
+    bool (*is_other)(const char *at);
+} candidate;
+
+static bool is_letter_at(const char *at)
+{
+    uint32_t code;
+    return utf8_decode(at, &code) && utf8_is_letter(code);
+}
+
+static bool has_three_letters(text_line line)
+{
+    uint32_t seen[TITLE_LETTERS] = {0}, code;
+    size_t count = 0;
+    for (const char *at = line.start; at < line.end && count < TITLE_LETTERS; at++) {
+        if (!utf8_decode(at, &code) || !utf8_is_letter(code))
+            continue;
+        code = uc_tolower(code);
+        if (code != seen[0] && code != seen[1])
+            seen[count++] = code;
+    }
+    return count == TITLE_LETTERS;
+}
+
+/* As in "A,B" or "| c1 | c2 |": fields that start with a letter, are no cells, and differ. */
+static bool names_columns(const candidate *self)
+{
+    static const char separators[] = ",;|\t\" \r\n";
+    const char *at = self->line.start, *first = NULL;
+    bool differ = false;
+    while ((at += strspn(at, separators)) < self->line.end) {
+        size_t size = strcspn(at, separators);
+        const char *after = at;
+        if (!is_letter_at(at) || symbol_is_among(symbol_take(&after), self->symbols))
+            return false;
+        first = first ? first : at;
+        differ |= strncmp(first, at, size) != 0;
+        at += size;
+    }
+    return differ || (!first && *self->line.start == '|');
+}
+
+/* The cells in the scanner's next row if all of them may be cells, or else 0. Any symbol beyond
+ * ASCII may, unless it is a letter. */
+static size_t count_plausible(scanner *rows, const uint32_t *symbols)
+{
+    bool found;
+    if (scanner_next_row(rows, &found) != PUZZLED_OK || !found)
+        return 0;
+    while (scanner_next_cell(rows, &found) == PUZZLED_OK) {
+        if (!found)
+            return rows->cells;
+        if (!symbol_is_among(rows->symbol, symbols) &&
+            (rows->symbol < 0x80 || is_letter_at(rows->place)))
+            break;
+    }
+    return 0;
+}
+
+/* Whether a grid starts at a place: two rows of one width, or one row that ends the text. With
+ * `one_row`, the first is enough. */
+static bool starts_grid(const candidate *self, const char *at, bool one_row)
+{
+    text ahead = self->below;
+    ahead.at = at;
+    ahead.quiet = true;
+    scanner rows;
+    scanner_begin(&rows, &ahead);
+    size_t width = count_plausible(&rows, self->symbols);
+    if (!width || one_row)
+        return width;
+    return count_plausible(&rows, self->symbols) == width ||
+           (rows.rows == 1 && text_expect_end(&ahead, "") == PUZZLED_OK);
+}
+
+static bool is_title(const candidate *self)
+{
+    text_line line = self->line;
+    if (text_line_size(line) > MAX_TITLE_SIZE)
+        return false;
+    bool is_label = is_letter_at(line.start) && (line.end[-1] == ':' || line.end[-1] == '=');
+    if (!is_label && !has_three_letters(line) && !names_columns(self))
+        return false;
+    return scanner_is_opener(*line.start) || !starts_grid(self, line.start, true);
+}
+
+/* Steps into a call such as "np.array(", if a list follows. */
+static const char *skip_call(const char *at)
+{
+    const char *end = at;
+    while (is_letter_at(end) || (end > at && (text_is_digit(*end) || *end == '.' || *end == '_')))
+        end++;
+    if (end == at || *end != '(')
+        return at;
+    end = text_skip_space(end + 1);
+    return scanner_is_opener(*end) ? end : at;
+}
+
+/* A list is the grid unless its line makes sense as a title, as "Level: [easy]" does. */
+static bool starts_list(const candidate *self, const char *at)
+{
+    return scanner_opens_list(&self->below, at) &&
+           (scanner_is_opener(*text_skip_space(at + 1)) || !is_title(self) ||
+            text_skip_space(self->below.at) >= self->below.end || starts_grid(self, at, false));
+}
+
+/* Where in a line the input proper starts, at once or behind labels; NULL if that is not certain.
+ */
+static const char *find_start(const candidate *self)
+{
+    const char *at = self->line.start;
+    for (int labels = 0; labels <= MAX_LABELS && at < self->line.end; labels++) {
+        if (self->is_other && self->is_other(at))
+            return at;
+        if (starts_list(self, skip_call(at)))
+            return skip_call(at);
+        if (labels && starts_grid(self, at, false))
+            return at;
+        if (!is_letter_at(self->line.start))
+            break;
+        at = text_skip_blanks(at + strcspn(at, ":=\r\n") + 1);
+        if (at - self->line.start > MAX_TITLE_SIZE)
+            break;
+    }
+    return NULL;
+}
+
+/* If the line opens a code fence, moves the text inside it. A word after the fence names a
+ * language, unless it is made of cells. */
+static bool enter_fence(candidate *self)
+{
+    const char *at = self->line.start;
+    char mark = *at;
+    size_t size = mark == '`' ? strspn(at, "`") : strspn(at, "~");
+    if (!size || (mark == '~' && size < 3) || symbol_is_among((uint32_t)mark, self->symbols))
+        return false;
+    const char *closer = memmem(at + size, (size_t)(self->below.end - at) - size, at, size);
+    if (!closer || text_skip_space(closer + size) < self->below.end)
+        return false;
+    at += size;
+    self->below.end = closer;
+    size_t word = strspn(at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+");
+    bool names_language = at + word == self->line.end && !starts_grid(self, at, true);
+    self->below.at = names_language ? at + word : at;
+    return true;
+}
+
+/* A title must not hide another encoding, or whole rows behind a bare carriage return. */
+static puzzled_outcome check_encoding(const heading *self)
+{
+    text titles = self->titles;
+    for (text_line line; text_next_line(&titles, &line);) {
+        for (const char *at = line.start; at < line.end;) {
+            uint32_t code;
+            size_t size = utf8_decode(at, &code);
+            if (!size || (code < ' ' && code != '\t'))
+                return text_expected(&titles, at, "text in the title");
+            at += size;
+        }
+    }
+    return PUZZLED_OK;
+}
+
+static void warn_of_titles(const text *source, text_line first, size_t count)
+{
+    const puzzled_job *job = source->job;
+    size_t size = text_line_size(first);
+    size_t quoted = size < MAX_QUOTED_SIZE ? size : MAX_QUOTED_SIZE;
+    while (quoted < size && utf8_continues(first.start[quoted]))
+        quoted--;
+    const char *cut = quoted < size ? "..." : "";
+    if (count == 1)
+        job->host->warn(job, "skipped the title \"%.*s%s\" above the %s", (int)quoted, first.start,
+                        cut, text_name(source));
+    else
+        job->host->warn(job, "skipped %zu title lines above the %s, from \"%.*s%s\"", count,
+                        text_name(source), (int)quoted, first.start, cut);
+}
+
+/* Below a table's column names stands its rule. */
+static void skip_table_rule(candidate *self)
+{
+    text ahead = self->below;
+    text_line line;
+    if (memchr(self->line.start, '|', text_line_size(self->line)) &&
+        text_next_line(&ahead, &line) && strspn(line.start, "|-:+ \t") >= text_line_size(line))
+        self->below = ahead;
+}
+
+bool heading_is_absent(const text *source)
+{
+    const char *start = source->at, *at = start;
+    while (at - start <= MAX_TITLE_SIZE && (text_is_digit(*at) || *at == '.' || *at == ' '))
+        at++;
+    return at - start > MAX_TITLE_SIZE || (*start > ' ' && (*at == '\n' || *at == '\r'));
+}
+
+puzzled_outcome heading_skip(heading *self, text *source, const uint32_t *symbols,
+                             bool (*is_other)(const char *at))
+{
+    *self = (heading){*source, source->end};
+    self->titles.end = source->at;
+
+    candidate next = {*source, .symbols = symbols, is_other};
+    text grid = *source;
+    text_line first = {0};
+    size_t count = 0;
+    for (size_t lines = 0;; lines++, grid = next.below) {
+        if (lines > MAX_TITLES || !text_next_line(&next.below, &next.line))
+            return PUZZLED_OK;
+        if (enter_fence(&next))
+            continue;
+        const char *start = find_start(&next);
+        if (start && start > next.line.start)
+            grid.at = start;
+        if (start || !is_title(&next))
+            break;
+        /* MATLAB's "A =" and a table's empty header say nothing that the user could miss. */
+        bool has_words = has_three_letters(next.line) || is_letter_at(next.line.end - 1) ||
+                         text_is_digit(next.line.end[-1]);
+        if (has_words && next.line.end[-1] != '=' && count++ == 0)
+            first = next.line;
+        skip_table_rule(&next);
+    }
+    self->titles.end = grid.at;
+    self->end = grid.end;
+    TRY(check_encoding(self));
+    if (count && !source->quiet)
+        warn_of_titles(source, first, count);
+    source->at = grid.at;
+    source->end = grid.end;
+    return PUZZLED_OK;
+}

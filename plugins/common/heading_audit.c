@@ -1,0 +1,158 @@
+/* Whether a title could be a row: one with a comment or a label, or with a word for a cell. */
+#include <string.h>
+#include <strings.h>
+
+#include "common/heading.h"
+#include "common/scanner.h"
+#include "common/symbol.h"
+
+/* What a line has in common with the grid's rows. A word is what stands between punctuation. */
+typedef struct {
+    size_t words;
+    size_t cells;       /* words that are one cell */
+    size_t printed;     /* of those, the ones that only a program writes: True, 1.0 or NaN */
+    size_t marks;       /* commas, semicolons, bars and tabs */
+    size_t fields;      /* cells that stand alone between those */
+    size_t run_cells;   /* the symbols in words that are nothing else */
+    bool has_whole_row; /* such a word is as long as a row */
+    bool has_label;
+} likeness;
+
+static bool is_field_mark(char c)
+{
+    return text_is_mark(c) || c == '|' || c == '\t';
+}
+
+static bool is_punctuation(const char *at, const uint32_t *symbols)
+{
+    return text_blank_size(at) ||
+           (strchr(",;:=/|[]{}()\"'`", *at) && !symbol_is_among((unsigned char)*at, symbols));
+}
+
+/* Whether a word is what programs print in place of a value. */
+static bool is_missing_value(const char *start, const char *end)
+{
+    static const char *const words[] = {"nan", "null", "none", "nil", "error", "undefined", "na"};
+    size_t size = (size_t)(end - start);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (strlen(words[i]) == size && strncasecmp(start, words[i], size) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* As #REF!, #DIV/0!, #NAME? and #N/A, in any language. */
+static bool has_spreadsheet_error(text_line line)
+{
+    for (const char *at = line.start; at < line.end; at++) {
+        size_t size = *at == '#' ? strspn(at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") : 0;
+        if (size >= 3 && (at[size + 1] == '!' || at[size + 1] == '?' || at[2] == '/'))
+            return true;
+    }
+    return false;
+}
+
+/* Moves past the symbols at a place, and counts them. */
+static size_t take_run(const char **at, const char *end, const uint32_t *symbols)
+{
+    size_t count = 0;
+    for (const char *next = *at; next < end && symbol_is_among(symbol_take(&next), symbols);
+         count++)
+        *at = next;
+    return count;
+}
+
+static bool is_alone(text_line line, const char *start, const char *end)
+{
+    while (start > line.start && (start[-1] == ' ' || start[-1] == '"'))
+        start--;
+    end += strspn(end, " \"");
+    return (start == line.start || is_field_mark(start[-1])) &&
+           (end >= line.end || is_field_mark(*end));
+}
+
+static likeness compare(text_line line, const uint32_t *symbols, size_t width)
+{
+    likeness like = {0};
+    for (const char *at = line.start; at < line.end;) {
+        if (is_punctuation(at, symbols)) {
+            like.marks += is_field_mark(*at) && at > line.start && at + 1 < line.end;
+            like.has_label |= *at == ':' || *at == '=';
+            symbol_take(&at);
+            continue;
+        }
+        const char *start = at;
+        size_t run = take_run(&at, line.end, symbols);
+        for (; at < line.end && !is_punctuation(at, symbols); run = 0)
+            symbol_take(&at);
+        uint32_t symbol;
+        bool is_printed =
+            !run && (scanner_spelled_cell(start, &symbol) == at || is_missing_value(start, at));
+        like.words++;
+        like.run_cells += run + is_printed;
+        like.has_whole_row |= run == width;
+        like.printed += is_printed;
+        like.cells += run == 1 || is_printed;
+        like.fields += (run == 1 || is_printed) && is_alone(line, start, at);
+    }
+    return like;
+}
+
+/* Whether a line is a row of symbols side by side, give or take one, with a word in it or beside
+ * it. Two symbols at the end are not enough, or "Level 10" would be a row of three. */
+static bool is_interrupted_row(text_line line, const uint32_t *symbols, size_t width)
+{
+    const char *middle = line.start, *middle_end = line.start;
+    size_t before = take_run(&middle, line.end, symbols), after = 0;
+    for (const char *at = middle; at < line.end;) {
+        symbol_take(&at);
+        middle_end = at;
+        after = take_run(&at, line.end, symbols);
+    }
+    if (after && text_is_digit(middle_end[-1]))
+        after = 0;
+    size_t count = before + after;
+    if (is_missing_value(middle, middle_end))
+        return true;
+    bool is_one_word = !memchr(line.start, ' ', text_line_size(line));
+    return count + 1 >= width && count <= width + 1 && (count >= 3 || (before && is_one_word));
+}
+
+static bool could_be_row(text_line line, const scanner *first, const uint32_t *symbols)
+{
+    size_t width = first->cells;
+    likeness like = compare(line, symbols, width);
+    if (first->layout == LAYOUT_DIVIDED || first->layout == LAYOUT_LIST)
+        return like.has_label && like.run_cells >= 2 * width;
+    if (like.has_whole_row || has_spreadsheet_error(line))
+        return true;
+    if (!first->separated)
+        return (like.cells >= 2 && like.cells >= width) || is_interrupted_row(line, symbols, width);
+    return (like.cells >= 2 && like.cells > width / 2) || (like.printed && like.words == width) ||
+           (like.fields && like.marks + 1 >= width && like.marks > 0);
+}
+
+puzzled_outcome heading_audit(const heading *self, const uint32_t *symbols)
+{
+    text titles = self->titles, grid = titles;
+    if (heading_is_empty(self))
+        return PUZZLED_OK;
+    grid.at = titles.end;
+    grid.end = self->end;
+    grid.quiet = true;
+    scanner first;
+    bool found;
+    scanner_begin(&first, &grid);
+    if (scanner_next_row(&first, &found) != PUZZLED_OK)
+        return PUZZLED_OK;
+    while (found && scanner_next_cell(&first, &found) == PUZZLED_OK)
+        continue;
+
+    for (text_line line; text_next_line(&titles, &line);) {
+        if (could_be_row(line, &first, symbols))
+            return text_fail(&titles, PUZZLED_INVALID_INPUT, line.start,
+                             "found a line that could be a title, or cells with other text among "
+                             "them; mend it or remove it, or put the size on a line below it");
+    }
+    return PUZZLED_OK;
+}

@@ -1,0 +1,90 @@
+#include "engine.h"
+
+/* A cross that reaches every edge from any cell. It has less than four times the board's cells. */
+static board make_lines_mask(const board *lights, uint8_t *cells)
+{
+    board mask = {2 * lights->rows - 1, 2 * lights->columns - 1, false, cells};
+    for (uint32_t row = 0; row < mask.rows; row++) {
+        for (uint32_t column = 0; column < mask.columns; column++)
+            *cells++ = row == mask.rows / 2 || column == mask.columns / 2;
+    }
+    return mask;
+}
+
+static solver_result solve_variant(const rules *game, const board *lights,
+                                   const solver_options *options, uint8_t *presses)
+{
+    uint8_t cells[SOLVER_MAX_VARIANT_CELLS], holes[SOLVER_MAX_VARIANT_CELLS];
+    uint8_t lines[4 * SOLVER_MAX_VARIANT_CELLS];
+    for (size_t i = 0; i < board_cell_count(lights); i++) {
+        cells[i] = board_cell(lights, i);
+        holes[i] = cells[i] == BOARD_HOLE;
+    }
+    board mask = game->press == PRESS_LINES ? make_lines_mask(lights, lines) : game->mask;
+    solver_variant variant = {
+        .rows = lights->rows,
+        .columns = lights->columns,
+        .states = game->states,
+        .target = game->target,
+        .holes = holes,
+        .mask = mask.cells,
+        .mask_rows = mask.rows,
+        .mask_columns = mask.columns,
+        .wrap = game->wrap,
+        .matrix = game->matrix,
+        .buttons = game->buttons,
+    };
+    return solver_solve_variant(&variant, cells, options, presses);
+}
+
+puzzled_outcome engine_solve(workspace *memory, const rules *game, const board *lights,
+                             const solver_options *options, uint8_t *room, solution *found)
+{
+    bool plain = rules_are_plain(game, lights);
+    board excess;
+    if (!rules_subtract_targets(game, lights, &memory->excess, &excess))
+        return PUZZLED_OUT_OF_MEMORY;
+    if (!room)
+        room = scratch_reserve(&memory->presses, plain ? board_size(lights) + BITMAP_PADDING
+                                                       : SOLVER_MAX_VARIANT_CELLS);
+    if (!room)
+        return PUZZLED_OUT_OF_MEMORY;
+
+    bitmap bits = {excess.rows, excess.columns, excess.cells};
+    found->result = plain ? solver_solve_plain(memory->solver, &bits, game->target, options, room)
+                          : solve_variant(game, &excess, options, room);
+    board shape = found->result.status == SOLVER_SOLVED ? rules_buttons(game, lights) : *lights;
+    found->cells = (board){shape.rows, shape.columns, plain, room};
+    if (found->result.status == SOLVER_OUT_OF_MEMORY)
+        return PUZZLED_OUT_OF_MEMORY;
+    return found->result.status == SOLVER_STOPPED ? PUZZLED_STOPPED : PUZZLED_OK;
+}
+
+typedef struct {
+    const puzzled_job *job;
+    uint64_t enough;
+    bool has_enough;
+} watch;
+
+static bool should_stop(void *context)
+{
+    const watch *self = context;
+    return self->has_enough || self->job->host->should_stop(self->job);
+}
+
+static void note_best(void *context, double fraction, uint64_t best_steps)
+{
+    watch *self = context;
+    (void)fraction;
+    self->has_enough = best_steps < self->enough;
+}
+
+puzzled_outcome engine_search(const puzzled_job *job, workspace *memory, const rules *game,
+                              const board *lights, solver_goal goal, uint64_t enough,
+                              solution *found)
+{
+    watch self = {job, enough};
+    solver_options options = {goal, .context = &self, .should_stop = should_stop,
+                              .progress = note_best};
+    return engine_solve(memory, game, lights, &options, NULL, found);
+}
