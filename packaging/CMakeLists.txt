@@ -32,7 +32,8 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "The daemon, its bundled plugins, puzzlectl, the C client and the plugin SDK.")
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS procps) # for the unit's ExecReload
+# procps is for the unit's ExecReload, and libunistring-dev for plugins that link the kit.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "procps, libunistring-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, gcc, pkg-config")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 foreach(file postinst prerm shlibs triggers)

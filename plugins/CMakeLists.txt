@@ -1,5 +1,6 @@
 add_subdirectory(sdk)
 add_subdirectory(common)
+add_subdirectory(kit)
 
 # puzzled_bundle_plugin(NAME)
 #

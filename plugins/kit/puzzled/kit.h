@@ -8,7 +8,8 @@
  *
  * A function that returns anything but PUZZLED_OK has already told the host why, so its caller only
  * passes the outcome on. The kit allocates nothing, so there is nothing to free. Like the host's
- * own functions, those that use a job belong to the thread that the host called.
+ * own functions, those that use a job belong to the thread that the host called. Numbers are
+ * read with a decimal point, whatever the locale.
  */
 #ifndef PUZZLED_KIT_H
 #define PUZZLED_KIT_H
@@ -29,24 +30,27 @@ extern "C" {
 
 /* ---- Grids ---- */
 
-/* What a grid may be made of. Any field may be left zero. */
+/* What a grid may be made of. Any field may be left zero. Later versions only append fields, so
+ * name the ones that you set, or start from all zeros. */
 typedef struct puzzled_grid_style {
     /* The cells' symbols, one character each and at most 64. A cell's value is the place of its
-     * symbol here, from 0. If it is NULL, cells are whole numbers with separators between them. */
+     * symbol here, from 0. A blank and , ; / | [ ] " cannot be symbols. If it is NULL, cells are
+     * whole numbers, any that an int holds, with separators between them. */
     const char *symbols;
-    /* With symbols: ASCII characters that people draw between cells, such as "|-+". They are
-     * skipped, and cells may then stand in groups, as in "53. | .7. | ...". */
+    /* With symbols: characters that people draw between cells, such as "|-+". They are skipped, and
+     * cells may then stand in groups, as in "53. | .7. | ...". */
     const char *decoration;
     /* The size that the grid must have, or 0 for any. If both are given, all the cells may also
      * stand in one line. */
     size_t rows, columns;
 } puzzled_grid_style;
 
-/* A grid that has been read. It lives as long as its job and its style. */
+/* A grid that has been read. It borrows its job and its style, which must outlive it. */
 typedef struct puzzled_grid {
     size_t rows, columns;
     bool one_line; /* all of its cells stood in one row, which the style's size has divided */
 
+    /* Private. */
     const puzzled_job *job;
     puzzled_input input;
     const puzzled_grid_style *style;
