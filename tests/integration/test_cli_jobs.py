@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from faults import LONG_MS, WITH_FAULTY, next_final, status
+from faults import LONG_MS, WITH_FAULTY, copy_faulty, next_final, status
 from harness import BUILD, PATIENCE, wait_for
 from scripted import poll
 
@@ -124,3 +124,13 @@ def test_an_old_daemon_is_asked_for_nothing_new_and_its_lack_is_named(scripted, 
     with started("--endpoint", scripted.endpoint, *command.split(), stdin="") as process:
         wait_for(lambda: poll(scripted) or process.poll() is not None)
         assert process.poll() == 2 and f"lacks the feature '{feature}'" in process.stderr.read()
+
+
+def test_a_plugins_manual_has_the_settings_in_force(start_daemon, tmp_path):
+    folder = copy_faulty(tmp_path / "plugins")
+    (folder / "faulty.conf").write_text("memory = 3G\ntimeout = 77\n[environment]\nKEY = secret\n")
+    daemon = start_daemon("--plugins", folder, "--workers", 3)
+    manual = daemon.ctl("plugins", "faulty").stdout.decode()
+    for row in "memory +3 GiB", "timeout +77 s", "workers +3", "environment +KEY":
+        assert re.search(rf"^  {row}$", manual, re.MULTILINE)
+    assert f"{folder}/faulty.conf" in manual and "secret" not in manual
