@@ -19,7 +19,7 @@ void loop_close(loop *self)
 bool loop_watch(loop *self, source *which, int fd, void (*ready)(source *))
 {
     struct epoll_event event = {.events = EPOLLIN, .data.ptr = which};
-    bool watched = epoll_ctl(self->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0;
+    bool watched = fd >= 0 && epoll_ctl(self->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0;
     *which = (source){.ready = ready, .fd = fd, .watched = watched};
     return watched;
 }

@@ -16,7 +16,7 @@ typedef struct loop {
     timers timers;
 } loop;
 
-/* These two return false with errno set. */
+/* These two return false with errno set. For an `fd` of -1, errno stays as it is. */
 bool loop_open(loop *self);
 bool loop_watch(loop *self, source *which, int fd, void (*ready)(source *));
 

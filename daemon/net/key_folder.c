@@ -144,8 +144,7 @@ key_folder *key_folder_new(const char *path, loop *events, error_text *why)
         return NULL;
     }
     closedir(readable);
-    key_folder *self =
-        NEW(key_folder, .path = path, .watcher = watcher_new(events));
+    key_folder *self = NEW(key_folder, .path = path, .watcher = watcher_new(events));
     self->changes = watch_new(self->watcher, on_change, self);
     key_folder_reload(self);
     if (!self->error)

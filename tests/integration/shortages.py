@@ -22,7 +22,7 @@ FOR_EVER = 2**31 - 1
 def shim():
     with tempfile.TemporaryDirectory() as folder:
         source = ROOT / "tests" / "integration" / "programs" / "failing_calls.c"
-        run("cc", "-shared", "-fPIC", source, "-o", f"{folder}/shim.so")
+        run("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", source, "-o", f"{folder}/shim.so")
         return Path(folder, "shim.so").read_bytes()
 
 

@@ -1,6 +1,6 @@
-"""Fails the Nth call of each kind, for every N, as SQLite's tests do: once that call alone, and once
-all from it on, for a while. The daemon must refuse to start with a clear message, or come back by
-itself with nothing lost."""
+"""Fails the Nth call of each kind, for every N, as SQLite's tests do: once that call alone, and
+once all from it on, for a while. The daemon must refuse to start with a clear message, or come back
+by itself with nothing lost."""
 
 import contextlib
 import re

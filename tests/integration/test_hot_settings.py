@@ -113,7 +113,7 @@ def test_a_file_as_windows_saves_it_reads_like_a_clean_one(start_daemon, folder,
     save(conf, "memory = 1G\n[environment]\nWORD = yes\n")
     dealer = start_daemon("--plugins", folder).connect()
     clean = info(dealer).settings
-    save(conf, "\ufeff; limits\r\n  memory = 1G ; plenty\r\n\r\n# more\r\n[environment]\r\nWORD=yes")
+    save(conf, "\ufeff; limits\r\n  memory = 1G ; ample\r\n\r\n# more\r\n[environment]\r\nWORD=yes")
     assert not dealer.call(reload={}).reload.listing.unused_files
     assert (info(dealer).settings, shown(dealer)) == (clean, "none yes")
 

@@ -18,7 +18,8 @@ static char table[64] = "none";
 
 static bool is_set(const char *name, const char *value)
 {
-    return getenv(name) && strcmp(getenv(name), value) == 0;
+    const char *found = getenv(name);
+    return found && strcmp(found, value) == 0;
 }
 
 static void write_to_own_folder(void)

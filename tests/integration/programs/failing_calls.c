@@ -1,7 +1,6 @@
 /* An LD_PRELOAD library that makes chosen calls fail, as they do on a machine that is short of
  * something. $FAILING_CALLS names a file that holds a `plan`. The test, the daemon and the workers
  * all map it, so their calls are counted together and the test can change it at any time. */
-#define _GNU_SOURCE
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -34,6 +33,7 @@ __attribute__((constructor)) static void map_plan(void)
     long fd = syscall(SYS_openat, AT_FDCWD, getenv("FAILING_CALLS"), O_RDWR);
     if (fd < 0)
         return;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): mmap itself is one of ours */
     plan = (void *)syscall(SYS_mmap, NULL, sizeof *plan, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close((int)fd);
 }
@@ -51,12 +51,18 @@ static bool fails(const char *kind, int error)
 
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
-/* Defines a function that returns `failure` or calls the real one. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define REPLACE(type, function, parameters)                                                        \
+    type failing_##function parameters __asm__(#function);                                         \
+    type failing_##function parameters
+
+/* Replaces a function with one that returns `failure` or calls the real one. */
 #define WRAP(kind, error, failure, type, function, parameters, arguments)                          \
-    type function parameters                                                                       \
+    REPLACE(type, function, parameters)                                                            \
     {                                                                                              \
         return fails(kind, error) ? (failure) : REAL(function) arguments;                          \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef int entry_filter(const struct dirent *);
 typedef int entry_order(const struct dirent **, const struct dirent **);
@@ -88,7 +94,7 @@ WRAP("inotify", ENOSPC, -1, int, inotify_add_watch, (int fd, const char *path, u
      (fd, path, events))
 /* clang-format on */
 
-int open(const char *path, int flags, ...)
+REPLACE(int, open, (const char *path, int flags, ...))
 {
     va_list rest;
     va_start(rest, flags);
@@ -98,7 +104,7 @@ int open(const char *path, int flags, ...)
 }
 
 /* NFSv4 answers so whether or not the file has a writer. */
-int fcntl(int fd, int command, ...)
+REPLACE(int, fcntl, (int fd, int command, ...))
 {
     va_list rest;
     va_start(rest, command);
