@@ -1,0 +1,4 @@
+PLUGINS ?= $(shell pkg-config --variable=plugindir puzzled)
+
+install:
+	cp -r sat.d sat.conf "$(PLUGINS)"

@@ -1,0 +1,4 @@
+PLUGINS ?= $(shell pkg-config --variable=plugindir puzzled)
+
+install:
+	cp -r coins.d coins.conf "$(PLUGINS)"
