@@ -36,6 +36,6 @@ target_link_libraries(puzzled_daemon PUBLIC
 
 add_executable(puzzled main.c)
 target_link_libraries(puzzled PRIVATE puzzled_daemon)
-add_dependencies(puzzled puzzled-monitor puzzled-worker)
+add_dependencies(puzzled program puzzled-monitor puzzled-worker)
 
 install(TARGETS puzzled DESTINATION bin)

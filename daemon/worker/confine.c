@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -19,7 +20,7 @@ enum { LEAST_MEMORY = 4 << 20 }; /* which the worker itself needs, to say what w
 
 bool confine_is_sanitized(void)
 {
-    return dlsym(RTLD_DEFAULT, "__asan_init") != NULL;
+    return dlsym(RTLD_DEFAULT, "__asan_init") || getenv("PUZZLED_TEST_SANITIZED");
 }
 
 bool confine_memory(uint64_t bytes, error_text *why)

@@ -5,7 +5,8 @@
 
 #include <stdint.h>
 
-/* Whether this process runs under AddressSanitizer, which maps terabytes. */
+/* Whether this process runs under AddressSanitizer, which maps terabytes, or test-plugin says that
+ * its program does. */
 bool confine_is_sanitized(void);
 
 /* Past `bytes` of private memory that can be written, malloc returns NULL. The kernel leaves the

@@ -94,10 +94,11 @@ static int spawn(pid_t *pid, const child_plan *plan, const int *fds, int fd_coun
     return error;
 }
 
-/* While a program is being replaced, its file is missing, or busy, or not yet executable. */
-static bool may_pass(int error, const char *path)
+/* While a program is being replaced, its file is missing, or busy, or not yet executable. A
+ * shortage of processes passes too. */
+static bool may_pass(int error)
 {
-    return error == ETXTBSY || error == EAGAIN || (error != 0 && access(path, X_OK) != 0);
+    return error == ENOENT || error == ETXTBSY || error == EACCES || error == EAGAIN;
 }
 
 static int start(child *self, const child_plan *plan)
@@ -111,7 +112,7 @@ static int start(child *self, const child_plan *plan)
         (!plan->gets_answer || (fds[ANSWER_FD] = make_input(job->answer, job->answer_size)) >= 0);
     for (int waited = 0;; waited += TICK_MS) {
         error = is_ready ? spawn(&self->pid, plan, fds, ANSWER_FD + plan->gets_answer) : errno;
-        if (!is_ready || !may_pass(error, plan->path) || waited >= START_PATIENCE_MS ||
+        if (!is_ready || !may_pass(error) || waited >= START_PATIENCE_MS ||
             job->host->should_stop(job))
             break;
         poll(NULL, 0, TICK_MS);

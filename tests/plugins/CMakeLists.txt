@@ -2,6 +2,10 @@ add_library(faulty MODULE faulty.c)
 target_link_libraries(faulty PRIVATE puzzled_sdk Threads::Threads)
 set_target_properties(faulty PROPERTIES PREFIX "")
 
+add_library(flawed MODULE flawed.c)
+target_link_libraries(flawed PRIVATE puzzled_sdk)
+set_target_properties(flawed PROPERTIES PREFIX "")
+
 # The tutorial's plugin, with the project's warnings and sanitizers. The tests compile the variant*
 # files themselves, as an author would.
 set(example ${PROJECT_SOURCE_DIR}/examples/sudoku)

@@ -3,7 +3,12 @@ add_library(puzzlectl_templates OBJECT)
 set(template ${PROJECT_SOURCE_DIR}/plugins/sdk/template)
 puzzled_embed_schema(puzzlectl_templates ${template}/plugin.c template_source)
 puzzled_embed_schema(puzzlectl_templates ${template}/CMakeLists.txt.in template_cmake_lists)
+puzzled_embed_schema(puzzlectl_templates ${template}/program/plugin.conf template_settings)
+puzzled_embed_schema(puzzlectl_templates ${template}/program/solver.sh template_script)
 
 target_sources(puzzlectl PRIVATE
-  damage.c exam.c finding.c new_plugin.c stage.c test_plugin.c
-  $<TARGET_OBJECTS:puzzlectl_templates>)
+  answer_tests.c damage.c exam.c finding.c input_tests.c new_plugin.c run_command.c sanitizer.c
+  stage.c test_plugin.c worker_tests.c workers.c $<TARGET_OBJECTS:puzzlectl_templates>)
+
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET GLOBAL libelf)
+target_link_libraries(puzzlectl PRIVATE PkgConfig::INIH PkgConfig::LIBELF)

@@ -3,9 +3,10 @@
 
 #include "console.h"
 
-#include <puzzled/client.h>
+#include <stdbool.h>
 
-typedef enum verdict { VERDICT_PASSED, VERDICT_SKIPPED, VERDICT_FAILED } verdict;
+/* From best to worst. A warning is for what may be a fault, or may be within a plugin's rights. */
+typedef enum verdict { VERDICT_PASSED, VERDICT_SKIPPED, VERDICT_WARNED, VERDICT_FAILED } verdict;
 
 /* It owns its strings, which may be NULL. All zero, it is a pass. */
 typedef struct finding {
@@ -16,12 +17,11 @@ typedef struct finding {
     char *command;      /* runs the job that failed, in bash */
 } finding;
 
-/* Both return false, for `return finding_fail(...)`. */
-bool finding_skip(finding *self, const char *why);
-bool finding_fail(finding *self, const char *advice, const char *format, ...) PRINTF_LIKE(3);
+/* A finding keeps the first of its worst verdicts. Returns whether this one took its place. */
+bool finding_set(finding *self, verdict level, const char *advice, const char *format, ...)
+    PRINTF_LIKE(4);
 
-/* Sets the command to one that runs this job with the plugin in `file`. */
-void finding_set_job(finding *self, const char *file, const puzzled_client_request *job);
+void finding_skip(finding *self, const char *why);
 
 /* Prints it and releases it. `key` names the test for programs, and `title` for people. */
 void finding_report(finding *self, const char *key, const char *title, bool json);

@@ -1,64 +1,52 @@
 #include "stage.h"
 
+#include "sanitizer.h"
+
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PRINTOUT_LINES = 12 };
+#define DEFAULT_TIMEOUT "5"
 
-/* Static, so that a signal handler can remove them. */
-static char folder[PATH_MAX], file_link[PATH_MAX], data_link[PATH_MAX];
+enum { PRINTOUT_LINES = 16 };
 
-static void remove_folder(void)
+static char *path_of(const char *folder, const char *name, const char *extension)
 {
-    unlink(file_link);
-    unlink(data_link);
-    rmdir(folder);
+    char *path;
+    return allocated(asprintf(&path, "%s/%s%s", folder, name, extension) < 0 ? NULL : path);
 }
 
-static void remove_folder_and_die(int signal_number)
+static bool link_if_present(const stage *self, const char *home, const char *extension)
 {
-    remove_folder();
-    raise(signal_number);
+    char *target = path_of(home, self->name, extension);
+    char *link = path_of(self->folder, self->name, extension);
+    bool linked = access(target, F_OK) != 0 || symlink(target, link) == 0;
+    free(target);
+    free(link);
+    return linked;
 }
 
-static void remove_folder_on_signals(void)
+/* Inside the private daemon's folder, which is removed however this process ends. */
+static exit_status make_folder(stage *self, const char *home)
 {
-    const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
-    struct sigaction once = {.sa_handler = remove_folder_and_die, .sa_flags = SA_RESETHAND}, old;
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
-        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(signals[i], &once, NULL);
-}
-
-static bool add_link(char link[PATH_MAX], const char *home, const char *name, const char *extension)
-{
-    char target[PATH_MAX];
-    errno = ENAMETOOLONG;
-    return snprintf(target, sizeof target, "%s/%s.%s", home, name, extension) < PATH_MAX &&
-           snprintf(link, PATH_MAX, "%s/%s.%s", folder, name, extension) < PATH_MAX &&
-           symlink(target, link) == 0;
-}
-
-static exit_status make_folder(const char *file, const char *name)
-{
-    char home[PATH_MAX], path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s.", (int)(basename(file) - file), file);
-    if (access(file, F_OK) != 0 || !realpath(path, home))
-        return complain(EXIT_USAGE, "%s: %s", file, strerror(errno));
-
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent == '/' ? parent : P_tmpdir;
-    snprintf(folder, sizeof folder, "%s/puzzlectl-XXXXXX", parent);
-    remove_folder_on_signals();
-    if (!mkdtemp(folder) || !add_link(file_link, home, name, "so") ||
-        !add_link(data_link, home, name, "d"))
-        return complain(EXIT_TROUBLE, "cannot make a folder in %s: %s", parent, strerror(errno));
+    if (private_daemon_make_folder(&self->daemon.local) != EXIT_OK)
+        return EXIT_TROUBLE;
+    self->folder = path_of(self->daemon.local.folder, "plugins", "");
+    if (mkdir(self->folder, 0700) != 0 || !link_if_present(self, home, ".so") ||
+        !link_if_present(self, home, ".conf") || !link_if_present(self, home, ".d"))
+        return complain(EXIT_TROUBLE, "cannot fill %s: %s", self->folder, strerror(errno));
     return EXIT_OK;
+}
+
+static void set_environment(stage *self)
+{
+    setenv("PUZZLED_TEST_PLUGIN", "1", true);
+    char *stem = path_of(self->folder, self->name, "");
+    self->preload = sanitizer_prepare(stem);
+    free(stem);
 }
 
 static exit_status start_daemon(stage *self, bool confined)
@@ -67,10 +55,15 @@ static exit_status start_daemon(stage *self, bool confined)
     if (!self->log)
         return complain(EXIT_TROUBLE, "cannot make a temporary file: %s", strerror(errno));
 
+    set_environment(self);
+    char *state = path_of(self->daemon.local.folder, "state", "");
     /* With one worker, each job meets whatever the jobs before it left behind. */
-    const char *flags[] = {"--plugins", folder, "--workers", "1", "--unconfined", self->name};
-    exit_status status = private_daemon_start(&self->daemon.local, (words){flags, confined ? 4 : 6},
-                                              fileno(self->log));
+    const char *flags[] = {"--state", state,       "--plugins",     self->folder,   "--workers",
+                           "1",       "--timeout", DEFAULT_TIMEOUT, "--unconfined", self->name};
+    size_t count = sizeof flags / sizeof *flags - (confined ? 2 : 0);
+    exit_status status =
+        private_daemon_start(&self->daemon.local, (words){flags, count}, fileno(self->log));
+    free(state);
     if (status != EXIT_OK)
         return status;
 
@@ -84,22 +77,30 @@ static exit_status start_daemon(stage *self, bool confined)
 
 exit_status stage_open(stage *self, const char *file, bool confined)
 {
-    *self = (stage){.link = file_link};
+    *self = (stage){.file = file};
     const char *name = basename(file), *extension = strrchr(name, '.');
-    if (*name == '.' || !extension || strcmp(extension, ".so") != 0)
-        return complain(EXIT_USAGE, "%s: expected a built plugin, whose file is NAME.so", file);
+    if (*name == '.' || !extension ||
+        (strcmp(extension, ".so") != 0 && strcmp(extension, ".conf") != 0))
+        return complain(EXIT_USAGE,
+                        "%s: expected a built plugin's NAME.so, or a program's NAME.conf", file);
     self->name = allocated(strndup(name, (size_t)(extension - name)));
-    exit_status status = make_folder(file, self->name);
+
+    char home[PATH_MAX], path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s.", (int)(name - file), file);
+    if (access(file, F_OK) != 0 || !realpath(path, home))
+        return complain(EXIT_USAGE, "%s: %s", file, strerror(errno));
+    exit_status status = make_folder(self, home);
     return status == EXIT_OK ? start_daemon(self, confined) : status;
 }
 
 void stage_close(stage *self)
 {
     session_close(&self->daemon);
-    remove_folder();
     if (self->log)
         fclose(self->log);
     free(self->name);
+    free(self->folder);
+    free(self->preload);
 }
 
 /* What the daemon has logged since the last look. */
@@ -129,19 +130,47 @@ static const char *printed_text(const char *line, const char *name)
     return end ? end + 3 : NULL;
 }
 
+static void note_denial(stage *self, const char *text)
+{
+    char call[64];
+    if (sscanf(text, DENIAL "%63[a-z0-9_]", call) != 1)
+        return;
+    size_t length = strlen(call), used = strlen(self->denied);
+    for (const char *at = self->denied; *at; at += strspn(at, ", ")) {
+        size_t known = strcspn(at, ",");
+        if (known == length && memcmp(at, call, length) == 0)
+            return;
+        at += known;
+    }
+    if (used + length + sizeof ", " <= sizeof self->denied)
+        snprintf(self->denied + used, sizeof self->denied - used, "%s%s", used ? ", " : "", call);
+}
+
+/* The last lines say the most, except that a sanitizer's report starts with what matters. */
 char *stage_take_printout(stage *self)
 {
     const char *recent[PRINTOUT_LINES];
     char *log = read_log(self), *rest = log, *printout = NULL;
     size_t count = 0, size;
-    for (const char *line, *text; (line = strsep(&rest, "\n"));)
-        if ((text = printed_text(line, self->name)))
+    bool in_report = false;
+    for (const char *line, *text; (line = strsep(&rest, "\n"));) {
+        if (!(text = printed_text(line, self->name)))
+            continue;
+        note_denial(self, text);
+        if (!in_report && strstr(text, "ERROR: AddressSanitizer")) {
+            in_report = true;
+            count = 0;
+        }
+        if (*text && (!in_report || count < PRINTOUT_LINES))
             recent[count++ % PRINTOUT_LINES] = text;
+    }
 
-    FILE *stream = allocated(open_memstream(&printout, &size));
-    for (size_t i = count > PRINTOUT_LINES ? count - PRINTOUT_LINES : 0; i < count; i++)
-        fprintf(stream, "%s\n", recent[i % PRINTOUT_LINES]);
-    fclose(stream);
+    if (count > 0) {
+        FILE *stream = allocated(open_memstream(&printout, &size));
+        for (size_t i = count > PRINTOUT_LINES ? count - PRINTOUT_LINES : 0; i < count; i++)
+            fprintf(stream, "%s\n", recent[i % PRINTOUT_LINES]);
+        fclose(stream);
+    }
     free(log);
-    return allocated(printout);
+    return printout;
 }

@@ -1,21 +1,31 @@
-/* A private daemon for one plugin file. Its plugin folder holds only links to that file and to its
- * NAME.d, so that the libraries beside the file are not loaded. */
+/* A private daemon for one plugin. Its plugin folder holds only links to NAME.so, NAME.conf and
+ * NAME.d, so that the plugins beside them are not loaded. */
 #pragma once
 
 #include "session.h"
 
+/* How a worker's line about a denied system call starts. The call's name follows. */
+#define DENIAL "sandbox: denied "
+
+#define SANDBOX_ADVICE                                                                             \
+    "The sandbox denied a call, which puzzled-run would allow. If --unconfined mends this, do "    \
+    "without that call, or name the plugin in the daemon's --unconfined."
+
 typedef struct stage {
     session daemon;
-    char *name;       /* the file's, without ".so" */
-    const char *link; /* the file, as the daemon lists it */
+    const char *file; /* NAME.so or NAME.conf, as the user named it */
+    char *name;
+    char *folder;  /* with the links */
+    char *preload; /* the sanitizer's library, if the plugin needs one */
     FILE *log;
     off_t log_taken;
+    char denied[256]; /* the system calls that the sandbox has denied so far, as a list in words */
 } stage;
 
-/* Complains if it fails. Call stage_close either way. There can be one stage at a time. */
+/* Complains if it fails. Call stage_close either way. */
 exit_status stage_open(stage *self, const char *file, bool confined);
 void stage_close(stage *self);
 
-/* The last few lines that the plugin has printed since the previous call, for the caller to free.
- */
+/* The most telling of the lines that the plugin has printed since the previous call, for the
+ * caller to free, or NULL if there are none. It brings `denied` up to date. */
 char *stage_take_printout(stage *self);

@@ -1,71 +1,76 @@
-/* test-plugin: tries a plugin's file in a private daemon. */
+/* test-plugin: tries a plugin in a private daemon. */
 #include "commands.h"
 #include "exam.h"
-#include "stage.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef Puzzled__V1__ListPluginsReply listing;
 
-enum { DEFAULT_TIMEOUT_MS = 5000 };
-
+/* The test for leaks comes early, so that the later ones know of a leak. */
 static const struct test {
     const char *key, *title;
-    bool (*run)(exam *self, finding *found);
+    void (*run)(exam *self);
 } tests[] = {
-    {"example", "solves its example", exam_example},
-    {"repeat", "gives the same answer twice", exam_repeat},
-    {"check", "passes its own check", exam_check},
-    {"generate", "solves what it generates", exam_generate},
-    {"empty", "survives empty input", exam_empty},
-    {"cut_off", "survives cut-off input", exam_cut_off},
-    {"scrambled", "survives scrambled input", exam_scrambled},
-    {"repeat_later", "still gives the same answer", exam_repeat},
+    {"example", "solves its example", test_example},
+    {"repeat", "gives the same answer twice", test_repeat},
+    {"leaks", "does not leak", test_leaks},
+    {"check", "passes its own check", test_check},
+    {"check_rejects", "tells a wrong answer", test_check_rejects},
+    {"generate", "solves what it generates", test_generate},
+    {"independent", "forgets earlier jobs", test_independent},
+    {"empty", "survives empty input", test_empty},
+    {"cut_off", "survives cut-off input", test_cut_off},
+    {"scrambled", "survives scrambled input", test_scrambled},
+    {"formats", "survives each of its formats", test_formats},
+    {"options", "survives odd values of its options", test_options},
+    {"repeat_later", "still gives the same answer", test_repeat},
+    {"should_stop", "asks whether to stop", test_should_stop},
+    {"sandbox", "keeps to the sandbox", test_sandbox},
 };
 
-/* Returns whether the test failed. */
-static bool conclude(stage *trial, finding *found, const char *key, const char *title)
+/* A refusal comes first, since a bundled plugin may have the same name. */
+static const Puzzled__V1__PluginInfo *find_plugin(const listing *all, stage *trial, finding *found)
 {
-    bool failed = found->verdict == VERDICT_FAILED;
-    char *printout = stage_take_printout(trial);
-    if (failed && *printout)
-        found->printout = printout;
-    else
-        free(printout);
-    finding_report(found, key, title, trial->daemon.json);
-    return failed;
-}
-
-/* By its file, since a bundled plugin may have the same name. */
-static const Puzzled__V1__PluginInfo *find_plugin(const listing *all, const stage *trial,
-                                                  finding *found)
-{
-    for (size_t i = 0; i < all->n_plugins; i++)
-        if (strcmp(all->plugins[i]->file, trial->link) == 0)
+    const char *reason = "the daemon does not list it; a NAME.conf needs a command or a NAME.so";
+    const char *file = basename(trial->file);
+    bool is_refused = false;
+    for (size_t i = 0; i < all->n_unused_files && !is_refused; i++) {
+        const Puzzled__V1__UnusedFile *unused = all->unused_files[i];
+        is_refused = strncmp(unused->file, trial->folder, strlen(trial->folder)) == 0;
+        if (is_refused) {
+            reason = unused->reason;
+            file = basename(unused->file);
+        }
+    }
+    for (size_t i = 0; i < all->n_plugins && !is_refused; i++)
+        if (strcmp(all->plugins[i]->name, trial->name) == 0)
             return all->plugins[i];
-    const char *reason = "the daemon does not list it";
-    for (size_t i = 0; i < all->n_unused_files; i++)
-        if (strcmp(all->unused_files[i]->file, trial->link) == 0)
-            reason = all->unused_files[i]->reason;
-    finding_fail(found, NULL, "%s", reason);
+    finding_set(found, VERDICT_FAILED, NULL, "%s: %s", file, reason);
+    found->printout = stage_take_printout(trial);
+    if (*trial->denied)
+        found->advice = SANDBOX_ADVICE;
     return NULL;
 }
 
 static exit_status examine(stage *trial, const listing *all, const arguments *args)
 {
-    finding loading = {0};
-    exam sitting = {.client = trial->daemon.client,
-                    .plugin = find_plugin(all, trial, &loading),
-                    .file = args->operands.items[0],
-                    .timeout_ms = args->timeout_ms ? args->timeout_ms : DEFAULT_TIMEOUT_MS};
-    bool failed = conclude(trial, &loading, "load", "loads");
-    for (size_t i = 0; sitting.plugin && i < sizeof tests / sizeof *tests; i++) {
-        finding found = {0};
-        tests[i].run(&sitting, &found);
-        failed |= conclude(trial, &found, tests[i].key, tests[i].title);
+    exam sitting = {.stage = trial, .timeout_ms = args->timeout_ms};
+    sitting.plugin = find_plugin(all, trial, &sitting.found);
+    finding_report(&sitting.found, "load", "loads", trial->daemon.json);
+    if (!sitting.plugin)
+        return EXIT_NO;
+    if (!sitting.timeout_ms)
+        sitting.timeout_ms = sitting.plugin->settings->timeout_ms;
+
+    bool failed = false;
+    for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
+        exam_begin_test(&sitting);
+        tests[i].run(&sitting);
+        failed |= sitting.found.verdict == VERDICT_FAILED;
+        finding_report(&sitting.found, tests[i].key, tests[i].title, trial->daemon.json);
     }
-    exam_release(&sitting);
+    puzzled_client_reply_destroy(sitting.solved);
     return failed ? EXIT_NO : EXIT_OK;
 }
 

@@ -1,0 +1,244 @@
+"""Programs as plugins: a NAME.conf with a command, served by the bundled adapter."""
+
+import os
+import signal
+import sys
+import uuid
+from pathlib import Path
+
+import pytest
+
+from authoring import puzzled_run
+from harness import SANITIZED, pb, wait_for
+from variants import await_refusal, put
+
+
+class Programs:
+    """A daemon, and programs for it. Every process of theirs has a mark in its environment."""
+
+    def __init__(self, start_daemon, folder, *flags):
+        self.folder = folder
+        self.mark = uuid.uuid4().hex
+        self.daemon = start_daemon("--plugins", folder, "--max-answer", "1M", *flags)
+        self.dealer = self.daemon.connect()
+
+    def write(self, settings, name="p", **files):
+        for file, text in files.items():
+            put(self.folder / f"{name}.d" / file, text.encode()).chmod(0o755)
+        settings = f"{settings}\n[environment]\nMARK = {self.mark}\n"
+        return put(self.folder / f"{name}.conf", settings.encode())
+
+    def add(self, settings, name="p", **files):
+        self.write(settings, name, **files)
+        listing = self.dealer.call(reload={}).reload.listing
+        assert not listing.unused_files
+        return next(plugin for plugin in listing.plugins if plugin.name == name)
+
+    def add_shell(self, settings=""):
+        """A program that runs its puzzle as a script."""
+        self.add(f"command = sh /dev/stdin\n{settings}")
+
+    def solve(self, puzzle, **fields):
+        return self.dealer.solve("p", puzzle, **fields)
+
+    def processes(self):
+        """Those that jobs have started, by their state's letter."""
+        found = {}
+        for folder in Path("/proc").glob("[0-9]*"):
+            try:
+                variables = (folder / "environ").read_bytes()
+                if self.mark.encode() in variables and b"PUZZLED_TIME_LEFT" in variables:
+                    found[int(folder.name)] = (folder / "stat").read_text().rpartition(") ")[2][0]
+            except OSError:
+                continue  # it has just ended
+        return found
+
+    def restarts(self):
+        plugins = self.dealer.call(stats={}).stats.plugins
+        return next(plugin for plugin in plugins if plugin.name == "p").worker_restarts
+
+
+@pytest.fixture
+def programs(start_daemon, tmp_path):
+    return Programs(start_daemon, tmp_path / "plugins")
+
+
+def test_any_bytes_go_in_and_come_out(programs):
+    plugin = programs.add("command = cat\nversion = 7b\nsummary = Copies\nexample = e", e="hi\n")
+    assert (plugin.version, plugin.summary, plugin.example) == ("7b", "Copies", b"hi\n")
+    assert not plugin.can_check and not plugin.can_generate
+    for puzzle in b"", bytes(range(256)), os.urandom(1 << 20):
+        reply = programs.solve(puzzle)
+        assert (reply.status, reply.result.data) == (pb.STATUS_OK, puzzle)
+
+
+def test_a_program_in_the_data_folder_wins_and_runs_there_with_no_shell(programs):
+    script = '#!/bin/sh\nprintf "[%s]" "$@" "$PWD"'
+    programs.add("""command = cat 'a b' "it's" $HOME * >x""", cat=script)
+    folder = (programs.folder / "p.d").resolve()
+    assert programs.solve("").result.data.decode() == f"[a b][it's][$HOME][*][>x][{folder}]"
+
+
+@pytest.mark.parametrize("script, status, message, answer", [
+    ("echo yes; echo chatter >&2", pb.STATUS_OK, "", b"yes\n"),
+    ("echo yes; exit 30", pb.STATUS_OK, "", b"yes\n"),
+    ("echo no; echo why >&2; exit 20", pb.STATUS_UNSOLVABLE, "why", b"no\n"),
+    ("echo bad line >/dev/stderr; exit 2", pb.STATUS_INVALID_INPUT, "bad line", b""),
+    ("seq 100000 >&2; exit 1", pb.STATUS_PLUGIN_FAILED,
+     "sh exited with status 1: " + " | ".join(map(str, range(99991, 100001))), b""),
+    (r"printf 'a\0\377\r\n' >&2; kill -ABRT $$", pb.STATUS_PLUGIN_FAILED,
+     "sh was killed by SIGABRT: a??", b""),
+])
+def test_the_exit_status_decides(script, status, message, answer, programs):
+    programs.add_shell("ok_exit = 10, 30\nunsolvable_exit = 20\ninvalid_exit = 2")
+    reply = programs.solve(script)
+    assert (reply.status, reply.message, reply.result.data) == (status, message, answer)
+
+
+def test_options_arrive_as_they_were_and_never_as_arguments(start_daemon, tmp_path, monkeypatch):
+    monkeypatch.setenv("PUZZLED_OPTION_OTHER", "from the daemon's own environment")
+    programs = Programs(start_daemon, tmp_path / "plugins")
+    programs.add_shell("[options]\nmax-depth = 20\nblank =")
+    show = 'printf %s "$#|$PUZZLED_OPTION_MAX_DEPTH|${PUZZLED_OPTION_BLANK?}|$PUZZLED_OPTION_OTHER"'
+    assert programs.solve(show).result.data == b"0|20||"
+    for value in "$(echo x) `echo y`; z | 'a' \"b\" \\ * & > %s", "two\nlines\n", " é=1 ", "":
+        reply = programs.solve(show, options={"max-depth": value})
+        assert reply.result.data.decode() == f"0|{value}||"
+    assert programs.solve(show, options={"other": "1"}).status == pb.STATUS_INVALID_INPUT
+
+
+def test_check_gets_both_inputs_and_generate_its_seed(programs):
+    programs.add("command = cat\ncheck_command = sh check\n"
+                 "generate_command = printenv PUZZLED_SEED", check='cmp - "$PUZZLED_ANSWER" >&2')
+    assert programs.dealer.check("p", "same", "same").status == pb.STATUS_OK
+    wrong = programs.dealer.check("p", "same", "sane")
+    assert wrong.status == pb.STATUS_WRONG_ANSWER and "differ" in wrong.message
+    assert programs.dealer.generate("p", seed=2**64 - 1).result.data == b"18446744073709551615\n"
+
+
+def test_at_the_deadline_a_solver_behind_a_script_may_print_its_best_answer(programs):
+    programs.add("command = sh wrapper", wrapper="trap : TERM; sh solver; exit $?", solver="""
+        trap 'echo best; exit 0' TERM
+        sleep 1000 & echo ready >&2; wait""")
+
+    def best_answer():
+        """A crowded machine may use up the grace, so this is tried until it works."""
+        seen = programs.daemon.log().count("]: ready")
+        job = programs.dealer.submit("p", "")
+        wait_for(lambda: programs.daemon.log().count("]: ready") > seen)
+        programs.dealer.send(cancel=dict(id=job))
+        replies = [programs.dealer.receive(), programs.dealer.receive()]
+        return next((r.result for r in replies if r.id == job and r.status == pb.STATUS_OK), None)
+
+    result = wait_for(best_answer)
+    assert (result.data, result.stopped_early) == (b"best\n", True)
+
+
+FORKS = "sleep 1000 & (sleep 1000 & (trap '' TERM HUP; sleep 1000) &) ;"
+MISBEHAVIOURS = {
+    "leaves children": (FORKS + "echo done", pb.STATUS_OK),
+    "tries to leave the group": ("setsid sleep 1000 & timeout 1000 sleep 1000 & sleep 0.1",
+                                 pb.STATUS_OK),
+    "hangs": (FORKS + "echo half an answer; sleep 1000", pb.STATUS_TIMEOUT),
+    "ignores SIGTERM": ("trap '' TERM;" + FORKS + "sleep 1000", pb.STATUS_TIMEOUT),
+    "stops itself": ("kill -STOP $$", pb.STATUS_TIMEOUT),
+    "closes its output": ("exec >&- 2>&-; sleep 1000", pb.STATUS_TIMEOUT),
+    "floods its output": (FORKS + "yes", pb.STATUS_TOO_LARGE),
+    "floods its errors": ("yes >&2", pb.STATUS_TIMEOUT),
+    "never reads its input": ("exit 0\n" + "#" * (4 << 20), pb.STATUS_OK),
+}
+
+
+@pytest.mark.parametrize("flags", [(), ("--unconfined", "p")], ids=["confined", "unconfined"])
+def test_a_program_that_misbehaves_costs_one_job_and_leaves_no_process(flags, start_daemon,
+                                                                       tmp_path):
+    programs = Programs(start_daemon, tmp_path / "plugins", *flags)
+    programs.add_shell()
+    for name, (script, status) in MISBEHAVIOURS.items():
+        reply = programs.solve(script, timeout_ms=100 if status == pb.STATUS_TIMEOUT else 0)
+        assert reply.status == status, (name, reply)
+        if status == pb.STATUS_TIMEOUT:  # on a crowded machine the worker is killed first
+            wait_for(lambda: not programs.processes(), name)
+        else:
+            assert not programs.processes(), name
+        assert programs.solve("echo fine").result.data == b"fine\n", name
+
+
+@pytest.mark.parametrize("victim", ["daemon", "worker"])
+@pytest.mark.parametrize("paused", [False, True], ids=["running", "paused"])
+def test_nothing_outlives_a_sigkill(victim, paused, programs):
+    programs.add_shell()
+    programs.dealer.submit("p", FORKS + "sleep 1000; exit")
+    wait_for(lambda: len(programs.processes()) >= 5)
+    worker = os.getpgid(min(programs.processes()))
+    if paused:
+        os.killpg(worker, signal.SIGSTOP)
+        wait_for(lambda: set(programs.processes().values()) == {"T"})
+    if victim == "daemon":
+        programs.daemon.kill()
+    else:
+        os.kill(worker, signal.SIGKILL)
+    wait_for(lambda: not programs.processes())
+
+
+def test_a_program_is_paused_for_a_quick_job_and_then_carries_on(start_daemon, tmp_path):
+    programs = Programs(start_daemon, tmp_path / "plugins", "--workers", "1")
+    programs.add_shell()
+    go = tmp_path / "go"
+    long_job = programs.dealer.submit("p", f"until [ -e {go} ]; do sleep 0.01; done; echo late")
+    wait_for(programs.processes)
+    other = programs.daemon.connect()
+    assert other.solve("p", "echo quick").result.data == b"quick\n"
+    go.touch()
+    assert programs.dealer.reply_to(long_job).result.data == b"late\n"
+    assert programs.restarts() == 0
+
+
+def test_the_sandbox_and_the_limits_hold(start_daemon, tmp_path):
+    programs = Programs(start_daemon, tmp_path / "plugins", "--state", tmp_path / "state")
+    programs.add_shell("memory = 200M\nstack = 64M")
+    assert programs.solve(f"echo x >{tmp_path}/outside").status == pb.STATUS_PLUGIN_FAILED
+    assert not (tmp_path / "outside").exists()
+    python = f"{sys.executable} -S -c "
+    assert "PermissionError" in programs.solve(python + "'import socket; socket.socket()'").message
+    assert programs.solve("ulimit -s").result.data == b"65536\n"
+    assert programs.solve('echo kept >"$PUZZLED_CACHE_DIR/table"').status == pb.STATUS_OK
+    assert (tmp_path / "state" / "cache" / "p" / "table").read_text() == "kept\n"
+    if not SANITIZED:
+        assert "MemoryError" in programs.solve(python + "'bytearray(300 << 20)'").message
+
+
+@pytest.mark.parametrize("settings, script, words", [
+    ("command = no-such-solver", "", "there is no program no-such-solver in "),
+    ("command = cat\ncheck_command = ./cat", "", "check_command: there is no file "),
+    ("command = run", "#!/bin/sh\r\necho 1\r\n", "Windows line ends"),
+    ("command = run", "\ufeff#!/bin/sh\necho 1\n", "byte order mark"),
+    ("command = run", "#!/no/such/python\n", "needs the interpreter /no/such/python"),
+    ("command = cat\nexample = 1 2 3", "", "example names a file"),
+    ("command = cat\n[options]\na-b = 1\na_b = 2", "", "line 4: the options a-b and a_b"),
+])
+def test_a_mistake_is_refused_with_its_cause(settings, script, words, programs):
+    await_refusal(programs.dealer, programs.write(settings, run=script), words)
+
+
+def test_making_a_program_executable_mends_its_refusal(programs):
+    script = put(programs.folder / "p.d" / "run", b"#!/bin/sh\necho mended")
+    await_refusal(programs.dealer, programs.write("command = run"), "chmod +x")
+    script.chmod(0o755)
+    wait_for(lambda: programs.solve("").result.data == b"mended\n")
+
+
+def test_a_job_waits_for_a_program_that_is_being_replaced(programs):
+    programs.add("command = run", run="#!/bin/sh\necho old")
+    (programs.folder / "p.d" / "run").unlink()
+    job = programs.dealer.submit("p", "")
+    programs.dealer.call(ping={})
+    new = put(programs.folder / "new", b"#!/bin/sh\necho new")
+    new.chmod(0o755)
+    new.rename(programs.folder / "p.d" / "run")
+    assert programs.dealer.reply_to(job).result.data == b"new\n"
+
+
+def test_puzzled_run_runs_a_program(tmp_path):
+    put(tmp_path / "p.conf", b"command = tr a-z A-Z")
+    assert puzzled_run("p.conf", stdin=b"loud", cwd=tmp_path).stdout == b"LOUD"
