@@ -5,7 +5,7 @@ BUILD_PACKAGES=(
     gcc libc6-dev make cmake ninja-build pkg-config protobuf-compiler protobuf-c-compiler
     libprotobuf-c-dev libzmq3-dev libczmq-dev libsodium-dev libseccomp-dev libsystemd-dev
     libmicrohttpd-dev libunistring-dev libjansson-dev libyajl-dev libflint-dev libinih-dev libdw-dev
-    libsqlite3-dev
+    libelf-dev libsqlite3-dev
 )
 TEST_PACKAGES=(
     g++ git gdb valgrind libcriterion-dev python3-pytest python3-zmq python3-protobuf
@@ -24,7 +24,7 @@ BENCH_PACKAGES=("${PEER_LIBRARIES[@]}" gearman-job-server nats-server)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(
     git g++ clang clang-format clang-tidy clang-tools libc6-dev-arm64-cross flake8 mypy
-    python3-zmq shellcheck libcriterion-dev "${PEER_LIBRARIES[@]}"
+    python3-zmq shellcheck golang-go rustfmt libcriterion-dev "${PEER_LIBRARIES[@]}"
     "${FUZZ_PACKAGES[@]}"
 )
 
