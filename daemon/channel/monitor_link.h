@@ -9,6 +9,7 @@
 typedef struct worker_hello {
     bool is_measured;  /* false under AddressSanitizer, whose own memory would count */
     bool has_children; /* it may start programs */
+    bool writes_files; /* wherever Landlock lets it */
 } worker_hello;
 
 enum { CRASH_MAX_FRAMES = 64 };

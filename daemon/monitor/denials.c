@@ -1,15 +1,18 @@
 #include "monitor/denials.h"
 
+#include "monitor/stray_write.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-bool denials_init(denials *self, int listener, bool has_children)
+bool denials_init(denials *self, int listener, worker_hello worker, const char *cache_dir)
 {
-    *self = (denials){.listener = listener, .has_children = has_children};
+    *self = (denials){.listener = listener, .worker = worker, .cache_dir = cache_dir};
     return seccomp_notify_alloc(&self->request, &self->response) == 0;
 }
 
@@ -31,31 +34,63 @@ static void describe_use(const struct seccomp_data *call, char *words, size_t si
         snprintf(words, size, ", with the option %" PRIu32, (uint32_t)call->args[0]);
 }
 
-static void name_once(denials *self, const struct seccomp_data *call)
+static bool *is_named(denials *self)
 {
-    bool *is_named = &self->is_named[(unsigned)call->nr % DENIALS_CALL_NUMBERS];
-    if (*is_named)
-        return;
-    *is_named = true;
-    char *name = seccomp_syscall_resolve_num_arch(call->arch, call->nr), use[64] = "";
-    describe_use(call, use, sizeof use);
+    return &self->is_named[(unsigned)self->request->data.nr % DENIALS_CALL_NUMBERS];
+}
+
+static void name_call(denials *self, const char *use)
+{
+    const struct seccomp_data *call = &self->request->data;
+    char *name = seccomp_syscall_resolve_num_arch(call->arch, call->nr);
     if (name)
         fprintf(stderr, "sandbox: denied %s%s\n", name, use);
     else
         fprintf(stderr, "sandbox: denied syscall_%d\n", call->nr);
     free(name);
+    *is_named(self) = true;
 }
 
-/* Returns 0 if the call signals one of the worker's own processes, or else its errno. */
-static int judge(const denials *self, const struct seccomp_data *call)
+/* These judges return 0 to let the call go on, or else its errno. */
+
+static int deny(denials *self)
 {
-    pid_t target = (pid_t)call->args[0];
+    char use[64] = "";
+    describe_use(&self->request->data, use, sizeof use);
+    if (!*is_named(self))
+        name_call(self, use);
+    return EPERM;
+}
+
+static int leave_to_landlock(denials *self)
+{
+    char path[PATH_MAX], use[256];
+    if (!*is_named(self) && stray_write_find(self->request, self->cache_dir, path)) {
+        snprintf(use, sizeof use, ", to write %.*s", (int)MIN(strcspn(path, "\n"), 200), path);
+        name_call(self, use);
+    }
+    return 0;
+}
+
+/* The worker's processes may signal each other. */
+static int judge_signal(denials *self, pid_t target)
+{
+    if (target <= 0 || target == getpid())
+        return deny(self);
+    pid_t group = getpgid(target);
+    return group == getpgrp() ? 0 : group < 0 ? ESRCH : deny(self);
+}
+
+static int judge(denials *self)
+{
+    const struct seccomp_data *call = &self->request->data;
     bool is_signal =
         call->nr == SCMP_SYS(kill) || call->nr == SCMP_SYS(tgkill) || call->nr == SCMP_SYS(tkill);
-    if (!self->has_children || !is_signal || target <= 0 || target == getpid())
-        return EPERM;
-    pid_t group = getpgid(target);
-    return group == getpgrp() ? 0 : group < 0 ? ESRCH : EPERM;
+    if (is_signal && self->worker.has_children)
+        return judge_signal(self, (pid_t)call->args[0]);
+    if (self->worker.writes_files && stray_write_is_possible(call))
+        return leave_to_landlock(self);
+    return deny(self);
 }
 
 void denials_answer(denials *self)
@@ -63,9 +98,7 @@ void denials_answer(denials *self)
     memset(self->request, 0, sizeof *self->request);
     if (seccomp_notify_receive(self->listener, self->request) != 0)
         return; /* a signal has interrupted the call */
-    int error = judge(self, &self->request->data);
-    if (error == EPERM)
-        name_once(self, &self->request->data);
+    int error = judge(self);
     *self->response = (struct seccomp_notif_resp){
         .id = self->request->id,
         .error = -error,

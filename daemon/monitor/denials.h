@@ -1,20 +1,23 @@
-/* Answers the system calls that a worker's filter does not allow, and names the first of each. */
+/* Answers the system calls that a worker's filter does not allow by itself, and names the first
+ * denial of each. */
 #pragma once
 
+#include "channel/monitor_link.h"
+
 #include <seccomp.h>
-#include <stdbool.h>
 
 enum { DENIALS_CALL_NUMBERS = 1024 };
 
 typedef struct denials {
     int listener;
-    bool has_children; /* so the worker's processes may signal each other */
+    worker_hello worker;
+    const char *cache_dir; /* or NULL */
     struct seccomp_notif *request;
     struct seccomp_notif_resp *response;
     bool is_named[DENIALS_CALL_NUMBERS];
 } denials;
 
-bool denials_init(denials *self, int listener, bool has_children);
+bool denials_init(denials *self, int listener, worker_hello worker, const char *cache_dir);
 
 /* Call it when the listener is readable. */
 void denials_answer(denials *self);

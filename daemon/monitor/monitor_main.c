@@ -11,6 +11,7 @@
 #include "monitor/memory_use.h"
 
 #include <err.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -133,6 +134,13 @@ static int follow_daemon(pid_t daemon)
     return pidfd;
 }
 
+static const char *cache_dir_of(const channel_plugin *plugin)
+{
+    static char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/cache/%s", plugin->state_dir, plugin->name);
+    return *plugin->state_dir ? path : NULL;
+}
+
 int main(void)
 {
     static monitor self;
@@ -147,7 +155,8 @@ int main(void)
         _exit(1); /* the worker has given up, and says why */
     self.denials.listener = -1;
     if (clock_getcpuclockid(self.worker, &self.worker_clock) != 0 ||
-        (listener >= 0 && !denials_init(&self.denials, listener, self.hello.has_children)))
+        (listener >= 0 &&
+         !denials_init(&self.denials, listener, self.hello, cache_dir_of(&self.plugin))))
         errx(1, "cannot watch the worker");
     monitor_link_answer();
     watch(&self, daemon);

@@ -90,11 +90,16 @@ static const rule for_all[] = {
 /* Only what every version of Landlock governs. That leaves out truncating by name, also through
  * O_RDONLY | O_TRUNC, and changing modes, owners and times. */
 static const rule for_writing[] = {
+    ANY(creat), ANY(rmdir), ANY(unlink), ANY(unlinkat), ANY(rename), ANY(renameat), ANY(renameat2),
+    ANY(link), ANY(linkat), ANY(symlink), ANY(symlinkat),
+};
+
+/* Where there is a monitor, it lets these pass, after a look at the path for the log. */
+static const rule for_unmonitored_writing[] = {
     WHEN(open, BITS(1, O_TRUNC, 0)), WHEN(openat, BITS(2, O_TRUNC, 0)),
     WHEN(open, BITS(1, O_ACCMODE, O_WRONLY)), WHEN(openat, BITS(2, O_ACCMODE, O_WRONLY)),
     WHEN(open, BITS(1, O_ACCMODE, O_RDWR)), WHEN(openat, BITS(2, O_ACCMODE, O_RDWR)),
-    ANY(creat), ANY(mkdir), ANY(mkdirat), ANY(rmdir), ANY(unlink), ANY(unlinkat), ANY(rename),
-    ANY(renameat), ANY(renameat2), ANY(link), ANY(linkat), ANY(symlink), ANY(symlinkat),
+    ANY(mkdir), ANY(mkdirat),
 };
 
 /* Not setpgid or setsid: the daemon pauses and kills a job through the worker's process group. */
@@ -137,6 +142,8 @@ static int fill(scmp_filter_ctx filter, filter_scope scope, bool is_monitored)
         error = ADD(SCMP_ACT_ERRNO(ENOSYS), missing);
     if (!error && scope.writes_files)
         error = ADD(SCMP_ACT_ALLOW, for_writing);
+    if (!error && scope.writes_files && !is_monitored)
+        error = ADD(SCMP_ACT_ALLOW, for_unmonitored_writing);
     if (!error && scope.starts_programs)
         error = ADD(SCMP_ACT_ALLOW, for_programs);
     if (!error)

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 /* When the whole machine is short of memory, the kernel should pick this process, not the daemon.
@@ -42,9 +43,13 @@ bool sandbox_enter(const channel_terms *terms, const channel_plugin *plugin,
     filter_scope scope = {.writes_files = has_landlock && (*cache_dir || is_program),
                           .starts_programs = is_program};
     worker_hello hello = {.is_measured = !confine_is_sanitized(),
-                          .has_children = is_program || !terms->confined};
+                          .has_children = is_program || !terms->confined,
+                          .writes_files = scope.writes_files};
 
     volunteer_for_oom_killer();
+    /* Under Yama, the monitor could not otherwise read the path of a write that is denied. */
+    if (scope.writes_files)
+        prctl(PR_SET_PTRACER, terms->daemon_pid);
     int listener = -1;
     return confine_memory(terms->limits.memory, why) &&
            (!scope.writes_files || confine_writing(*cache_dir, why)) &&

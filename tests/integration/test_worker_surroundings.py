@@ -51,6 +51,19 @@ def test_the_first_denial_of_each_call_is_named(start_daemon, tmp_path):
         "socket", "clone, to start a process", "openat, to write a file", "ptrace"]
 
 
+@with_landlock
+def test_a_write_outside_the_cache_folder_is_named_with_its_path(start_daemon, tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path)
+    daemon = start_daemon(*WITH_FAULTY, "--workers", 1, "--state", "link/state", cwd=tmp_path)
+    dealer = daemon.connect()
+    for path, outcome in [("state/cache/faulty/new", b"allowed"), ("/dev/null", b"allowed"),
+                          ("no/parent", b"ENOENT"), ("state/cache/faulty2", b"EACCES"),
+                          ("second", b"EACCES")]:
+        assert dealer.solve("faulty", f"try write {path}").result.data == outcome
+    daemon.close()
+    assert denials(daemon, "faulty") == ["socket", "openat, to write state/cache/faulty2"]
+
+
 def test_a_library_in_the_data_folder_is_found(start_daemon, tmp_path):
     (tmp_path / "helper.c").write_text("int helper(void) { return 1; }")
     (tmp_path / "user.c").write_text("int helper(void); int user(void) { return helper(); }")
