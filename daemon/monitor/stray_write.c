@@ -46,9 +46,11 @@ static bool is_inside(const char *path, const char *folder)
 bool stray_write_find(const struct seccomp_notif *request, const char *cache_dir,
                       char path[PATH_MAX])
 {
-    /* /dev/stderr and its like lead to descriptors that the process has already. */
+    /* /dev/stderr and its like lead to descriptors that the process has already. bash tries
+     * /dev/tty whenever it starts. */
     if (!read_path(request, path) || strcmp(path, "/dev/null") == 0 ||
-        fnmatch("/dev/std*", path, 0) == 0 || fnmatch("*/fd/[0-9]*", path, 0) == 0)
+        strcmp(path, "/dev/tty") == 0 || fnmatch("/dev/std*", path, 0) == 0 ||
+        fnmatch("*/fd/[0-9]*", path, 0) == 0)
         return false;
 
     char whole[PATH_MAX + 64], real[PATH_MAX];

@@ -15,6 +15,14 @@
 #ifndef LANDLOCK_ACCESS_FS_REFER /* from Linux 5.19 */
 #define LANDLOCK_ACCESS_FS_REFER (1ULL << 13)
 #endif
+#ifndef LANDLOCK_SCOPE_SIGNAL /* from Linux 6.12 */
+#define LANDLOCK_SCOPE_SIGNAL (1ULL << 1)
+#endif
+
+/* landlock_ruleset_attr as of Linux 6.12. An older kernel takes it if what it lacks is zero. */
+typedef struct ruleset_attributes {
+    uint64_t handled_access_fs, handled_access_net, scoped;
+} ruleset_attributes;
 
 enum { LEAST_MEMORY = 4 << 20 }; /* which the worker itself needs, to say what went wrong */
 
@@ -44,6 +52,11 @@ bool confine_can_limit_writing(void)
     return landlock_version() >= 1;
 }
 
+bool confine_can_limit_signals(void)
+{
+    return landlock_version() >= 6;
+}
+
 static bool allow(int ruleset, const char *path, uint64_t access)
 {
     struct landlock_path_beneath_attr rule = {access, open(path, O_PATH | O_CLOEXEC)};
@@ -64,7 +77,9 @@ bool confine_writing(const char *folder, error_text *why)
     uint64_t special = LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK |
                        LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_SOCK;
 
-    struct landlock_ruleset_attr governed = {.handled_access_fs = writing | special};
+    ruleset_attributes governed = {.handled_access_fs = writing | special,
+                                   .scoped =
+                                       confine_can_limit_signals() ? LANDLOCK_SCOPE_SIGNAL : 0};
     int ruleset = (int)syscall(SYS_landlock_create_ruleset, &governed, sizeof governed, 0);
     bool done = ruleset >= 0 && allow(ruleset, "/dev/null", LANDLOCK_ACCESS_FS_WRITE_FILE) &&
                 (!folder || allow(ruleset, folder, writing)) &&

@@ -16,6 +16,9 @@ bool confine_memory(uint64_t bytes, error_text *why);
 /* Whether the kernel can keep a process's writing inside one folder. */
 bool confine_can_limit_writing(void);
 
+/* Whether confine_writing also keeps signals to this process and those that it starts. */
+bool confine_can_limit_signals(void);
+
 /* Leaves writing to /dev/null and below `folder`, which may be NULL. Other writing fails with
  * EACCES. */
 bool confine_writing(const char *folder, error_text *why);

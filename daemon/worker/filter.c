@@ -28,6 +28,8 @@ typedef struct rule {
 
 #define WRITING (O_ACCMODE | O_CREAT | O_TRUNC)
 #define SOCKET_TYPE 0xf
+#define SIGN_BIT (1U << 31)
+#define MAX_PID (1U << 22)
 #define ESCAPING (CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWNET | CLONE_NEWNS | CLONE_NEWPID |     \
                   CLONE_NEWUSER | CLONE_NEWUTS | CLONE_PARENT)
 
@@ -35,6 +37,7 @@ static const rule for_all[] = {
     /* memory */
     ANY(brk), ANY(mmap), ANY(mmap2), ANY(munmap), ANY(mremap), ANY(mprotect), ANY(madvise),
     ANY(mincore), ANY(msync), ANY(membarrier), ANY(memfd_create), ANY(get_mempolicy), ANY(mbind),
+    ANY(pkey_alloc), ANY(pkey_free), ANY(pkey_mprotect),
     /* descriptors that the process already has */
     ANY(read), ANY(readv), ANY(pread64), ANY(preadv), ANY(preadv2), ANY(readahead), ANY(fadvise64),
     ANY(write), ANY(writev), ANY(pwrite64), ANY(pwritev), ANY(pwritev2), ANY(ftruncate),
@@ -109,11 +112,6 @@ static const rule for_programs[] = {
     PRCTL(PR_SET_CHILD_SUBREAPER), PRCTL(PR_SET_PDEATHSIG),
 };
 
-/* With no monitor to tell a program's own processes from others, it may signal any single one. */
-static const rule for_unmonitored_programs[] = {
-    WHEN(kill, BITS(0, 1U << 31, 0)), ANY(tgkill), ANY(tkill),
-};
-
 /* A filter cannot see what these are asked to do. On ENOSYS, libraries use the older calls. */
 static const rule missing[] = {
     ANY(clone3), ANY(openat2), ANY(pidfd_send_signal), ANY(io_uring_setup),
@@ -132,6 +130,19 @@ static int add_rules(scmp_filter_ctx filter, uint32_t action, const rule *rules,
 
 #define ADD(action, rules) add_rules(filter, action, rules, sizeof(rules) / sizeof *(rules))
 
+/* Allows a signal to any single process, which leaves out 0 and the negative ids of groups. A rule
+ * can test an argument only once, so there is one for each bit that a process's id can have. */
+static int allow_signals(scmp_filter_ctx filter)
+{
+    static const rule to_threads[] = {ANY(tgkill), ANY(tkill)};
+    int error = ADD(SCMP_ACT_ALLOW, to_threads);
+    for (uint32_t bit = 1; !error && bit <= MAX_PID; bit <<= 1) {
+        const rule positive[] = {WHEN(kill, BITS(0, SIGN_BIT | bit, bit))};
+        error = ADD(SCMP_ACT_ALLOW, positive);
+    }
+    return error;
+}
+
 static int fill(scmp_filter_ctx filter, filter_scope scope, bool is_monitored)
 {
     const uint64_t pid = (uint64_t)getpid();
@@ -146,9 +157,12 @@ static int fill(scmp_filter_ctx filter, filter_scope scope, bool is_monitored)
         error = ADD(SCMP_ACT_ALLOW, for_unmonitored_writing);
     if (!error && scope.starts_programs)
         error = ADD(SCMP_ACT_ALLOW, for_programs);
+    /* Without Landlock's scope, the monitor judges a program's signals. That is second best, since
+     * a handler can interrupt the wait: in a shell, one kill's SIGCHLD may fail the next with
+     * EINTR. */
     if (!error)
-        error = scope.starts_programs && !is_monitored
-                    ? ADD(SCMP_ACT_ALLOW, for_unmonitored_programs)
+        error = scope.starts_programs && (scope.has_signal_scope || !is_monitored)
+                    ? allow_signals(filter)
                     : ADD(SCMP_ACT_ALLOW, own_signals);
     return error;
 }
@@ -170,9 +184,10 @@ static int load(filter_scope scope, bool is_monitored, int *listener)
 
 bool filter_load(filter_scope scope, int *listener, error_text *why)
 {
+    /* A process can have one listener, and a container's runtime may have taken it. The error does
+     * not tell: libseccomp 2.5.4 reports that EBUSY as EFAULT. */
     int error = load(scope, true, listener);
-    /* EBUSY: a process can have one listener, and a container's runtime has taken it. */
-    if (error == -EBUSY || error == -EINVAL || error == -ENOSYS)
+    if (error)
         error = load(scope, false, listener);
     return !error || refuse(why,
                             "cannot confine the worker with seccomp: %s; if this machine lacks "

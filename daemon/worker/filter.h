@@ -7,6 +7,7 @@
 typedef struct filter_scope {
     bool writes_files; /* wherever Landlock lets it */
     bool starts_programs;
+    bool has_signal_scope; /* Landlock keeps their signals among themselves */
 } filter_scope;
 
 /* Calls that are not on the list wait until the monitor has answered them through `*listener`.

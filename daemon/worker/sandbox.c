@@ -41,7 +41,8 @@ bool sandbox_enter(const channel_terms *terms, const channel_plugin *plugin,
                      : NULL;
     /* Programs expect to write to /dev/null, if nowhere else. */
     filter_scope scope = {.writes_files = has_landlock && (*cache_dir || is_program),
-                          .starts_programs = is_program};
+                          .starts_programs = is_program,
+                          .has_signal_scope = has_landlock && confine_can_limit_signals()};
     worker_hello hello = {.is_measured = !confine_is_sanitized(),
                           .has_children = is_program || !terms->confined,
                           .writes_files = scope.writes_files};

@@ -11,13 +11,12 @@ from pathlib import Path
 import pytest
 
 from faults import WITH_FAULTY, refusal_of, status
-from harness import BUILD, PATIENCE, wait_for
+from harness import BUILD, PATIENCE, SANITIZED, wait_for
 from needy import answer, install, with_memory_limit
 from variants import SOURCES, await_refusal, compile_plugin
 
-# landlock_create_ruleset, asked for its version
-with_landlock = pytest.mark.skipif(ctypes.CDLL(None).syscall(444, None, 0, 1) < 1,
-                                   reason="this kernel has no Landlock")
+LANDLOCK = ctypes.CDLL(None).syscall(444, None, 0, 1)  # the version, from landlock_create_ruleset
+with_landlock = pytest.mark.skipif(LANDLOCK < 1, reason="this kernel has no Landlock")
 
 
 def puzzled_run(*args, stdin=""):
@@ -175,13 +174,45 @@ def shell(start_daemon, tmp_path):
     return start_daemon("--plugins", tmp_path)
 
 
-def test_a_program_may_signal_its_own_processes_and_cannot_leave_their_group(shell):
+def assert_keeps_to_its_own_processes(daemon):
     script = f"""sleep 60 & kill $! && echo own
-                 kill -0 {shell.pid} || echo not the daemon
+                 kill -0 {daemon.pid} || echo not the daemon
                  kill -0 0 || echo not the group
                  setsid true || echo no session"""
-    assert shell.connect().solve("shell", script).result.data.decode().splitlines() == [
+    assert daemon.connect().solve("shell", script).result.data.decode().splitlines() == [
         "own", "not the daemon", "not the group", "no session"]
+
+
+def test_a_program_may_signal_its_own_processes_and_cannot_leave_their_group(shell):
+    assert_keeps_to_its_own_processes(shell)
+
+
+@pytest.mark.skipif(LANDLOCK < 6, reason="this kernel's Landlock does not govern signals")
+def test_a_shell_can_kill_many_children_in_a_row(shell):
+    script = "for i in $(seq 50); do sleep 60 & a=$!; sleep 60 & kill $a && kill $! || exit; done"
+    assert status(shell.connect().solve("shell", script)) == "ok"
+
+
+@with_landlock
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer must be the first library")
+def test_the_sandbox_holds_on_older_kernels(start_daemon, tmp_path):
+    shim = compile_plugin(tmp_path / "shim", SOURCES / "older_kernel.c", "-D_GNU_SOURCE")
+    flags = install(tmp_path / "plugins")
+    (tmp_path / "plugins" / "shell.conf").write_text("command = sh")
+    (tmp_path / "file").write_text("kept")
+    for number, (kernel, cached) in enumerate([
+        ({"LANDLOCK": "0"}, "(none)"),
+        ({"LANDLOCK": "1"}, "table"),
+        ({"LANDLOCK": "1", "LISTENER_TAKEN": ""}, "table"),
+    ]):
+        daemon = start_daemon(*flags, "--state", tmp_path / f"state{number}",
+                              env=os.environ | kernel | {"LD_PRELOAD": str(shim)})
+        assert answer(daemon.connect(), "cache table", f"tamper {tmp_path}/file") == cached
+        if "LISTENER_TAKEN" not in kernel:
+            assert_keeps_to_its_own_processes(daemon)
+        daemon.close()
+        assert bool(denials(daemon, "needy")) == ("LISTENER_TAKEN" not in kernel)
+    assert (tmp_path / "file").read_text() == "kept"
 
 
 @with_memory_limit
