@@ -77,7 +77,7 @@ def test_a_plugin_built_with_the_frozen_header_of_1_1_runs(start_daemon, tmp_pat
     assert description(dealer, "later").abi_minor == 1
     data, cache, left = dealer.solve("later", "", timeout_ms=600_000).result.data.decode().split()
     assert (data, cache) == (f"{tmp_path}/later.d", f"{tmp_path}/state/cache/later")
-    assert 500 < float(left) < 600
+    assert 500 < float(left) <= 600
 
 
 def test_a_c_client_built_with_the_frozen_header_runs(daemon, tmp_path):

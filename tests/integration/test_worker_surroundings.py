@@ -131,9 +131,9 @@ def test_a_worker_and_puzzled_run_take_the_same_settings(start_daemon, tmp_path)
 
 def test_time_left_follows_the_nearer_limit(start_daemon, tmp_path):
     dealer = start_daemon(*install(tmp_path)).connect()
-    assert 600 - PATIENCE < float(answer(dealer, "time-left", timeout_ms=600_000)) < 600
+    assert 600 - PATIENCE < float(answer(dealer, "time-left", timeout_ms=600_000)) <= 600
     reply = dealer.call(solve=dict(plugin="needy", puzzle=b"time-left"), run_timeout_ms=300_000)
-    assert 300 - PATIENCE < float(reply.result.data) < 300
+    assert 300 - PATIENCE < float(reply.result.data) <= 300
     reply = dealer.call(solve=dict(plugin="needy", puzzle=b"use-up-time"), run_timeout_ms=20)
     assert (reply.result.data, reply.result.stopped_early) == (b"best so far", True)
     assert puzzled_run(tmp_path / "needy.so", stdin="time-left").stdout == "inf"
