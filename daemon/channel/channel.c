@@ -216,9 +216,9 @@ bool channel_claim(channel *self, uint32_t index)
     return atomic_compare_exchange_strong(&self->control->claimed, &index, index + 1);
 }
 
-void channel_publish(channel *self)
+void channel_publish(channel *self, uint32_t index)
 {
-    atomic_fetch_add_explicit(&self->control->published, 1, memory_order_release);
+    atomic_store_explicit(&self->control->published, index + 1, memory_order_release);
 }
 
 void channel_finish(channel *self)

@@ -121,7 +121,8 @@ job_signals channel_signals(channel *self);
 uint32_t channel_offered(const channel *self);
 /* Claims the next record, which is at `index`, unless the chunk is closed. */
 bool channel_claim(channel *self, uint32_t index);
-void channel_publish(channel *self);
+/* Publishes the report for that record. */
+void channel_publish(channel *self, uint32_t index);
 void channel_finish(channel *self);
 void channel_note_starved(channel *self);
 

@@ -20,6 +20,8 @@ static struct {
     _Atomic bool told_to_stop;
     _Atomic bool has_asked; /* should_stop, in any job; noted only for `puzzlectl test-plugin` */
     size_t reserved;
+    _Atomic nanos progress_tick;
+    _Atomic unsigned progress_count; /* in that tick */
     job_args args;
     report_builder report;
 } call;
@@ -218,10 +220,27 @@ static bool should_stop_by_clock(const puzzled_job *job)
     return time_left(job) <= 0;
 }
 
+/* When the client wants no progress, it still serves the list of jobs, but a plugin that reports in
+ * an inner loop should not pay for printf each time. Threads may miscount, which does no harm. */
+static bool is_progress_due(void)
+{
+    enum { REPORTS_PER_TICK = 16 };
+    if (call.from->want_progress)
+        return true;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    unsigned count = now.tv_nsec == call.progress_tick ? call.progress_count : 0;
+    if (count == REPORTS_PER_TICK)
+        return false;
+    call.progress_tick = now.tv_nsec;
+    call.progress_count = count + 1;
+    return true;
+}
+
 PRINTF_LIKE(3)
 static void progress(UNUSED const puzzled_job *job, double fraction, const char *format, ...)
 {
-    if (!call.outlet->signals.progress)
+    if (!call.outlet->signals.progress || !is_progress_due())
         return;
     progress_note note = {.job = call.outlet->job, .fraction = fraction};
     if (format)
@@ -266,6 +285,7 @@ bool host_init(const vtable *table, const char *data_dir, const char *cache_dir,
     if (getenv("PUZZLED_TEST_PLUGIN"))
         host.should_stop = should_stop_noted;
     report_builder_begin(&call.report, NULL);
+    call.args.has_defaults = false;
     if (!table->plugin.init || table->plugin.init(&setup) == PUZZLED_OK)
         return true;
     const char *message = call.report.message.chars;
@@ -281,13 +301,14 @@ const report_facts *host_run(const vtable *table, const job_record *from, const 
     if (from->run_limit)
         call.paused_before = *outlet->signals.paused;
     atomic_store_explicit(&call.told_to_stop, false, memory_order_relaxed);
+    atomic_store_explicit(&call.progress_count, 0, memory_order_relaxed);
     call.reserved = 0;
     report_builder_begin(&call.report, outlet->record);
 
     puzzled_outcome outcome = job_args_read(&call.args, table, from, &call.report.message);
     call.args.job.host = &host;
     call.args.job.max_output = outlet->max_answer;
-    call.report.facts.started = clock_now();
+    call.report.facts.started = outlet->now ? outlet->now : clock_now();
     if (outcome == PUZZLED_OK) {
         errno = 0; /* so that a crash is not put down to an earlier job's ENOMEM */
         outcome = call.args.call(&call.args.job);

@@ -10,6 +10,7 @@ typedef struct host_outlet {
     char *record; /* channel_report_room(max_answer) bytes for the report */
     size_t max_answer;
     job_signals signals;
+    nanos now;    /* the moment when the last job ended, if this one follows at once; or else 0 */
     uint32_t job; /* for the progress notes */
     /* Called in the middle of the plugin's call, with the report complete, when the output has
      * passed the limit. It must not return. */

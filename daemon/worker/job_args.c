@@ -1,9 +1,10 @@
 #include "worker/job_args.h"
 
-static bool check_format(const vtable *table, const char *name, uint32_t flag, error_text *why)
+#include "base/name.h"
+
+__attribute__((cold)) static bool refuse_format(const vtable *table, const char *name,
+                                                uint32_t flag, error_text *why)
 {
-    if (!*name || vtable_format(table, name, flag))
-        return true;
     const char *verb = flag == PUZZLED_FORMAT_READ ? "read" : "write";
     error_text_set(why, "%s does not %s the format \"%.100s\"; it %ss ", table->plugin.name, verb,
                    name, verb);
@@ -14,6 +15,11 @@ static bool check_format(const vtable *table, const char *name, uint32_t flag, e
     if (listed == 0)
         error_text_append(why, "only one, which has no name");
     return false;
+}
+
+static bool check_format(const vtable *table, const char *name, uint32_t flag, error_text *why)
+{
+    return !*name || vtable_format(table, name, flag) || refuse_format(table, name, flag, why);
 }
 
 static bool set_option(job_args *self, const vtable *table, const char *name, const char *value,
@@ -57,8 +63,10 @@ puzzled_outcome job_args_read(job_args *self, const vtable *table, const job_rec
         !check_format(table, job->output_format, PUZZLED_FORMAT_WRITE, why))
         return PUZZLED_INVALID_INPUT;
 
-    for (size_t i = 0; i < table->option_count; i++)
-        self->values[i] = table->options[i].default_value;
+    if (!self->has_defaults)
+        for (size_t i = 0; i < table->option_count; i++)
+            self->values[i] = table->options[i].default_value;
+    self->has_defaults = from->option_count == 0;
     for (size_t i = 0; i < from->option_count; i++) {
         const char *name = job_record_next_string(&strings);
         if (!set_option(self, table, name, job_record_next_string(&strings), why))
@@ -67,9 +75,16 @@ puzzled_outcome job_args_read(job_args *self, const vtable *table, const job_rec
     return PUZZLED_OK;
 }
 
-const char *job_args_option(const job_args *self, const vtable *table, const char *name)
+/* A plugin asks with the same few string literals in every job, so the address of a name predicts
+ * the option. Mostly it is the very literal that the plugin's list has. */
+const char *job_args_option(job_args *self, const vtable *table, const char *name)
 {
+    uint8_t *guess = &self->guesses[(uintptr_t)name % sizeof self->guesses];
+    if (*guess < table->option_count &&
+        (name == table->options[*guess].name || name_equals(name, table->options[*guess].name)))
+        return self->values[*guess];
     size_t found = vtable_find_option(table, name);
+    *guess = (uint8_t)found;
     return found < table->option_count ? self->values[found] : NULL;
 }
 

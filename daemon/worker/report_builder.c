@@ -10,9 +10,9 @@ void report_builder_begin(report_builder *self, char *record)
     self->format[0] = '\0';
 }
 
-static void set_key(char key[DRAFT_KEY_SIZE], const char *name)
+static void set_key(char key[REPORT_KEY_SIZE], const char *name)
 {
-    *(char *)mempcpy(key, name, strnlen(name, DRAFT_KEY_SIZE - 1)) = '\0';
+    *(char *)mempcpy(key, name, strnlen(name, REPORT_KEY_SIZE - 1)) = '\0';
 }
 
 void report_builder_set_format(report_builder *self, const char *name)
@@ -31,7 +31,7 @@ error_text *report_builder_detail(report_builder *self, const char *key)
 {
     size_t i = 0;
     while (i < self->facts.detail_count &&
-           strncmp(self->details[i].key, key, DRAFT_KEY_SIZE - 1) != 0)
+           strncmp(self->details[i].key, key, REPORT_KEY_SIZE - 1) != 0)
         i++;
     if (i == REPORT_MAX_DETAILS)
         return NULL;

@@ -4,16 +4,16 @@
 
 #include "channel/report.h"
 
-enum { DRAFT_KEY_SIZE = 64 };
+enum { REPORT_KEY_SIZE = 64 };
 
 typedef struct report_builder {
     char *record;
     report_facts facts;
     error_text message;
-    char format[DRAFT_KEY_SIZE];
+    char format[REPORT_KEY_SIZE];
     error_text warnings[REPORT_MAX_WARNINGS];
     struct {
-        char key[DRAFT_KEY_SIZE];
+        char key[REPORT_KEY_SIZE];
         error_text value;
     } details[REPORT_MAX_DETAILS];
 } report_builder;

@@ -35,7 +35,7 @@ _Noreturn static void leave(void)
 
 _Noreturn static void publish_and_leave(void)
 {
-    channel_publish(&shared);
+    channel_publish(&shared, outlet.job);
     leave();
 }
 
@@ -116,7 +116,7 @@ static bool introduce(error_text *why)
     if (first.facts.data_size == 0)
         return false;
     report_builder_finish(&first, PUZZLED_OK);
-    channel_publish(&shared);
+    channel_publish(&shared, outlet.job);
     return true;
 }
 
@@ -127,6 +127,7 @@ static void run_chunk(void)
     const char *next = shared.records;
     uint32_t offered = channel_offered(&shared);
     outlet.record = shared.reports;
+    outlet.now = 0;
     outlet.abandon = publish_and_leave;
     for (outlet.job = 0; outlet.job < offered; outlet.job++) {
         if (outlet.record - shared.reports >= CHANNEL_CHUNK_BYTES ||
@@ -137,7 +138,8 @@ static void run_chunk(void)
         /* What the plugin still holds would be the next job's undoing. */
         if (facts->outcome == PUZZLED_OUT_OF_MEMORY)
             publish_and_leave();
-        channel_publish(&shared);
+        channel_publish(&shared, outlet.job);
+        outlet.now = facts->started + facts->duration;
         next += job->size;
         outlet.record += report_size(facts);
     }
