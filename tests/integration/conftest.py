@@ -1,9 +1,11 @@
 import contextlib
 import itertools
+import shutil
 
 import pytest
 
-from harness import Daemon
+from faults import WITH_FAULTY
+from harness import Daemon, puzzlectl
 from scripted import ScriptedDaemon
 
 
@@ -40,3 +42,27 @@ def dealer(daemon):
 def scripted():
     with ScriptedDaemon() as fake:
         yield fake
+
+
+@pytest.fixture(scope="module")
+def keys(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("keys")
+    for name in "server", "alice", "bob", "stranger":
+        assert puzzlectl("keygen", folder / name).returncode == 0
+    return folder
+
+
+@pytest.fixture
+def admitted(keys, tmp_path):
+    """The folder of authorized keys, with those of alice and bob."""
+    folder = tmp_path / "admitted"
+    folder.mkdir()
+    for name in "alice", "bob":
+        shutil.copy(keys / f"{name}.key", folder)
+    return folder
+
+
+@pytest.fixture
+def start_locked(start_daemon, keys, admitted):
+    return lambda *flags: start_daemon(
+        *WITH_FAULTY, "--key", keys / "server.key", "--authorized-keys", admitted, *flags)

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import zmq.auth
+
 from harness import BUILD, PATIENCE, SANITIZED, TEST_PLUGINS, pb, wait_for
 
 MIB = 1 << 20
@@ -45,6 +47,13 @@ def refusal_of(*flags, code=2):
     done = run_daemon(*flags)
     assert (done.returncode, done.stdout) == (code, ""), done
     return done.stderr
+
+
+def curve(keys, name, server="server"):
+    """Socket options for a client."""
+    public, secret = zmq.auth.load_certificate(keys / f"{name}.key_secret")
+    server_key, _ = zmq.auth.load_certificate(keys / f"{server}.key")
+    return dict(curve_publickey=public, curve_secretkey=secret, curve_serverkey=server_key)
 
 
 def assert_serves(dealer):
@@ -143,6 +152,25 @@ class Watcher:
 
     def wait_until_empty(self):
         wait_for(lambda: self.all().queue_bytes == 0, "an empty queue")
+
+
+def list_jobs(dealer, **filters):
+    reply = dealer.call(list_jobs=filters)
+    assert status(reply) == "ok", reply
+    return list(reply.list_jobs.jobs)
+
+
+def job_states(dealer):
+    """As in ["running", "paused", "waiting"]."""
+    return [pb.JobState.Name(job.state).removeprefix("JOB_STATE_").lower()
+            for job in list_jobs(dealer)]
+
+
+def is_stopped(pid):
+    try:
+        return bool(re.search(r"State:\s+T", Path(f"/proc/{pid}/status").read_text()))
+    except OSError:
+        return False
 
 
 def is_alive(pid):

@@ -97,9 +97,10 @@ class Daemon:
         with open(log_path, "wb") as log:
             self.process = subprocess.Popen([program, *flags], stderr=log, **popen)
         self.pid = self.process.pid
-        wait_for(lambda: "info: ready" in self.log() or self.process.poll() is not None, "puzzled")
+        wait_for(lambda: "ready: puzzled" in self.log() or self.process.poll() is not None,
+                 "puzzled")
         assert self.process.poll() is None, self.log()
-        self.endpoints = re.findall(r"listening on (\S+)", self.log())
+        self.endpoints = re.findall(r'listening on ([^\s"]+)', self.log())
         self.endpoint = self.endpoints[0] if self.endpoints else None
 
     def log(self):

@@ -10,42 +10,11 @@ import pytest
 import zmq
 import zmq.auth
 
-from faults import LOG_LINE, WITH_FAULTY, Watcher, assert_serves, faulty_job, refusal_of, status
-from harness import PATIENCE, pb, puzzlectl, wait_for
+from faults import LOG_LINE, Watcher, assert_serves, curve, faulty_job, refusal_of, status
+from harness import PATIENCE, pb, wait_for
 
 FAILURES = (zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
             | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL | zmq.EVENT_DISCONNECTED)
-
-
-@pytest.fixture(scope="module")
-def keys(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("keys")
-    for name in "server", "alice", "bob", "stranger":
-        assert puzzlectl("keygen", folder / name).returncode == 0
-    return folder
-
-
-@pytest.fixture
-def admitted(keys, tmp_path):
-    """The folder of authorized keys, with those of alice and bob."""
-    folder = tmp_path / "admitted"
-    folder.mkdir()
-    for name in "alice", "bob":
-        shutil.copy(keys / f"{name}.key", folder)
-    return folder
-
-
-@pytest.fixture
-def start_locked(start_daemon, keys, admitted):
-    return lambda: start_daemon(
-        *WITH_FAULTY, "--key", keys / "server.key", "--authorized-keys", admitted)
-
-
-def curve(keys, name, server="server"):
-    """Socket options for a client."""
-    public, secret = zmq.auth.load_certificate(keys / f"{name}.key_secret")
-    server_key, _ = zmq.auth.load_certificate(keys / f"{server}.key")
-    return dict(curve_publickey=public, curve_secretkey=secret, curve_serverkey=server_key)
 
 
 def solve_as(daemon, keys, name, server="server"):

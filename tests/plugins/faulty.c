@@ -13,6 +13,7 @@
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define COMMAND(name)                                                                              \
@@ -85,6 +86,17 @@ COMMAND(anytime)
     patient(job, argument);
     job->host->print(job, "best so far\n");
     return PUZZLED_OK;
+}
+
+/* Computes for so many milliseconds of CPU time, and then echoes, unless it is asked to stop. */
+COMMAND(burn)
+{
+    clock_t end = clock() + number(argument) * (CLOCKS_PER_SEC / 1000);
+    job->host->progress(job, -1, "burning");
+    while (clock() < end)
+        if (job->host->should_stop(job))
+            return PUZZLED_STOPPED;
+    return echo(job, argument);
 }
 
 COMMAND(spin)
@@ -282,6 +294,7 @@ static const struct command {
     {"outcome", return_outcome},
     {"patient", patient},
     {"anytime", anytime},
+    {"burn", burn},
     {"spin", spin},
     {"deaf", deaf},
     {"segfault", segfault},
