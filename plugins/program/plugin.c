@@ -5,12 +5,14 @@
 #include "descendants.h"
 #include "environment.h"
 #include "files.h"
+#include "scratch.h"
 #include "settings/adapter.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,7 +29,8 @@ static puzzled_plugin plugin;
 static puzzled_option options[SETTINGS_MAX_PAIRS + 1];
 static size_t option_count;
 static command solver, checker, generator;
-static const char *working_folder, *cache_dir;
+static const char *working_folder, *cache_dir, *scratch_dir;
+static bool has_own_tmpdir; /* in [environment] */
 
 /* Running a job */
 
@@ -105,6 +108,8 @@ static puzzled_outcome run(const command *self, const puzzled_job *job)
     child_result end;
     int error = variables.lacks_memory ? ENOMEM : child_run(&plan, job, &end);
     environment_release(&variables);
+    if (scratch_dir)
+        scratch_empty(scratch_dir);
     return error ? explain_no_start(self, job, error) : judge(self, job, &end);
 }
 
@@ -126,6 +131,9 @@ static puzzled_outcome generate(const puzzled_job *job)
 static puzzled_outcome init(const puzzled_setup *setup)
 {
     cache_dir = setup->cache_dir;
+    scratch_dir = cache_dir && !has_own_tmpdir ? scratch_open(cache_dir) : NULL;
+    if (scratch_dir)
+        setenv("TMPDIR", scratch_dir, true);
     working_folder = access(setup->data_dir, X_OK) == 0 ? setup->data_dir : "/";
     if (!descendants_adopt())
         return setup->host->fail(NULL, PUZZLED_FAILED, "cannot watch over child processes: %s",
@@ -199,6 +207,8 @@ bool puzzled_program_configure(const char *name, const char *data_dir,
         .init = init,
     };
     set_outcomes(program);
+    for (size_t i = 0; i < settings->environment.count; i++)
+        has_own_tmpdir |= strcmp(settings->environment.items[i].name, "TMPDIR") == 0;
     return find_command(&solver, "command", &program->command, data_dir, why) &&
            find_command(&checker, "check_command", &program->check_command, data_dir, why) &&
            find_command(&generator, "generate_command", &program->generate_command, data_dir,

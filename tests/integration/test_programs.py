@@ -208,6 +208,23 @@ def test_the_sandbox_and_the_limits_hold(start_daemon, tmp_path):
         assert "MemoryError" in programs.solve(python + "'bytearray(300 << 20)'").message
 
 
+def test_temporary_files_last_for_one_job_even_if_its_worker_is_killed(start_daemon, tmp_path):
+    programs = Programs(start_daemon, tmp_path / "plugins", "--state", tmp_path / "state")
+    programs.add_shell()
+    cache = tmp_path / "state" / "cache" / "p"
+    litter = 'ls -A "$TMPDIR"; echo x >"$(mktemp -d)/litter";'
+    for _ in range(2):
+        reply = programs.solve(litter + 'cat "$TMPDIR"/*/litter')
+        assert (reply.result.data, list(cache.rglob("litter"))) == (b"x\n", [])
+
+    job = programs.dealer.submit("p", litter + "sleep 1000; exit")
+    wait_for(lambda: list(cache.rglob("litter")))
+    os.kill(os.getpgid(min(programs.processes())), signal.SIGKILL)
+    assert programs.dealer.reply_to(job).status == pb.STATUS_PLUGIN_FAILED
+    assert programs.solve("").status == pb.STATUS_OK
+    assert not list(cache.rglob("litter"))
+
+
 @pytest.mark.parametrize("settings, script, words", [
     ("command = no-such-solver", "", "there is no program no-such-solver in "),
     ("command = cat\ncheck_command = ./cat", "", "check_command: there is no file "),

@@ -151,8 +151,8 @@ void test_generate(exam *self)
  */
 
 typedef struct comparison {
-    size_t puzzles;
-    bool saw_other_answer; /* than the example's */
+    size_t puzzles, faults; /* the tests on damaged input tell of faults */
+    bool saw_other_answer;  /* than the example's */
 } comparison;
 
 static void compare_with_new_worker(exam *self, const request *job, comparison *so_far)
@@ -162,6 +162,7 @@ static void compare_with_new_worker(exam *self, const request *job, comparison *
         return;
     request brief = exam_brief_job(self, *job);
     reply *late = exam_call(self, &brief);
+    so_far->faults += is_fault(late);
     if (late->status != PUZZLED_STATUS_OK) {
         puzzled_client_reply_destroy(late);
         return;
@@ -201,7 +202,8 @@ void test_independent(exam *self)
     }
     request example = exam_example_job(self);
     size_t copies = exam_damaged_count(&example, DAMAGE_SCRAMBLED);
-    for (size_t i = 0; i < copies && so_far.puzzles < SAMPLES && exam_goes_on(self); i++) {
+    for (size_t i = 0; i < copies && so_far.puzzles + so_far.faults < SAMPLES && exam_goes_on(self);
+         i++) {
         request job = exam_damaged_job(example, DAMAGE_SCRAMBLED, i);
         compare_with_new_worker(self, &job, &so_far);
     }
