@@ -5,11 +5,12 @@ import itertools
 import shutil
 import socketserver
 import threading
+import time
 
 import pytest
 
 from client_drivers import DRIVERS
-from faults import WITH_FAULTY
+from faults import WITH_FAULTY, Watcher
 from harness import PATIENCE, Daemon, pb, puzzlectl, wait_for
 from scripted import SCHEDULING, ScriptedDaemon, expect_any, poll
 
@@ -42,12 +43,16 @@ def fake(stack):
 def greet(client, *daemons):
     """Returns once the client has had an answer from each daemon."""
     unused = set(daemons)
-    while unused:
+
+    def all_are_used():
         job = client.start("greeting")
         daemon, request = expect_any(*daemons)
         daemon.answer(request)
         assert client.reply(job).status == "ok"
         unused.discard(daemon)
+        return not unused
+
+    wait_for(all_are_used, "lone jobs to reach every daemon")
 
 
 def unsent_reply(client, job, *daemons):
@@ -135,13 +140,21 @@ def test_a_cancelled_job_is_never_sent_again(connect, fake):
 
 
 def test_a_large_job_gets_room_among_small_ones(connect, start_daemon, tmp_path):
-    """Small jobs overlap without a gap: each ends only after the client has taken the next."""
+    """Small jobs overlap without a gap: each ends once the daemon has the next.
+
+    The client is right to hold that one back, so the wait for it is bounded.
+    """
     daemon = start_daemon(*WITH_FAULTY, "--max-queue", "64M")
     client, gates = connect(daemon, attempts=2), (tmp_path / str(n) for n in itertools.count())
+    watcher = Watcher(daemon)
     small = client.start(f"await {(gate := next(gates))}")
     large = client.start("bytes 5 ", pad=20_000_000)
     while not client.outcome(large).done():
         later = client.start(f"await {(later_gate := next(gates))}")
+        for _ in range(20):
+            if (now := watcher.plugin()).waiting_jobs + now.running_jobs > 1:
+                break
+            time.sleep(0.005)
         gate.touch()
         assert client.reply(small).status == "ok"
         small, gate = later, later_gate

@@ -7,6 +7,7 @@ import itertools
 import pickle
 import random
 import threading
+import weakref
 
 import pytest
 
@@ -156,6 +157,15 @@ def with_setbacks(daemon, request, items):
     daemon.answer_items(request, items[:-1])
 
 
+def too_late(daemon, request, items):
+    late = [dict(status=pb.STATUS_TIMEOUT),
+            dict(status=pb.STATUS_OK, result=dict(data=b"hasty", stopped_early=True, queue_us=900,
+                                                  stop_reason=pb.STOP_REASON_DEADLINE))]
+    if len(daemon.batch_sizes()) == 12:
+        items = [pb.BatchItem(index=item.index, **late[item.index % 2]) for item in items]
+    daemon.answer_items(request, items)
+
+
 def busy_once(daemon, request, items):
     if daemon.requests.count(request) == 1 and request.id % 8 == 0:
         daemon.answer_items(request, items[:1], pb.STATUS_IN_PROGRESS)
@@ -168,8 +178,8 @@ def as_an_old_daemon_behind_a_broker(daemon, request, items):
     daemon.answer(request, pb.STATUS_BAD_REQUEST)
 
 
-@pytest.mark.parametrize("tamper", [in_scattered_parts_with_noise, with_setbacks, busy_once,
-                                    as_an_old_daemon_behind_a_broker])
+@pytest.mark.parametrize("tamper", [in_scattered_parts_with_noise, with_setbacks, too_late,
+                                    busy_once, as_an_old_daemon_behind_a_broker])
 def test_every_item_gets_its_own_answer_however_its_batch_fares(connect, tamper):
     with Echo(tamper=tamper) as daemon:
         assert shown(connect(daemon.endpoint).solve_many("any", NUMBERS)) == NUMBERS
@@ -190,7 +200,7 @@ def test_a_failure_of_the_batch_is_each_items(connect):
 def test_a_puzzle_that_is_too_large_fails_alone(connect):
     puzzles = NUMBERS[:900] + ["x" * 3000] + NUMBERS[901:]
     with Echo(max_request_bytes=2000) as daemon:
-        outcomes = shown(connect(daemon.endpoint).solve_many("any", puzzles))
+        outcomes = shown(connect(daemon.endpoint, window=1).solve_many("any", puzzles))
     assert outcomes == NUMBERS[:900] + ["too_large"] + NUMBERS[901:]
 
 
@@ -222,6 +232,21 @@ def test_reading_stops_while_the_first_answer_is_missing(size, most_read):
     with Withholding() as daemon:
         asyncio.run(main())
     assert most_read // 4 < len(read) <= most_read
+
+
+def test_a_batchs_outcomes_are_not_kept_once_they_are_given(connect):
+    def all_but_the_last(daemon, request, items):
+        if len(items) < 5 or waiting:
+            return daemon.answer_items(request, items)
+        waiting.append(items[0].result.data)
+        daemon.answer_items(request, items[:-1], pb.STATUS_IN_PROGRESS)
+
+    waiting = []
+    with Echo(tamper=all_but_the_last) as daemon:
+        results = connect(daemon.endpoint).solve_many("any", NUMBERS)
+        given = weakref.ref(next(each for each in results if each.data in waiting))
+        next(results)
+        wait_for(lambda: given() is None, "the result to be freed")
 
 
 def test_slow_jobs_are_not_piled_up_in_the_daemons_queue(scripted):

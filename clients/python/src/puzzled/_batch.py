@@ -11,6 +11,8 @@ from .v1 import puzzled_pb2 as pb
 
 Outcome = Result | Error
 
+_LARGE_ITEM = 4096  # bytes; a lazy result would hold its data twice
+
 
 class Items(NamedTuple):
     """The items of one reply, still encoded."""
@@ -48,10 +50,14 @@ class Sample(NamedTuple):
     answer_bytes: int
     queue_us: int
     solve_us: int
+    overdue: bool = False  # others have met their deadline, and are to be sent again
 
 
 class BatchTask(JobTask):
-    """`alone` makes the job for one item, and `on_items` hears of the items that have ended."""
+    """`alone` makes the job for one item, and `on_items` hears of the items that have ended.
+
+    An item that is still without an outcome when the batch ends is for its stream to send alone.
+    """
 
     def __init__(self, request: pb.Request, job: JobRequest, features: tuple[str, ...],
                  chunk: Chunk, alone: Callable[[Chunk, int], Task],
@@ -59,40 +65,46 @@ class BatchTask(JobTask):
         super().__init__(request, job, features)
         self._chunk, self._alone, self._on_items = chunk, alone, on_items
 
-    def take(self, items: Items) -> list[tuple[Task, pb.Reply]]:
-        """Records the items that have ended. Gives the others as jobs, each with its setback."""
+    def take(self, items: Items, may_resend: bool) -> list[tuple[Task, pb.Reply]]:
+        """Records the items that have ended. Gives refused ones as jobs, each with its refusal."""
         chunk, count = self._chunk, len(items.encoded)
         if chunk.unfinished == 0:
             return []
         columns = skim.Columns.FromString(items.frame).batch.items
         places = _places(columns.index[:], items.encoded)
         statuses = columns.status[:]
-        if len(statuses) != count or columns.result.stop_reason:
+        if (len(statuses) != count or columns.result.stop_reason
+                or len(items.frame) > count * _LARGE_ITEM):
             statuses = [pb.STATUS_UNSPECIFIED] * count  # so that each is decoded in full
         results = lazy_results(items.encoded, columns.result, self.sends)
 
-        setbacks = []
+        ended, refused, overdue = 0, [], False
         if (statuses.count(pb.STATUS_OK) == count == chunk.outcomes.count(None)
                 and places == list(range(len(chunk.inputs)))):
-            chunk.all_results = results
+            chunk.all_results, ended = results, count
         else:
             for place, status, result, encoded in zip(places, statuses, results, items.encoded):
                 if place >= len(chunk.inputs) or chunk.outcomes[place] is not None:
-                    count -= 1  # an earlier attempt has answered it
-                elif status == pb.STATUS_OK:
+                    continue  # an earlier attempt has answered it
+                if status == pb.STATUS_OK:
                     chunk.outcomes[place] = result
-                elif setback := _setback(item := pb.BatchItem.FromString(encoded)):
-                    setbacks.append((self._alone(chunk, place), setback))
+                elif refusal := _refusal(item := pb.BatchItem.FromString(encoded)):
+                    refused.append((self._alone(chunk, place), refusal))
+                    continue
+                elif item.send_alone or may_resend and _met_deadline(item):
+                    overdue |= not item.send_alone
+                    continue
                 else:
                     lazy = result if status else None
                     chunk.outcomes[place] = _outcome_of(item, lazy, self.sends)
+                ended += 1
 
         # An empty column means times of 0, unless the items have no results to say.
         missing = 0 if pb.STATUS_OK in statuses or pb.STATUS_INVALID_INPUT in statuses else -1
         queue_us, solve_us = (each[-1] if each else missing
                               for each in (columns.result.queue_us, columns.result.solve_us))
-        self._on_items(chunk, Sample(count - len(setbacks), len(items.frame), queue_us, solve_us))
-        return setbacks
+        self._on_items(chunk, Sample(ended, len(items.frame), queue_us, solve_us, overdue))
+        return refused
 
 
 def _outcome_of(item: pb.BatchItem, lazy: Result | None, attempts: int) -> Outcome:
@@ -109,9 +121,16 @@ def _places(indexes: list[int], encoded: list[bytes]) -> list[int]:
     return [pb.BatchItem.FromString(item).index for item in encoded]
 
 
-def _setback(item: pb.BatchItem) -> pb.Reply | None:
+def _refusal(item: pb.BatchItem) -> pb.Reply | None:
     if item.status == pb.STATUS_OK and item.result.stop_reason == pb.STOP_REASON_SHUTDOWN:
         return pb.Reply(status=item.status, message=item.message, result=item.result)
     if item.status in (pb.STATUS_BUSY, pb.STATUS_SHUTTING_DOWN):
         return pb.Reply(status=item.status, message=item.message)
-    return pb.Reply(status=pb.STATUS_TOO_LARGE) if item.send_alone else None
+    return None
+
+
+def _met_deadline(item: pb.BatchItem) -> bool:
+    """It was batched as a quick job, so it may well have spent its time behind slower ones."""
+    result = item.result
+    return item.status == pb.STATUS_TIMEOUT or (result.stop_reason == pb.STOP_REASON_DEADLINE
+                                                and result.queue_us > result.solve_us // 10)

@@ -216,8 +216,8 @@ class Core:
     def _take_frame(self, frame: bytes, endpoint: Endpoint, now: float) -> None:
         if self._streams and (items := read_items(frame)):
             if isinstance(batch := self._tasks.get(items.id), BatchTask):
-                for item, setback in batch.take(items):
-                    self._take_over(item, batch, setback, endpoint, now)
+                for item, refusal in batch.take(items, may_resend=self._attempts > 1):
+                    self._take_over(item, batch, refusal, endpoint, now)
                 if items.final:
                     self._end(batch, pb.Reply())
                 return
@@ -229,17 +229,13 @@ class Core:
                 if (task := self._tasks[task_id]).timeout_checked and not task.cancelled:
                     self._expect_reply(task, endpoint)
 
-    def _take_over(self, task: Task, batch: Task, setback: pb.Reply, endpoint: Endpoint,
+    def _take_over(self, task: Task, batch: Task, refusal: pb.Reply, endpoint: Endpoint,
                    now: float) -> None:
-        """An item that needs another attempt goes on as a job of its own."""
-        task.sends, task.excused, task.last_endpoint = batch.sends, batch.excused, endpoint
-        if setback.status == pb.STATUS_TOO_LARGE:  # only for the batch, which was not its choice
-            task.excused += 1
-            self.submit(task)
-        else:
-            self._register(task)
-            task.endpoint = endpoint
-            self._take_reply(task, setback, endpoint, now)
+        """An item that was refused goes on as a job of its own."""
+        task.sends, task.excused = batch.sends, batch.excused
+        task.endpoint = task.last_endpoint = endpoint
+        self._register(task)
+        self._take_reply(task, refusal, endpoint, now)
 
     def _take_reply(self, task: Task, reply: pb.Reply, endpoint: Endpoint, now: float) -> None:
         """All attempts have the same id, so a late answer to an earlier one counts."""

@@ -24,7 +24,10 @@ class Pace:
 
     def learn(self, sample: Sample, input_bytes: int) -> None:
         """`input_bytes` is for one item. Times are negative if the sample has none."""
-        size = input_bytes + sample.answer_bytes // sample.items
+        if sample.overdue:
+            self.depth, self._quick = 1, False
+            return
+        size = input_bytes + sample.answer_bytes // max(sample.items, 1)
         self._item_bytes = max(size, self._item_bytes // 2, 1)
         if 0 <= sample.queue_us < self._queue_us:
             self.depth = min(self.depth + sample.items, _MOST_JOBS)

@@ -15,6 +15,7 @@ from ._results import Result, result_of
 from ._task import Task
 from .v1 import puzzled_pb2 as pb
 
+_HANDED_ON = Error()  # stands for an outcome that the stream no longer holds
 _MOST_HELD = 16_384  # inputs that may be read past one whose job is still running
 
 
@@ -22,6 +23,13 @@ class _Finished(NamedTuple):
     outcomes: Iterable[Any]
     items: int
     size: int
+
+
+def _drain(outcomes: list[Any]) -> Iterator[Any]:
+    """Lets go of each as it gives it, since answers may be large."""
+    outcomes.reverse()
+    while outcomes:
+        yield outcomes.pop()
 
 
 class Stream:
@@ -116,22 +124,26 @@ class Stream:
 
     def needs_step(self) -> bool:
         """While inputs keep coming, the core looks for them, which is cheaper than waking it."""
-        return len(self.tasks) < self._window and bool(
-            not self._idle or self._unsent or self._to_send_alone)
+        return self._may_send() and bool(self._to_send_alone or self._unsent or not self._idle)
 
     def new_tasks(self, endpoints: list[Endpoint]) -> Iterator[Task]:
         self._pace.fit(endpoints)
         self._idle = not self._unsent
-        while self._to_send_alone and len(self.tasks) < self._window:
+        while self._to_send_alone and self._may_send():
             chunk, place, batch = self._to_send_alone.popleft()
             task = self._alone(chunk, place)
             task.sends = task.excused = batch.sends
             yield task
-        while self._unsent and len(self.tasks) < self._window:
+        while self._unsent and self._may_send() and not self._to_send_alone:
             count = min(len(self._unsent), self._pace.batch_size)
             inputs = [self._unsent.popleft() for _ in range(count)]
             self._chunks.append(chunk := Chunk(inputs, sum(map(self._template.size, inputs))))
             yield self._alone(chunk, 0) if count == 1 else self._batch(chunk)
+
+    def _may_send(self) -> bool:
+        """`room` has held new inputs to the depth already, but not those that are sent again."""
+        most = min(self._window, self._pace.depth) if self._to_send_alone else self._window
+        return len(self.tasks) < most
 
     def _alone(self, chunk: Chunk, place: int) -> Task:
         task = chunk.outcomes[place] = self._template.task(chunk.inputs[place])
@@ -164,7 +176,7 @@ class Stream:
             return
         places = [place for place, outcome in enumerate(chunk.outcomes) if outcome is None]
         error = task.outcome
-        # These three may be about the batch, and not about its items.
+        # These three errors may be about the batch, and not about its items.
         if isinstance(error, Error) and not isinstance(error, (BadRequest, TooLarge, Unsupported)):
             for place in places:
                 chunk.outcomes[place] = copy.copy(error)
@@ -173,8 +185,6 @@ class Stream:
             self._to_send_alone.extend((chunk, place, task) for place in places)
 
     def _record(self, chunk: Chunk, sample: Sample) -> None:
-        if sample.items == 0:
-            return
         self._pace.learn(sample, self._template.size(chunk.inputs[-1]))
         chunk.unfinished -= sample.items
         chunk.size += sample.answer_bytes
@@ -186,7 +196,8 @@ class Stream:
         while self._chunks and self._chunks[0].unfinished == 0:
             chunk = self._chunks.popleft()
             rest = chunk.outcomes[chunk.handed_on:]
-            self._finished.append(_Finished(chunk.all_results or rest, len(rest), chunk.size))
+            outcomes = chunk.all_results or _drain(rest)
+            self._finished.append(_Finished(outcomes, len(rest), chunk.size))
         if self._chunks:
             chunk = self._chunks[0]
             start = chunk.handed_on
@@ -194,4 +205,5 @@ class Stream:
                 chunk.handed_on += 1
             if chunk.handed_on > start:
                 ready = chunk.outcomes[start:chunk.handed_on]
-                self._finished.append(_Finished(ready, len(ready), 0))
+                chunk.outcomes[start:chunk.handed_on] = [_HANDED_ON] * len(ready)
+                self._finished.append(_Finished(_drain(ready), len(ready), 0))
