@@ -6,6 +6,7 @@
 #include <unistr.h>
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* inih cuts a line at 200 bytes, cuts a value at " ;" even between quotes, and joins an indented
@@ -77,10 +78,25 @@ static char *trim_value(char *start)
     return start + strspn(start, BLANKS);
 }
 
+static bool is_utf8(const char *text)
+{
+    return !u8_check((const uint8_t *)text, strlen(text));
+}
+
+/* Text from a web page can have no-break spaces where it seems to have blanks. */
+static bool has_false_blank(const ini_entry *entry)
+{
+    size_t length = strlen(entry->value), size = strlen(NO_BREAK_SPACE);
+    return strstr(entry->key, NO_BREAK_SPACE) || strncmp(entry->value, NO_BREAK_SPACE, size) == 0 ||
+           (length > size && strcmp(entry->value + length - size, NO_BREAK_SPACE) == 0);
+}
+
 static bool check_entry(const ini_entry *entry, error_text *why)
 {
-    return !u8_check((const uint8_t *)entry->value, strlen(entry->value)) ||
-           refuse(why, "the value of %s is not UTF-8; save the file as UTF-8", entry->key);
+    if (!is_utf8(entry->key) || !is_utf8(entry->value))
+        return refuse(why, "it is not UTF-8; save the file as UTF-8");
+    return !has_false_blank(entry) ||
+           refuse(why, "it has a no-break space (U+00A0); type a plain one");
 }
 
 static int take_entry(void *user, const char *section, const char *key, const char *nothing)

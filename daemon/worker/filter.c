@@ -11,6 +11,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#ifndef PR_SET_VMA /* from Linux 5.17 */
+#define PR_SET_VMA 0x53564d41
+#endif
+
 /* A call, and up to two conditions on its arguments. */
 typedef struct rule {
     int call;
