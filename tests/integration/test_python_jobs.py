@@ -1,11 +1,10 @@
 """The Python package's side of scheduling, of listing and killing jobs, and of plugin settings."""
 
 import concurrent.futures
-import signal
 
 import pytest
 
-from faults import Watcher
+from faults import Watcher, copy_faulty
 from harness import PATIENCE, pb, wait_for
 from python_clients import wait_until_connected
 from scripted import SCHEDULING, ScriptedDaemon
@@ -22,6 +21,11 @@ def wait_for_progress(client, **which):
         return [job for job in client.list_jobs(**which).jobs if job.HasField("progress")]
 
     return wait_for(reported)[0]
+
+
+def stop(daemon):
+    daemon.process.terminate()
+    assert daemon.process.wait(PATIENCE) == 0
 
 
 def test_a_result_says_why_it_stopped_early(client):
@@ -80,9 +84,9 @@ def test_a_job_cut_short_by_a_shutdown_finishes_on_the_other_daemon(connect, sta
     job = client.submit("faulty", "anytime", timeout=LONG)
     wait_for_progress(client)
     daemons.sort(key=lambda daemon: -Watcher(daemon).plugin().running_jobs)
-    daemons[0].process.send_signal(signal.SIGTERM)
+    stop(daemons[0])
     other = connect(daemons[1].endpoint)
-    wait_for(lambda: client.ping() and other.list_jobs().total)
+    wait_for(lambda: client.ping() and other.list_jobs().total)  # an event loop runs for a call
     wait_for_progress(other)
     job.cancel()
     assert (job.result().stop_reason, job.result().attempts) == ("cancel", 2)
@@ -95,5 +99,16 @@ def test_with_no_other_daemon_it_gives_its_best_answer_and_a_warning(connect, st
     wait_until_connected(client)
     job = client.submit("faulty", "anytime", timeout=LONG)
     wait_for_progress(client)
-    daemon.process.send_signal(signal.SIGTERM)
+    stop(daemon)
     assert job.result().stop_reason == "shutdown" and "shut down" in job.result().warnings[-1]
+
+
+def test_a_plugins_own_timeout_counts_even_if_it_is_set_later(connect, start_daemon, tmp_path):
+    folder = copy_faulty(tmp_path / "plugins")
+    daemon = start_daemon("--plugins", folder, "--timeout", 0.001)
+    client = connect(daemon.endpoint)
+    client.ping()
+    (folder / "faulty.conf").write_text(f"timeout = {LONG}\nmemory = 3G\n")
+    settings = client.reload().listing.plugins[0].settings
+    assert (settings.timeout_ms, settings.memory_bytes) == (LONG * 1000, 3 << 30)
+    assert client.solve("faulty", "sleep 20").text == "20"
