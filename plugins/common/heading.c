@@ -140,9 +140,10 @@ static const char *find_start(const candidate *self)
             return at;
         if (!is_letter_at(self->line.start))
             break;
-        at = text_skip_blanks(at + strcspn(at, ":=\r\n") + 1);
-        if (at - self->line.start > MAX_TITLE_SIZE)
+        at += strcspn(at, ":=\r\n");
+        if ((*at != ':' && *at != '=') || at - self->line.start > MAX_TITLE_SIZE)
             break;
+        at = text_skip_blanks(at + 1);
     }
     return NULL;
 }
@@ -238,9 +239,8 @@ puzzled_outcome heading_skip(heading *self, text *source, const uint32_t *symbol
         if (start || !is_title(&next))
             break;
         /* MATLAB's "A =" and a table's empty header say nothing that the user could miss. */
-        bool has_words = has_three_letters(next.line) || is_letter_at(next.line.end - 1) ||
-                         text_is_digit(next.line.end[-1]);
-        if (has_words && next.line.end[-1] != '=' && count++ == 0)
+        bool is_empty_header = strspn(next.line.start, "| ") >= text_line_size(next.line);
+        if (!is_empty_header && next.line.end[-1] != '=' && count++ == 0)
             first = next.line;
         skip_table_rule(&next);
     }

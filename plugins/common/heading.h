@@ -31,6 +31,6 @@ bool heading_is_absent(const text *source);
 puzzled_outcome heading_skip(heading *self, text *source, const uint32_t *symbols,
                              bool (*is_other)(const char *at));
 
-/* Fails at the first title that could be a row of the grid, which is made of these symbols. A grid
- * that has as many rows as it should needs no audit. */
+/* Fails at the first title that could be a row of the grid, which is made of these symbols, or of
+ * numbers if they are NULL. A grid that has as many rows as it should needs no audit. */
 puzzled_outcome heading_audit(const heading *self, const uint32_t *symbols);

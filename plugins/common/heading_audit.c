@@ -15,7 +15,6 @@ typedef struct {
     size_t fields;      /* cells that stand alone between those */
     size_t run_cells;   /* the symbols in words that are nothing else */
     bool has_whole_row; /* such a word is as long as a row */
-    bool has_label;
 } likeness;
 
 static bool is_field_mark(char c)
@@ -29,16 +28,15 @@ static bool is_punctuation(const char *at, const uint32_t *symbols)
            (strchr(",;:=/|[]{}()\"'`", *at) && !symbol_is_among((unsigned char)*at, symbols));
 }
 
-/* Whether a word is what programs print in place of a value. */
-static bool is_missing_value(const char *start, const char *end)
+/* The size of the word at a place, if it is what programs print in place of a value; or 0. */
+static size_t missing_value_size(const char *at)
 {
     static const char *const words[] = {"nan", "null", "none", "nil", "error", "undefined", "na"};
-    size_t size = (size_t)(end - start);
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        if (strlen(words[i]) == size && strncasecmp(start, words[i], size) == 0)
-            return true;
+        if (strncasecmp(at, words[i], strlen(words[i])) == 0)
+            return strlen(words[i]);
     }
-    return false;
+    return 0;
 }
 
 /* As #REF!, #DIV/0!, #NAME? and #N/A, in any language. */
@@ -71,13 +69,12 @@ static bool is_alone(text_line line, const char *start, const char *end)
            (end >= line.end || is_field_mark(*end));
 }
 
-static likeness compare(text_line line, const uint32_t *symbols, size_t width)
+static likeness compare(text_line line, const uint32_t *symbols, const scanner *first)
 {
     likeness like = {0};
     for (const char *at = line.start; at < line.end;) {
         if (is_punctuation(at, symbols)) {
             like.marks += is_field_mark(*at) && at > line.start && at + 1 < line.end;
-            like.has_label |= *at == ':' || *at == '=';
             symbol_take(&at);
             continue;
         }
@@ -85,12 +82,13 @@ static likeness compare(text_line line, const uint32_t *symbols, size_t width)
         size_t run = take_run(&at, line.end, symbols);
         for (; at < line.end && !is_punctuation(at, symbols); run = 0)
             symbol_take(&at);
+        run = first->numbers ? run > 0 : run;
         uint32_t symbol;
-        bool is_printed =
-            !run && (scanner_spelled_cell(start, &symbol) == at || is_missing_value(start, at));
+        bool is_printed = !run && (scanner_spelled_cell(start, &symbol) == at ||
+                                   start + missing_value_size(start) == at);
         like.words++;
         like.run_cells += run + is_printed;
-        like.has_whole_row |= run == width;
+        like.has_whole_row |= run == first->cells;
         like.printed += is_printed;
         like.cells += run == 1 || is_printed;
         like.fields += (run == 1 || is_printed) && is_alone(line, start, at);
@@ -98,8 +96,21 @@ static likeness compare(text_line line, const uint32_t *symbols, size_t width)
     return like;
 }
 
+/* Whether a line is nothing but symbols and missing values, with one of those at least. */
+static bool has_only_missing_cells(text_line line, const uint32_t *symbols)
+{
+    const char *at = line.start;
+    size_t missing = 0;
+    for (size_t size = 1; size > 0 && at < line.end; at += size) {
+        take_run(&at, line.end, symbols);
+        size = at < line.end ? missing_value_size(at) : 0;
+        missing += size > 0;
+    }
+    return missing > 0 && at >= line.end;
+}
+
 /* Whether a line is a row of symbols side by side, give or take one, with a word in it or beside
- * it. Two symbols at the end are not enough, or "Level 10" would be a row of three. */
+ * it. Two symbols count only if they touch that word, or "Level 10" would be a row of three. */
 static bool is_interrupted_row(text_line line, const uint32_t *symbols, size_t width)
 {
     const char *middle = line.start, *middle_end = line.start;
@@ -112,24 +123,59 @@ static bool is_interrupted_row(text_line line, const uint32_t *symbols, size_t w
     if (after && text_is_digit(middle_end[-1]))
         after = 0;
     size_t count = before + after;
-    if (is_missing_value(middle, middle_end))
+    bool touches = (before && middle < line.end && *middle != ' ') ||
+                   (after && symbol_is_letter((uint8_t)middle_end[-1]));
+    return count + 1 >= width && count <= width + 1 && count >= (touches ? 2 : 3);
+}
+
+/* What follows a line's label, or an empty line. */
+static text_line after_label(text_line line)
+{
+    const char *end = line.start + strcspn(line.start, ":=\r\n");
+    return text_trimmed(end < line.end ? end + 1 : line.end, line.end);
+}
+
+/* "Input: 10" is a row that lost a cell, though "Level: 10" is a title. */
+static bool announces_cells(text_line line, const uint32_t *symbols, size_t width)
+{
+    static const char *const labels[] = {"input:", "board:", "grid:"};
+    size_t cells = 0;
+    for (const char *at = after_label(line).start; at < line.end;)
+        cells += symbol_is_among(symbol_take(&at), symbols);
+    bool has_cells = cells > 1 && cells + 1 >= width && cells <= width + 1;
+    for (size_t i = 0; has_cells && i < sizeof labels / sizeof *labels; i++) {
+        if (strncasecmp(line.start, labels[i], strlen(labels[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool could_be_line(text_line line, const scanner *first, const uint32_t *symbols)
+{
+    size_t width = first->cells;
+    likeness like = compare(line, symbols, first);
+    if (like.has_whole_row || has_spreadsheet_error(line))
         return true;
-    bool is_one_word = !memchr(line.start, ' ', text_line_size(line));
-    return count + 1 >= width && count <= width + 1 && (count >= 3 || (before && is_one_word));
+    if (!first->separated)
+        return (like.cells >= 2 && like.cells >= width) || has_only_missing_cells(line, symbols) ||
+               is_interrupted_row(line, symbols, width);
+    return (like.cells >= 2 && like.cells > width / 2) || (like.printed && like.words == width) ||
+           (like.fields && like.marks + 1 >= width && like.marks > 0);
 }
 
 static bool could_be_row(text_line line, const scanner *first, const uint32_t *symbols)
 {
-    size_t width = first->cells;
-    likeness like = compare(line, symbols, width);
-    if (first->layout == LAYOUT_DIVIDED || first->layout == LAYOUT_LIST)
-        return like.has_label && like.run_cells >= 2 * width;
-    if (like.has_whole_row || has_spreadsheet_error(line))
-        return true;
-    if (!first->separated)
-        return (like.cells >= 2 && like.cells >= width) || is_interrupted_row(line, symbols, width);
-    return (like.cells >= 2 && like.cells > width / 2) || (like.printed && like.words == width) ||
-           (like.fields && like.marks + 1 >= width && like.marks > 0);
+    text_line value = after_label(line);
+    if (first->layout == LAYOUT_LINES || first->layout == LAYOUT_TABLE)
+        return could_be_line(line, first, symbols) ||
+               announces_cells(line, symbols, first->cells) ||
+               (value.start < value.end && could_be_line(value, first, symbols));
+    /* Other layouts hold all of their rows, unless each row is a list. But a line above one may be
+     * a whole grid too. */
+    bool is_list_of_a_row =
+        first->layout == LAYOUT_LIST && (!first->closer || first->row_kind == ';');
+    return (is_list_of_a_row && scanner_is_opener(*line.start)) ||
+           compare(value, symbols, first).run_cells >= 2 * first->cells;
 }
 
 puzzled_outcome heading_audit(const heading *self, const uint32_t *symbols)
@@ -143,6 +189,8 @@ puzzled_outcome heading_audit(const heading *self, const uint32_t *symbols)
     scanner first;
     bool found;
     scanner_begin(&first, &grid);
+    first.numbers = !symbols;
+    symbols = symbols ? symbols : U"0123456789-";
     if (scanner_next_row(&first, &found) != PUZZLED_OK)
         return PUZZLED_OK;
     while (found && scanner_next_cell(&first, &found) == PUZZLED_OK)

@@ -159,7 +159,7 @@ static puzzled_outcome read_rows(reader *self)
     if (self->rows == 0)
         return text_expected(&self->source, scan.row.start, "the first row of a grid");
     if (self->rows != style->rows)
-        PUZZLED_TRY(heading_audit(&self->skipped, self->symbols));
+        PUZZLED_TRY(heading_audit(&self->skipped, style->symbols ? self->symbols : NULL));
     if (self->rows < style->rows)
         return text_expected(&self->source, scan.row.start, "row %zu of %zu", self->rows + 1,
                              style->rows);

@@ -138,7 +138,7 @@ static void negate_presses(generator *self)
         self->drawn[i] = (uint8_t)((states - self->drawn[i]) % states);
 }
 
-static puzzled_outcome climb(generator *self, uint64_t steps, uint64_t *highest)
+static puzzled_outcome climb(generator *self, uint64_t steps)
 {
     const rules *game = self->game;
     size_t cells = board_cell_count(&self->presses), most = cells * (game->states - 1U);
@@ -153,8 +153,6 @@ static puzzled_outcome climb(generator *self, uint64_t steps, uint64_t *highest)
         TRY(engine_search(self->job, self->memory, game, &self->lights, SOLVER_GOAL_FEWEST, steps,
                           &found));
         made = found.result.steps;
-        if (found.result.optimal)
-            *highest = MAX(*highest, made);
         if (made >= steps)
             return found.result.optimal ? PUZZLED_OK : PUZZLED_STOPPED;
         memcpy(self->drawn, found.cells.cells, board_size(&self->presses));
@@ -165,24 +163,21 @@ static puzzled_outcome climb(generator *self, uint64_t steps, uint64_t *highest)
 static puzzled_outcome make_exact(generator *self, uint64_t steps)
 {
     const puzzled_job *job = self->job;
-    uint64_t most = board_cell_count(&self->presses) * (self->game->states - 1U), highest = 0;
+    uint64_t most = board_cell_count(&self->presses) * (self->game->states - 1U);
     if (steps > most)
         return job->host->fail(job, PUZZLED_GAVE_UP,
                                "no board of this size needs %" PRIu64 " presses: all of its cells "
                                "together take only %" PRIu64,
                                steps, most);
-    puzzled_outcome outcome = climb(self, steps, &highest);
+    puzzled_outcome outcome = climb(self, steps);
     if (outcome == PUZZLED_OK)
         report_minimum(job, steps);
     if (outcome != PUZZLED_GAVE_UP && outcome != PUZZLED_STOPPED)
         return outcome;
-    if (outcome == PUZZLED_STOPPED || highest == 0)
-        return job->host->fail(job, outcome,
-                               "found no board that is proven to need %" PRIu64 " presses", steps);
     return job->host->fail(job, outcome,
-                           "found no board that needs %" PRIu64 " presses; the hardest one found "
-                           "needs %" PRIu64,
-                           steps, highest);
+                           "found no board that is proven to need %" PRIu64
+                           " presses; there may be none of this size",
+                           steps);
 }
 
 puzzled_outcome generate_job(const puzzled_job *job, workspace *memory)

@@ -8,10 +8,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const inputs[] = {"", "coci", "toggle", "proto"};
-    static const char *const outputs[] = {"", "coci", "toggle", "proto", "art", "svg"};
+    static const char *const inputs[] = {"", "coci", "toggle", "proto", "json"};
+    static const char *const outputs[] = {"", "coci", "toggle", "proto", "art", "svg", "json"};
     static const char *const options[][3] = {
-        {NULL}, {"goal", "fewest"}, {"finish", "any"}, {"finish", "off"}};
+        {NULL},     {"goal", "fewest"}, {"finish", "any"}, {"finish", "off"}, {"start_row", "3"},
+        {"on", "■"}};
     if (size < CHOICES)
         return 0;
     call request = {.format = PICK(inputs, data[0]), .options = PICK(options, data[3])};

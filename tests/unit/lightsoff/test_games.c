@@ -1,0 +1,122 @@
+/* What a game or a judge asks for: a difficulty, the fewest presses, and places as numbers. */
+#include <stdio.h>
+
+#include "jobs.h"
+#include "oracle.h"
+
+/* Tries every first row, which forces all other presses. */
+static int fewest_by_chasing(const game *start)
+{
+    int fewest = -1;
+    for (unsigned first = 0; first < 1U << start->columns; first++) {
+        game played = *start;
+        int steps = 0;
+        for (int cell = 0; cell < start->rows * start->columns; cell++) {
+            if (cell < start->columns ? first >> cell & 1
+                                      : played.cells[cell - start->columns] != 0)
+                steps += game_press(&played, cell / start->columns + 1, cell % start->columns + 1);
+        }
+        if (game_is_won(&played) && (fewest < 0 || steps < fewest))
+            fewest = steps;
+    }
+    return fewest;
+}
+
+static void expect_exact_steps(const char *size, int most)
+{
+    for (int steps = 0; steps <= most; steps++) {
+        for (uint64_t seed = 0; seed < 5; seed++) {
+            char wanted[16];
+            sprintf(wanted, "%d", steps);
+            call_result result = GENERATE(.seed = seed, OPTIONS("size", size, "steps", wanted));
+            cr_assert(result.outcome == PUZZLED_OK && result.steps == (uint64_t)steps &&
+                          result.optimal,
+                      "%d steps: %s", steps, result.message);
+            game made = game_of(result.data);
+            cr_assert_eq(fewest_by_chasing(&made), steps);
+        }
+    }
+}
+
+Test(games, steps_gives_a_board_whose_minimum_is_exactly_that)
+{
+    expect_exact_steps("4", 7);
+    expect_exact_steps("5", 15);
+    expect_exact_steps("7", 20);
+}
+
+Test(games, steps_holds_under_other_rules)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        call_result result = GENERATE(.seed = seed, .output_format = "json",
+                                      OPTIONS("rows", "2", "columns", "3", "states", "4", "steps",
+                                              "5", "wrap", "true", "target", "012/301"));
+        char *puzzle = keep(result);
+        cr_assert_eq(SOLVE(puzzle, OPTIONS("goal", "fewest")).steps, 5, "%s", puzzle);
+        free(puzzle);
+    }
+}
+
+Test(games, steps_that_no_board_needs_are_given_up_on)
+{
+    expect(GENERATE(OPTIONS("steps", "16")), PUZZLED_GAVE_UP, "found no board");
+    expect(GENERATE(OPTIONS("steps", "26")), PUZZLED_GAVE_UP, "only 25");
+    expect(GENERATE(OPTIONS("steps", "-1")), PUZZLED_INVALID_INPUT, "option steps");
+}
+
+Test(games, any_generated_board_comes_with_its_minimum)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        call_result result = GENERATE(.seed = seed);
+        game made = game_of(result.data);
+        cr_assert(result.optimal && result.steps == (uint64_t)fewest_by_chasing(&made));
+    }
+}
+
+Test(games, require_fewest_rejects_a_right_answer_that_is_longer)
+{
+    const char *one_press = "11000/10000/00000/00000/00000";
+    const char *with_quiet_pattern = "00101/10101/00000/10101/10101";
+    expect(CHECK(one_press, .answer = with_quiet_pattern, OPTIONS("goal", "fewest")), PUZZLED_OK,
+           "");
+    expect(CHECK(one_press, .answer = with_quiet_pattern, OPTIONS("require", "fewest")),
+           PUZZLED_WRONG_ANSWER, "11 presses, but 1 is the fewest");
+    cr_assert_str_eq(call_detail("fewest"), "1");
+    expect(CHECK("1\n1\n1\n", .answer = "3\n1 1\n1 1\n1 1\n", OPTIONS("require", "fewest")),
+           PUZZLED_WRONG_ANSWER, "3 presses");
+    cr_assert(CHECK(EXAMPLE, .answer = EXAMPLE_ANSWER, OPTIONS("require", "fewest")).optimal);
+    expect(CHECK(UNSOLVABLE_ROWS, .answer = "IMPOSSIBLE", OPTIONS("require", "fewest")), PUZZLED_OK,
+           "");
+}
+
+Test(games, check_refuses_the_bad_values_that_solve_does)
+{
+    static const char *const names[] = {"goal", "require", "size", "target", "header"};
+    for (EACH(name, names))
+        expect(CHECK(EXAMPLE, .answer = EXAMPLE_ANSWER, OPTIONS(*name, "best")),
+               PUZZLED_INVALID_INPUT, *name);
+}
+
+static const char *failure_place(call_result result)
+{
+    static const char *const keys[] = {"board", "press", "row", "column", "light"};
+    static char place[100];
+    char *at = place;
+    cr_assert_eq(result.outcome, PUZZLED_WRONG_ANSWER, "%s", result.message);
+    for (EACH(key, keys))
+        at += sprintf(at, "%s ", call_detail(*key) ? call_detail(*key) : "-");
+    return place;
+}
+
+Test(games, a_failure_gives_its_place_as_details)
+{
+    cr_assert_str_eq(failure_place(CHECK(EXAMPLE, .answer = "4\n1 1\n2 1\n2 2\n3 2\n")),
+                     "1 - 2 3 - ");
+    cr_assert_str_eq(failure_place(CHECK("2\n1\n0\n1\n1\n", .answer = "0\n2\n1 1\n4 5\n")),
+                     "2 2 4 5 - ");
+    cr_assert_str_eq(failure_place(CHECK("0#", .answer = "01", OPTIONS("hole", "#"))),
+                     "1 - 1 2 - ");
+    cr_assert_str_eq(
+        failure_place(CHECK("{\"board\": [[0, 0], [1, 0]], \"buttons\": [[3]]}", .answer = "0")),
+        "1 - 2 1 3 ");
+}

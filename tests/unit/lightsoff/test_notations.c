@@ -1,0 +1,196 @@
+/* Boards as people have them. With press=1 a press changes only its own cell, so the answer is the
+ * board as it was read. */
+#include <stdio.h>
+
+#include "../common/notations.h"
+#include "jobs.h"
+
+#define FLIP_3X3 "d074191345d1644c17058,190"
+#define SAVED_GAME                                                                                 \
+    "SAVEFILE:41:Simon Tatham's Portable Puzzle Collection\nVERSION :1:1\nGAME    :4:Flip\n"       \
+    "PARAMS  :4:3x3c\nCPARAMS :4:3x3c\nDESC    :25:" FLIP_3X3 "\n"
+
+static void expect_answer(call request, const char *answer, size_t warnings)
+{
+    call_result result = run_job(request);
+    cr_expect(strcmp(result.data, answer) == 0 && result.warning_count == warnings,
+              "%s\ngave %s%s%s", request.puzzle, result.data, result.message, result.first_warning);
+    request.kind = CALL_CHECK;
+    request.answer = answer;
+    cr_expect_eq(run_job(request).outcome, PUZZLED_OK, "%s", request.puzzle);
+}
+
+static void expect_refusal(call request, unsigned line, const char *words)
+{
+    for (request.kind = CALL_SOLVE; request.kind <= CALL_CHECK; request.kind++) {
+        request.answer = request.kind == CALL_CHECK ? "0" : NULL;
+        call_result result = run_job(request);
+        cr_expect(result.outcome == PUZZLED_INVALID_INPUT && result.line == line &&
+                      strstr(result.message, words),
+                  "%s\ngave %s%s", request.puzzle, result.data, result.message);
+    }
+}
+
+Test(notations, what_people_paste_is_read_as_a_puzzle_and_as_an_answer)
+{
+    static const char *const forms[] = {
+        "11/10/",
+        "xx|x-|",
+        "array([[1, 1],\n [1, 0]])",
+        "[[1. 1.]\n [1. 0.]]",
+        ("1.000000000000000000e+00 1.000000000000000000e+00\n"
+         "1.000000000000000000e+00 0.000000000000000000e+00\n"),
+        "[[True, True], [True, False]]",
+        "[\"11\", \"10\"]",
+        "[[1,1],[1,0],]",
+        "board = [[1,1],[1,0]];",
+        "[1 1; 1 0]",
+        "A =\n\n  1  1\n  1  0",
+        "{{1,1},{1,0}}",
+        "{\"11\", \"10\"}",
+        "```\n11\n10\n```\n",
+        "| 1 | 1 |\n|---|---|\n| 1 | 0 |\n",
+        "|1|1|\n|-|-|\n|1|0|",
+        "1\u00A01\n1\u00A00\u00A0\n",
+    };
+    for (EACH(form, forms)) {
+        expect_answer((call){.puzzle = *form}, "10\n00\n", 0);
+        expect(CHECK("11/10", .answer = *form, OPTIONS("press", "1")), PUZZLED_OK, "");
+    }
+    expect_answer((call){.puzzle = "1,1,\n1,0,\n,,"}, "10\n00\n", 1);
+    expect_answer((call){.puzzle = "Level,,\n1,1,\n1,0,\n,,"}, "10\n00\n", 2);
+    expect_answer((call){.puzzle = "| A | B |\n|--|--|\n| 1 | 1 |\n| 1 | 0 |"}, "10\n00\n", 1);
+    expect_answer((call){.puzzle = "☀️☀\n☀️☁️", OPTIONS("on", "☀️")}, "10\n00\n",
+                  0);
+    expect_answer((call){.puzzle = "((\n()", OPTIONS("on", "(")}, "10\n00\n", 0);
+}
+
+Test(notations, what_could_be_cells_is_never_dropped_as_a_title)
+{
+    expect_answer((call){.puzzle = "Input: 111\n111\n111"}, "101\n010\n101\n", 0);
+    static const char *const spoiled[] = {
+        "0 0 0  # top\n1 1 0\n0 1 0",     "#REF!,x,.\nx,x,x\nx,x,x",
+        "#REF!,#REF!,1\n0,1,0\n0,1,0",    "Row 1: 111\nRow 2: 101\nRow 3: 111",
+        "Level 1: 11/10\nLevel 2: 1?/01", "True Flase\nTrue True"};
+    for (EACH(puzzle, spoiled))
+        expect_refusal((call){.puzzle = *puzzle}, *puzzle == spoiled[4] ? 2 : 1, "");
+    expect(CHECK("000/110/010", .answer = spoiled[2]), PUZZLED_INVALID_INPUT, "answer line 1");
+}
+
+Test(notations, a_title_may_hold_numbers_and_symbols_that_make_no_row)
+{
+    static const char *const titles[] = {"Level 10",  "Level: 10", "Level: 1",    "### Level 1",
+                                         "x,y,z",     "Moves: 12", "Case #10:",   "level_10.txt",
+                                         "[Level 1]", "Seed 2011", "Size: [3, 3]"};
+    char puzzle[100];
+    for (EACH(title, titles)) {
+        sprintf(puzzle, "%s\n000\n110\n010\n", *title);
+        expect_answer((call){.puzzle = puzzle}, "100\n110\n011\n", 1);
+    }
+    expect_answer((call){.puzzle = "Level 101\n3\n000\n110\n010\n"}, "100\n110\n011\n", 1);
+}
+
+Test(notations, many_lines_that_are_no_board_are_blamed_at_the_first)
+{
+    expect_refusal((call){.puzzle = "{\"puzzle\": \"11/10\"}\n{\"puzzle\": \"01/10\"}\n"}, 1,
+                   "JSON Lines");
+    expect_refusal((call){.puzzle = "Dear reader,\nthis is\nno board\n"}, 1, "found 'D'");
+}
+
+Test(notations, the_size_options_divide_one_line_and_are_never_ignored)
+{
+    const char *plus = "010111010", *centre = "000\n010\n000\n";
+    expect_answer((call){.puzzle = plus, OPTIONS("size", "3")}, centre, 0);
+    expect_answer((call){.puzzle = plus, OPTIONS("rows", "3", "columns", "3")}, centre, 0);
+    expect_answer((call){.puzzle = "[0,1,0,1,1,1,0,1,0]", OPTIONS("columns", "3")}, centre, 0);
+    expect_answer((call){.puzzle = "1\n1\n1\n", OPTIONS("rows", "3")}, "0\n1\n0\n", 0);
+    expect(CHECK(plus, .answer = "000010000", OPTIONS("size", "3")), PUZZLED_OK, "");
+
+    call_result result = SOLVE(plus);
+    cr_assert(result.size == 10 && strstr(result.first_warning, "-o size=3"));
+    cr_assert_eq(SOLVE(plus, OPTIONS("rows", "1")).warning_count, 0);
+    static const char *const others[] = {"010111010", EXAMPLE, "11/10", "P1 1 1 1",
+                                         "{\"board\": [1]}"};
+    for (EACH(other, others))
+        expect_refusal((call){.puzzle = *other, OPTIONS("size", "4")}, 1, "ask for 4 x 4");
+    expect_refusal((call){.puzzle = "0101 1", OPTIONS("size", "2")}, 1, "found a space");
+}
+
+Test(notations, boards_under_their_own_size_lines_are_one_puzzle)
+{
+    expect_answer((call){.puzzle = "2\n11\n10\n\n1 3\n1 1 1\n2\n[[1,1],[1,0]]\n"},
+                  "10\n00\n\n010\n\n10\n00\n", 0);
+    expect_refusal((call){.puzzle = "2\n11\n10\n3\n111\n111\n"}, 7, "row 3 of 3");
+    cr_assert_str_eq(SOLVE("1\n0\n1\n1\n", OPTIONS("press", "1")).data, "1\n0\n1\n1\n");
+}
+
+Test(notations, flip_gives_an_id_or_a_saved_position_but_no_seed)
+{
+    static const char *const games[] = {
+        "Game ID: 3x3:" FLIP_3X3, "3x3c:" FLIP_3X3, SAVED_GAME "NSTATES :1:1\nSTATEPOS:1:1\n",
+        SAVED_GAME "NSTATES :1:3\nSTATEPOS:1:3\nMOVE    :4:M0,0\nRESTART :25:" FLIP_3X3};
+    for (EACH(puzzle, games))
+        expect_answer((call){.puzzle = *puzzle}, "100\n110\n011\n", 0);
+    /* The second move has been undone. */
+    expect_answer((call){.puzzle = SAVED_GAME "NSTATES :1:3\nSTATEPOS:1:2\nMOVE    :4:M0,1\n"
+                                              "MOVE    :4:M2,2\n"},
+                  "100\n010\n011\n", 0);
+    expect_refusal((call){.puzzle = "5x5c#1"}, 1, "random seed");
+    expect_refusal((call){.puzzle = SAVED_GAME "STATEPOS:1:2\n"}, 8, "more moves");
+    expect_refusal((call){.puzzle = SAVED_GAME "STATEPOS:1:2\nMOVE    :4:M3,0"}, 8, "on the board");
+}
+
+/* Both symbols occur in it, and `rows` receives it as an answer would spell it. */
+static printed_grid random_grid(const notation_form *form, rng *random, int least, char *rows)
+{
+    int lights[PRINT_MAX_SIDE * PRINT_MAX_SIDE] = {0};
+    int height = least + (int)rng_below(random, 6), width = least + (int)rng_below(random, 6);
+    for (int cell = 0; cell < height * width; cell++) {
+        lights[cell] = cell >= height * width - 2 ? cell % 2 : rng_chance(random, 0.5);
+        rows += sprintf(rows, "%d%s", lights[cell], (cell + 1) % width ? "" : "\n");
+    }
+    return notation_spell(form, height, width, lights);
+}
+
+static call_result read_back(const notation_form *form, const char *puzzle)
+{
+    const char *options[] = {"press", "1", form->on ? "on" : NULL, form->on, NULL};
+    return SOLVE(puzzle, .output_format = "grid", .options = options);
+}
+
+Test(notations, a_random_board_is_read_back_from_every_notation)
+{
+    rng random = {14};
+    for (const notation_form *form = notation_forms; form->open; form++) {
+        for (int trial = 0; trial < 100; trial++) {
+            char rows[200];
+            printed_grid grid = random_grid(form, &random, 2, rows);
+            const char *puzzle = notation_print(form, &grid);
+            call_result result = read_back(form, puzzle);
+            cr_assert(strcmp(result.data, rows) == 0 && !result.warning_count == !form->warns,
+                      "%s\ngave %s%s%s", puzzle, result.data, result.message, result.first_warning);
+        }
+    }
+}
+
+Test(notations, damage_gives_a_board_of_the_same_size_or_a_refusal_with_a_place)
+{
+    rng random = {15};
+    for (const notation_form *form = notation_forms; form->open; form++) {
+        int refusals = 0;
+        for (int trial = 0; trial < 600; trial++) {
+            char rows[200];
+            printed_grid grid = random_grid(form, &random, 3, rows);
+            notation_damage(&grid, trial % 2 ? 0 : (int)rng_below(&random, grid.rows), &random);
+            const char *puzzle = notation_print(form, &grid);
+            call_result result = read_back(form, puzzle);
+            bool is_refused = result.outcome == PUZZLED_INVALID_INPUT && result.line > 0;
+            bool has_same_size = result.outcome == PUZZLED_OK && result.size == strlen(rows) &&
+                                 result.data[grid.columns] == '\n';
+            cr_expect(is_refused || has_same_size, "%s\ngave %s%s", puzzle, result.data,
+                      result.message);
+            refusals += is_refused;
+        }
+        cr_assert_gt(refusals, 400);
+    }
+}
