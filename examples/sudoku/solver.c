@@ -6,6 +6,8 @@
  */
 #include "solver.h"
 
+#include <puzzled/kit.h>
+
 enum { UNITS = 3 * SIDE, ALL_DIGITS = 0x3fe }; /* in a set of digits, bit d stands for d */
 
 typedef struct position {
@@ -142,32 +144,29 @@ void search_run(search *self, const grid *puzzle)
         explore(self, &start);
 }
 
-/* The numbers below `count`, in an order that depends on *random alone. */
-static void shuffle(int *numbers, int count, uint64_t *random)
+/* The numbers below `count`, in a random order. */
+static void shuffle(int *numbers, uint32_t count, puzzled_random *random)
 {
-    for (int i = 0; i < count; i++) {
-        *random = *random * 6364136223846793005U + 1442695040888963407U;
-        int other = (int)((*random >> 32) % (uint64_t)(i + 1));
-        numbers[i] = i;
-        numbers[i] = numbers[other];
-        numbers[other] = i;
-    }
+    for (uint32_t i = 0; i < count; i++)
+        numbers[i] = (int)i;
+    puzzled_random_shuffle(random, numbers, count);
 }
 
 bool search_invent(search *self, uint64_t seed, int clues, grid *puzzle)
 {
     /* The three boxes on the diagonal share no unit, and can always be completed. */
     int order[CELLS];
+    puzzled_random random = {seed};
     *puzzle = (grid){0};
     for (int box = 0; box < SIDE; box += 4) {
-        shuffle(order, SIDE, &seed);
+        shuffle(order, SIDE, &random);
         for (int i = 0; i < SIDE; i++)
             puzzle->cells[cell_in(2 * SIDE + box, i)] = (uint8_t)(order[i] + 1);
     }
     search_run(self, puzzle);
     *puzzle = self->first;
 
-    shuffle(order, CELLS, &seed);
+    shuffle(order, CELLS, &random);
     for (int i = 0, left = CELLS; i < CELLS && left > clues && !self->stopped; i++) {
         grid fewer = *puzzle;
         fewer.cells[order[i]] = 0;

@@ -1,4 +1,4 @@
-/* The rules of Sudoku, and a solver. Nothing here knows of puzzled. */
+/* The rules of Sudoku, and a solver. Nothing here knows of jobs or of text. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,7 +1,33 @@
 /* Sudoku as a plugin for puzzled. The tutorial in puzzled's docs goes through this file. */
-#include "grid.h"
+#include "solver.h"
 
-#include <stdlib.h>
+#include <puzzled/kit.h>
+#include <string.h>
+
+/* The first ten symbols are worth what they say, and all after them are empty cells too. */
+static const puzzled_grid_style style = {
+    .symbols = ".1234567890_", .decoration = "|-+", .rows = SIDE, .columns = SIDE};
+
+static puzzled_outcome read_grid(const puzzled_job *job, puzzled_input input, puzzled_grid *text,
+                                 grid *digits)
+{
+    int values[CELLS];
+    PUZZLED_TRY(puzzled_grid_read(text, job, input, &style, values, CELLS));
+    for (int cell = 0; cell < CELLS; cell++)
+        digits->cells[cell] = (uint8_t)(values[cell] <= SIDE ? values[cell] : 0);
+    return PUZZLED_OK;
+}
+
+static void write_grid(const puzzled_job *job, const grid *digits, bool one_line)
+{
+    if (*job->output_format)
+        one_line = strcmp(job->output_format, "line") == 0;
+    job->host->set_format(job, one_line ? "line" : "grid");
+    for (int cell = 0; cell < CELLS; cell++) {
+        bool ends_line = (cell + 1) % (one_line ? CELLS : SIDE) == 0;
+        job->host->print(job, "%c%s", style.symbols[digits->cells[cell]], ends_line ? "\n" : "");
+    }
+}
 
 static bool should_stop(const void *context)
 {
@@ -9,11 +35,11 @@ static bool should_stop(const void *context)
     return job->host->should_stop(job);
 }
 
-static puzzled_outcome blame(const puzzled_job *job, puzzled_outcome outcome, int cell,
+static puzzled_outcome blame(const puzzled_grid *text, puzzled_outcome outcome, int cell,
                              const char *fault)
 {
-    return job->host->fail(job, outcome, "the cell in row %d, column %d %s", cell / SIDE + 1,
-                           cell % SIDE + 1, fault);
+    return puzzled_grid_fail(text, (size_t)cell, outcome, "the cell in row %d, column %d %s",
+                             cell / SIDE + 1, cell % SIDE + 1, fault);
 }
 
 static uint64_t count_empty(const grid *puzzle)
@@ -27,13 +53,11 @@ static uint64_t count_empty(const grid *puzzle)
 static puzzled_outcome solve(const puzzled_job *job)
 {
     grid puzzle;
-    const char *format;
-    puzzled_outcome outcome = grid_read(&puzzle, job, PUZZLED_IN_PUZZLE, &format);
-    if (outcome != PUZZLED_OK)
-        return outcome;
+    puzzled_grid text;
+    PUZZLED_TRY(read_grid(job, PUZZLED_IN_PUZZLE, &text, &puzzle));
     int clash = find_clash(&puzzle);
     if (clash >= 0)
-        return blame(job, PUZZLED_UNSOLVABLE, clash, "repeats a digit");
+        return blame(&text, PUZZLED_UNSOLVABLE, clash, "repeats a digit");
 
     search found = {.should_stop = should_stop, .context = job};
     search_run(&found, &puzzle);
@@ -45,43 +69,38 @@ static puzzled_outcome solve(const puzzled_job *job)
         job->host->warn(job, "the puzzle has more than one solution");
 
     job->host->set_steps(job, count_empty(&puzzle));
-    grid_write(&found.first, job, format);
+    write_grid(job, &found.first, text.one_line);
     return PUZZLED_OK;
 }
 
 static puzzled_outcome check(const puzzled_job *job)
 {
     grid puzzle, answer;
-    const char *format;
-    puzzled_outcome outcome = grid_read(&puzzle, job, PUZZLED_IN_PUZZLE, &format);
-    if (outcome == PUZZLED_OK)
-        outcome = grid_read(&answer, job, PUZZLED_IN_ANSWER, &format);
-    if (outcome != PUZZLED_OK)
-        return outcome;
+    puzzled_grid text;
+    PUZZLED_TRY(read_grid(job, PUZZLED_IN_PUZZLE, &text, &puzzle));
+    PUZZLED_TRY(read_grid(job, PUZZLED_IN_ANSWER, &text, &answer));
 
     for (int cell = 0; cell < CELLS; cell++) {
         if (!answer.cells[cell])
-            return blame(job, PUZZLED_WRONG_ANSWER, cell, "is empty");
+            return blame(&text, PUZZLED_WRONG_ANSWER, cell, "is empty");
         if (puzzle.cells[cell] && puzzle.cells[cell] != answer.cells[cell])
-            return blame(job, PUZZLED_WRONG_ANSWER, cell, "differs from its clue");
+            return blame(&text, PUZZLED_WRONG_ANSWER, cell, "differs from its clue");
     }
     int clash = find_clash(&answer);
-    return clash < 0 ? PUZZLED_OK : blame(job, PUZZLED_WRONG_ANSWER, clash, "repeats a digit");
+    return clash < 0 ? PUZZLED_OK : blame(&text, PUZZLED_WRONG_ANSWER, clash, "repeats a digit");
 }
 
 static puzzled_outcome generate(const puzzled_job *job)
 {
-    char *end;
-    long clues = strtol(job->host->option(job, "clues"), &end, 10);
-    if (*end || clues < 17 || clues > CELLS)
-        return job->host->fail(job, PUZZLED_INVALID_INPUT, "clues must be from 17 to 81");
+    int64_t clues = 0;
+    PUZZLED_TRY(puzzled_option_integer(job, "clues", 17, CELLS, &clues));
 
     grid puzzle;
     search inventor = {.should_stop = should_stop, .context = job};
     if (!search_invent(&inventor, job->seed, (int)clues, &puzzle))
         return PUZZLED_STOPPED;
     job->host->set_detail(job, "clues", "%d", CELLS - (int)count_empty(&puzzle));
-    grid_write(&puzzle, job, "grid");
+    write_grid(job, &puzzle, false);
     return PUZZLED_OK;
 }
 

@@ -9,8 +9,8 @@ set_target_properties(flawed PROPERTIES PREFIX "")
 # The tutorial's plugin, with the project's warnings and sanitizers. The tests compile the variant*
 # files themselves, as an author would.
 set(example ${PROJECT_SOURCE_DIR}/examples/sudoku)
-add_library(sudoku MODULE ${example}/grid.c ${example}/solver.c ${example}/sudoku.c)
-target_link_libraries(sudoku PRIVATE puzzled::plugin)
+add_library(sudoku MODULE ${example}/solver.c ${example}/sudoku.c)
+target_link_libraries(sudoku PRIVATE puzzled::kit)
 set_target_properties(sudoku PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 
