@@ -45,6 +45,7 @@ static struct {
 /* NOLINTBEGIN(misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
+#pragma GCC visibility push(default) /* czmq refers to some of these names too */
 
 /* As in libzmq, a message has a routing id and at least one more frame. */
 int __wrap_zmq_msg_recv(zmq_msg_t *frame, void *socket, int flags)
@@ -115,6 +116,7 @@ bool __wrap_registry_has_settled(const registry *self, uint64_t scan_number)
 {
     return true;
 }
+#pragma GCC visibility pop
 /* NOLINTEND(misc-unused-parameters) */
 
 /* Each job's answer is its puzzle. */
@@ -136,12 +138,19 @@ static void run_jobs(void)
     }
 }
 
+/* czmq's own handler at exit would wait for the sockets for ever. */
+static void close_router(void)
+{
+    router_destroy(world.router, 0);
+}
+
 static void open_world(void)
 {
     error_text why;
     log_start(LOG_LEVEL_ERROR, LOG_FORMAT_TEXT);
     REQUIRE(loop_open(&world.loop));
     REQUIRE(world.router = router_new(&settings, &world.loop, &world.clients, &why));
+    atexit(close_router);
     job_table_init(&world.jobs, &world.loop.timers, 1, 0);
     clients_init(&world.clients, &world.loop.timers, router_transport(world.router),
                  settings.max_queue, settings.client_stall);
