@@ -72,10 +72,11 @@ static bool should_stop(void *context)
     return self->has_enough || self->job->host->should_stop(self->job);
 }
 
-static void note_best(void *context, double fraction, uint64_t best_steps)
+static void note_best(void *context, double fraction, uint64_t best_steps, uint64_t lower_bound)
 {
     watch *self = context;
     (void)fraction;
+    (void)lower_bound;
     self->has_enough = best_steps < self->enough;
 }
 

@@ -15,6 +15,7 @@ static const puzzled_option options[] = {
     {"goal", "auto",
      "fewest: search for the fewest presses until the deadline; any: the first solution; "
      "auto: the fewest where that is quick"},
+    {"threads", "1", "how many cores a proof may use under goal=fewest; the presses are the same"},
     {"header", "auto", "whether a grid starts with a size line: true, false or auto"},
     {"on", NULL, "the symbol of a lit cell; one other symbol then means off"},
     {"hole", NULL, "the symbol of a cell that is not there"},

@@ -1,6 +1,7 @@
 #include "solve.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -15,12 +16,15 @@ enum {
     OVERTIME_MS = 100, /* of the 250 that a job has to return in, once it is told to stop */
 };
 
+#define SEARCH_NOTE "%" PRIu64 " presses so far, at least %" PRIu64 " needed"
+
 /* A job on its way through a puzzle's boards. */
 typedef struct {
     const puzzled_job *job;
     size_t done, count;
-    uint64_t steps;
+    uint64_t steps, lower_bound;
     bool optimal;
+    bool is_unproven; /* some board's search ended short of a proof */
     size_t unsolvable, first_unsolvable;
     int64_t overtime_end; /* or 0 before the deadline */
 } run;
@@ -40,17 +44,26 @@ static bool should_stop(void *context)
     return self->job->host->should_stop(self->job);
 }
 
-static void report_search(void *context, double fraction, uint64_t best_steps)
+static void report_search(void *context, double fraction, uint64_t best_steps, uint64_t lower_bound)
 {
     const run *self = context;
     const puzzled_job *job = self->job;
     if (self->count == 1) {
-        job->host->progress(job, fraction, "%" PRIu64 " presses so far", best_steps);
+        job->host->progress(job, fraction, SEARCH_NOTE, best_steps, lower_bound);
         return;
     }
     double whole = fraction < 0 ? fraction : ((double)self->done + fraction) / (double)self->count;
-    job->host->progress(job, whole, "board %zu of %zu: %" PRIu64 " presses so far", self->done + 1,
-                        self->count, best_steps);
+    job->host->progress(job, whole, "board %zu of %zu: " SEARCH_NOTE, self->done + 1, self->count,
+                        best_steps, lower_bound);
+}
+
+/* More threads than cores would only take time from other jobs. */
+static unsigned limit_to_cores(unsigned threads)
+{
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return threads;
+    return threads < (unsigned)CPU_COUNT(&cores) ? threads : (unsigned)CPU_COUNT(&cores);
 }
 
 puzzled_outcome solve_read_options(const puzzled_job *job, solver_options *options)
@@ -61,6 +74,10 @@ puzzled_outcome solve_read_options(const puzzled_job *job, solver_options *optio
     goal given;
     TRY(option_goal(job, &given));
     options->goal = goals[given];
+
+    uint64_t threads = 1;
+    TRY(option_integer(job, "threads", 1, SOLVER_MAX_THREADS, &threads));
+    options->threads = threads > 1 ? limit_to_cores((unsigned)threads) : 1;
     return PUZZLED_OK;
 }
 
@@ -68,6 +85,8 @@ static void count_result(run *self, const solver_result *result)
 {
     bool solved = result->status == SOLVER_SOLVED;
     self->steps += solved ? result->steps : 0;
+    self->lower_bound += solved ? result->lower_bound : 0;
+    self->is_unproven |= solved && !result->optimal;
     self->optimal &= solved && result->optimal;
     if (!solved && self->unsolvable++ == 0)
         self->first_unsolvable = self->done;
@@ -112,6 +131,19 @@ static void describe_kernel(const puzzled_job *job, const solver_result *result)
     job->host->set_detail(job, "solutions", "%s", product);
 }
 
+/* Says how far from a proof a search has ended, and how to get one. */
+static void describe_doubt(const run *self, solver_goal asked)
+{
+    const puzzled_job *job = self->job;
+    job->host->set_detail(job, "lower_bound", "%" PRIu64, self->lower_bound);
+    job->host->warn(job,
+                    "%" PRIu64 " presses are not proven the fewest, but at least %" PRIu64
+                    " are needed; %s",
+                    self->steps, self->lower_bound,
+                    asked == SOLVER_GOAL_AUTO ? "the option goal=fewest searches for a proof"
+                                              : "a proof needs more time, or the option threads");
+}
+
 static puzzled_outcome conclude(const run *self)
 {
     const puzzled_job *job = self->job;
@@ -140,6 +172,7 @@ puzzled_outcome solve_job(const puzzled_job *job, workspace *memory)
     TRY(output_open(&out, job, &task));
     options.want_proof = output_shows_proofs(&out);
     self.count = task.count;
+    const solver_goal asked = options.goal;
 
     for (board lights = task.first;; lights = store_next(&lights)) {
         solution found;
@@ -153,5 +186,7 @@ puzzled_outcome solve_job(const puzzled_job *job, workspace *memory)
         TRY(keep_time(&self, &options));
     }
     output_close(&out);
+    if (self.is_unproven && asked != SOLVER_GOAL_ANY)
+        describe_doubt(&self, asked);
     return conclude(&self);
 }

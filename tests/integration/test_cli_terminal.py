@@ -70,12 +70,12 @@ def terminal(tmp_path):
 
 
 def test_ctrl_c_prints_the_best_answer_so_far(terminal):
-    all_lit = ("1" * 61 + "\n") * 61
+    all_lit = ("1" * 123 + "\n") * 123
     shown = terminal("--local", "solve", "lightsoff", "--fewest", "job", job=all_lit)
     shown.wait_for(rb"\d+\.\d s  job  \d+ presses")
     shown.type(CTRL_C)
     assert shown.finish() == 0
-    assert re.search(rb"\r\x1b\[K([01]{61}\r\n){61}job: .*stopped early", shown.screen, re.DOTALL)
+    assert re.search(rb"\r\x1b\[K([01]{123}\r\n){123}job: .*stopped early", shown.screen, re.DOTALL)
 
 
 def test_ctrl_c_cancels_running_jobs_and_starts_no_more(terminal, start_daemon):

@@ -118,18 +118,21 @@ def test_a_large_unsolvable_board_comes_with_a_proof(dealer):
 
 
 def test_a_search_reports_progress_and_ends_at_its_deadline_with_its_best(dealer):
-    puzzle = ("1" * 61 + "\n") * 61
+    puzzle = ("1" * 123 + "\n") * 123
     dealer.solve("lightsoff", EXAMPLE)  # so that starting a worker does not use up the time
     dealer.submit(
         "lightsoff", puzzle, options={"goal": "fewest"}, timeout_ms=2000, want_progress=True
     )
-    notes = []
+    reports = []
     while (reply := dealer.receive()).status == pb.STATUS_IN_PROGRESS:
-        notes.append(reply.progress.note)
+        reports.append(reply.progress)
     result = reply.result
     assert reply.status == pb.STATUS_OK and result.stopped_early and not result.optimal
-    assert result.details["nullity"] == "40"
-    assert notes and result.steps <= int(notes[-1].split()[0])
+    assert result.details["nullity"] == "80"
+    best, bound = (int(word) for word in reports[-1].note.split() if word.isdigit())
+    assert 0 < bound <= int(result.details["lower_bound"]) < result.steps <= best
+    assert 0 < reports[-1].fraction < 1
+    assert "needs more time" in result.warnings[0]
     assert dealer.check("lightsoff", puzzle, result.data).status == pb.STATUS_OK
 
 

@@ -9,10 +9,32 @@ typedef struct coset {
     walsh *transform;
     size_t size; /* of a vector: whole blocks */
     uint32_t dimension;
-    uint8_t *basis;  /* independent quiet patterns, one after another; the search recombines them */
-    uint8_t *best;   /* a solution; the search improves it */
-    uint64_t weight; /* of the best */
+    uint8_t *basis; /* independent quiet patterns, one after another; the search recombines them */
+    uint8_t *best;  /* a solution; the search improves it */
+    /* NULL, or a vector with the cells of each of the classes A, B, C and D of classes.h. */
+    const uint8_t *classes;
 } coset;
+
+/* Bit i stands for pattern i of the basis. */
+__extension__ typedef unsigned __int128 combination;
+enum { COSET_MOST_COMBINED = 128 };
+
+typedef struct coset_choice {
+    combination patterns; /* to add to the best solution */
+    uint64_t gain;        /* how many presses fewer it has then */
+} coset_choice;
+
+/* The class of a cell: its place among a coset's `classes`. */
+static inline unsigned coset_class(uint32_t row, uint32_t column)
+{
+    return (row ^ column) % 2 * 2 + row % 2;
+}
+
+/* No more than the work of weighing every solution. */
+uint64_t coset_least_work(uint32_t dimension, size_t size);
+
+/* Whether a search by classes may be much quicker than that. If not, `classes` goes unused. */
+bool coset_wants_classes(uint32_t dimension, size_t size);
 
 /* The `exhaust` call of a coset. decoder.h adds the local search. */
 bool coset_exhaust(search_space *space, search *run, uint64_t budget);
@@ -22,16 +44,7 @@ static inline uint8_t *coset_pattern(const coset *self, uint32_t index)
     return self->basis + index * self->size;
 }
 
-static inline void coset_set_weight(coset *self, search *run, uint64_t weight)
+static inline bool vector_has_cell(const uint8_t *vector, size_t cell)
 {
-    run->steps -= self->weight - weight;
-    self->weight = weight;
-}
-
-/* Adds patterns[i] to a vector for each bit i of the combination. */
-static inline void coset_add_combination(const coset *self, search *run, uint8_t *vector,
-                                         const uint8_t *const *patterns, uint64_t combination)
-{
-    for (; combination; combination &= combination - 1)
-        run->cpu->add_bits(vector, vector, patterns[__builtin_ctzll(combination)], self->size);
+    return vector[cell / 8] >> cell % 8 & 1;
 }

@@ -15,11 +15,6 @@ typedef struct decoder {
     uint32_t next; /* the pattern whose pivot is the oldest */
 } decoder;
 
-static bool has_cell(const uint8_t *vector, size_t cell)
-{
-    return vector[cell / 8] >> cell % 8 & 1;
-}
-
 /* Finds an unused cell of a pattern, looking from a random place on. */
 static bool find_pivot(decoder *self, uint32_t index, size_t *cell)
 {
@@ -38,7 +33,7 @@ static bool find_pivot(decoder *self, uint32_t index, size_t *cell)
 
 static bool add_if_covered(decoder *self, uint8_t *vector, const uint8_t *source, size_t cell)
 {
-    if (!has_cell(vector, cell))
+    if (!vector_has_cell(vector, cell))
         return true;
     self->run->cpu->add_bits(vector, vector, source, self->solutions->size);
     return search_spend(self->run, addition_work(self->solutions->size));
@@ -90,8 +85,9 @@ static uint64_t descend(decoder *self, uint8_t *vector)
     walsh_begin(solutions->transform, shortlist(self, vector, patterns));
     if (!walsh_add(solutions->transform, self->run, vector, patterns, solutions->size))
         return 0;
-    const walsh_choice choice = walsh_choose(solutions->transform, self->run, false);
-    coset_add_combination(solutions, self->run, vector, patterns, choice.combination);
+    const walsh_choice choice = walsh_choose(solutions->transform, self->run, NULL);
+    for (uint64_t rest = choice.combination; rest; rest &= rest - 1)
+        self->run->cpu->add_bits(vector, vector, patterns[__builtin_ctzll(rest)], solutions->size);
     return choice.gain;
 }
 
@@ -100,9 +96,9 @@ static void offer(decoder *self, const uint8_t *vector, const uint8_t *other)
 {
     coset *solutions = self->solutions;
     const uint64_t weight = weigh(self, vector, other);
-    if (weight < solutions->weight) {
+    if (weight < solutions->space.weight) {
         self->run->cpu->add_bits(solutions->best, vector, other, solutions->size);
-        coset_set_weight(solutions, self->run, weight);
+        search_set_weight(self->run, &solutions->space, weight);
     }
 }
 
@@ -117,12 +113,14 @@ static bool offer_neighbours(decoder *self)
 
 /* One round. The transform does best where all solutions are heavy, and trying many sets of pivots
  * where one is far lighter than the rest. Which holds is unknown, so they share the work. */
-static void wander(decoder *self)
+static void wander(decoder *self, uint64_t end)
 {
     coset *solutions = self->solutions;
     search *run = self->run;
-    for (uint64_t gain; (gain = descend(self, solutions->best)) > 0;)
-        coset_set_weight(solutions, run, solutions->weight - gain);
+    for (uint64_t gain; run->work < end && (gain = descend(self, solutions->best)) > 0;)
+        search_set_weight(run, &solutions->space, solutions->space.weight - gain);
+    if (run->work >= end)
+        return;
 
     const uint64_t before = run->work;
     descend(self, memcpy(self->trial, self->walker, solutions->size));
@@ -141,7 +139,7 @@ static void wander(decoder *self)
 static bool prove(decoder *self, uint64_t until)
 {
     coset *solutions = self->solutions;
-    for (uint64_t sets = 0; 2 * sets < solutions->weight; sets++) {
+    for (uint64_t sets = 0; 2 * sets < solutions->space.weight; sets++) {
         for (uint32_t i = 0; i < solutions->dimension; i++) {
             size_t cell;
             if (self->run->work >= until || !move_pivot(self, i, &cell))
@@ -150,6 +148,8 @@ static bool prove(decoder *self, uint64_t until)
         }
         if (!offer_neighbours(self))
             return false;
+        search_raise_bound(self->run, &solutions->space,
+                           least_of(2 * (sets + 1), solutions->space.weight));
     }
     return true;
 }
@@ -157,11 +157,11 @@ static bool prove(decoder *self, uint64_t until)
 static bool improve(search_space *space, search *run, uint64_t until)
 {
     coset *self = (coset *)space;
-    uint8_t *memory = blocks_new(4 * self->size);
-    if (!memory) {
-        run->out_of_memory = true;
+    if (run->work + walsh_least_work(ROUND_PATTERNS, self->size) > until)
         return false;
-    }
+    uint8_t *memory = search_need(run, blocks_new(4 * self->size));
+    if (!memory)
+        return false;
     decoder state = {.solutions = self,
                      .run = run,
                      .walker = memory,
@@ -171,11 +171,11 @@ static bool improve(search_space *space, search *run, uint64_t until)
     memcpy(state.walker, self->best, self->size);
 
     const uint64_t allowance = until - run->work;
-    const bool may_prove = self->weight <= 2 * (self->size * 8 / self->dimension);
+    const bool may_prove = space->weight <= 2 * (self->size * 8 / self->dimension);
     const bool proven = may_prove && prove(&state, until);
     memset(state.used, 0, self->size);
     for (until = run->work + allowance; !proven && run->work < until && !search_is_over(run);)
-        wander(&state);
+        wander(&state, until);
     free(memory);
     return proven;
 }

@@ -14,7 +14,7 @@ static inline words swap_big_endian(words v)
     return (words){be64toh(v[0]), be64toh(v[1])};
 }
 
-/* Of each word. No byte is above 31, so the sum fits a byte. */
+/* Of each word. The sum must fit a byte. */
 static inline words sum_bytes(bytes v)
 {
     words sum = (words)v;
@@ -45,6 +45,20 @@ static inline shorts max_shorts(shorts a, shorts b)
 static inline shorts abs_shorts(shorts v)
 {
     return max_shorts(v, -v);
+}
+
+/* Bit i says whether a[i] > b[i]. */
+static inline uint32_t mark_greater(shorts a, shorts b)
+{
+    const shorts bits = (a > b) & (shorts){1, 2, 4, 8, 16, 32, 64, 128};
+    const words sums = sum_bytes((bytes)bits);
+    return (uint32_t)(sums[0] + sums[1]);
+}
+
+/* In any word. */
+static inline bool has_top_bit(words v)
+{
+    return (v[0] | v[1]) >> 63;
 }
 
 #include "kernels_search.h"

@@ -37,6 +37,14 @@ typedef struct lane_signs {
     int16_t signs[2][TILE_LANES][TILE_LANES];
 } lane_signs;
 
+/* Vectors that are weighed against many others stand in *groups* of BLOCK_WORDS, each vector in one
+ * lane. A group's first block holds a count of presses for each lane, and each further block the
+ * next word of every vector. */
+typedef struct pair_test {
+    size_t first_words, words; /* in the first part of a vector, and in all of it */
+    int64_t first_limit, limit;
+} pair_test;
+
 typedef struct kernels {
     /* Moves a chase down `rows` rows of a bitmap, `lights`, which is dark if NULL and read inverted
      * if `invert`. Unless `presses` is NULL, writes the rows that it leaves behind there, followed
@@ -62,6 +70,21 @@ typedef struct kernels {
      * The weights' magnitudes add up to INT16_MAX at most. */
     int (*tile_peak)(const walsh_term *terms, size_t count, uint64_t tile, const lane_signs *lanes,
                      size_t *place);
+
+    /* Writes all of such a tile's scores to whole blocks. For each line of lanes it writes a word
+     * of marks, with a bit set for each score above `floor`. */
+    void (*tile_scores)(const walsh_term *terms, size_t count, uint64_t tile,
+                        const lane_signs *lanes, int16_t floor, int16_t *scores, uint32_t *marks);
+
+    /* Writes the sum modulo 2 of `count` vectors of whole blocks. */
+    void (*add_many)(uint64_t *sum, const uint64_t *const *vectors, size_t count, size_t words);
+
+    /* A lane's *total* is its presses plus the weight of its sum with `vector`. Returns the first
+     * of `count` groups in which a lane keeps within both limits: the first with the first part of
+     * the vectors, and the second with all. Writes that group's totals, with INT64_MAX for the
+     * lanes that fail. If there is no such group, returns `count`. */
+    size_t (*find_pair)(const uint64_t *groups, size_t count, const uint64_t *vector,
+                        const pair_test *test, int64_t totals[BLOCK_WORDS]);
 } kernels;
 
 const kernels *kernels_for(cpu_level level);

@@ -47,6 +47,18 @@ TARGET static inline shorts abs_shorts(shorts v)
     return (shorts)_mm256_abs_epi16((__m256i)v);
 }
 
+TARGET static inline uint32_t mark_greater(shorts a, shorts b)
+{
+    const __m256i greater = (__m256i)(a > b);
+    return (uint32_t)_mm_movemask_epi8(
+        _mm_packs_epi16(_mm256_castsi256_si128(greater), _mm256_extracti128_si256(greater, 1)));
+}
+
+TARGET static inline bool has_top_bit(words v)
+{
+    return _mm256_movemask_pd((__m256d)v);
+}
+
 #include "kernels_search.h"
 
 const kernels kernels_avx2 = {ALL_KERNELS};

@@ -40,6 +40,16 @@ TARGET static inline shorts abs_shorts(shorts v)
     return (shorts)_mm512_abs_epi16((__m512i)v);
 }
 
+TARGET static inline uint32_t mark_greater(shorts a, shorts b)
+{
+    return _mm512_cmpgt_epi16_mask((__m512i)a, (__m512i)b);
+}
+
+TARGET static inline bool has_top_bit(words v)
+{
+    return _mm512_movepi64_mask((__m512i)v);
+}
+
 #include "kernels_search.h"
 
 const kernels kernels_avx512 = {ALL_KERNELS};

@@ -126,4 +126,77 @@ TARGET static int tile_peak(const walsh_term *terms, size_t count, uint64_t tile
     return peak;
 }
 
-#define ALL_KERNELS chase_down, apply, add_shifted, add_bits, add_digits, tile_peak
+TARGET static void tile_scores(const walsh_term *terms, size_t count, uint64_t tile,
+                               const lane_signs *lanes, int16_t floor, int16_t *result,
+                               uint32_t *marks)
+{
+    shorts *scores = memset(result, 0, TILE_SIZE * sizeof *result);
+    scatter(scores, terms, count, tile, lanes);
+    for (size_t step = LINE_VECTORS; step < TILE_VECTORS; step *= 8)
+        transform_three_stages(scores, step);
+    for (size_t line = 0; line < TILE_LINES; line++) {
+        uint32_t above = 0;
+        for (size_t i = 0; i < LINE_VECTORS; i++)
+            above |= mark_greater(scores[line * LINE_VECTORS + i], (shorts){0} + floor)
+                     << i * VECTOR_SHORTS;
+        marks[line] = above;
+    }
+}
+
+TARGET static void add_many(uint64_t *sum, const uint64_t *const *vectors, size_t count,
+                            size_t size)
+{
+    for (size_t at = 0; at < size; at += VECTOR_WORDS) {
+        words bits = {0};
+        for (size_t i = 0; i < count; i++)
+            bits ^= load(vectors[i] + at);
+        store(sum + at, bits);
+    }
+}
+
+TARGET static inline words weigh_lanes(const uint64_t *lanes, const uint64_t *vector, size_t first,
+                                       size_t end)
+{
+    words weights = {0};
+#pragma GCC unroll 4
+    for (size_t i = first; i < end; i++)
+        weights += count_bits(load(lanes + (1 + i) * BLOCK_WORDS) ^ vector[i]);
+    return weights;
+}
+
+/* Sets the top bit of the words that are within a limit. */
+TARGET static inline words within(words totals, int64_t limit)
+{
+    return totals - (uint64_t)(limit + 1);
+}
+
+TARGET static size_t find_pair(const uint64_t *groups, size_t count, const uint64_t *vector,
+                               const pair_test *test, int64_t totals[BLOCK_WORDS])
+{
+    for (size_t group = 0; group < count; group++, groups += (1 + test->words) * BLOCK_WORDS) {
+        bool is_found = false;
+        for (size_t lane = 0; lane < BLOCK_WORDS; lane += VECTOR_WORDS) {
+            const uint64_t *lanes = groups + lane;
+            words total = load(lanes) + weigh_lanes(lanes, vector, 0, test->first_words);
+            words passed = within(total, test->first_limit);
+            if (!has_top_bit(passed))
+                continue;
+            total += weigh_lanes(lanes, vector, test->first_words, test->words);
+            passed &= within(total, test->limit);
+            if (!has_top_bit(passed))
+                continue;
+            for (size_t i = 0; !is_found && i < BLOCK_WORDS; i++)
+                totals[i] = INT64_MAX;
+            for (size_t i = 0; i < VECTOR_WORDS; i++)
+                totals[lane + i] = passed[i] >> 63 ? (int64_t)total[i] : INT64_MAX;
+            is_found = true;
+        }
+        if (is_found)
+            return group;
+    }
+    return count;
+}
+
+#define ALL_KERNELS                                                                                \
+    chase_down, apply, add_shifted, add_bits, add_digits, tile_peak, tile_scores, add_many,        \
+        find_pair

@@ -1,21 +1,18 @@
 /* A *line* is an effect, followed by the combination of unknowns that has it. The Howell form of
  * the lines (for a prime modulus, the reduced echelon form) gives both the way to cancel the offset
- * and the kernel, and FLINT computes it.
+ * and the kernel.
  *
- * But nothing can interrupt FLINT, and its dense methods take many seconds on the largest boards.
- * So the system is first shrunk to a small core by eliminating with invertible entries. That is
- * chasing in general form: a press reaches few cells, so most lines are skipped. FLINT then gets
- * the core one independent group at a time.
- *
- * A group can stay large only with a composite modulus, under rules that lose hundreds of
- * dimensions modulo one of its primes. A stop then has to wait for FLINT. */
+ * That is a dense method, and would take many seconds on the largest boards. So the system is first
+ * shrunk to a small core by eliminating with invertible entries. That is chasing in general form: a
+ * press reaches few cells, so most lines are skipped. The core is then taken one independent group
+ * at a time. A group can stay large only with a composite modulus, under rules that lose hundreds
+ * of dimensions modulo one of its primes. */
 #include "linear.h"
 
 #include "groups.h"
+#include "howell.h"
 #include "modular.h"
 
-#include <flint/nmod_mat.h>
-#include <flint/ulong_extras.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -94,41 +91,41 @@ static uint32_t shrink(linear *self, search *run)
 }
 
 /* Takes in one row of a group's Howell form. */
-static void take_row(linear *self, search *run, const group *part, const nmod_mat_t form, slong row)
+static void take_row(linear *self, search *run, const group *part, const uint8_t *row)
 {
     uint8_t *line = memset(self->offset + line_size(self), 0, line_size(self));
     for (uint32_t i = 0; i < part->row_count; i++)
         modular_add(run, line, self->effects[part->rows[i]], line_size(self), self->modulus,
-                    (unsigned)nmod_mat_entry(form, row, part->column_count + i));
+                    row[part->column_count + i]);
 
     uint32_t lead = 0;
-    while (!nmod_mat_entry(form, row, lead))
+    while (!row[lead])
         lead++;
     if (lead < part->column_count) {
         cancel(self, run, self->offset, line, part->columns[lead]);
         return;
     }
     memcpy(self->generators[self->generator_count], line + self->size, self->size);
-    self->orders[self->generator_count++] = self->modulus / nmod_mat_entry(form, row, lead);
+    self->orders[self->generator_count++] = self->modulus / row[lead];
 }
 
 static void solve_group(linear *self, search *run, const group *part)
 {
-    const bool is_prime = n_is_prime(self->modulus);
-    const slong width = (slong)part->column_count + part->row_count;
-    nmod_mat_t form;
-    /* The Howell form needs at least as many rows as columns. */
-    nmod_mat_init(form, is_prime ? part->row_count : width, width, self->modulus);
-    for (uint32_t i = 0; i < part->row_count; i++) {
-        for (uint32_t j = 0; j < part->column_count; j++)
-            nmod_mat_entry(form, i, j) = self->effects[part->rows[i]][part->columns[j]];
-        nmod_mat_entry(form, i, part->column_count + i) = 1;
+    howell matrix;
+    if (howell_init(&matrix, part->row_count, part->column_count + part->row_count,
+                    self->modulus)) {
+        for (uint32_t i = 0; i < part->row_count && search_spend(run, part->column_count); i++) {
+            for (uint32_t j = 0; j < part->column_count; j++)
+                matrix.rows[i][j] = self->effects[part->rows[i]][part->columns[j]];
+            matrix.rows[i][part->column_count + i] = 1;
+        }
+        howell_reduce(&matrix, run);
+        for (uint32_t row = 0; row < matrix.rank && search_spend(run, self->size); row++)
+            take_row(self, run, part, matrix.form[row]);
+    } else {
+        run->out_of_memory = true;
     }
-    const slong rank = is_prime ? nmod_mat_rref(form) : nmod_mat_howell_form(form);
-    search_spend(run, (uint64_t)width * width * width + self->count);
-    for (slong row = 0; row < rank && !search_is_over(run); row++)
-        take_row(self, run, part, form, row);
-    nmod_mat_clear(form);
+    howell_release(&matrix);
 }
 
 bool linear_solve(linear *self, search *run)

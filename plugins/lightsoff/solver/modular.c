@@ -37,13 +37,22 @@ static uint64_t step(modular_coset *self, search *run, uint8_t *walker, const ui
 {
     const uint64_t weight =
         run->cpu->add_digits(walker, walker, pattern, self->size, self->modulus);
-    if (weight < self->weight) {
+    if (weight < self->space.weight) {
         memcpy(self->best, walker, self->size);
-        run->steps -= self->weight - weight;
-        self->weight = weight;
+        search_set_weight(run, &self->space, weight);
     }
     search_spend(run, addition_work(self->size));
     return weight;
+}
+
+/* UINT64_MAX if it is more than that. */
+static uint64_t exhaust_work(const modular_coset *self)
+{
+    uint64_t work = addition_work(self->size);
+    for (uint32_t i = 0; i < self->generator_count; i++)
+        if (__builtin_mul_overflow(work, self->orders[i], &work))
+            return UINT64_MAX;
+    return work;
 }
 
 /* Counts through the generators like an odometer, but adds only the one whose digit rises. The
@@ -51,22 +60,18 @@ static uint64_t step(modular_coset *self, search *run, uint8_t *walker, const ui
 static bool exhaust(search_space *space, search *run, uint64_t budget)
 {
     modular_coset *self = (modular_coset *)space;
-    uint64_t total = 1;
-    for (uint32_t i = 0; i < self->generator_count; i++) {
-        total *= self->orders[i];
-        if (total > budget / addition_work(self->size))
-            return false;
-    }
+    const uint64_t work = exhaust_work(self), total = work / addition_work(self->size);
+    search_expect(run, space, work);
+    if (work > budget)
+        return false;
 
     uint8_t walker[SOLVER_MAX_VARIANT_CELLS + BLOCK_BYTES];
     uint8_t digits[64] = {0}; /* more than fit any budget */
     memcpy(walker, self->best, self->size);
-    const double share = 1 / (double)total;
     for (uint64_t visited = 1; visited < total; visited++) {
         uint32_t i = self->generator_count - 1;
         while (++digits[i] == self->orders[i])
             digits[i--] = 0;
-        run->fraction = (double)visited * share;
         step(self, run, walker, self->generators + i * self->size);
         if (search_is_over(run))
             return false;
@@ -80,8 +85,10 @@ static void move_pivot(const modular_coset *self, search *run, uint8_t *vectors)
 {
     const uint8_t *source = vectors + rng_below(&run->random, self->generator_count) * self->size;
     size_t cell = rng_below(&run->random, self->size);
-    while (!source[cell])
-        cell = (cell + 1) % self->size;
+    /* With a composite modulus, one pattern can be a multiple of another, and end up as zero. */
+    for (size_t tried = 0; !source[cell]; cell = (cell + 1) % self->size)
+        if (++tried == self->size)
+            return;
     for (uint32_t i = 0; i <= self->generator_count; i++) {
         uint8_t *vector = vectors + i * self->size;
         if (vector != source)
@@ -112,21 +119,19 @@ static bool improve(search_space *space, search *run, uint64_t until)
     /* Pivoting spoils the generators for exhaust, so it works on a copy. */
     modular_coset *self = (modular_coset *)space;
     const size_t patterns_size = self->generator_count * self->size;
-    uint8_t *patterns = blocks_new(patterns_size + 2 * self->size);
-    if (!patterns) {
-        run->out_of_memory = true;
+    uint8_t *patterns = search_need(run, blocks_new(patterns_size + 2 * self->size));
+    if (!patterns)
         return false;
-    }
     uint8_t *walker = patterns + patterns_size, *spare = walker + self->size;
     memcpy(patterns, self->generators, patterns_size);
     memcpy(walker, self->best, self->size);
-    while (run->work < until && self->weight > 0 && !search_is_over(run)) {
+    while (run->work < until && self->space.weight > 0 && !search_is_over(run)) {
         move_pivot(self, run, patterns);
         descend(self, run, patterns, memcpy(spare, walker, self->size));
         descend(self, run, patterns, memcpy(spare, self->best, self->size));
     }
     free(patterns);
-    return self->weight == 0;
+    return self->space.weight == 0;
 }
 
 const search_space modular_space = {.exhaust = exhaust, .improve = improve};

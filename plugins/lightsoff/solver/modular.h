@@ -22,8 +22,7 @@ typedef struct modular_coset {
     uint32_t generator_count;
     const uint8_t *generators; /* of the quiet patterns, as in linear.h, one after another */
     const uint8_t *orders;
-    uint8_t *best;   /* a solution; the search improves it */
-    uint64_t weight; /* of the best */
+    uint8_t *best; /* a solution; the search improves it */
 } modular_coset;
 
 /* The value for `space`. */

@@ -13,7 +13,7 @@ typedef struct piece {
         coset bits;
         modular_coset digits;
     };
-    uint8_t *vectors; /* the solution, then the generators, then their orders */
+    uint8_t *vectors; /* the solution, then the generators, four classes, and the orders */
     uint32_t cell_count;
     uint16_t cells[];
 } piece;
@@ -31,13 +31,14 @@ static uint64_t gather(const piece *self, bool as_bits, const uint8_t *whole, ui
 }
 
 /* Returns NULL if memory is short. */
-static piece *piece_new(const linear *system, const group *part, walsh *transform)
+static piece *piece_new(const linear *system, const uint8_t *classes, const group *part,
+                        walsh *transform)
 {
     const bool as_bits = system->modulus == 2;
     const uint32_t count = part->row_count;
     const size_t size = whole_blocks(as_bits ? (part->column_count + 7) / 8 : part->column_count);
     piece *self = malloc(sizeof *self + part->column_count * sizeof *self->cells);
-    uint8_t *best = blocks_new((1 + count) * size + count);
+    uint8_t *best = blocks_new((1 + count + 4) * size + count);
     if (!self || !best) {
         free(self);
         free(best);
@@ -48,18 +49,22 @@ static piece *piece_new(const linear *system, const group *part, walsh *transfor
     for (uint32_t i = 0; i < part->column_count; i++)
         self->cells[i] = part->columns[i];
 
-    uint8_t *generators = best + size, *orders = generators + count * size;
+    uint8_t *generators = best + size, *class_cells = generators + count * size;
+    uint8_t *orders = class_cells + 4 * size;
     for (uint32_t i = 0; i < count; i++) {
         gather(self, as_bits, system->generators[part->rows[i]], generators + i * size);
         orders[i] = system->orders[part->rows[i]];
     }
-    const uint64_t weight = gather(self, as_bits, system->solution, best);
+    for (uint32_t i = 0; classes && as_bits && i < self->cell_count; i++)
+        class_cells[classes[self->cells[i]] * size + i / 8] |= 1 << i % 8;
     if (as_bits)
-        self->bits = (coset){decoder_space, transform, size, count, generators, best, weight};
+        self->bits = (coset){
+            decoder_space, transform, size, count, generators, best, classes ? class_cells : NULL};
     else
-        self->digits = (modular_coset){modular_space, size, system->modulus, count, generators,
-                                       orders,        best, weight};
-    self->space.proven = weight == 0;
+        self->digits =
+            (modular_coset){modular_space, size, system->modulus, count, generators, orders, best};
+    self->space.weight = gather(self, as_bits, system->solution, best);
+    self->space.proven = self->space.weight == 0;
     return self;
 }
 
@@ -73,7 +78,7 @@ static void piece_finish(piece *self, linear *system)
     free(self);
 }
 
-bool pieces_minimise(linear *system, search *run)
+bool pieces_minimise(linear *system, const uint8_t *classes, search *run)
 {
     if (system->generator_count == 0)
         return true;
@@ -88,7 +93,7 @@ bool pieces_minimise(linear *system, search *run)
     group part;
     groups_init(&parts, system->generators, system->generator_count, system->count);
     while (!run->out_of_memory && groups_next(&parts, &part)) {
-        piece *next = piece_new(system, &part, transform);
+        piece *next = piece_new(system, classes, &part, transform);
         if (next)
             spaces[count++] = &next->space;
         else

@@ -1,8 +1,10 @@
 /* Plain boards: a chase finds a solution, and a search among the others the fewest presses. */
 #include "chaser.h"
+#include "classes.h"
 #include "common/scratch.h"
 #include "decoder.h"
 #include "engines.h"
+#include "sample.h"
 #include "stream.h"
 #include "transpose.h"
 
@@ -14,7 +16,9 @@ enum {
     /* The first row costs columns * columns. Past this ratio, transposing is cheaper. */
     MOST_COLUMNS_PER_ROW = 64,
     MOST_BASIS_BYTES = 64 << 20,
+    /* For goal=auto: where a proof may be in reach, and where only the local search is. */
     MOST_AUTO_BASIS_BYTES = 4 << 20,
+    MOST_AUTO_IMPROVED_BYTES = 512 << 10,
     MOST_KEPT_BYTES = 8 << 20,
 };
 
@@ -69,15 +73,27 @@ static chaser *find_plan(solver *self, uint32_t rows, uint32_t columns)
     return *plan;
 }
 
-static bool search_in_memory(solver *self, search *run, chaser *plan, uint8_t *presses, size_t used)
+/* Writes the `classes` of a coset whose vectors are bitmaps. */
+static void draw_classes(const bitmap *board, size_t size, uint8_t *classes)
 {
-    const size_t size = whole_blocks(used);
+    const size_t stride = bitmap_stride(board->columns);
+    memset(classes, 0, 4 * size);
+    for (uint32_t row = 0; row < board->rows; row++)
+        for (uint32_t column = 0; column < 2; column++)
+            memset(classes + coset_class(row, column) * size + row * stride, 0xaa >> column,
+                   stride);
+}
+
+static bool search_in_memory(solver *self, search *run, chaser *plan, const bitmap *board,
+                             uint8_t *presses)
+{
+    const size_t used = bitmap_size(board->rows, board->columns), size = whole_blocks(used);
     const uint32_t nullity = chaser_nullity(plan);
-    uint8_t *basis = scratch_reserve(&self->basis, nullity * size + BITMAP_PADDING);
-    if (!basis) {
-        run->out_of_memory = true;
+    const bool has_classes = coset_wants_classes(nullity, size);
+    const size_t room = (nullity + (has_classes ? 4 : 0)) * size + BITMAP_PADDING;
+    uint8_t *basis = search_need(run, scratch_reserve(&self->basis, room));
+    if (!basis)
         return false;
-    }
     chaser_first_quiet(plan);
     for (uint32_t i = 0; i < nullity; i++) {
         if (!search_spend(run, size))
@@ -88,8 +104,31 @@ static bool search_in_memory(solver *self, search *run, chaser *plan, uint8_t *p
     }
     memset(presses + used, 0, BITMAP_PADDING);
 
-    coset solutions = {decoder_space, self->transform, size, nullity, basis, presses, run->steps};
+    coset solutions = {decoder_space, self->transform, size, nullity, basis, presses};
+    solutions.space.weight = run->steps;
+    if (has_classes) {
+        draw_classes(board, size, basis + nullity * size);
+        solutions.classes = basis + nullity * size;
+    }
     return search_run(run, (search_space *[]){&solutions.space}, 1);
+}
+
+/* How many lights must change. */
+static uint64_t count_lights(const kernels *cpu, const bitmap *board, bool invert)
+{
+    static const uint8_t dark[64 * BLOCK_BYTES];
+    const size_t stride = bitmap_stride(board->columns), size = board->rows * stride;
+    const size_t whole = size - size % BLOCK_BYTES;
+    uint64_t lit = 0;
+    for (size_t at = 0; at < whole; at += sizeof dark)
+        lit += cpu->add_bits(NULL, board->bits + at, dark, least_of(sizeof dark, whole - at));
+    for (size_t at = whole; at < size; at++)
+        lit += __builtin_popcount(board->bits[at]);
+
+    const unsigned spare_bits = (1u << (stride * 8 - board->columns)) - 1;
+    for (size_t end = stride; spare_bits && end <= size; end += stride)
+        lit -= __builtin_popcount(board->bits[end - 1] & spare_bits);
+    return invert ? (uint64_t)board->rows * board->columns - lit : lit;
 }
 
 /* Improves the plan's solution as far as the goal asks. Returns true if the result is proven. */
@@ -102,15 +141,24 @@ static bool minimise(solver *self, search *run, chaser *plan, const bitmap *boar
     if (run->options->goal == SOLVER_GOAL_ANY)
         return false;
 
-    const size_t size = bitmap_size(board->rows, board->columns);
-    if (run->options->goal == SOLVER_GOAL_AUTO &&
-        (nullity * size > MOST_AUTO_BASIS_BYTES ||
-         walsh_least_work(nullity, 0) > SEARCH_FIRST_BUDGET))
+    const size_t size = bitmap_size(board->rows, board->columns), basis_bytes = nullity * size;
+    const bool is_quick = basis_bytes <= MOST_AUTO_BASIS_BYTES &&
+                          coset_least_work(nullity, whole_blocks(size)) <= SEARCH_FIRST_BUDGET;
+    if (!is_quick) {
+        run->floor = (count_lights(self->cpu, board, invert) + 4) / 5; /* a press changes five */
+        sample_improve(run, plan, board, invert, presses);
+        if (run->steps == run->floor || search_is_over(run))
+            return false;
+    }
+    if (run->options->goal == SOLVER_GOAL_AUTO && !is_quick &&
+        basis_bytes > MOST_AUTO_IMPROVED_BYTES &&
+        classes_least_work(nullity, size) > SEARCH_FIRST_BUDGET / 2)
         return false;
-    if (nullity * size <= MOST_BASIS_BYTES)
-        return search_in_memory(self, run, plan, presses, size);
+    if (basis_bytes <= MOST_BASIS_BYTES)
+        return search_in_memory(self, run, plan, board, presses);
 
     stream solutions = {stream_space, self->transform, plan, board, invert, presses};
+    solutions.space.weight = run->steps;
     return search_run(run, (search_space *[]){&solutions.space}, 1);
 }
 

@@ -1,6 +1,7 @@
 /* The mathematics of Lights Off. It knows nothing of text, formats or the plugin ABI.
  *
- * The same arguments give the same presses on every CPU, unless should_stop cuts a search short. */
+ * The same arguments give the same presses on every CPU and with any number of threads, unless
+ * should_stop cuts a search short. */
 #pragma once
 
 #include "bitmap.h"
@@ -10,10 +11,11 @@ enum {
     SOLVER_MAX_CELLS = 400000000,
     SOLVER_MAX_VARIANT_CELLS = 2500,
     SOLVER_MAX_STATES = 10,
+    SOLVER_MAX_THREADS = 256,
 };
 
 typedef enum solver_goal {
-    SOLVER_GOAL_AUTO,   /* the fewest presses where the proof is cheap, or else any solution */
+    SOLVER_GOAL_AUTO,   /* the fewest presses where the proof is cheap, or else a light solution */
     SOLVER_GOAL_ANY,    /* the first solution found */
     SOLVER_GOAL_FEWEST, /* search until there is a proof or should_stop is true */
 } solver_goal;
@@ -21,14 +23,15 @@ typedef enum solver_goal {
 /* What the caller wants. Any field may be left zero. */
 typedef struct solver_options {
     solver_goal goal;
-    bool want_proof; /* of a board that has no solution */
+    bool want_proof;  /* of a board that has no solution */
+    unsigned threads; /* that a proof under SOLVER_GOAL_FEWEST may use */
 
-    void *context; /* for the two callbacks */
+    void *context; /* for the two callbacks, which any of those threads may call, one at a time */
     /* Asked every few milliseconds of a search, or more often. */
     bool (*should_stop)(void *context);
     /* Called about a hundred times a second in a long search, and never in a short one. The
-     * fraction is negative if the search has no end in sight. */
-    void (*progress)(void *context, double fraction, uint64_t best_steps);
+     * fraction never falls, but is negative while the search has no end in sight. */
+    void (*progress)(void *context, double fraction, uint64_t best_steps, uint64_t lower_bound);
 } solver_options;
 
 typedef enum solver_status {
@@ -47,9 +50,10 @@ typedef struct solver_result {
     solver_status status;
 
     /* If solved. */
-    uint64_t steps;     /* the sum of all presses */
-    bool optimal;       /* it is proven that no solution has fewer */
-    bool stopped_early; /* should_stop ended the search, and this is its best */
+    uint64_t steps;       /* the sum of all presses */
+    uint64_t lower_bound; /* no solution has fewer; 0 if SOLVER_GOAL_ANY has not looked */
+    bool optimal;         /* it is proven that no solution has fewer */
+    bool stopped_early;   /* should_stop ended the search, and this is its best */
 
     /* If solved or unsolvable: how many solutions each solvable board of this kind has. That is
      * states^nullity if has_nullity, which can be false only with a composite number of states. */

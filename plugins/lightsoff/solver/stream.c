@@ -28,11 +28,9 @@ static bool feed_transform(stream *self, search *run, const selection *chosen)
     const size_t stride = bitmap_stride(self->board->columns);
     const size_t band_size = whole_blocks(BAND_ROWS * stride + BITMAP_PADDING);
     const size_t share = band_size + chaser_fork_size(self->plan);
-    uint8_t *memory = blocks_new(chosen->count * share);
-    if (!memory) {
-        run->out_of_memory = true;
+    uint8_t *memory = search_need(run, blocks_new(chosen->count * share));
+    if (!memory)
         return false;
-    }
     chase forks[WALSH_MAX_PATTERNS];
     const uint8_t *bands[WALSH_MAX_PATTERNS];
     for (uint32_t i = 0; i < chosen->count; i++) {
@@ -56,7 +54,8 @@ static bool feed_transform(stream *self, search *run, const selection *chosen)
 
 static void take_best(stream *self, search *run, const selection *chosen, bool exhaustive)
 {
-    const walsh_choice choice = walsh_choose(self->transform, run, exhaustive);
+    const walsh_choice choice =
+        walsh_choose(self->transform, run, exhaustive ? &self->space : NULL);
     if (!choice.gain)
         return;
     for (uint32_t i = 0; i < chosen->count; i++) {
@@ -64,7 +63,8 @@ static void take_best(stream *self, search *run, const selection *chosen, bool e
         if (choice.combination >> i & 1)
             chaser_add_quiet(self->plan);
     }
-    run->steps = chaser_write_solution(self->plan, self->board, self->invert, self->best);
+    search_set_weight(run, &self->space,
+                      chaser_write_solution(self->plan, self->board, self->invert, self->best));
 }
 
 static uint64_t least_work(const stream *self, uint32_t pattern_count)
@@ -87,6 +87,7 @@ static bool exhaust(search_space *space, search *run, uint64_t budget)
 {
     stream *self = (stream *)space;
     const uint32_t nullity = chaser_nullity(self->plan);
+    search_expect(run, space, least_work(self, nullity));
     if (budget < least_work(self, nullity))
         return false;
     const selection all = select_patterns(self, run, nullity);

@@ -1,5 +1,6 @@
 /* Variants: the rules become a system of linear equations with an unknown for each button and an
  * equation for each light. Unless the rules have buttons of their own, each light is a button. */
+#include "coset.h"
 #include "engines.h"
 #include "linear.h"
 #include "pieces.h"
@@ -12,6 +13,7 @@ typedef struct puzzle {
     const solver_variant *rules;
     uint32_t cell_count; /* with the holes */
     uint32_t light_count;
+    uint32_t reach; /* the most lights that a press changes, once fill_effects has looked */
     int16_t lights[SOLVER_MAX_VARIANT_CELLS]; /* the number of each cell's light, or HOLE */
     uint8_t excess[SOLVER_MAX_VARIANT_CELLS]; /* of each light over the target */
 } puzzle;
@@ -63,7 +65,7 @@ static void trace_press(const puzzle *self, uint32_t pressed, uint8_t *changed)
     }
 }
 
-static void fill_effects(const puzzle *self, search *run, bool transposed, linear *system)
+static void fill_effects(puzzle *self, search *run, bool transposed, linear *system)
 {
     const uint64_t work =
         self->cell_count + 4 * (uint64_t)self->rules->mask_rows * self->rules->mask_columns;
@@ -74,16 +76,20 @@ static void fill_effects(const puzzle *self, search *run, bool transposed, linea
         if (from == HOLE)
             continue;
         trace_press(self, pressed, changed);
+        uint32_t reach = 0;
         for (uint32_t cell = 0; cell < self->cell_count; cell++) {
             const int to = self->lights[cell];
-            if (changed[cell] && to != HOLE)
-                system->effects[transposed ? to : from][transposed ? from : to] = 1;
+            if (!changed[cell] || to == HOLE)
+                continue;
+            system->effects[transposed ? to : from][transposed ? from : to] = 1;
+            reach++;
         }
+        self->reach = reach > self->reach ? reach : self->reach;
     }
 }
 
 /* Returns NULL if the search must end first. */
-static linear *solve_system(const puzzle *self, search *run, bool transposed)
+static linear *solve_system(puzzle *self, search *run, bool transposed)
 {
     const uint32_t lights = self->light_count;
     const uint32_t buttons = self->rules->buttons ? self->rules->buttons : lights;
@@ -111,7 +117,7 @@ static void write_cells(const puzzle *self, const uint8_t *digits, uint8_t *cell
 /* The weightings that no press changes are the kernel of the transposed system. With any modulus,
  * a board that they cannot tell from the target is solvable, so one of the generators can. Returns
  * false if the search must end first. */
-static bool write_proof(const puzzle *self, search *run, uint8_t *weights)
+static bool write_proof(puzzle *self, search *run, uint8_t *weights)
 {
     linear *system = solve_system(self, run, true);
     if (!system)
@@ -160,6 +166,27 @@ static void count_solutions(const linear *system, solver_result *result)
     }
 }
 
+/* How many presses it would take if none of them were wasted on any light. */
+static uint64_t least_presses(const puzzle *self)
+{
+    uint64_t changes = 0;
+    for (uint32_t i = 0; i < self->light_count; i++)
+        changes += (self->rules->states - self->excess[i]) % self->rules->states;
+    return self->reach ? (changes + self->reach - 1) / self->reach : 0;
+}
+
+static bool minimise(const puzzle *self, linear *system, search *run)
+{
+    if (run->options->goal != SOLVER_GOAL_ANY)
+        run->floor = least_presses(self);
+    const uint32_t columns = self->rules->columns;
+    uint8_t classes[SOLVER_MAX_VARIANT_CELLS];
+    for (uint32_t cell = 0; cell < self->cell_count; cell++)
+        if (self->lights[cell] != HOLE)
+            classes[self->lights[cell]] = (uint8_t)coset_class(cell / columns, cell % columns);
+    return pieces_minimise(system, self->rules->buttons ? NULL : classes, run);
+}
+
 static solver_result interrupted(const search *run)
 {
     return (solver_result){.status = run->out_of_memory ? SOLVER_OUT_OF_MEMORY : SOLVER_STOPPED};
@@ -191,7 +218,7 @@ solver_result solver_solve_variant_with(const kernels *cpu, const solver_variant
     run = search_start(cpu, options);
     for (uint32_t i = 0; i < system->count; i++)
         run.steps += system->solution[i];
-    search_report(&run, pieces_minimise(system, &run), &result);
+    search_report(&run, minimise(&board, system, &run), &result);
     if (variant->buttons)
         memcpy(presses, system->solution, variant->buttons);
     else

@@ -1,22 +1,19 @@
 #include "walsh.h"
 
+#include "crew.h"
 #include "transpose.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    /* For one tile, besides a unit for each term. */
-    NARROW_TILE_WORK = 1 << 11,
-    WIDE_TILE_WORK = 1 << 16,
-
+    TASK_WORK = 1 << 16,
     FIRST_SLOT_BITS = 11,
     MOST_KEPT_SLOT_BITS = 17,
 };
 
 struct walsh {
     lane_signs lanes;
-    int32_t scores[TILE_SIZE];
     uint32_t pattern_count;
 
     /* Cells with the same signature make one term. Quiet patterns are full of symmetries and
@@ -63,16 +60,11 @@ void walsh_trim(walsh *self)
         release_terms(self);
 }
 
-static uint64_t tile_count(uint32_t pattern_count)
-{
-    return pattern_count > TILE_BITS ? UINT64_C(1) << (pattern_count - TILE_BITS) : 1;
-}
-
 uint64_t walsh_least_work(uint32_t pattern_count, size_t size)
 {
     if (pattern_count > WALSH_MAX_PATTERNS)
         return UINT64_MAX;
-    return size * WALSH_WORK_PER_BYTE + tile_count(pattern_count) * NARROW_TILE_WORK;
+    return size * WALSH_WORK_PER_BYTE + tile_count(pattern_count) * TILE_LEAST_WORK;
 }
 
 void walsh_begin(walsh *self, uint32_t pattern_count)
@@ -128,7 +120,8 @@ static void add_word(walsh *self, const uint8_t *vector, const uint8_t *const *p
         memcpy(&signatures[i], patterns[i] + at, sizeof *signatures);
         covered |= signatures[i];
     }
-    transpose_square(signatures);
+    if (covered)
+        transpose_square(signatures);
 
     for (; covered; covered &= covered - 1) {
         const int cell = __builtin_ctzll(covered);
@@ -153,94 +146,84 @@ bool walsh_add(walsh *self, search *run, const uint8_t *vector, const uint8_t *c
     return !search_is_over(run);
 }
 
-/* Whether every score is sure to fit 16 bits. */
-static bool is_narrow(const walsh *self)
+static walsh_sum current_sum(const walsh *self)
 {
-    int64_t magnitude = 0;
-    for (size_t i = 0; i < self->count; i++)
-        magnitude += abs(self->terms[i].weight);
-    return magnitude <= INT16_MAX;
-}
-
-static uint64_t tile_work(const walsh *self, bool narrow)
-{
-    return self->count + (narrow ? NARROW_TILE_WORK : WIDE_TILE_WORK);
+    walsh_sum sum = {&self->lanes, self->terms, self->count, self->pattern_count};
+    for (size_t i = 0; i < self->count; i++) {
+        sum.magnitude += abs(self->terms[i].weight);
+        sum.first_score += self->terms[i].weight;
+    }
+    return sum;
 }
 
 bool walsh_is_within(const walsh *self, uint64_t budget)
 {
-    return tile_work(self, is_narrow(self)) <= budget / tile_count(self->pattern_count);
+    const walsh_sum sum = current_sum(self);
+    return tiles_work(&sum) <= budget;
 }
 
-/* The tile_peak kernel with 32-bit scores. */
-static int32_t wide_tile_peak(walsh *self, uint64_t tile, size_t *place)
+walsh_sum walsh_end(walsh *self)
 {
-    const size_t size = self->pattern_count < TILE_BITS ? 1u << self->pattern_count : TILE_SIZE;
-    int32_t *scores = memset(self->scores, 0, size * sizeof *scores);
-    for (size_t i = 0; i < self->count; i++) {
-        const walsh_term *term = &self->terms[i];
-        const int sign = 1 - 2 * __builtin_parityll(term->signature & tile << TILE_BITS);
-        scores[term->signature % TILE_SIZE] += sign * term->weight;
-    }
-    for (size_t step = 1; step < size; step *= 2) {
-        for (size_t first = 0; first < size; first += 2 * step) {
-            for (size_t i = first; i < first + step; i++) {
-                const int32_t a = scores[i], b = scores[i + step];
-                scores[i] = a + b;
-                scores[i + step] = a - b;
-            }
-        }
-    }
-    size_t best = 0;
-    for (size_t i = 1; i < size; i++)
-        if (scores[i] > scores[best])
-            best = i;
-    if (place)
-        *place = best;
-    return scores[best];
-}
-
-static int32_t tile_peak(walsh *self, const search *run, bool narrow, uint64_t tile, size_t *place)
-{
-    if (narrow)
-        return run->cpu->tile_peak(self->terms, self->count, tile, &self->lanes, place);
-    return wide_tile_peak(self, tile, place);
-}
-
-/* Drops the terms whose cells cancel, and returns the score of the vector as it stands. */
-static int32_t settle_terms(walsh *self)
-{
-    int32_t score = 0;
+    /* Terms whose cells cancel are dropped. */
     size_t kept = 0;
     for (size_t i = 0; i < self->count; i++) {
-        score += self->terms[i].weight;
         self->terms[kept] = self->terms[i];
         kept += self->terms[kept].weight != 0;
     }
     self->count = kept;
-    return score;
+    return current_sum(self);
 }
 
-walsh_choice walsh_choose(walsh *self, search *run, bool exhaustive)
+typedef struct peak {
+    int32_t score;
+    uint64_t tile;
+} peak;
+
+typedef struct survey {
+    search *run;
+    walsh_sum sum;
+    bool is_reported;
+    peak highest;
+} survey;
+
+static peak higher_peak(peak a, peak b)
 {
-    const int32_t first_score = settle_terms(self);
-    const uint64_t tiles = tile_count(self->pattern_count), steps = run->steps;
-    const bool narrow = is_narrow(self);
-    uint64_t best_tile = 0, gain = 0;
-    for (uint64_t tile = 0; tile < tiles && search_spend(run, tile_work(self, narrow)); tile++) {
-        const int32_t peak = tile_peak(self, run, narrow, tile, NULL);
-        if ((peak - first_score) / 2 > (int64_t)gain) {
-            gain = (uint64_t)(peak - first_score) / 2;
-            best_tile = tile;
-        }
-        if (exhaustive) {
-            run->steps = steps - gain;
-            run->fraction = (double)tile / (double)tiles;
-        }
-    }
-    run->steps = steps;
+    return a.score > b.score || (a.score == b.score && a.tile < b.tile) ? a : b;
+}
+
+static uint64_t gain_so_far(const survey *self)
+{
+    return (uint64_t)(self->highest.score - self->sum.first_score) / 2;
+}
+
+static void survey_tiles(void *context, crew *team, unsigned member, uint64_t task)
+{
+    (void)member;
+    survey *self = context;
+    const tile_range tiles = tile_range_at(&self->sum, TASK_WORK, task);
+    peak highest = {INT32_MIN};
+    for (uint64_t tile = tiles.first; tile < tiles.end; tile++)
+        highest =
+            higher_peak(highest, (peak){tile_peak(&self->sum, self->run->cpu, tile, NULL), tile});
+
+    crew_lock(team);
+    self->highest = higher_peak(self->highest, highest);
+    if (self->is_reported)
+        search_glimpse(self->run, gain_so_far(self));
+    crew_unlock(team, (tiles.end - tiles.first) * tile_work(&self->sum));
+}
+
+walsh_choice walsh_choose(walsh *self, search *run, search_space *space)
+{
+    survey all = {run, walsh_end(self), .is_reported = space};
+    all.highest.score = all.sum.first_score;
+    if (space)
+        search_expect(run, space, tiles_work(&all.sum));
+    crew_run(run, UINT64_MAX, tile_range_count(&all.sum, TASK_WORK), survey_tiles, &all);
+
+    const uint64_t gain = gain_so_far(&all);
     size_t place = 0;
     if (gain)
-        tile_peak(self, run, narrow, best_tile, &place);
-    return (walsh_choice){.combination = best_tile << TILE_BITS | place, .gain = gain};
+        tile_peak(&all.sum, run->cpu, all.highest.tile, &place);
+    return (walsh_choice){.combination = all.highest.tile << TILE_BITS | place, .gain = gain};
 }

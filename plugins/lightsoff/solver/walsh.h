@@ -5,10 +5,11 @@
  * vector and -1 if it is set. The *score* of c is the sum of the weights, with those of flipped
  * cells negated: the higher, the fewer bits are set. As a function of c that is the Walsh-Hadamard
  * transform of the weights by signature, which costs a few additions for each combination however
- * many cells there are. It is taken in tiles that fit the cache. */
+ * many cells there are. This file gathers the weights, and tiles.h transforms them. */
 #pragma once
 
 #include "search.h"
+#include "tiles.h"
 
 enum {
     WALSH_MAX_PATTERNS = 56,
@@ -42,6 +43,10 @@ bool walsh_add(walsh *self, search *run, const uint8_t *vector, const uint8_t *c
 /* Whether walsh_choose would keep to this budget. */
 bool walsh_is_within(const walsh *self, uint64_t budget);
 
-/* The lowest of the best combinations, or the best so far if the search must end. If `exhaustive`,
- * the vector is the search's best solution, and progress reports follow the choice. */
-walsh_choice walsh_choose(walsh *self, search *run, bool exhaustive);
+/* What has been taken in. Its terms last until the next walsh_begin. */
+walsh_sum walsh_end(walsh *self);
+
+/* The lowest of the best combinations, or the best so far if the search must end. If `space` is not
+ * NULL, the vector is its best solution and the patterns are all that it has. Then progress
+ * reports follow the choice. */
+walsh_choice walsh_choose(walsh *self, search *run, search_space *space);

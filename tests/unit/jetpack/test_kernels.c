@@ -5,6 +5,12 @@
 #include "jetpack/sweep.h"
 #include "oracle.h"
 
+static void need_vector_kernels(void)
+{
+    if (cpu_best() == CPU_PORTABLE)
+        cr_skip_test("this CPU runs only the portable kernels");
+}
+
 Test(kernels, every_level_packs_as_the_portable_one_does)
 {
     rng random = {1};
@@ -27,10 +33,12 @@ Test(kernels, every_level_packs_as_the_portable_one_does)
             cr_assert_arr_eq(open, expected, sizeof open, "%s", cpu_level_name(level));
         }
     }
+    need_vector_kernels(); /* last, since the portable kernel's symbols are checked on any CPU */
 }
 
 static void assert_same_sweep(scores last, const uint16_t *open, size_t count)
 {
+    need_vector_kernels();
     scores expected = last;
     uint16_t expected_rises[MAX_COLUMNS] = {0};
     sweep_back(&expected, open, count, expected_rises, CPU_PORTABLE);

@@ -49,8 +49,8 @@ Test(output, a_deadline_leaves_every_board_with_an_answer)
 {
     static char puzzle[MAX_TEXT];
     char *at = stpcpy(puzzle, "3\n");
-    for (int line = 0; line < 3 * 62; line++)
-        at = stpcpy(line % 62 ? (char *)memset(at, '1', 61) + 61 : stpcpy(at, "61"), "\n");
+    for (int line = 0; line < 3 * 80; line++)
+        at = stpcpy(line % 80 ? (char *)memset(at, '1', 79) + 79 : stpcpy(at, "79"), "\n");
     call_result result = SOLVE(puzzle, OPTIONS("goal", "fewest"), .timeout_ms = 50);
     cr_assert(result.outcome == PUZZLED_OK && result.stopped_early && !result.optimal);
     char *answer = keep(result);

@@ -128,6 +128,8 @@ static void verify(const grid *board, bool target_on, const grid *presses, solve
     if (result.status == SOLVER_SOLVED) {
         cr_assert(wrong == 0 && result.steps == grid_weight(presses), "a bad solution on %d x %d",
                   board->rows, board->columns);
+        cr_assert(result.lower_bound <= result.steps &&
+                  result.optimal == (result.lower_bound == result.steps));
     } else {
         cr_assert(result.status == SOLVER_UNSOLVABLE && grid_weight(effect) == 0 && overlap % 2,
                   "a bad proof on %d x %d", board->rows, board->columns);
@@ -162,11 +164,14 @@ static bool lose_patience(void *context)
     return false;
 }
 
-static void note_progress(void *context, double fraction, uint64_t best_steps)
+static void note_progress(void *context, double fraction, uint64_t best_steps, uint64_t lower_bound)
 {
     observer *self = context;
     cr_assert(fraction <= 1 && (self->reports == 0 || best_steps <= self->last_steps));
+    cr_assert(lower_bound >= self->last_bound && lower_bound <= best_steps);
+    cr_assert(fraction < 0 || fraction >= self->last_fraction);
     self->reports++;
+    self->last_bound = lower_bound;
     self->last_steps = best_steps;
     self->last_fraction = fraction;
 }

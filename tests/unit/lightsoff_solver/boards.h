@@ -42,7 +42,7 @@ answer solve_and_verify(solver *engine, const grid *board, bool target_on, solve
 typedef struct observer {
     unsigned patience;
     unsigned reports;
-    uint64_t last_steps;
+    uint64_t last_steps, last_bound;
     double last_fraction;
 } observer;
 

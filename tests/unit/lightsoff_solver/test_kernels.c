@@ -19,6 +19,8 @@ typedef void trial(const kernels *cpu, bench *on, rng *random);
 
 static void compare_levels(trial *run)
 {
+    if (cpu_best() == CPU_PORTABLE)
+        cr_skip_test("this CPU runs only the portable kernels");
     for (cpu_level level = CPU_PORTABLE + 1; level <= cpu_best(); level++) {
         for (uint64_t seed = 0; seed < 200; seed++) {
             bench expected = {0}, found = {0};
@@ -128,28 +130,45 @@ static int sign(uint64_t bits)
     return 1 - 2 * __builtin_parityll(bits);
 }
 
+typedef struct tile_input {
+    lane_signs lanes;
+    walsh_term terms[TERMS];
+    uint32_t count;
+    uint64_t tile;
+} tile_input;
+
+static void draw_tile(tile_input *self, rng *random)
+{
+    for (unsigned i = 0; i < TILE_LANES; i++) {
+        for (unsigned j = 0; j < TILE_LANES; j++) {
+            self->lanes.signs[0][i][j] = (int16_t)sign(i & j);
+            self->lanes.signs[1][i][j] = (int16_t)-sign(i & j);
+        }
+    }
+    /* Few terms make ties, and the weights reach the limit of 16 bits. */
+    self->count = 1 + rng_below(random, rng_below(random, 2) ? 10 : TERMS);
+    for (uint32_t i = 0; i < self->count; i++) {
+        self->terms[i].signature = rng_next(random) >> 24;
+        self->terms[i].weight = INT16_MAX / (int)self->count * sign(rng_next(random));
+    }
+    self->tile = rng_next(random) >> 38;
+}
+
+static int score_at(const tile_input *self, size_t place)
+{
+    int score = 0;
+    for (const walsh_term *term = self->terms; term < self->terms + self->count; term++)
+        score += term->weight * sign(term->signature & (self->tile << TILE_BITS | place));
+    return score;
+}
+
 static void try_tile_peak(const kernels *cpu, bench *on, rng *random)
 {
-    lane_signs lanes;
-    for (unsigned i = 0; i < TILE_LANES; i++)
-        for (unsigned j = 0; j < TILE_LANES; j++)
-            lanes.signs[1][i][j] = (int16_t) - (lanes.signs[0][i][j] = (int16_t)sign(i & j));
-
-    /* Few terms make ties, and the weights reach the limit of 16 bits. */
-    const uint32_t count = 1 + rng_below(random, rng_below(random, 2) ? 10 : TERMS);
-    walsh_term terms[TERMS];
-    for (uint32_t i = 0; i < count; i++) {
-        terms[i].signature = rng_next(random) >> 24;
-        terms[i].weight = INT16_MAX / (int)count * sign(rng_next(random));
-    }
-    const uint64_t tile = rng_next(random) >> 38;
+    tile_input in;
+    draw_tile(&in, random);
     size_t place;
-    const int peak = cpu->tile_peak(terms, count, tile, &lanes, &place);
-
-    int score = 0;
-    for (uint32_t i = 0; i < count; i++)
-        score += terms[i].weight * sign(terms[i].signature & (tile << TILE_BITS | place));
-    cr_assert_eq(peak, score);
+    const int peak = cpu->tile_peak(in.terms, in.count, in.tile, &in.lanes, &place);
+    cr_assert_eq(peak, score_at(&in, place));
     on->results[0] = (uint64_t)peak;
     on->results[1] = place;
 }
@@ -157,4 +176,62 @@ static void try_tile_peak(const kernels *cpu, bench *on, rng *random)
 Test(kernels, tile_peak_is_the_same_on_every_level)
 {
     compare_levels(try_tile_peak);
+}
+
+static void try_tile_scores(const kernels *cpu, bench *on, rng *random)
+{
+    tile_input in;
+    draw_tile(&in, random);
+    const size_t place = rng_below(random, TILE_SIZE);
+    const int16_t floor = (int16_t)score_at(&in, place);
+    _Alignas(BLOCK_BYTES) int16_t scores[TILE_SIZE];
+    uint32_t marks[TILE_SIZE / TILE_LANES];
+    cpu->tile_scores(in.terms, in.count, in.tile, &in.lanes, floor, scores, marks);
+
+    size_t wrong_marks = 0;
+    for (size_t i = 0; i < TILE_SIZE; i++) {
+        wrong_marks += (marks[i / TILE_LANES] >> i % TILE_LANES & 1) != (scores[i] > floor);
+        on->results[0] = on->results[0] * 1000003 + (uint16_t)scores[i];
+    }
+    cr_assert(scores[place] == floor && wrong_marks == 0);
+}
+
+Test(kernels, tile_scores_is_the_same_on_every_level)
+{
+    compare_levels(try_tile_scores);
+}
+
+static void try_add_many(const kernels *cpu, bench *on, rng *random)
+{
+    uint64_t vectors[3][WORDS];
+    for (size_t i = 0; i < 3 * WORDS; i++)
+        vectors[i / WORDS][i % WORDS] = rng_next(random);
+    cpu->add_many(on->row, (const uint64_t *[]){vectors[0], vectors[1], vectors[2]},
+                  rng_below(random, 4), BLOCK_WORDS * (size_t)rng_below(random, 5));
+}
+
+Test(kernels, add_many_is_the_same_on_every_level)
+{
+    compare_levels(try_add_many);
+}
+
+static void try_find_pair(const kernels *cpu, bench *on, rng *random)
+{
+    enum { GROUPS = 5, MOST_WORDS = 9 };
+    pair_test test = {.words = rng_below(random, MOST_WORDS + 1)};
+    test.first_words = rng_below(random, test.words + 1);
+    /* About one lane in ten keeps within each limit, and some limits are negative. */
+    test.first_limit = 28 * (int64_t)test.first_words + rng_below(random, 8) - 1;
+    test.limit = 29 * (int64_t)test.words + rng_below(random, 8) - 1;
+    uint64_t groups[GROUPS * (1 + MOST_WORDS) * BLOCK_WORDS], vector[MOST_WORDS];
+    for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
+        groups[i] = i / BLOCK_WORDS % (1 + test.words) ? rng_next(random) : rng_below(random, 9);
+    for (size_t i = 0; i < MOST_WORDS; i++)
+        vector[i] = rng_next(random);
+    on->results[0] = cpu->find_pair(groups, GROUPS, vector, &test, (int64_t *)on->row);
+}
+
+Test(kernels, find_pair_is_the_same_on_every_level)
+{
+    compare_levels(try_find_pair);
 }

@@ -64,15 +64,15 @@ static void fail_each_allocation(job *run, int kind, solver_status expected)
 
 static solver_status solve_plain(solver *engine, const solver_options *options, int kind)
 {
-    /* The transform, the local search, transposing and streaming. */
+    /* The transform, the classes, the local search, transposing and streaming. */
     static const bitmap boards[] = {
-        {30, 30, dark}, {61, 61, dark}, {2, 199, dark}, {991, 991, dark}};
+        {30, 30, dark}, {39, 39, dark}, {79, 79, dark}, {2, 199, dark}, {991, 991, dark}};
     return solver_solve_plain(engine, &boards[kind], true, options, presses).status;
 }
 
 Test(memory, a_plain_board_reports_each_failed_allocation)
 {
-    for (int kind = 0; kind < 4; kind++)
+    for (int kind = 0; kind < 5; kind++)
         fail_each_allocation(solve_plain, kind, SOLVER_SOLVED);
 }
 

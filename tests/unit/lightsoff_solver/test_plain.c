@@ -98,7 +98,7 @@ Test(plain, the_longest_strips_are_solved_both_ways)
 Test(plain, large_singular_boards_get_solutions_and_proofs)
 {
     /* OEIS A159257. */
-    static const int nullities[][2] = {{61, 40}, {123, 80}, {159, 128}, {639, 512}};
+    static const int nullities[][2] = {{79, 64}, {123, 80}, {159, 128}, {639, 512}};
     for (size_t i = 0; i < sizeof nullities / sizeof *nullities; i++) {
         const int side = nullities[i][0];
         solver_result result = solve(grid_solvable(side, side, 0.5, &randomness), false, 0);
@@ -110,12 +110,11 @@ Test(plain, large_singular_boards_get_solutions_and_proofs)
     }
 }
 
-Test(plain, auto_proves_every_square_up_to_38)
+Test(plain, auto_proves_every_square_up_to_60)
 {
-    for (int side = 1; side <= 39; side++) {
-        const solver_result result = solve(grid_solvable(side, side, 0.5, &randomness), false, 0);
-        cr_assert_eq(result.optimal, side <= 38, "side %d", side);
-    }
+    for (int side = 1; side <= 60; side++)
+        cr_assert(solve(grid_solvable(side, side, 0.5, &randomness), false, 0).optimal, "side %d",
+                  side);
 }
 
 Test(plain, switching_a_dark_board_on_takes_the_published_minimum)

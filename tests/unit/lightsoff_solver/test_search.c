@@ -19,17 +19,78 @@ static solver_result solve(const grid *board, solver_options options)
     return solve_at(cpu_best(), board, options).result;
 }
 
-#ifndef PUZZLED_SANITIZE /* where it takes most of a minute */
-Test(search, the_lit_39_board_takes_561_presses)
+Test(search, lit_boards_take_the_published_minima)
 {
-    grid *board = grid_random(39, 39, 1, &randomness);
+    /* OEIS A075464. */
+    static const int minima[][2] = {{39, 561}, {61, 1629}, {64, 1838}};
+    for (size_t i = 0; i < sizeof minima / sizeof *minima; i++) {
+        grid *board = grid_random(minima[i][0], minima[i][0], 1, &randomness);
+        const solver_result result = solve(board, (solver_options){SOLVER_GOAL_FEWEST});
+        cr_assert(result.steps == (uint64_t)minima[i][1] && result.optimal &&
+                  !result.stopped_early);
+        free(board);
+    }
+}
+
+Test(search, progress_closes_in_on_the_minimum_from_both_sides)
+{
+    grid *board = grid_random(119, 119, 1, &randomness);
     observer watch = {.patience = UINT32_MAX};
     const solver_result result = solve(board, observer_options(&watch));
-    cr_assert(result.steps == 561 && result.optimal && !result.stopped_early);
-    cr_assert(watch.last_steps == 561 && watch.last_fraction > 0.99);
+    cr_assert(result.optimal && watch.reports > 5 && watch.last_fraction > 0.5);
+    cr_assert(watch.last_bound > result.steps * 9 / 10 && watch.last_bound <= result.steps);
+
+    /* Stopped half way, it keeps the best and the bound that it has reported. */
+    watch = (observer){.patience = (UINT32_MAX - watch.patience) * 3 / 4};
+    const solver_result early = solve(board, observer_options(&watch));
+    cr_assert(early.stopped_early && early.steps <= watch.last_steps);
+    cr_assert(early.lower_bound >= watch.last_bound && early.lower_bound <= result.steps);
     free(board);
 }
-#endif
+
+Test(search, threads_give_the_same_presses)
+{
+    /* The full transform, and the search by classes. */
+    static const int sizes[][2] = {{59, 59}, {65, 65}};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        grid *board = grid_random(sizes[i][0], sizes[i][1], 1, &randomness);
+        const uint64_t alone =
+            solve_at(cpu_best(), board, (solver_options){SOLVER_GOAL_FEWEST}).digest;
+        for (unsigned threads = 2; threads <= SOLVER_MAX_THREADS; threads *= 128) {
+            const solver_options options = {SOLVER_GOAL_FEWEST, .threads = threads};
+            cr_assert_eq(solve_at(cpu_best(), board, options).digest, alone);
+        }
+        free(board);
+    }
+}
+
+/* Presses that share of the cells, all of them in the top `rows` rows, and solves the board. */
+static void expect_no_more_presses(int side, double share, int rows)
+{
+    grid *presses = grid_random(side, side, 0, &randomness);
+    for (int i = 0; i < share * side * side; i++)
+        presses->cells[rng_below(&randomness, rows * side)] = 1;
+    grid *board = grid_effect(presses);
+    cr_assert_leq(solve(board, (solver_options){SOLVER_GOAL_AUTO}).steps, grid_weight(presses),
+                  "side %d", side);
+    free(board);
+    free(presses);
+}
+
+Test(search, auto_needs_no_more_presses_than_made_a_sparse_board)
+{
+    for (int side = 1; side <= 130; side++) {
+        expect_no_more_presses(side, 0.04, side);
+        expect_no_more_presses(side, 0.04, (side + 9) / 10);
+    }
+}
+
+Test(search, auto_finds_a_few_presses_in_the_top_row_of_a_large_board)
+{
+    static const int sides[] = {39, 159, 319, 639, 2009};
+    for (size_t i = 0; i < sizeof sides / sizeof *sides; i++)
+        expect_no_more_presses(sides[i], 2.0 / sides[i] / sides[i], 1);
+}
 
 static void expect_improvement(grid *board, unsigned patience)
 {
@@ -46,7 +107,7 @@ static void expect_improvement(grid *board, unsigned patience)
 
 Test(search, a_kernel_too_large_to_exhaust_is_still_searched)
 {
-    expect_improvement(grid_random(61, 61, 1, &randomness), 20);
+    expect_improvement(grid_solvable(79, 79, 0.5, &randomness), 20);
     expect_improvement(grid_solvable(159, 159, 0.5, &randomness), 20);
 }
 
@@ -57,7 +118,7 @@ Test(search, a_kernel_too_large_to_keep_is_still_searched)
 
 Test(search, a_stop_at_any_moment_leaves_a_solution)
 {
-    static const int sizes[][2] = {{39, 39}, {44, 44}, {319, 319}, {4, 65534}, {33, 2039}};
+    static const int sizes[][2] = {{65, 65}, {44, 44}, {319, 319}, {4, 65534}, {33, 2039}};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         grid *board = grid_solvable(sizes[i][0], sizes[i][1], 0.5, &randomness);
         for (unsigned patience = 0; patience < 12; patience += 1 + patience) {
@@ -134,12 +195,12 @@ Test(search, the_local_search_proves_only_true_minima)
         const solver_options options = {SOLVER_GOAL_FEWEST};
         search run = search_start(kernels_for(cpu_best()), &options);
         run.steps = weights[0];
-        coset all = {decoder_space, transform, BLOCK_BYTES, DIMENSION, *basis, best, run.steps};
-        if (!all.space.improve(&all.space, &run, 20000))
-            continue;
-        proofs++;
+        coset all = {decoder_space, transform, BLOCK_BYTES, DIMENSION, *basis, best};
+        all.space.weight = run.steps;
+        const bool proven = all.space.improve(&all.space, &run, 50000);
+        proofs += proven;
         for (unsigned choice = 0; choice < 1 << DIMENSION; choice++)
-            cr_assert_leq(run.steps, weights[choice]);
+            cr_assert_leq(proven ? run.steps : all.space.bound, weights[choice]);
     }
     cr_assert_gt(proofs, 20);
     walsh_destroy(transform);
@@ -156,6 +217,7 @@ static void compare_streaming(solver *engine, walsh *transform, uint32_t rows, u
     cr_assert(chaser_solve(plan, &board, true));
     run.steps = chaser_write_solution(plan, &board, true, presses);
     stream solutions = {stream_space, transform, plan, &board, true, presses};
+    solutions.space.weight = run.steps;
     cr_assert(search_run(&run, (search_space *[]){&solutions.space}, 1));
     cr_assert_eq(run.steps, solver_solve_plain(engine, &board, true, &options, presses).steps);
     chaser_destroy(plan);

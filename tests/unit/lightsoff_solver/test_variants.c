@@ -261,7 +261,8 @@ Test(variants, the_classic_rules_agree_with_the_plain_solver)
     solver_destroy(engine);
 }
 
-/* Large enough to be shrunk before FLINT sees it, yet a sum of boards that brute force can do. */
+/* Large enough to be shrunk before its Howell form is taken, yet a sum of boards that brute force
+ * can do. */
 Test(variants, islands_take_the_sum_of_their_minima)
 {
     enum { ISLANDS = 40 };
@@ -309,6 +310,15 @@ Test(variants, the_largest_torus_has_its_published_nullity)
     cr_assert(result.nullity == 16 && result.optimal); /* OEIS A165738 */
 }
 
+Test(variants, a_torus_with_even_sides_is_searched_by_classes)
+{
+    game self;
+    set_rules(&self, 34, 34, 2, &CROSS, true, 0);
+    deal(&self, true);
+    const solver_result result = solve(&self, (solver_options){SOLVER_GOAL_AUTO});
+    cr_assert(result.nullity == 32 && result.optimal);
+}
+
 Test(variants, a_board_of_holes_is_already_solved)
 {
     game self;
@@ -324,7 +334,24 @@ Test(variants, fewest_goes_on_to_a_proof_where_auto_does_not)
     deal(&self, true);
     const solver_result quick = solve(&self, (solver_options){SOLVER_GOAL_AUTO});
     const solver_result best = solve(&self, (solver_options){SOLVER_GOAL_FEWEST});
-    cr_assert(quick.nullity == 21 && !quick.optimal && best.optimal && best.steps < quick.steps);
+    cr_assert(quick.nullity == 21 && !quick.optimal && best.optimal);
+    cr_assert(quick.lower_bound > 0 && quick.lower_bound <= best.steps &&
+              best.steps <= quick.steps);
+    cr_assert_lt(quick.steps, solve(&self, (solver_options){SOLVER_GOAL_ANY}).steps);
+}
+
+/* With 4, 8 or 9 states, the local search can cancel one generator with another entirely. */
+Test(variants, the_local_search_ends_with_every_number_of_states)
+{
+    game self;
+    for (int states = 3; states <= SOLVER_MAX_STATES; states++) {
+        for (int side = 8; side <= 12; side += 2) {
+            set_rules(&self, side, side, states, side == 10 ? &DIAGONAL : &CROSS, true, 0);
+            deal(&self, true);
+            const solver_result result = solve(&self, (solver_options){SOLVER_GOAL_AUTO});
+            cr_assert_leq(result.steps, solve(&self, (solver_options){SOLVER_GOAL_ANY}).steps);
+        }
+    }
 }
 
 Test(variants, a_huge_kernel_is_searched_alike_on_every_level)

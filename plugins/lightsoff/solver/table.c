@@ -1,0 +1,140 @@
+#include "table.h"
+
+#include "crew.h"
+
+enum {
+    TASK_WORK = 1 << 17,
+    ENTRY_WORK = 8, /* to collect and sort one */
+};
+
+/* A list in the making. Whenever it passes its capacity, the limit falls and the heaviest entries
+ * are dropped. So in the end the limit is the highest that fits, in whatever order they came. */
+typedef struct collection {
+    const table *source;
+    const kernels *cpu;
+    int64_t limit;
+    size_t *counts; /* of entries by their presses */
+    size_t count;   /* of those below the limit */
+    size_t capacity;
+    table_entry *entries; /* room for twice the capacity; dropped ones stay until that is full */
+    size_t used;
+} collection;
+
+size_t table_read_tile(const table *self, const kernels *cpu, uint64_t tile, int64_t least,
+                       int64_t limit, table_entry entries[TILE_SIZE])
+{
+    const walsh_sum *sum = &self->cells->sum;
+    tile_entry found[TILE_SIZE];
+    const size_t count = tile_select(sum, cpu, tile, (int32_t)(sum->magnitude - 2 * limit), found);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t presses = (sum->magnitude - found[i].score) / 2;
+        entries[kept] = (uint64_t)presses << CLASS_MOST_RANK | tile << TILE_BITS | found[i].place;
+        kept += presses >= least;
+    }
+    return kept;
+}
+
+/* A limit that about 2^bits entries are below, if the scores follow a bell curve. Their mean is 0,
+ * and by Parseval's identity their variance is the sum of the squared weights. One in 2^n of them
+ * then lies more than z deviations out, where z^2 is close to 1.25 (n - 2). */
+static int64_t guess_limit(const walsh_sum *sum, unsigned bits)
+{
+    if (bits + 2 > sum->pattern_count)
+        return sum->magnitude + 1;
+    int64_t variance = 0, score = 0;
+    for (size_t i = 0; i < sum->count; i++)
+        variance += (int64_t)sum->terms[i].weight * sum->terms[i].weight;
+    while (score < sum->magnitude &&
+           4 * score * score < 5 * variance * (sum->pattern_count - bits - 2))
+        score++;
+    return (sum->magnitude - score) / 2 + 1;
+}
+
+static void discard_dropped(collection *self)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < self->used; i++) {
+        self->entries[kept] = self->entries[i];
+        kept += entry_presses(self->entries[i]) < self->limit;
+    }
+    self->used = kept;
+}
+
+static void collect(collection *self, const table_entry *entries, size_t count)
+{
+    for (const table_entry *entry = entries; entry < entries + count; entry++) {
+        if (entry_presses(*entry) >= self->limit)
+            continue;
+        if (self->used == 2 * self->capacity)
+            discard_dropped(self);
+        self->entries[self->used++] = *entry;
+        self->counts[entry_presses(*entry)]++;
+        for (self->count++; self->count > self->capacity;)
+            self->count -= self->counts[--self->limit];
+    }
+}
+
+static void collect_tiles(void *context, crew *team, unsigned member, uint64_t task)
+{
+    (void)member;
+    collection *self = context;
+    const walsh_sum *sum = &self->source->cells->sum;
+    const tile_range tiles = tile_range_at(sum, TASK_WORK, task);
+    crew_lock(team);
+    const int64_t limit = self->limit;
+    crew_unlock(team, 0);
+
+    table_entry entries[2 * TILE_SIZE];
+    for (uint64_t tile = tiles.first; tile < tiles.end;) {
+        const uint64_t first = tile;
+        size_t count = 0;
+        while (tile < tiles.end && count <= TILE_SIZE)
+            count += table_read_tile(self->source, self->cpu, tile++, 0, limit, entries + count);
+        crew_lock(team);
+        collect(self, entries, count);
+        crew_unlock(team, (tile - first) * tile_work(sum));
+    }
+}
+
+/* A counting sort, which turns the counts into the table's `starts`. */
+static bool sort_into(table *self, search *run, collection *found)
+{
+    self->list = search_need(run, malloc((found->count + 1) * sizeof *self->list));
+    if (!self->list)
+        return false;
+    size_t *starts = found->counts;
+    for (int64_t presses = 1; presses < found->limit; presses++)
+        starts[presses] += starts[presses - 1];
+    starts[found->limit] = found->count;
+    for (size_t i = 0; i < found->used; i++) {
+        if (entry_presses(found->entries[i]) < found->limit)
+            self->list[--starts[entry_presses(found->entries[i])]] = found->entries[i];
+    }
+
+    self->last_start = found->limit;
+    self->limit = found->limit > self->cells->sum.magnitude ? TABLE_NO_LIMIT : found->limit;
+    self->least = found->count ? entry_presses(self->list[0]) : found->limit;
+    return search_spend(run, found->count * ENTRY_WORK);
+}
+
+bool table_fill(table *self, search *run, uint64_t until, unsigned bits)
+{
+    const walsh_sum *sum = &self->cells->sum;
+    table_release(self);
+    collection found = {self, run->cpu, guess_limit(sum, bits), .capacity = (size_t)2 << bits};
+    found.counts = self->starts = search_need(run, calloc(found.limit + 1, sizeof *self->starts));
+    found.entries = search_need(run, calloc(2 * found.capacity, sizeof *found.entries));
+    const bool is_filled =
+        crew_run(run, until, tile_range_count(sum, TASK_WORK), collect_tiles, &found) &&
+        sort_into(self, run, &found);
+    free(found.entries);
+    return is_filled;
+}
+
+void table_release(table *self)
+{
+    free(self->list);
+    free(self->starts);
+    *self = (table){self->cells};
+}
