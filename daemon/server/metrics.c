@@ -217,7 +217,7 @@ metrics *metrics_new(const char *address, loop *events, const stats_sources *sou
         !loop_watch(events, &self->source,
                     MHD_get_daemon_info(self->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
                     on_ready)) {
-        error_text_set(why, "cannot serve metrics on %s: out of memory or descriptors", address);
+        error_text_set(why, "cannot serve metrics on %s: %s", address, strerror(errno));
         metrics_destroy(self);
         return NULL;
     }

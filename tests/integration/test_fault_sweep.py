@@ -147,8 +147,10 @@ def play_all(scene, faults):
 @pytest.mark.parametrize("scene, kinds", [
     (start, KINDS), (reload, KINDS), (key_change, ["open", "scandir", "inotify"])])
 def test_the_daemon_survives_a_shortage_of_each_kind(scene, kinds):
-    first = 1 if scene is key_change else 2
-    for calls, _ in play_all(scene, [(kind, first, FOR_EVER) for kind in kinds]):
+    faults = [(kind, 1 if scene is key_change else 2, FOR_EVER) for kind in kinds]
+    if scene is start:  # among libzmq's own calls, and past them
+        faults += [("socket", 3, 3), ("fork", 4, FOR_EVER)]
+    for (_, first, _), (calls, _) in zip(faults, play_all(scene, faults)):
         assert calls >= first
 
 

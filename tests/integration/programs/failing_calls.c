@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -14,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <sys/mman.h>
@@ -77,6 +79,7 @@ WRAP("socket", EMFILE, -1, int, socket, (int family, int type, int how), (family
 WRAP("socket", EMFILE, -1, int, socketpair, (int family, int type, int how, int ends[2]),
      (family, type, how, ends))
 WRAP("socket", EMFILE, -1, int, pipe2, (int ends[2], int flags), (ends, flags))
+WRAP("socket", EMFILE, -1, int, epoll_create1, (int flags), (flags))
 WRAP("socket", EMFILE, -1, int, eventfd, (unsigned count, int flags), (count, flags))
 WRAP("socket", EMFILE, -1, int, signalfd, (int fd, const sigset_t *set, int flags),
      (fd, set, flags))
@@ -85,6 +88,9 @@ WRAP("fork", EAGAIN, EAGAIN, int, posix_spawn,
      (pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
       const posix_spawnattr_t *attributes, char *const words[], char *const environment[]),
      (pid, path, actions, attributes, words, environment))
+WRAP("fork", EAGAIN, EAGAIN, int, pthread_create,
+     (pthread_t *thread, const pthread_attr_t *attributes, void *run(void *), void *argument),
+     (thread, attributes, run, argument))
 WRAP("memfd", ENOMEM, -1, int, memfd_create, (const char *name, unsigned flags), (name, flags))
 WRAP("mmap", ENOMEM, MAP_FAILED, void *, mmap,
      (void *at, size_t size, int access, int flags, int fd, off_t offset),
