@@ -64,14 +64,14 @@ static bool attach(router *self, error_text *why)
 static void explain_abort(int signal_number)
 {
     (void)signal_number;
-    log_error("cannot start ZeroMQ: %s", strerror(errno));
+    log_error("cannot start ZeroMQ: it lacks a descriptor, a thread or memory; see ulimit -a");
     log_drain();
     _exit(EXIT_FAILURE);
 }
 /* NOLINTEND(bugprone-signal-handler) */
 
 /* The first socket starts libzmq's threads. Where a thread or a descriptor is not to be had for
- * that, libzmq and czmq mostly abort. */
+ * that, libzmq and czmq mostly abort, and errno is lost by then. */
 static zsock_t *open_first_socket(void)
 {
     sighandler_t usual = signal(SIGABRT, explain_abort);
