@@ -19,6 +19,7 @@ static const struct part {
     {"batches", bench_batches},
     {"latency", bench_latency},
     {"solvers", bench_solvers},
+    {"minimum", bench_minimum},
     {"scaling", bench_scaling},
     {"program", bench_program},
     {"idle", bench_idle},

@@ -5,6 +5,7 @@ void bench_throughput(void);
 void bench_batches(void);
 void bench_latency(void);
 void bench_solvers(void);
+void bench_minimum(void);
 void bench_scaling(void);
 void bench_program(void);
 void bench_idle(void);

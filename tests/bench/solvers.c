@@ -104,7 +104,7 @@ static void bench_huge_boards(server *daemon, server *echo)
         free(board.data);
 
         board = server_generate(daemon, "lightsoff", "pbm", "size", "9999", round);
-        time_solve(daemon, "lightsoff", board, "any", &singular);
+        time_solve(daemon, "lightsoff", board, "auto", &singular);
         free(board.data);
     }
     const char *work = "Lights Off, 10,000 × 10,000";
@@ -152,19 +152,18 @@ void bench_solvers(void)
     server_stop(&echo);
 }
 
-/* Searches of 2^28 solutions, all sent at once. */
+/* Proofs of a board with 2^46 solutions, all sent at once. They are alike, so that two workers can
+ * share them evenly. */
 static double long_jobs_a_second(const char *workers)
 {
-    enum { JOBS = 12 };
+    enum { JOBS = 8 };
     server daemon = server_start_puzzled(workers);
-    ProtobufCBinaryData boards[JOBS];
+    ProtobufCBinaryData board = server_generate(&daemon, "lightsoff", "grid", "size", "119", 0);
     Puzzled__V1__Reply *replies[JOBS];
-    for (int i = 0; i < JOBS; i++)
-        boards[i] = server_generate(&daemon, "lightsoff", "grid", "size", "64", i);
 
     double start = seconds_now();
     for (int i = 0; i < JOBS; i++) {
-        packed request = pack_solve(i, "lightsoff", boards[i], "fewest");
+        packed request = pack_solve(i, "lightsoff", board, "fewest");
         server_send(&daemon, request);
         free(request.data);
     }
@@ -175,10 +174,10 @@ static double long_jobs_a_second(const char *workers)
     for (int i = 0; i < JOBS; i++) {
         if (!replies[i]->result->optimal)
             errx(1, "a search was cut off");
-        server_check(&daemon, "lightsoff", boards[replies[i]->id], replies[i]->result);
-        free(boards[replies[i]->id].data);
+        server_check(&daemon, "lightsoff", board, replies[i]->result);
         puzzled__v1__reply__free_unpacked(replies[i], NULL);
     }
+    free(board.data);
     server_stop(&daemon);
     return JOBS / elapsed;
 }
@@ -190,6 +189,6 @@ void bench_scaling(void)
         series_add(&two, long_jobs_a_second("2"));
         series_add(&one, long_jobs_a_second("1"));
     }
-    table_row("64 × 64, fewest, 2 workers", two, "1 worker", one, JOBS_A_SECOND, AT_LEAST_TIMES,
+    table_row("119 × 119, fewest, 2 workers", two, "1 worker", one, JOBS_A_SECOND, AT_LEAST_TIMES,
               1.8);
 }
