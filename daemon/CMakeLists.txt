@@ -28,6 +28,7 @@ add_library(puzzled_daemon STATIC
   registry/registry.c registry/slot.c registry/snapshot.c
   server/answers.c server/cores.c server/handler.c
   server/flags.c server/metrics.c server/prometheus.c server/server.c server/stats.c)
+add_subdirectory(store)
 target_compile_definitions(puzzled_daemon PRIVATE
   PUZZLED_PRIVATE_DIR="${PUZZLED_PRIVATE_DIR}" PUZZLED_PLUGIN_DIR="${PUZZLED_PLUGIN_DIR}")
 target_link_libraries(puzzled_daemon PUBLIC

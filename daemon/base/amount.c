@@ -42,14 +42,26 @@ bool parse_bytes(const char *string, uint64_t *bytes)
     return true;
 }
 
-bool parse_seconds(const char *string, nanos *span)
+static bool parse_milliseconds(const char *string, const unit *units, double most, nanos *span)
 {
-    static const unit units[] = {{"", 1000}, {"s", 1000}, {"ms", 1}, {NULL}};
     double milliseconds;
-    if (!parse_scaled(string, units, UINT32_MAX, &milliseconds))
+    if (!parse_scaled(string, units, most, &milliseconds))
         return false;
     *span = (nanos)milliseconds * MILLISECOND;
     return true;
+}
+
+bool parse_seconds(const char *string, nanos *span)
+{
+    static const unit units[] = {{"", 1000}, {"s", 1000}, {"ms", 1}, {NULL}};
+    return parse_milliseconds(string, units, UINT32_MAX, span);
+}
+
+bool parse_period(const char *string, nanos *span)
+{
+    static const unit units[] = {{"", 1000},    {"s", 1000},    {"ms", 1}, {"m", 60e3},
+                                 {"h", 3600e3}, {"d", 86400e3}, {NULL}};
+    return parse_milliseconds(string, units, 36525 * 86400e3, span);
 }
 
 bytes_text format_bytes(uint64_t bytes)

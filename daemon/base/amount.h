@@ -13,6 +13,9 @@ bool parse_bytes(const char *string, uint64_t *bytes);
 /* Seconds, perhaps with a fraction, or with s or ms; up to what 32 bits of milliseconds hold. */
 bool parse_seconds(const char *string, nanos *span);
 
+/* The same, or with m, h or d for minutes, hours or days; up to a hundred years. */
+bool parse_period(const char *string, nanos *span);
+
 typedef struct bytes_text {
     char chars[24];
 } bytes_text;

@@ -9,6 +9,13 @@
 #include <string.h>
 #include <sys/types.h>
 
+typedef struct store_config {
+    char *url;      /* of PostgreSQL; NULL for SQLite in the state folder, if there is one */
+    char *password; /* from $PGPASSWORD, or NULL */
+    uint64_t max_bytes;
+    nanos keep, lease;
+} store_config;
+
 typedef struct config {
     string_list binds, connects;
     mode_t ipc_mode;
@@ -29,6 +36,7 @@ typedef struct config {
 
     uint64_t max_request, max_answer, max_queue;
     nanos client_stall, worker_idle, grace;
+    store_config store;
 } config;
 
 /* Past this size libzmq drops the connection without a word, so it lies well above max_request,

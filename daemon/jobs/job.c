@@ -19,6 +19,8 @@ static const struct {
                         "its client left or stopped reading"},
     [STOP_SHUTDOWN] = {STATUS(SHUTTING_DOWN), STOP_REASON(SHUTDOWN),
                        "the daemon is stopping, and ended the job"},
+    [STOP_REASSIGNED] = {STATUS(CANCELLED), STOP_REASON(CANCEL),
+                         "the store gave the job to another daemon"},
 };
 
 static nanos now(const job *self)
@@ -49,9 +51,15 @@ void job_group_stop(job_group *self, stop_cause cause)
     }
 }
 
+static stop_cause cause_to_tell(const job *self)
+{
+    bool is_deadline = self->stop == STOP_RUN_TIMEOUT && self->group->run_timeout_is_deadline;
+    return is_deadline ? STOP_DEADLINE : self->stop;
+}
+
 wire_stop_reason job_stop_reason(const job *self)
 {
-    return endings[self->stop].reason;
+    return endings[cause_to_tell(self)].reason;
 }
 
 static bool has_started(const job *self)
@@ -114,14 +122,9 @@ static void log_end(const job *self, const wire_reply *reply, log_level level)
                      plugin, job_number(self), status, *reply->message ? ": " : "", reply->message);
 }
 
-void job_end(job *self, wire_reply *reply)
+void job_withdraw(job *self)
 {
     job_group *group = self->group;
-    group->lane->queue->stats.jobs[reply->status]++;
-    log_level level = level_for(reply->status);
-    if (log_shows(level))
-        log_end(self, reply, level);
-
     if (self->state == JOB_WAITING)
         queue_remove(self);
     else if (self->run->job == self)
@@ -130,6 +133,16 @@ void job_end(job *self, wire_reply *reply)
     group->table->unfinished--;
     if (--group->unfinished == 0)
         job_table_remove(group->table, group);
+}
+
+void job_end(job *self, wire_reply *reply)
+{
+    job_group *group = self->group;
+    group->lane->queue->stats.jobs[reply->status]++;
+    log_level level = level_for(reply->status);
+    if (log_shows(level))
+        log_end(self, reply, level);
+    job_withdraw(self);
     group->owner->on_end(self, reply);
 }
 
@@ -148,7 +161,7 @@ void job_fail(job *self, wire_status status, const char *format, ...)
 void job_end_stopped(job *self, const char *how)
 {
     wire_status status = endings[self->stop].status;
-    const char *words = endings[self->stop].words;
+    const char *words = endings[cause_to_tell(self)].words;
     nanos limit = self->stop == STOP_DEADLINE ? self->group->timeout : self->group->run_timeout;
     if (status == STATUS(TIMEOUT))
         job_fail(self, status, "%s of %g s %s", words, in_seconds(limit), how);

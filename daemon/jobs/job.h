@@ -38,6 +38,7 @@ typedef enum {
     STOP_KILL,
     STOP_ABANDONED, /* nobody is left to take its result */
     STOP_SHUTDOWN,
+    STOP_REASSIGNED, /* it is a stored job, and no longer this daemon's */
 } stop_cause;
 
 struct job {
@@ -54,9 +55,11 @@ struct job {
 struct job_group {
     /* The owner sets these, and keeps the strings alive. */
     const job_owner *owner;
-    struct account *account; /* whose share of the cores it uses */
-    const char *client;      /* whose it is, for the log, the listing and kill */
-    const char *ticket;      /* of a stored job, or NULL */
+    struct account *account;      /* whose share of the cores it uses */
+    const char *client;           /* whose it is, for the log, the listing and kill */
+    const char *ticket;           /* of a stored job, or NULL */
+    nanos time_stored;            /* before its arrival here */
+    bool run_timeout_is_deadline; /* to its client, who asked for it as that */
 
     struct job_table *table;
     struct lane *lane;
@@ -93,6 +96,9 @@ void job_group_stop(job_group *self, stop_cause cause);
 /* Counts and logs the job, and gives the reply to its owner. */
 void job_end(job *self, wire_reply *reply);
 void job_fail(job *self, wire_status status, const char *format, ...) PRINTF_LIKE(3);
+
+/* The part of job_end that takes a job out of the table. Its owner may do that to a waiting job. */
+void job_withdraw(job *self);
 
 /* Ends a stopped job without an answer. `how` completes the message, as in "before it started". */
 void job_end_stopped(job *self, const char *how);

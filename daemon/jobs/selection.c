@@ -82,7 +82,8 @@ void job_describe(const job *which, job_info *info, wire_progress *progress)
     info->client = (char *)group->client;
     info->tag = (char *)group->tag;
     info->priority = priority_to_wire(group->lane->priority);
-    info->age_ms = (uint64_t)(group->table->scheduler.clock->now - group->arrival) / MILLISECOND;
+    nanos age = group->table->scheduler.clock->now - group->arrival + group->time_stored;
+    info->age_ms = (uint64_t)age / MILLISECOND;
     info->run_ms = (uint64_t)job_run_time(which) / MILLISECOND;
     info->progress = job_progress(which, progress) ? progress : NULL;
     if (group->ticket)

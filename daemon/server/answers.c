@@ -3,6 +3,7 @@
 #include "client/batch.h"
 #include "jobs/selection.h"
 #include "registry/listing.h"
+#include "store/select.h"
 
 #include <inttypes.h>
 #include <puzzled/plugin.h>
@@ -23,7 +24,7 @@ static wire_reply reply_with(Puzzled__V1__Reply__BodyCase body)
     return reply;
 }
 
-void answer_ping(const caller *to, const config *settings)
+void answer_ping(const caller *to, const config *settings, const store *stored)
 {
     static char *features[] = {"priority", "run_timeout", "tag", "jobs", "batch", "detach"};
     Puzzled__V1__Limits limits = PUZZLED__V1__LIMITS__INIT;
@@ -42,6 +43,7 @@ void answer_ping(const caller *to, const config *settings)
     ping.version = PUZZLED_VERSION;
     ping.abi_major = PUZZLED_ABI_MAJOR;
     ping.abi_minor = PUZZLED_ABI_MINOR;
+    ping.store_id = (char *)store_id(stored);
     ping.limits = &limits;
     ping.features = features;
     ping.n_features = sizeof features / sizeof *features;
@@ -87,19 +89,23 @@ const char *only_key_of(const caller *who, const config *settings)
     return settings->key_file && !string_list_has(&settings->admins, name) ? name : NULL;
 }
 
-void answer_list_jobs(const caller *to, const config *settings, const job_table *jobs,
-                      const Puzzled__V1__ListJobsRequest *asked)
+wire_status answer_list_jobs(const caller *to, const config *settings, const job_table *jobs,
+                             store *stored, const Puzzled__V1__ListJobsRequest *asked,
+                             error_text *why)
 {
     selection wanted = selection_of_list(asked, only_key_of(to, settings));
     size_t limit = asked->limit ? MIN(asked->limit, LONGEST_LISTING) : USUAL_LISTING;
+    if (stored)
+        return list_with_stored(store_calls_of(stored), to, &wanted, limit, why);
     wire_reply reply = reply_with(BODY(LIST_JOBS));
     reply.list_jobs = selection_list(&wanted, jobs, limit);
     answer(to, &reply);
     free(reply.list_jobs);
+    return STATUS(OK);
 }
 
-void answer_kill(const caller *to, const config *settings, job_table *jobs,
-                 Puzzled__V1__KillRequest *asked)
+wire_status answer_kill(const caller *to, const config *settings, job_table *jobs, store *stored,
+                        Puzzled__V1__KillRequest *asked, error_text *why)
 {
     selection wanted = selection_of_kill(asked, only_key_of(to, settings));
     Puzzled__V1__KillReply kill = PUZZLED__V1__KILL_REPLY__INIT;
@@ -107,7 +113,11 @@ void answer_kill(const caller *to, const config *settings, job_table *jobs,
     if (kill.count > 0)
         log_info("%s killed %" PRIu64 " job%s", to->client->peer.name, kill.count,
                  kill.count == 1 ? "" : "s");
+    /* Only a job in the table has a number. */
+    if (stored && (wanted.number_count == 0 || wanted.ticket_count > 0))
+        return kill_stored(store_calls_of(stored), to, &wanted, kill.count, why);
     wire_reply reply = reply_with(BODY(KILL));
     reply.kill = &kill;
     answer(to, &reply);
+    return STATUS(OK);
 }

@@ -5,6 +5,7 @@
 #include "base/name.h"
 #include "net/endpoint.h"
 #include "server/cores.h"
+#include "store/password.h"
 
 #include <err.h>
 #include <errno.h>
@@ -61,6 +62,12 @@ static const char usage[] =
     "      --client-stall SECONDS   before a client that is over its share, and whose socket\n"
     "                               takes no reply, loses its jobs and replies (default 60)\n"
     "      --grace SECONDS          for accepted jobs to finish after SIGTERM (default 30)\n"
+    "\n"
+    "Stored jobs (in an SQLite file under --state, unless --store is given):\n"
+    "      --store URL              postgresql://USER@HOST/DATABASE, which daemons can share\n"
+    "      --max-store SIZE         of the stored jobs and their results (default 10G)\n"
+    "      --keep PERIOD            of a result, such as 90m, 12h or 30d (default 7d)\n"
+    "      --lease SECONDS          before a silent daemon's jobs go to the others (default 15)\n"
     "\n"
     "      --log-level LEVEL        error, warning, info or debug (default info)\n"
     "      --log-format FORMAT      text, or json for one object a line (default text)\n"
@@ -182,6 +189,19 @@ static const char *read_seconds(const char *value, void *target)
                : "seconds above 0, such as 30 or 0.5";
 }
 
+static const char *read_period(const char *value, void *target)
+{
+    return parse_period(value, target) && *(nanos *)target > 0
+               ? NULL
+               : "seconds above 0, or a period such as 90m, 12h or 30d";
+}
+
+static const char *read_lease(const char *value, void *target)
+{
+    return parse_seconds(value, target) && *(nanos *)target >= SECOND / 2 ? NULL
+                                                                          : "at least 0.5 seconds";
+}
+
 static const char *read_mode(const char *value, void *target)
 {
     uint64_t mode;
@@ -237,6 +257,10 @@ static const struct flag {
     {"max-queue", read_size, offsetof(config, max_queue)},
     {"client-stall", read_seconds, offsetof(config, client_stall)},
     {"grace", read_seconds_or_zero, offsetof(config, grace)},
+    {"store", read_string, offsetof(config, store.url)},
+    {"max-store", read_size, offsetof(config, store.max_bytes)},
+    {"keep", read_period, offsetof(config, store.keep)},
+    {"lease", read_lease, offsetof(config, store.lease)},
     {"log-level", read_level, offsetof(config, log_level)},
     {"log-format", read_log_format, offsetof(config, log_format)},
 };
@@ -338,8 +362,12 @@ void flags_read(config *settings, int argc, char **argv)
         .max_queue = 1024 * MIB,
         .client_stall = 60 * SECOND,
         .grace = 30 * SECOND,
+        .store = {.max_bytes = 10240 * MIB, .keep = 7 * 86400 * SECOND, .lease = 15 * SECOND},
     };
     take_flags(settings, argc, argv);
+    error_text why;
+    if (settings->store.url && !password_hide(&settings->store, argv, &why))
+        errx(EXIT_USAGE, "--store: %s", why.chars);
     complete(settings);
 }
 
@@ -354,6 +382,8 @@ void flags_release(config *settings)
     free(settings->authorized_keys);
     free(settings->metrics_address);
     free(settings->state_dir);
+    free(settings->store.url);
+    free(settings->store.password);
     free(settings->worker_program);
     free(settings->program_adapter);
     free(settings->monitor_program);

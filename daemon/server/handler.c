@@ -4,6 +4,8 @@
 #include "client/batch.h"
 #include "registry/listing.h"
 #include "server/answers.h"
+#include "store/detach.h"
+#include "store/fetch.h"
 
 #include <inttypes.h>
 
@@ -22,14 +24,15 @@ enum { WAITER_WEIGHT = 64 * 1024 };
 enum { LARGE_REQUEST = 256 * 1024 };
 
 void handler_init(handler *self, const config *settings, job_table *jobs, clients *connected,
-                  registry *plugins)
+                  registry *plugins, store *stored)
 {
     *self = (handler){
         .config = settings,
         .jobs = jobs,
         .clients = connected,
         .plugins = plugins,
-        .sources = {jobs, connected, plugins, &self->nameless, connected->timers->now},
+        .store = stored,
+        .sources = {jobs, connected, plugins, stored, &self->nameless, connected->timers->now},
     };
     TAILQ_INIT(&self->waiters);
 }
@@ -86,12 +89,18 @@ static wire_status take_jobs(handler *self, const caller *from, request *asked, 
 {
     if (self->is_closing)
         return stopping(why);
-    if (asked->message->detach)
+    bool is_detached = asked->message->detach;
+    if (is_detached && !self->store)
         return lacking_store(why);
+    /* Another daemon of a shared store may have the plugin. */
+    if (is_detached && !takers && self->config->store.url && name_is_valid(asked->plugin))
+        return detach_job(store_calls_of(self->store), from, asked, false, why);
     if (!takers)
         return listing_explain_absence(self->plugins, asked->plugin, why);
     if (!request_set_timeouts(asked, pool_limits(takers), &self->config->limits, why))
         return STATUS(BAD_REQUEST);
+    if (is_detached)
+        return detach_job(store_calls_of(self->store), from, asked, true, why);
     asked->spec.queue = &takers->queue;
     if (asked->message->call_case != CALL(BATCH))
         return submit_job(self->jobs, from, &asked->spec, why);
@@ -121,11 +130,13 @@ static wire_status take_inquiry(handler *self, const caller *from, const wire_re
     if (client_judge_inquiry(from->client, why) != STATUS(OK))
         return STATUS(BUSY);
     if (asked->call_case == CALL(FETCH))
-        return lacking_store(why);
+        return self->store ? fetch_job(store_calls_of(self->store), from,
+                                       only_key_of(from, self->config), asked->fetch, why)
+                           : lacking_store(why);
+    if (asked->call_case == CALL(LIST_JOBS))
+        return answer_list_jobs(from, self->config, self->jobs, self->store, asked->list_jobs, why);
     if (asked->call_case == CALL(STATS))
         answer_stats(from, &self->sources);
-    else if (asked->call_case == CALL(LIST_JOBS))
-        answer_list_jobs(from, self->config, self->jobs, asked->list_jobs);
     else
         take_listing(self, from, asked->call_case == CALL(RELOAD));
     return STATUS(OK);
@@ -137,9 +148,9 @@ static wire_status take_call(handler *self, const caller *from, const wire_reque
     if (asked->call_case == CALL(CANCEL))
         answer_cancel(from, asked->cancel);
     else if (asked->call_case == CALL(PING))
-        answer_ping(from, self->config);
+        answer_ping(from, self->config, self->store);
     else if (asked->call_case == CALL(KILL))
-        answer_kill(from, self->config, self->jobs, asked->kill);
+        return answer_kill(from, self->config, self->jobs, self->store, asked->kill, why);
     else
         return take_inquiry(self, from, asked, why);
     return STATUS(OK);

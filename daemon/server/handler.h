@@ -10,6 +10,7 @@ typedef struct handler {
     job_table *jobs;
     clients *clients;
     registry *plugins;
+    store *store;    /* or NULL */
     bool is_closing; /* the daemon is stopping */
 
     unpacker memory;
@@ -20,7 +21,7 @@ typedef struct handler {
 } handler;
 
 void handler_init(handler *self, const config *settings, job_table *jobs, clients *connected,
-                  registry *plugins);
+                  registry *plugins, store *stored);
 void handler_release(handler *self);
 
 void handler_take(handler *self, const incoming *message);

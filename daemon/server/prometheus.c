@@ -88,11 +88,29 @@ static void write_histograms(FILE *out, const stats_reply *stats)
                             stats->plugins[i]->solve_time);
 }
 
+static void write_store(FILE *out, const Puzzled__V1__StoreStats *stats)
+{
+    declare(out, "store_jobs", "gauge", "Jobs in the whole store.");
+    fprintf(out,
+            "puzzled_store_jobs{state=\"waiting\"} %" PRIu64 "\n"
+            "puzzled_store_jobs{state=\"running\"} %" PRIu64 "\n"
+            "puzzled_store_jobs{state=\"finished\"} %" PRIu64 "\n",
+            stats->waiting_jobs, stats->running_jobs, stats->finished_jobs);
+    write_single(out, "store_bytes", "gauge", "Stored jobs and their results.", stats->bytes);
+    write_single(out, "store_max_bytes", "gauge", "The store's limit.", stats->max_bytes);
+    write_single(out, "store_reachable", "gauge", "Whether the database answers.",
+                 (uint64_t)stats->reachable);
+    write_single(out, "store_errors_total", "counter", "Operations that the database failed.",
+                 stats->errors);
+}
+
 void prometheus_write(FILE *out, const stats_reply *stats)
 {
     write_jobs(out, stats);
     write_by_plugin(out, stats);
     write_histograms(out, stats);
+    if (stats->store)
+        write_store(out, stats->store);
     write_single(out, "queue_bytes", "gauge", "Unfinished jobs and unsent replies.",
                  stats->queue_bytes);
     write_single(out, "active_clients", "gauge", "Clients with unfinished jobs or unsent replies.",

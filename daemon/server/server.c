@@ -48,6 +48,7 @@ typedef struct server {
     timer phase_end, quiet, trim;
     router *router;
     metrics *metrics;
+    store *store; /* or NULL */
     job_table jobs;
     clients clients;
     registry plugins;
@@ -75,6 +76,7 @@ static void begin_draining(server *self)
     metrics_set_trouble(self->metrics, "stopping");
     sd_notify(false, "STOPPING=1");
     handler_close(&self->handler);
+    store_close(self->store);
     self->send_until = self->loop.timers.now + self->config->grace;
     set_timer(self, &self->phase_end, self->config->grace);
 }
@@ -115,7 +117,7 @@ static bool advance(server *self)
     usage held = self->clients.admission.all;
     if (self->phase == STARTING && registry_has_settled(&self->plugins, 1))
         become_ready(self);
-    else if (held.jobs == 0 && self->jobs.unfinished == 0 &&
+    else if (held.jobs == 0 && self->jobs.unfinished == 0 && store_is_done(self->store) &&
              (self->phase == CUTTING || (self->phase == DRAINING && held.replies == 0)))
         begin_leaving(self);
     else if (self->phase == LEAVING && has_finished_leaving(self))
@@ -179,7 +181,7 @@ static void turn(server *self)
         registry_tend(&self->plugins);
         handler_tend(&self->handler);
         dispatch(&self->jobs.scheduler);
-    } while (clients_flush(&self->clients) || advance(self));
+    } while (clients_flush(&self->clients) || store_tend(self->store) || advance(self));
 }
 
 static sigset_t stop_signals(void)
@@ -203,6 +205,12 @@ static bool take_signals(server *self, error_text *why)
             loop_watch(&self->loop, &self->signals,
                        signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC), on_signal)) ||
            refuse(why, "cannot set up the event loop: %s", strerror(errno));
+}
+
+static bool open_store(server *self, error_text *why)
+{
+    bool wants_store = self->config->state_dir || self->config->store.url;
+    return !wants_store || (self->store = store_new(self->config, &self->loop, why));
 }
 
 static bool open_sockets(server *self, error_text *why)
@@ -238,7 +246,10 @@ static void serve(server *self)
     clients_init(&self->clients, &self->loop.timers, router_transport(self->router),
                  settings->max_queue, settings->client_stall);
     registry_init(&self->plugins, settings, &self->loop, &self->jobs.scheduler);
-    handler_init(&self->handler, settings, &self->jobs, &self->clients, &self->plugins);
+    handler_init(&self->handler, settings, &self->jobs, &self->clients, &self->plugins,
+                 self->store);
+    if (self->store)
+        store_start(self->store, &self->jobs, &self->plugins);
     set_timer(self, &self->quiet, 0);
 
     while (self->phase != STOPPED && !self->is_hurried)
@@ -252,6 +263,7 @@ static void serve(server *self)
         _exit(EXIT_FAILURE);
     }
     registry_release(&self->plugins);
+    store_destroy(self->store);
     send_last_replies(self);
     handler_release(&self->handler);
     clients_release(&self->clients);
@@ -262,11 +274,14 @@ int server_run(const config *settings)
 {
     server self = {.config = settings, .phase_end.fire = on_phase_end, .trim.fire = on_trim};
     error_text why;
-    bool is_open = take_signals(&self, &why) && open_sockets(&self, &why);
-    if (is_open)
+    bool is_open =
+        take_signals(&self, &why) && open_store(&self, &why) && open_sockets(&self, &why);
+    if (is_open) {
         serve(&self);
-    else
+    } else {
         log_error("%s", why.chars);
+        store_destroy(self.store);
+    }
 
     metrics_destroy(self.metrics);
     loop_drop(&self.loop, &self.signals);

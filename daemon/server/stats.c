@@ -65,9 +65,10 @@ stats_reply *stats_new(const stats_sources *from)
     const slot *each;
     TAILQ_FOREACH (each, &from->plugins->slots, in_registry)
         most++;
-    stats_reply *self =
-        must(malloc(sizeof *self + most * (sizeof(entry) + sizeof(wire_plugin_stats *))));
-    entry *entries = (entry *)(self + 1);
+    stats_reply *self = must(malloc(sizeof *self + sizeof *self->store +
+                                    most * (sizeof(entry) + sizeof(wire_plugin_stats *))));
+    Puzzled__V1__StoreStats *of_store = (Puzzled__V1__StoreStats *)(self + 1);
+    entry *entries = (entry *)(of_store + 1);
 
     const clients *all = from->clients;
     puzzled__v1__stats_reply__init(self);
@@ -77,6 +78,7 @@ stats_reply *stats_new(const stats_sources *from)
     self->dropped_replies = all->dropped_replies;
     self->stalled_clients = all->stalled;
     self->refused_connections = descriptors_refusals();
+    self->store = store_stats(from->store, of_store);
     self->killed_jobs = from->jobs->killed;
     self->dropped_log_lines = log_dropped_lines();
     self->refused_files = from->plugins->past_refusals;

@@ -3,11 +3,13 @@
 
 #include "client/client.h"
 #include "registry/registry.h"
+#include "store/store.h"
 
 typedef struct stats_sources {
     const job_table *jobs;
     const clients *clients;
     const registry *plugins;
+    const store *store;           /* or NULL */
     const plugin_stats *nameless; /* requests that were refused before they named a plugin */
     nanos started;
 } stats_sources;

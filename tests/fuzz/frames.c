@@ -160,7 +160,7 @@ static void open_world(void)
     world.version.limits = settings.limits;
     world.slot.pool.current = &world.version;
     world.slot.pool.queue.max_running = world.slot.pool.queue.idle_workers = 1;
-    handler_init(&world.handler, &settings, &world.jobs, &world.clients, &world.plugins);
+    handler_init(&world.handler, &settings, &world.jobs, &world.clients, &world.plugins, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -7,6 +7,7 @@ import pytest
 from faults import WITH_FAULTY
 from harness import Daemon, puzzlectl
 from scripted import ScriptedDaemon
+from stores import PostgresqlServer, PostgresqlStore, SqliteStore
 
 
 @pytest.fixture
@@ -66,3 +67,25 @@ def admitted(keys, tmp_path):
 def start_locked(start_daemon, keys, admitted):
     return lambda *flags: start_daemon(
         *WITH_FAULTY, "--key", keys / "server.key", "--authorized-keys", admitted, *flags)
+
+
+@pytest.fixture(scope="session")
+def postgresql_server():
+    with contextlib.closing(PostgresqlServer()) as server:
+        yield server
+
+
+@pytest.fixture
+def postgresql(postgresql_server):
+    return PostgresqlStore(postgresql_server)
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    return SqliteStore(tmp_path / "state")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store(request):
+    """An empty store of each kind."""
+    return request.getfixturevalue(request.param)

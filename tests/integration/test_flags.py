@@ -34,6 +34,9 @@ BAD_VALUES = {
     "--metrics": ["", "9117", ":9117", "127.0.0.1", "127.0.0.1:", "127.0.0.1:65536", "127.0.0.1:x"],
     "--plugins": [""],
     "--state": [""],
+    "--max-store": BAD_SIZES,
+    "--keep": ["", "0", "-1", "7w", "40000d"],
+    "--lease": ["", "soon", "0.1"],
     "--key": [""],
     "--authorized-keys": [""],
 }
@@ -50,7 +53,8 @@ def test_every_flag_in_the_help_that_takes_a_value_is_tried_with_bad_ones():
     done = run_daemon("--help")
     assert (done.returncode, done.stderr) == (0, "")
     listed = set(re.findall(r"^ +(--[a-z-]+) [A-Z]", done.stdout, re.MULTILINE))
-    assert listed == {*BAD_VALUES, "--bind", "--connect"}  # test_endpoints.py has these two
+    # test_endpoints.py and test_store_shared.py have these three.
+    assert listed == {*BAD_VALUES, "--bind", "--connect", "--store"}
 
 
 @pytest.mark.parametrize("flags, words", [

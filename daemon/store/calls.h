@@ -1,0 +1,63 @@
+/* Clients' calls to the store, from their arrival until a round has answered them. */
+#pragma once
+
+#include "client/client.h"
+#include "store/runner.h"
+
+typedef struct calls {
+    const config *config;
+    timers *clock;
+    runner *runner;
+    char store_id[STORE_ID_SIZE]; /* empty until the store has been reached */
+
+    /* OK, or the status with which every call is refused for now. */
+    wire_status refusal;
+    error_text reason;
+
+    store_calls queued[CALL_KINDS];
+    store_calls parked; /* fetches that wait for their job's end */
+    table parked_by_row;
+} calls;
+
+/* How a kind of call is answered. */
+typedef struct call_type {
+    call_kind kind;
+    /* Acts on what the actor found. Returns false if it keeps the call, instead of replying. */
+    bool (*finish)(calls *all, store_call *done);
+    /* For a call that the store cannot serve. If it is NULL, the reply is a plain refusal. */
+    void (*fail)(calls *all, store_call *failed, wire_status status, const char *why);
+} call_type;
+
+void calls_init(calls *self, const config *settings, timers *clock, runner *running);
+void calls_release(calls *self);
+
+/* A call whose first `head_size` bytes are zero, and whose other `more` bytes begin at `*at`. They
+ * all count against the client. Returns NULL, with a status, if it has no room for them. */
+void *call_new(const call_type *type, const caller *from, const char *only_key, size_t head_size,
+               size_t more, char **at, wire_status *refusal, error_text *why);
+void call_destroy(store_call *self);
+
+/* Queues a reply without a body. */
+void call_reply(const store_call *self, wire_status status, const char *format, ...) PRINTF_LIKE(3);
+
+/* Takes a call for the next round, or refuses it. */
+void calls_queue(calls *self, store_call *added);
+
+bool calls_are_queued(const calls *self);
+void calls_add_to(calls *self, store_round *round);
+void calls_take(calls *self, store_round *round);
+
+/* Refuses the queued calls and all that come, until `refusal` is OK again. Those of a round that is
+ * still out, unless that is NULL, get their refusal now too. */
+void calls_refuse(calls *self, store_round *out, wire_status status, const char *why);
+
+/* An unfinished job as it is listed. The description borrows from the row. */
+typedef struct job_description {
+    Puzzled__V1__JobInfo info;
+    wire_progress progress;
+    ticket_text ticket;
+    lane_parts lane;
+    error_text note;
+} job_description;
+
+Puzzled__V1__JobInfo *calls_describe(const calls *self, const job_row *row, job_description *into);

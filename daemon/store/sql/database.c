@@ -1,0 +1,201 @@
+#include "store/sql/database.h"
+
+#include "base/alloc.h"
+#include "store/sql/engine.h"
+
+#include <assert.h>
+
+/* Writes what the word in braces at the start of `at` stands for, and returns where it ends. */
+static const char *translate_word(const dialect *words, const char *at, FILE *out)
+{
+    const char *const meanings[][2] = {
+        {"{begin}", words->begin},
+        {"{lock_schema}", words->lock_schema},
+        {"{has_schema}", words->has_schema},
+        {"{durable}", words->durable},
+        {"{serial}", words->serial},
+        {"{key}", words->key},
+        {"{text}", words->text},
+        {"{bytes}", words->bytes},
+        {"{churning}", words->churning},
+        {"{now}", words->now},
+        {"{skip_locked}", words->skip_locked},
+    };
+    size_t length = strcspn(at, "}") + 1, i = 0;
+    while (strncmp(at, meanings[i][0], length) != 0) {
+        i++;
+        assert(i < sizeof meanings / sizeof *meanings);
+    }
+    fputs(meanings[i][1], out);
+    return at + length;
+}
+
+static char *translate(const dialect *words, const char *literal)
+{
+    char *sql = NULL;
+    size_t size;
+    FILE *out = must(open_memstream(&sql, &size));
+    while (*literal) {
+        if (*literal == '{') {
+            literal = translate_word(words, literal, out);
+        } else {
+            fputc(*literal == '$' ? words->parameter : *literal, out);
+            literal++;
+        }
+    }
+    fclose(out);
+    return must(sql);
+}
+
+static statement *statement_for(database *self, const char *literal)
+{
+    uint64_t hash = table_hash((uintptr_t)literal, NULL, 0);
+    for (table_link *link = table_find(&self->by_literal, hash); link; link = table_find_next(link))
+        if (OWNER(link, statement, by_literal)->literal == literal)
+            return OWNER(link, statement, by_literal);
+    statement *added =
+        NEW(statement, .literal = literal, .sql = translate(&self->engine->dialect, literal));
+    table_add(&self->by_literal, &added->by_literal, hash);
+    SLIST_INSERT_HEAD(&self->statements, added, next);
+    return added;
+}
+
+void read_number(void *context, const sql_value *columns)
+{
+    *(int64_t *)context = columns[0].number;
+}
+
+void database_run(database *self, const char *literal, const sql_value *parameters, size_t count,
+                  row_reader *read, void *context)
+{
+    assert(count <= SQL_MAX_VALUES);
+    /* Without a connection, the reason is still that of its loss. */
+    self->has_failed |= !self->is_connected;
+    if (!self->has_failed)
+        self->engine->run(self, statement_for(self, literal), parameters, count, read, context);
+}
+
+bool database_wait(database *self)
+{
+    if (self->is_connected && self->engine->wait)
+        self->engine->wait(self);
+    return !self->has_failed;
+}
+
+void database_fail(database *self, const char *format, ...)
+{
+    if (self->has_failed)
+        return;
+    self->has_failed = true;
+    va_list args;
+    va_start(args, format);
+    error_text_vset(&self->failure, format, args);
+    va_end(args);
+    utf8_mend(self->failure.chars, strlen(self->failure.chars));
+}
+
+void database_begin(database *self)
+{
+    self->in_transaction = true;
+    SQL_RUN(self, "{begin}");
+}
+
+/* SQLite has often rolled back by itself, and then refuses to do so again. */
+static void roll_back(database *self)
+{
+    error_text cause = self->failure;
+    self->has_failed = false;
+    SQL_RUN(self, "ROLLBACK");
+    database_wait(self);
+    self->failure = cause;
+}
+
+bool database_end(database *self, error_text *why)
+{
+    if (self->in_transaction)
+        SQL_RUN(self, "COMMIT");
+    bool has_worked = database_wait(self);
+    if (!has_worked)
+        *why = self->failure;
+    if (!has_worked && self->in_transaction && !self->is_broken)
+        roll_back(self);
+    if (self->is_broken)
+        database_disconnect(self);
+    self->in_transaction = self->has_failed = false;
+    return has_worked;
+}
+
+bool database_connect(database *self, error_text *why)
+{
+    self->is_connected = true;
+    self->engine->connect(self);
+    if (database_end(self, why))
+        return true;
+    database_disconnect(self);
+    return false;
+}
+
+void database_disconnect(database *self)
+{
+    for (statement *each = SLIST_FIRST(&self->statements), *next; each; each = next) {
+        next = SLIST_NEXT(each, next);
+        self->engine->forget(each->prepared);
+        free(each->sql);
+        free(each);
+    }
+    SLIST_INIT(&self->statements);
+    table_release(&self->by_literal);
+    if (self->is_connected)
+        self->engine->disconnect(self);
+    self->is_connected = self->is_broken = false;
+}
+
+void database_destroy(database *self)
+{
+    database_disconnect(self);
+    self->engine->release(self);
+    free(self);
+}
+
+bool database_is_connected(const database *self)
+{
+    return self->is_connected;
+}
+
+void database_set_patience(database *self, nanos patience)
+{
+    self->patience = patience;
+}
+
+bool database_is_shared(const database *self)
+{
+    return self->engine->notify != NULL;
+}
+
+void database_notify(database *self, const char *news)
+{
+    if (database_is_shared(self))
+        self->engine->notify(self, news);
+}
+
+void database_take_news(database *self, void (*take)(void *context, const char *news),
+                        void *context)
+{
+    if (!database_is_shared(self) || !self->is_connected)
+        return;
+    self->engine->take_news(self, take, context);
+    if (self->is_broken)
+        database_disconnect(self);
+    self->has_failed = false;
+}
+
+int database_news_fd(const database *self)
+{
+    return database_is_shared(self) && self->is_connected ? self->engine->news_fd(self) : -1;
+}
+
+void database_evict(database *self, const char *name)
+{
+    if (database_is_shared(self))
+        self->engine->evict(self, name);
+}

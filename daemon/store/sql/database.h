@@ -1,0 +1,103 @@
+/* One connection to SQLite or PostgreSQL, behind one way to run a statement.
+ *
+ * A statement is a string literal, and every value reaches it as a bound parameter: $1, $2 and so
+ * on. Where the two dialects differ, it has a word in braces, such as {now}, which engine.h lists.
+ *
+ * PostgreSQL gets statements without waiting for their results, so a thousand of them cost one
+ * round trip. Their rows are therefore read at some time up to the next database_wait. After a
+ * failure, all statements are skipped until database_end. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/error_text.h"
+
+#include <string.h>
+
+typedef struct database database;
+
+typedef enum { SQL_NUMBER, SQL_TEXT, SQL_BYTES } sql_type;
+
+/* A parameter, or a column of a row. A column's data always ends with a NUL, and is never NULL. */
+typedef struct sql_value {
+    sql_type type;
+    bool is_null;
+    int64_t number;
+    const char *data;
+    size_t size;
+} sql_value;
+
+enum { SQL_MAX_VALUES = 16 };
+
+static inline sql_value sql_number(int64_t number)
+{
+    return (sql_value){SQL_NUMBER, .number = number};
+}
+
+/* These two give SQL's NULL for a NULL pointer. */
+static inline sql_value sql_text(const char *text)
+{
+    return (sql_value){SQL_TEXT, !text, .data = text, .size = text ? strlen(text) : 0};
+}
+
+static inline sql_value sql_bytes(const void *data, size_t size)
+{
+    return (sql_value){SQL_BYTES, !data, .data = data, .size = size};
+}
+
+/* It must not run statements. The columns live until it returns. */
+typedef void row_reader(void *context, const sql_value *columns);
+
+/* A reader for one number, into an int64_t. */
+row_reader read_number;
+
+/* SQL_QUERY(db, reader, context, "SELECT ... $1", sql_number(7)), and the same without rows. */
+#define SQL_QUERY(db, reader, context, ...) SQL_QUERY_(db, reader, context, __VA_ARGS__, {0})
+#define SQL_RUN(db, ...) SQL_QUERY(db, NULL, NULL, __VA_ARGS__)
+#define SQL_QUERY_(db, reader, context, literal, ...)                                              \
+    database_run(db, "" literal, (const sql_value[]){__VA_ARGS__},                                 \
+                 sizeof((const sql_value[]){__VA_ARGS__}) / sizeof(sql_value) - 1, reader,         \
+                 context)
+
+void database_run(database *self, const char *literal, const sql_value *parameters, size_t count,
+                  row_reader *read, void *context);
+
+/* Waits until every row so far has been read. Returns false after a failure. */
+bool database_wait(database *self);
+
+/* Fails the statements since the last database_end, for a reason of the caller's. */
+void database_fail(database *self, const char *format, ...) PRINTF_LIKE(2);
+
+/* A run of statements ends with database_end. If it started with database_begin, it is one
+ * transaction, which is on disk when that returns true. If the connection broke, it may be on disk
+ * even after false. */
+void database_begin(database *self);
+bool database_end(database *self, error_text *why);
+
+/* Neither connects yet. A wait for PostgreSQL fails as soon as `interrupt_fd` is readable. */
+database *database_new_sqlite(const char *path);
+database *database_new_postgresql(const char *url, const char *password, const char *own_name,
+                                  nanos lock_timeout, int interrupt_fd);
+void database_destroy(database *self);
+
+bool database_connect(database *self, error_text *why);
+void database_disconnect(database *self);
+bool database_is_connected(const database *self);
+
+/* How long PostgreSQL may stay silent before its connection counts as broken. */
+void database_set_patience(database *self, nanos patience);
+
+/* Whether other daemons use it too. The rest of this file is only for a database of which that is
+ * true, and does nothing with another. */
+bool database_is_shared(const database *self);
+
+/* Tells the other daemons something, if the transaction commits. It may have 7,000 bytes. */
+void database_notify(database *self, const char *news);
+
+/* Passes on what the others have told, without waiting. More may have come when the descriptor is
+ * readable; it is -1 if none can. */
+void database_take_news(database *self, void (*take)(void *context, const char *news),
+                        void *context);
+int database_news_fd(const database *self);
+
+/* Closes the connections that go by this name, which frees their locks. */
+void database_evict(database *self, const char *name);

@@ -1,0 +1,95 @@
+/* Stores the jobs that clients have detached. */
+
+#include "store/sql/parts.h"
+
+#include <sodium.h>
+
+static int64_t weight_of(const detach_call *stored)
+{
+    return (int64_t)stored->request.size + JOB_OVERHEAD;
+}
+
+static void read_new_row(void *context, const sql_value *columns)
+{
+    detach_call *stored = context;
+    stored->ticket.row = columns[0].number;
+    stored->is_new = true;
+    stored->call.status = STATUS(OK);
+}
+
+static void read_first_sending(void *context, const sql_value *columns)
+{
+    detach_call *stored = context;
+    stored->ticket = ticket_from_columns(columns);
+    stored->call.status = columns[2].number == stored->digest ? STATUS(OK) : STATUS(BAD_REQUEST);
+}
+
+/* Inserts each job that has room, unless its idempotency key is taken. */
+static void insert_requests(session *self, int64_t room)
+{
+    enum { SECRETS = 64 }; /* from one system call */
+    uint8_t secrets[SECRETS][TICKET_SECRET_SIZE];
+    size_t count = 0;
+    store_call *each;
+    TAILQ_FOREACH (each, &self->round->calls[CALL_DETACH], link) {
+        detach_call *stored = (detach_call *)each;
+        if (weight_of(stored) > room) {
+            each->status = STATUS(TOO_LARGE);
+            continue;
+        }
+        room -= weight_of(stored);
+        if (count % SECRETS == 0)
+            randombytes_buf(secrets, sizeof secrets);
+        memcpy(stored->ticket.secret, secrets[count++ % SECRETS], TICKET_SECRET_SIZE);
+        SQL_QUERY(self->db, read_new_row, stored,
+                  "INSERT INTO puzzled_jobs (secret, owner, idempotency_key, digest, request)"
+                  " VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING id",
+                  sql_bytes(stored->ticket.secret, TICKET_SECRET_SIZE), sql_text(stored->owner),
+                  sql_text(stored->idempotency_key), sql_number(stored->digest),
+                  sql_bytes(stored->request.data, stored->request.size));
+    }
+}
+
+static void enqueue(session *self, const detach_call *stored, int64_t now)
+{
+    SQL_RUN(self->db,
+            "INSERT INTO puzzled_queue (id, secret, lane, client, tag, size, stored_at)"
+            " VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            SQL_TICKET(&stored->ticket), sql_text(stored->lane), sql_text(stored->client),
+            sql_text(stored->tag), sql_number((int64_t)stored->request.size), sql_number(now));
+    self->change.unfinished++;
+    self->change.bytes += weight_of(stored);
+    self->to_tell.has_waiting = true;
+}
+
+void store_new_jobs(session *self)
+{
+    store_calls *calls = &self->round->calls[CALL_DETACH];
+    if (TAILQ_EMPTY(calls))
+        return;
+    store_totals totals = {0};
+    int64_t now = 0;
+    session_begin(self);
+    session_read_totals(self, &totals);
+    SQL_QUERY(self->db, read_number, &now, "SELECT {now}");
+    database_wait(self->db);
+    insert_requests(self, (int64_t)self->config->max_bytes - totals.bytes);
+    database_wait(self->db);
+
+    store_call *each;
+    TAILQ_FOREACH (each, calls, link) {
+        detach_call *stored = (detach_call *)each;
+        if (stored->is_new)
+            enqueue(self, stored, now);
+        else if (stored->idempotency_key)
+            SQL_QUERY(self->db, read_first_sending, stored,
+                      "SELECT id, secret, digest FROM puzzled_jobs"
+                      " WHERE owner = $1 AND idempotency_key = $2",
+                      sql_text(stored->owner), sql_text(stored->idempotency_key));
+    }
+    bool has_worked = session_commit(self);
+    /* A key can be taken and yet not be found, if its job has expired in between. */
+    TAILQ_FOREACH (each, calls, link)
+        if (!has_worked || each->status == STATUS(BUSY))
+            each->status = has_worked ? STATUS(UNSPECIFIED) : STATUS(BUSY);
+}

@@ -1,0 +1,215 @@
+/* The calls that name stored jobs: fetch, list and kill. */
+
+#include "store/sql/parts.h"
+
+#include "base/alloc.h"
+
+#include <sys/param.h>
+
+/* Replies up to this size come with the first look at their jobs, many in one round trip. */
+enum { SMALL_REPLY = ROUND_MAX_BYTES / ROUND_MAX_ITEMS };
+
+/* The columns that read_row reads, of the queue as `q`. */
+#define ROW                                                                                        \
+    "q.id, q.secret, q.lane, q.client, q.tag, q.state, {now} - q.stored_at, q.run_ms, q.progress"
+enum { ROW_COLUMNS = 9 };
+
+static void read_row(void *call, const sql_value *columns)
+{
+    const sql_value *lane = &columns[2], *client = &columns[3], *tag = &columns[4],
+                    *progress = &columns[8];
+    job_row *row =
+        must(malloc(sizeof *row + lane->size + client->size + tag->size + 3 + progress->size));
+    char *at = (char *)(row + 1);
+    *row = (job_row){.ticket = ticket_from_columns(columns),
+                     .state = (Puzzled__V1__JobState)columns[5].number,
+                     .age_ms = MAX(columns[6].number, 0),
+                     .run_ms = columns[7].number};
+    row->lane = append_text(&at, lane->data);
+    row->client = append_text(&at, client->data);
+    row->tag = append_text(&at, tag->data);
+    row->progress = append_bytes(&at, progress->data, progress->size);
+    STAILQ_INSERT_TAIL(&((store_call *)call)->rows, row, next);
+}
+
+/* Fetching */
+
+static void read_reply(void *context, const sql_value *columns)
+{
+    store_call *fetch = context;
+    if (columns[0].is_null || !(fetch->reply = malloc(columns[0].size)))
+        return;
+    memcpy(fetch->reply, columns[0].data, fetch->reply_size = columns[0].size);
+    fetch->status = STATUS(OK);
+}
+
+static void read_fetched(void *context, const sql_value *columns)
+{
+    fetch_call *fetch = context;
+    const sql_value *job = columns + ROW_COLUMNS;
+    ticket found = ticket_from_columns(job);
+    const char *only_key = fetch->call.only_key;
+    if (!ticket_equals(&found, &fetch->ticket) || (only_key && strcmp(only_key, job[2].data) != 0))
+        return;
+    if (job[3].is_null) {
+        fetch->call.status = STATUS(UNFINISHED);
+        read_row(fetch, columns);
+    } else {
+        fetch->call.status = STATUS(UNSPECIFIED);
+        fetch->call.reply_size = (size_t)job[3].number;
+        read_reply(fetch, &job[4]);
+    }
+}
+
+/* Those for which the round has no room wait for the next. */
+static void fetch_large_replies(session *self)
+{
+    size_t bytes = 0;
+    store_call *each;
+    TAILQ_FOREACH (each, &self->round->calls[CALL_FETCH], link) {
+        fetch_call *fetch = (fetch_call *)each;
+        if (each->status != STATUS(UNSPECIFIED) || bytes >= ROUND_MAX_BYTES)
+            continue;
+        bytes += each->reply_size;
+        each->status = STATUS(INTERNAL); /* if there is no memory for it */
+        SQL_QUERY(self->db, read_reply, fetch, "SELECT reply FROM puzzled_jobs WHERE id = $1",
+                  sql_number(fetch->ticket.row));
+    }
+}
+
+void fetch_jobs(session *self)
+{
+    store_calls *calls = &self->round->calls[CALL_FETCH];
+    if (TAILQ_EMPTY(calls))
+        return;
+    store_call *each;
+    TAILQ_FOREACH (each, calls, link) {
+        each->status = STATUS(UNKNOWN_TICKET);
+        SQL_QUERY(self->db, read_fetched, each,
+                  "SELECT " ROW ", j.id, j.secret, j.owner, length(j.reply),"
+                  " CASE WHEN length(j.reply) <= $2 THEN j.reply END"
+                  " FROM puzzled_jobs j LEFT JOIN puzzled_queue q ON q.id = j.id WHERE j.id = $1",
+                  sql_number(((fetch_call *)each)->ticket.row), sql_number(SMALL_REPLY));
+    }
+    database_wait(self->db);
+    fetch_large_replies(self);
+    if (session_end_reading(self))
+        return;
+    TAILQ_FOREACH (each, calls, link)
+        if (each->status != STATUS(OK) && each->status != STATUS(UNFINISHED))
+            each->status = STATUS(BUSY);
+}
+
+/* Listing */
+
+/* The rules of jobs/selection.c, with their three parameters. */
+#define MATCHES                                                                                    \
+    "($1 IS NULL OR client = $1) AND ($2 = '' OR tag = $2)"                                        \
+    " AND ($3 = '' OR client = $3 OR substr(client, 1, length($3) + 1) = $3 || ':')"
+#define MATCHING(of) sql_text((of)->call.only_key), sql_text((of)->tag), sql_text((of)->client)
+
+static void list_matching(session *self, selection_call *list)
+{
+    int64_t count = 0, limit = (int64_t)list->limit;
+    SQL_QUERY(self->db, read_row, list,
+              "SELECT " ROW " FROM puzzled_queue q WHERE holder > 0 AND holder <> $4 AND " MATCHES
+              " ORDER BY state = 1, state, id + 0 LIMIT $5",
+              MATCHING(list), sql_number(self->id), sql_number(limit));
+    SQL_QUERY(self->db, read_row, list,
+              "SELECT " ROW " FROM puzzled_queue q WHERE holder + 0 = 0 AND " MATCHES
+              " ORDER BY id LIMIT $4",
+              MATCHING(list), sql_number(limit));
+    SQL_QUERY(self->db, read_number, &count,
+              "SELECT count(*) FROM puzzled_queue WHERE holder <> $4 AND " MATCHES, MATCHING(list),
+              sql_number(self->id));
+    if (session_end_reading(self)) {
+        list->count = (uint64_t)count;
+        list->call.status = STATUS(OK);
+    }
+}
+
+void list_jobs(session *self)
+{
+    store_call *each;
+    TAILQ_FOREACH (each, &self->round->calls[CALL_LIST], link)
+        list_matching(self, (selection_call *)each);
+}
+
+/* Killing */
+
+typedef struct killing {
+    session *session;
+    selection_call *call;
+    outcomes ended;
+    uint64_t waiting, elsewhere;
+} killing;
+
+/* A job that some daemon holds is only marked. Its holder stops it, and may get an answer from it.
+ */
+static void read_marked(void *context, const sql_value *columns)
+{
+    killing *self = context;
+    int64_t holder = columns[ROW_COLUMNS].number;
+    ticket of = ticket_from_columns(columns);
+    if (holder == self->session->id) {
+        read_row(self->call, columns);
+    } else if (holder != 0) {
+        self->elsewhere++;
+    } else {
+        outcome *verdict = outcome_of_kill(&of);
+        STAILQ_INSERT_TAIL(&self->ended, verdict, next);
+        self->waiting++;
+    }
+}
+
+#define MARK "UPDATE puzzled_queue SET killed = 1 WHERE "
+#define MARKED " RETURNING id, secret, lane, client, tag, state, 0, run_ms, progress, holder"
+
+/* Marks the next part of the jobs, so that a kill of a million holds nothing else up for long.
+ * Returns whether that was the last part. */
+static bool mark_some(killing *self)
+{
+    selection_call *kill = self->call;
+    database *db = self->session->db;
+    if (kill->tickets) {
+        for (size_t i = 0; i < kill->ticket_count; i++)
+            SQL_QUERY(db, read_marked, self, MARK "id = $4 AND secret = $5 AND " MATCHES MARKED,
+                      MATCHING(kill), SQL_TICKET(&kill->tickets[i]));
+        database_wait(db);
+        return true;
+    }
+    row_list found = {0};
+    SQL_QUERY(db, read_row_number, &found,
+              "SELECT id FROM puzzled_queue WHERE id > $4 AND " MATCHES " ORDER BY id LIMIT $5",
+              MATCHING(kill), sql_number(kill->cursor), sql_number(ROUND_MAX_ITEMS));
+    database_wait(db);
+    for (size_t i = 0; i < found.count; i++) {
+        kill->cursor = found.rows[i];
+        SQL_QUERY(db, read_marked, self, MARK "id = $1" MARKED, sql_number(kill->cursor));
+    }
+    database_wait(db);
+    free(found.rows);
+    return found.count < ROUND_MAX_ITEMS;
+}
+
+static void kill_matching(session *self, selection_call *kill)
+{
+    killing state = {self, kill, STAILQ_HEAD_INITIALIZER(state.ended)};
+    session_begin(self);
+    bool is_done = mark_some(&state);
+    record_outcomes(self, &state.ended);
+    self->to_tell.has_kills = state.elsewhere > 0;
+    if (session_commit(self)) {
+        kill->count += state.waiting + state.elsewhere;
+        kill->ended += state.waiting;
+        kill->call.status = is_done ? STATUS(OK) : STATUS(UNSPECIFIED);
+    }
+    FREE_ALL(&state.ended);
+}
+
+void kill_jobs(session *self)
+{
+    store_call *each;
+    TAILQ_FOREACH (each, &self->round->calls[CALL_KILL], link)
+        kill_matching(self, (selection_call *)each);
+}

@@ -1,0 +1,349 @@
+#include "store/store.h"
+
+#include "base/alloc.h"
+#include "store/actor.h"
+#include "store/fetch.h"
+
+#include <sys/param.h>
+
+/* A claimed job that has not started after so long is better off with another daemon. */
+#define UNSTARTED_LIMIT SECOND
+/* A failure that stays the same is logged again after so long. */
+#define REPEAT_FAILURE (60 * SECOND)
+
+struct store {
+    const config *config;
+    loop *loop;
+    const registry *plugins;
+    store_actor *actor;
+    source actor_source;
+    runner runner;
+    calls calls;
+
+    store_round *next, *out; /* the round that is being filled, and the one with the actor */
+    timer tick, overdue;
+    nanos ticked_at;
+    bool may_receive, has_news, is_tick_due, is_closing;
+    size_t plugin_count; /* that served at the last tick */
+
+    bool is_reachable;
+    bool is_failing; /* results could not be recorded, so they are tried again only at ticks */
+    error_text failure;
+    nanos logged_at;
+    store_totals totals;
+    int64_t held;
+    uint64_t errors;
+};
+
+static nanos now(const store *self)
+{
+    return self->loop->timers.now;
+}
+
+/* How long a client's call may wait for the database. */
+static nanos patience(const store *self)
+{
+    return MAX(self->config->store.lease / 3, 2 * SECOND);
+}
+
+static bool is_winding_up(const store *self)
+{
+    return self->calls.refusal == STATUS(SHUTTING_DOWN);
+}
+
+/* Health */
+
+static void log_failure(store *self, const error_text *why)
+{
+    if (strcmp(why->chars, self->failure.chars) == 0 &&
+        now(self) - self->logged_at < REPEAT_FAILURE)
+        return;
+    log_error("%s", why->chars);
+    self->failure = *why;
+    self->logged_at = now(self);
+}
+
+static void lose_touch(store *self, const char *cause)
+{
+    error_text why;
+    error_text_set(&why, "the store cannot be reached: %s", cause);
+    log_failure(self, &why);
+    self->is_reachable = false;
+    calls_refuse(&self->calls, self->out,
+                 is_winding_up(self) ? STATUS(SHUTTING_DOWN) : STATUS(BUSY), why.chars);
+}
+
+static void regain_touch(store *self)
+{
+    log_info("store: reached %s", self->calls.store_id);
+    self->is_reachable = true;
+    self->failure.chars[0] = '\0';
+    if (!is_winding_up(self))
+        self->calls.refusal = STATUS(OK);
+}
+
+static void on_overdue(timer *overdue)
+{
+    store *self = OWNER(overdue, store, overdue);
+    /* It may be this daemon that was held up. */
+    if (store_actor_has_input(self->actor)) {
+        self->may_receive = true;
+        timers_set(&self->loop->timers, overdue, now(self) + patience(self));
+        return;
+    }
+    if (!self->is_reachable)
+        return;
+    error_text cause;
+    error_text_set(&cause, "the database has not answered for %g s", in_seconds(patience(self)));
+    self->errors++;
+    lose_touch(self, cause.chars);
+}
+
+static void note_health(store *self, const store_round *round)
+{
+    self->errors += round->failures;
+    if (!round->is_connected) {
+        lose_touch(self, round->failures ? round->failure.chars : "the connection was closed");
+        return;
+    }
+    memcpy(self->calls.store_id, round->store_id, STORE_ID_SIZE);
+    if (!self->is_reachable)
+        regain_touch(self);
+    if (round->failures > 0) {
+        error_text why;
+        error_text_set(&why, "the store failed: %s", round->failure.chars);
+        log_failure(self, &why);
+    }
+}
+
+/* Rounds */
+
+/* An idle daemon on SQLite has only old results to delete. */
+static void schedule_tick(store *self)
+{
+    const store_config *own = &self->config->store;
+    bool is_idle = !own->url && self->totals.unfinished == 0;
+    nanos interval = is_idle ? MAX(MIN(own->keep / 4, 60 * SECOND), 100 * MILLISECOND)
+                             : MIN(own->lease / 4, SECOND);
+    timers_set(&self->loop->timers, &self->tick, self->ticked_at + interval);
+}
+
+static void on_tick(timer *tick)
+{
+    OWNER(tick, store, tick)->is_tick_due = true;
+}
+
+static void take_round(store *self, store_round *round)
+{
+    self->out = NULL;
+    timers_cancel(&self->loop->timers, &self->overdue);
+    note_health(self, round);
+    if (round->is_tick || !STAILQ_EMPTY(&round->outcomes))
+        self->is_failing = !STAILQ_EMPTY(&round->outcomes);
+    self->is_tick_due |= round->wants_tick || round->has_reconnected;
+    if (round->has_surveyed) {
+        self->totals = round->totals;
+        self->held = round->held;
+    }
+    runner_take(&self->runner, round);
+    calls_take(&self->calls, round);
+    for (size_t i = 0; i < round->ended.count; i++)
+        fetches_wake(&self->calls, round->ended.rows[i]);
+    if (round->has_reconnected)
+        fetches_wake_all(&self->calls);
+    round_destroy(round);
+    schedule_tick(self);
+}
+
+/* Lists the plugins that serve, unless `names` is NULL, and returns their count. */
+static size_t list_plugins(const store *self, name_list *names)
+{
+    size_t count = 0;
+    const slot *each;
+    TAILQ_FOREACH (each, &self->plugins->slots, in_registry) {
+        if (!pool_serving(&each->pool))
+            continue;
+        count++;
+        if (names)
+            name_list_add(names, pool_name(&each->pool));
+    }
+    return count;
+}
+
+/* Returns whether the round has a reason to go. */
+static bool fill_round(store *self, store_round *round)
+{
+    bool is_healthy = self->is_reachable && !self->is_failing;
+    round->is_tick = self->is_tick_due || list_plugins(self, NULL) != self->plugin_count;
+    if (round->is_tick) {
+        runner_give_back(&self->runner, now(self) - UNSTARTED_LIMIT);
+        runner_add_reports(&self->runner, round);
+    }
+    if (is_healthy || round->is_tick)
+        runner_add_outcomes(&self->runner, round);
+    if (is_healthy && !self->is_closing)
+        runner_add_claims(&self->runner, round);
+    return round->is_tick || self->has_news || calls_are_queued(&self->calls) ||
+           !STAILQ_EMPTY(&round->outcomes) || !STAILQ_EMPTY(&round->claims);
+}
+
+static void send_round(store *self)
+{
+    self->out = self->next;
+    self->next = round_new();
+    calls_add_to(&self->calls, self->out);
+    self->plugin_count = list_plugins(self, &self->out->plugins);
+    if (self->out->is_tick)
+        self->ticked_at = now(self);
+    self->has_news = self->is_tick_due = false;
+    timers_set(&self->loop->timers, &self->overdue, now(self) + patience(self));
+    store_actor_send(self->actor, self->out);
+    self->may_receive = true;
+}
+
+static bool receive(store *self)
+{
+    bool any = false;
+    for (store_round *round; self->may_receive && store_actor_receive(self->actor, &round);) {
+        any = true;
+        if (round)
+            take_round(self, round);
+        else
+            self->has_news = true;
+    }
+    self->may_receive = false;
+    return any;
+}
+
+static void on_actor(source *actor_source)
+{
+    OWNER(actor_source, store, actor_source)->may_receive = true;
+}
+
+/* Closing */
+
+/* Calls are served while stored jobs still run here, so that those who wait for them get them. */
+static bool has_finished_work(const store *self)
+{
+    bool is_stuck = !self->is_reachable || self->is_failing;
+    bool is_recorded = STAILQ_EMPTY(&self->runner.outcomes) && !self->out;
+    return TAILQ_EMPTY(&self->runner.held) && (is_stuck || is_recorded);
+}
+
+static bool wind_up(store *self)
+{
+    if (!self->is_closing || is_winding_up(self))
+        return false;
+    runner_give_back(&self->runner, NEVER);
+    if (!has_finished_work(self))
+        return false;
+    /* What is queued still has its round, since it may be the fetch of the last job. */
+    self->calls.refusal = STATUS(SHUTTING_DOWN);
+    error_text_set(&self->calls.reason, "the daemon is stopping");
+    fetches_wake_all(&self->calls);
+    return true;
+}
+
+bool store_tend(store *self)
+{
+    if (!self)
+        return false;
+    if (receive(self))
+        return true;
+    bool has_changed = wind_up(self);
+    if (!self->out && fill_round(self, self->next))
+        send_round(self);
+    return receive(self) || has_changed;
+}
+
+void store_close(store *self)
+{
+    if (self)
+        self->is_closing = true;
+}
+
+bool store_is_done(const store *self)
+{
+    return !self || (is_winding_up(self) && (!self->out || !self->is_reachable));
+}
+
+/* Its life */
+
+store *store_new(const config *settings, loop *events, error_text *why)
+{
+    store *self = NEW(store, .config = settings, .loop = events, .tick.fire = on_tick,
+                      .overdue.fire = on_overdue, .is_tick_due = true);
+    calls_init(&self->calls, settings, &events->timers, &self->runner);
+    if ((self->actor = store_actor_new(settings, self->calls.store_id, &self->failure)))
+        return self;
+    error_text_set(why, "cannot open the store: %s", self->failure.chars);
+    free(self);
+    return NULL;
+}
+
+void store_start(store *self, job_table *jobs, const registry *plugins)
+{
+    self->plugins = plugins;
+    self->next = round_new();
+    runner_init(&self->runner, self->config, jobs, plugins);
+    if (!loop_watch(self->loop, &self->actor_source, store_actor_start(self->actor), on_actor))
+        must(NULL);
+    if (*self->calls.store_id)
+        regain_touch(self);
+    else
+        lose_touch(self, self->failure.chars);
+}
+
+static void release_started(store *self)
+{
+    if (self->out) {
+        STAILQ_CONCAT(&self->runner.outcomes, &self->out->outcomes);
+        calls_take(&self->calls, self->out);
+        round_destroy(self->out);
+    }
+    round_destroy(self->next);
+    size_t unrecorded = runner_release(&self->runner);
+    if (unrecorded > 0)
+        log_warning("store: %zu results could not be recorded, and their jobs will run again",
+                    unrecorded);
+    calls_release(&self->calls);
+    timers_cancel(&self->loop->timers, &self->tick);
+    timers_cancel(&self->loop->timers, &self->overdue);
+}
+
+void store_destroy(store *self)
+{
+    if (!self)
+        return;
+    loop_forget(self->loop, &self->actor_source);
+    store_actor_destroy(self->actor);
+    if (self->next)
+        release_started(self);
+    free(self);
+}
+
+calls *store_calls_of(store *self)
+{
+    return &self->calls;
+}
+
+const char *store_id(const store *self)
+{
+    return self ? self->calls.store_id : "";
+}
+
+Puzzled__V1__StoreStats *store_stats(const store *self, Puzzled__V1__StoreStats *into)
+{
+    if (!self)
+        return NULL;
+    puzzled__v1__store_stats__init(into);
+    into->engine = self->config->store.url ? "postgresql" : "sqlite";
+    into->reachable = self->is_reachable;
+    into->waiting_jobs = (uint64_t)MAX(self->totals.unfinished - self->held, 0);
+    into->running_jobs = (uint64_t)self->held;
+    into->finished_jobs = (uint64_t)MAX(self->totals.finished, 0);
+    into->bytes = (uint64_t)MAX(self->totals.bytes, 0);
+    into->max_bytes = self->config->store.max_bytes;
+    into->errors = self->errors;
+    return into;
+}

@@ -1,0 +1,206 @@
+"""Real stores for the tests of stored jobs: an SQLite file, and a PostgreSQL of their own."""
+
+import contextlib
+import itertools
+import os
+import shutil
+import signal
+import socket
+import sqlite3
+import subprocess
+import tempfile
+from pathlib import Path
+
+from faults import faulty_job, finals, status
+from harness import PATIENCE, wait_for
+
+PASSWORD = "wren-4-thimble"
+
+
+def postgresql_program(name):
+    """Debian keeps the server's programs off PATH."""
+    found = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"),
+                   key=lambda path: float(path.parts[-3]))
+    return found[-1] if found else name
+
+
+class PostgresqlServer:
+    """A server on a loopback port and a scratch folder. It ends with this process at the latest."""
+
+    def __init__(self):
+        # PostgreSQL refuses to run as root, and nobody else can enter root's pytest folders.
+        self.user = dict(user=65534, group=65534, extra_groups=[]) if os.getuid() == 0 else {}
+        self.folder = Path(tempfile.mkdtemp(prefix="puzzled-postgresql-"))
+        self.names = (f"store{number}" for number in itertools.count(1))
+        (self.folder / "password").write_text(PASSWORD)
+        if self.user:
+            for path in self.folder, self.folder / "password":
+                os.chown(path, self.user["user"], self.user["group"])
+        subprocess.run(
+            [postgresql_program("initdb"), "--no-sync", "--locale=C", "--encoding=UTF8",
+             "--username=puzzled", "--auth=scram-sha-256", "--pwfile=password", "data"],
+            cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **self.user)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.start()
+
+    def start(self):
+        """The tests end processes and never the machine, so nothing needs to reach the disk."""
+        settings = dict(port=self.port, listen_addresses="127.0.0.1", unix_socket_directories="",
+                        fsync="off", shared_buffers="32MB", log_statement="none")
+        flags = [f"--{name}={value}" for name, value in settings.items()]
+        with open(self.folder / "log", "ab") as log:
+            self.process = subprocess.Popen(
+                ["setpriv", "--pdeathsig", "QUIT", postgresql_program("postgres"), "-D", "data",
+                 *flags], cwd=self.folder, stderr=log, **self.user)
+
+        def is_ready():
+            assert self.process.poll() is None, self.log()
+            state = self.folder / "data" / "postmaster.pid"
+            return state.exists() and state.read_text().split()[-1:] == ["ready"]
+
+        wait_for(is_ready, "PostgreSQL")
+
+    def crash(self):
+        """Ends it without a checkpoint, so that the next start must recover."""
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait(PATIENCE)
+
+    def close(self):
+        self.crash()
+        shutil.rmtree(self.folder)
+
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def url(self, database, password=PASSWORD):
+        login = f"puzzled:{password}" if password else "puzzled"
+        return f"postgresql://{login}@127.0.0.1:{self.port}/{database}"
+
+    def run(self, database, script):
+        done = subprocess.run(
+            [postgresql_program("psql"), "-XqAt", "-v", "ON_ERROR_STOP=1", self.url(database)],
+            input=script, capture_output=True, text=True, timeout=10 * PATIENCE)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.splitlines()
+
+
+class PostgresqlStore:
+    """A new, empty database."""
+
+    engine = "postgresql"
+
+    def __init__(self, server):
+        self.server, self.name = server, next(server.names)
+        server.run("postgres", f"CREATE DATABASE {self.name}")
+        self.url = server.url(self.name)
+        self.flags = ("--store", self.url, "--lease", 2)
+
+    def sql(self, statement):
+        """Each row, as its columns with | between them."""
+        return self.server.run(self.name, statement)
+
+    load = sql
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """Meanwhile the server's processes for the daemons do not run."""
+        pids = [int(pid) for pid in self.sql(
+            "SELECT pid FROM pg_stat_activity"
+            " WHERE datname = current_database() AND application_name LIKE 'puzzled %'")]
+        assert pids
+        for pid in pids:
+            os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            for pid in pids:
+                os.kill(pid, signal.SIGCONT)
+
+
+class SqliteStore:
+    engine = "sqlite"
+
+    def __init__(self, folder):
+        folder.mkdir()
+        self.file = folder / "jobs.sqlite"
+        self.flags = ("--state", folder)
+
+    def open(self):
+        return contextlib.closing(sqlite3.connect(self.file, PATIENCE, isolation_level=None))
+
+    def sql(self, statement):
+        with self.open() as connection:
+            return ["|".join(map(str, row)) for row in connection.execute(statement)]
+
+    def load(self, script):
+        with self.open() as connection:
+            connection.executescript(script)
+
+
+def send_detached(dealer, command, key="", plugin="faulty", timeout_ms=0, **fields):
+    job = dict(faulty_job(command, timeout_ms=timeout_ms), plugin=plugin)
+    return dealer.send(solve=job, detach=True, idempotency_key=key, **fields)
+
+
+def try_detach(dealer, command, **fields):
+    return dealer.reply_to(send_detached(dealer, command, **fields))
+
+
+def insist(ask):
+    """The first reply that is not BUSY, which a store on a loaded machine may be for a moment."""
+    return wait_for(lambda: status(reply := ask()) != "busy" and reply, "the store")
+
+
+def detach(dealer, command, key=None, **fields):
+    """Stores a command for faulty, and returns its ticket."""
+    key = key or os.urandom(8).hex()
+    reply = insist(lambda: try_detach(dealer, command, key=key, **fields))
+    assert status(reply) == "ok" and reply.ticket and not reply.WhichOneof("body"), reply
+    return reply.ticket
+
+
+def detach_all(dealer, commands, **fields):
+    ids = [send_detached(dealer, command, **fields) for command in commands]
+    replies = finals(dealer, ids)
+    assert {status(reply) for reply in replies.values()} == {"ok"}
+    return [replies[each].ticket for each in ids]
+
+
+def fetch(dealer, ticket, wait_ms=0):
+    return insist(lambda: dealer.call(fetch=dict(ticket=ticket, wait_ms=wait_ms)))
+
+
+def result_of(dealer, ticket):
+    """Waits for the job's end."""
+    return wait_for(
+        lambda: status(reply := fetch(dealer, ticket, 20_000)) != "unfinished" and reply, "its end")
+
+
+def answer_of(dealer, ticket):
+    reply = result_of(dealer, ticket)
+    assert status(reply) == "ok", reply
+    return reply.result.data.decode()
+
+
+def await_progress(dealer, ticket):
+    """Waits until the job has reported progress, and returns its JobInfo."""
+
+    def progressed():
+        reply = fetch(dealer, ticket)
+        assert status(reply) == "unfinished", reply
+        return reply.job.HasField("progress") and reply.job
+
+    return wait_for(progressed, "the job to run")
+
+
+def store_stats(dealer):
+    return dealer.call(stats={}).stats.store
+
+
+def await_counts(dealer, waiting=0, running=0, finished=0):
+    def counts():
+        now = store_stats(dealer)
+        return now.waiting_jobs, now.running_jobs, now.finished_jobs
+
+    wait_for(lambda: counts() == (waiting, running, finished), (waiting, running, finished))
