@@ -5,12 +5,12 @@ BUILD_PACKAGES=(
     gcc libc6-dev make cmake ninja-build pkg-config protobuf-compiler protobuf-c-compiler
     libprotobuf-c-dev libzmq3-dev libczmq-dev libsodium-dev libseccomp-dev libsystemd-dev
     libmicrohttpd-dev libunistring-dev libjansson-dev libyajl-dev libinih-dev libdw-dev
-    libelf-dev libsqlite3-dev
+    libelf-dev libsqlite3-dev libpq-dev
 )
 TEST_PACKAGES=(
     g++ git gdb valgrind libcriterion-dev python3-pytest python3-zmq python3-protobuf
     python3-pip python3-venv python3-setuptools python3-wheel python3-build
-    dpkg-dev file man-db strace procps systemd haproxy prometheus
+    dpkg-dev file man-db strace procps systemd haproxy prometheus postgresql
 )
 # For tests/integration/test_toolchain_*.py, the examples in other languages.
 TOOLCHAIN_PACKAGES=(
@@ -20,7 +20,7 @@ TOOLCHAIN_PACKAGES=(
 # Node's own packages bring npm with them, and conflict with Debian's.
 command -v npm >/dev/null || TOOLCHAIN_PACKAGES+=(nodejs npm)
 PEER_LIBRARIES=(libgearman-dev libnats-dev libm4ri-dev libpng-dev) # m4ri.pc requires libpng
-BENCH_PACKAGES=("${PEER_LIBRARIES[@]}" gearman-job-server nats-server)
+BENCH_PACKAGES=("${PEER_LIBRARIES[@]}" gearman-job-server nats-server postgresql)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(
     git g++ clang clang-format clang-tidy clang-tools libc6-dev-arm64-cross flake8 mypy
@@ -29,7 +29,7 @@ LINT_PACKAGES=(
 )
 
 # These packages would start a system service of the same name. Only their programs are needed.
-SERVER_PACKAGES=(haproxy prometheus gearman-job-server nats-server)
+SERVER_PACKAGES=(haproxy prometheus gearman-job-server nats-server postgresql)
 
 step() {
     printf '\n== %s\n' "$*" >&2
@@ -67,6 +67,7 @@ disable_service() {
 apt_install_without_services() {
     local package services=() status=0
     for package; do
+        [[ ! -e /etc/init.d/$package ]] || continue # a service that is already here stays as it is
         if [[ " ${SERVER_PACKAGES[*]} " == *" $package "* ]]; then services+=("$package"); fi
     done
     ((${#services[@]} == 0)) || echo "These services stay off: ${services[*]}" >&2
