@@ -19,7 +19,7 @@ from shortages import FOR_EVER, Keys, Shortage, health, shim
 from variants import await_version, label, numbered, put, running
 
 KINDS = ["open", "scandir", "socket", "fork", "memfd", "mmap", "inotify"]
-CAUSES = "Too many open files|Cannot allocate memory|temporarily unavailable|lacks a descriptor"
+CAUSES = "Too many open files|Cannot allocate memory|temporarily unavailable|it lacks a descriptor"
 
 
 class Stage:
