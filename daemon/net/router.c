@@ -60,38 +60,15 @@ static bool attach(router *self, error_text *why)
            refuse(why, "cannot watch the socket: %s", strerror(errno));
 }
 
-/* NOLINTBEGIN(bugprone-signal-handler): the signal comes from abort, in this thread */
-static void explain_abort(int signal_number)
+static router *open_router(const config *settings, loop *events, clients *connected,
+                           error_text *why)
 {
-    (void)signal_number;
-    log_error("cannot start ZeroMQ: it lacks a descriptor, a thread or memory; see ulimit -a");
-    log_drain();
-    _exit(EXIT_FAILURE);
-}
-/* NOLINTEND(bugprone-signal-handler) */
-
-/* The first socket starts libzmq's threads. Where a thread or a descriptor is not to be had for
- * that, libzmq and czmq mostly abort, and errno is lost by then. */
-static zsock_t *open_first_socket(void)
-{
-    sighandler_t usual = signal(SIGABRT, explain_abort);
     zsys_handler_set(NULL); /* or czmq takes SIGINT and SIGTERM */
     zsys_init();
     zsys_set_logstream(stderr);
-    zsock_t *first = zsock_new(ZMQ_ROUTER);
-    signal(SIGABRT, usual);
-    return first;
-}
 
-router *router_new(const config *settings, loop *events, clients *connected, error_text *why)
-{
-    zsock_t *owner = open_first_socket();
-    if (!owner) {
-        error_text_set(why, "cannot start ZeroMQ: %s", zmq_strerror(errno));
-        return NULL;
-    }
-    router *self =
-        NEW(router, .config = settings, .loop = events, .clients = connected, .owner = owner);
+    router *self = NEW(router, .config = settings, .loop = events, .clients = connected,
+                       .owner = must(zsock_new(ZMQ_ROUTER)));
     self->socket = zsock_resolve(self->owner);
     self->files = must(calloc(settings->binds.count + 1, sizeof *self->files));
     zmq_msg_init(&self->routing_id);
@@ -104,6 +81,26 @@ router *router_new(const config *settings, loop *events, clients *connected, err
         router_destroy(self, 0);
         return NULL;
     }
+    return self;
+}
+
+/* NOLINTBEGIN(bugprone-signal-handler): the signal comes from abort, in this thread */
+static void explain_abort(int signal_number)
+{
+    (void)signal_number;
+    log_error("cannot start ZeroMQ: it lacks a descriptor, a thread or memory; see ulimit -a");
+    log_drain();
+    _exit(EXIT_FAILURE);
+}
+/* NOLINTEND(bugprone-signal-handler) */
+
+/* libzmq and czmq abort when they cannot have a thread or a descriptor for a new socket, and errno
+ * is lost by then. */
+router *router_new(const config *settings, loop *events, clients *connected, error_text *why)
+{
+    sighandler_t usual = signal(SIGABRT, explain_abort);
+    router *self = open_router(settings, events, connected, why);
+    signal(SIGABRT, usual);
     return self;
 }
 
