@@ -27,7 +27,7 @@ static char *next_line(char *shown, int room, void *stream)
     reading *self = stream;
     if (!*self->rest || self->refused_line)
         return NULL;
-    const char *start = self->rest + strspn(self->rest, BLANKS);
+    const char *start = self->rest + strspn(self->rest, BLANKS "\f\v");
     const char *end = start + strcspn(start, "\r\n");
     self->rest = end + (*end == '\r');
     self->rest += *self->rest == '\n';

@@ -158,7 +158,7 @@ static bool await_chunk(void)
 int main(int argc, char **argv)
 {
     error_text why;
-    if (!channel_attach(&shared, argc == 2 ? CHANNEL_MEMORY_FD : -1, &why))
+    if (!channel_attach(&shared, argc > 1 ? CHANNEL_MEMORY_FD : -1, &why))
         errx(2, "%s", why.chars);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != shared.terms.daemon_pid)

@@ -37,7 +37,8 @@ def test_the_routes_add_up(start):
     dealer = start("memory = 64M\nstack = 64M")
     assert_runs_out(dealer, "heap 48", "stack 48")
     assert_runs_out(dealer, "shared 48", "memfds 48")
-    assert "ran out of its 64M (memory in needy.conf" in do(dealer, "memfds 99", "await-stop").message
+    reply = do(dealer, "memfds 99", "await-stop")
+    assert "ran out of its 64M (memory in needy.conf" in reply.message
 
 
 def test_memory_is_counted_once_and_what_is_not_the_plugins_is_left_out(start):

@@ -307,6 +307,7 @@ COMMAND(linger)
 
 __attribute__((no_sanitize("undefined"), noinline)) static void write_to_nowhere(void)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): that is the fault */
     *(volatile char *)kept = 0; /* the line of the crash */
 }
 

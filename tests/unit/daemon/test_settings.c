@@ -113,6 +113,7 @@ Test(settings, a_mistake_names_its_line)
         {"workers = 0", "line 1: workers: found \"0\", expected 1 to 4096"},
         {"timeout =", "line 1: timeout: found \"\", expected seconds"},
         {"warm = 1\nmemory 8G\nx = 1", "line 2: expected KEY = VALUE"},
+        {"warm = 1\n\fjunk", "line 2: expected KEY = VALUE"},
         {"[options\n", "line 1: expected KEY = VALUE"},
         {"warm = 1\nwarm = 2", "line 2: warm is already set on line 1"},
         {"[options]\na = 1\na = 2", "line 3: a is already set on line 2"},
