@@ -55,7 +55,7 @@ static void take_reply(receiver *self, task *job, route *from, puzzled_client_re
             retry_cut_short(self->retry, job, reply, now);
         else
             task_keep_answer(job, reply);
-    } else if (reply->status == PUZZLED_STATUS_UNFINISHED && is_fetch && now < job->wait_until) {
+    } else if (reply->status == PUZZLED_STATUS_UNFINISHED && task_is_waiting_fetch(job, now)) {
         fetch_again(self, job, reply);
         puzzled_client_reply_destroy(reply);
     } else {

@@ -47,7 +47,9 @@ void retry_refusal(retry *self, task *job, puzzled_client_reply *reply, millis n
     /* A daemon that still works for this client's earlier requests is worth waiting for: they are
      * what fills its queue, or what keeps its last connection open. */
     bool is_behind_others = task_list_first(&way->sent)->id < job->id;
-    if (self->attempts == 1 || !(is_behind_others || (is_busy && job->lacked_room)))
+    bool is_free =
+        is_behind_others || (is_busy && job->lacked_room) || task_is_waiting_fetch(job, now);
+    if (self->attempts == 1 || !is_free)
         job->setbacks++;
 
     if (self->attempts > 1 && !is_behind_others && must_wait_for_room(job, reply)) {

@@ -12,6 +12,7 @@ enum {
      * accepted the connection, but is stopped or overloaded, to answer the greeting. */
     OUTAGE_WAITS = 5,
     SILENCE_WAITS = 15,
+    RESTART_WAITS = 120, /* for a fetch that waits, whose job outlives a slow restart too */
     /* A client's share is a quarter of the daemon's queue. Half of that leaves room for replies. */
     ROOM_PER_QUEUE = 8,
 };
@@ -157,6 +158,8 @@ bool routes_are_worth_waiting_for(const routes *self, const task *job, millis no
     }
     if (!any_may_change || job->waited < self->connect_wait)
         return any_may_change;
+    if (job->sends > 0 && task_is_waiting_fetch(job, now))
+        return job->waited < RESTART_WAITS * self->connect_wait;
     millis timeout = job->spec->request.timeout_ms;
     if (job->reply || job->waited >= SILENCE_WAITS * self->connect_wait ||
         (timeout && job->waited >= timeout + self->connect_wait))

@@ -80,6 +80,12 @@ static inline size_t task_input_size(const task *self)
     return (size_t)self->puzzle_size + self->answer_size;
 }
 
+/* Whether it is a fetch that is to go on waiting for its job to end. */
+static inline bool task_is_waiting_fetch(const task *self, millis now)
+{
+    return self->spec->request.kind == PUZZLED_CLIENT_FETCH && now < self->wait_until;
+}
+
 static inline void task_list_init(task_list *self)
 {
     *self = (task_list){0};
