@@ -100,7 +100,9 @@ def test_nothing_outside_the_cache_folder_can_be_changed(start_daemon, tmp_path,
     flags = [*install(tmp_path / "plugins"), *with_state * ["--state", tmp_path / "state"]]
     (other := tmp_path / "state" / "cache" / "another").mkdir(parents=True)
     (other / "table").write_text("kept")
-    assert answer(start_daemon(*flags).connect(), f"tamper {other}/table") == ""
+    confined = start_daemon(*flags)
+    assert answer(confined.connect(), f"tamper {other}/table") == ""
+    confined.close()
     assert os.listdir(other) == ["table"] and (other / "table").read_text() == "kept"
     unconfined = start_daemon(*flags, "--unconfined", "needy").connect()
     assert "truncate(" in answer(unconfined, f"tamper {other}/table")
