@@ -47,7 +47,7 @@ class PostgresqlServer:
     def start(self):
         """The tests end processes and never the machine, so nothing needs to reach the disk."""
         settings = dict(port=self.port, listen_addresses="127.0.0.1", unix_socket_directories="",
-                        fsync="off", shared_buffers="32MB", log_statement="none")
+                        fsync="off", shared_buffers="32MB")
         flags = [f"--{name}={value}" for name, value in settings.items()]
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
@@ -73,41 +73,37 @@ class PostgresqlServer:
     def log(self):
         return (self.folder / "log").read_text()
 
-    def url(self, database, password=PASSWORD):
-        login = f"puzzled:{password}" if password else "puzzled"
-        return f"postgresql://{login}@127.0.0.1:{self.port}/{database}"
-
-    def run(self, database, script):
-        done = subprocess.run(
-            [postgresql_program("psql"), "-XqAt", "-v", "ON_ERROR_STOP=1", self.url(database)],
-            input=script, capture_output=True, text=True, timeout=10 * PATIENCE)
-        assert done.returncode == 0, done.stderr
-        return done.stdout.splitlines()
-
 
 class PostgresqlStore:
-    """A new, empty database."""
+    """A new, empty schema, which is far quicker to make and to remove than a database."""
 
     engine = "postgresql"
 
     def __init__(self, server):
         self.server, self.name = server, next(server.names)
-        server.run("postgres", f"CREATE DATABASE {self.name}")
-        self.url = server.url(self.name)
+        self.url = (f"postgresql://puzzled:{PASSWORD}@127.0.0.1:{server.port}/postgres"
+                    f"?options=-csearch_path%3D{self.name}")
         self.flags = ("--store", self.url, "--lease", 2)
+        self.sql(f"CREATE SCHEMA {self.name}")
 
-    def sql(self, statement):
+    def sql(self, script):
         """Each row, as its columns with | between them."""
-        return self.server.run(self.name, statement)
+        done = subprocess.run(
+            [postgresql_program("psql"), "-XqAt", "-v", "ON_ERROR_STOP=1", self.url],
+            input=script, capture_output=True, text=True, timeout=PATIENCE)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.splitlines()
 
-    load = sql
+    def load(self, dump):
+        """Takes what pg_dump wrote for a database of its own."""
+        self.sql(dump.replace("public.", f"{self.name}."))
 
     @contextlib.contextmanager
     def frozen(self):
         """Meanwhile the server's processes for the daemons do not run."""
         pids = [int(pid) for pid in self.sql(
             "SELECT pid FROM pg_stat_activity"
-            " WHERE datname = current_database() AND application_name LIKE 'puzzled %'")]
+            " JOIN puzzled_daemons ON application_name = 'puzzled ' || id")]
         assert pids
         for pid in pids:
             os.kill(pid, signal.SIGSTOP)

@@ -9,6 +9,8 @@
 /* Replies up to this size come with the first look at their jobs, many in one round trip. */
 enum { SMALL_REPLY = ROUND_MAX_BYTES / ROUND_MAX_ITEMS };
 
+enum { MAX_RETRY_FAILURES = 2 };
+
 /* The columns that read_row reads, of the queue as `q`. */
 #define ROW                                                                                        \
     "q.id, q.secret, q.lane, q.client, q.tag, q.state, {now} - q.stored_at, q.run_ms, q.progress"
@@ -62,11 +64,10 @@ static void read_fetched(void *context, const sql_value *columns)
 }
 
 /* Those for which the round has no room wait for the next. */
-static void fetch_large_replies(session *self)
+static void fetch_large_replies(session *self, store_call *first, const store_call *end)
 {
     size_t bytes = 0;
-    store_call *each;
-    TAILQ_FOREACH (each, &self->round->calls[CALL_FETCH], link) {
+    for (store_call *each = first; each != end; each = TAILQ_NEXT(each, link)) {
         fetch_call *fetch = (fetch_call *)each;
         if (each->status != STATUS(UNSPECIFIED) || bytes >= ROUND_MAX_BYTES)
             continue;
@@ -77,27 +78,41 @@ static void fetch_large_replies(session *self)
     }
 }
 
-void fetch_jobs(session *self)
+static void look_up(session *self, store_call *fetch)
 {
-    store_calls *calls = &self->round->calls[CALL_FETCH];
-    if (TAILQ_EMPTY(calls))
-        return;
-    store_call *each;
-    TAILQ_FOREACH (each, calls, link) {
-        each->status = STATUS(UNKNOWN_TICKET);
-        SQL_QUERY(self->db, read_fetched, each,
-                  "SELECT " ROW ", j.id, j.secret, j.owner, length(j.reply),"
-                  " CASE WHEN length(j.reply) <= $2 THEN j.reply END"
-                  " FROM puzzled_jobs j LEFT JOIN puzzled_queue q ON q.id = j.id WHERE j.id = $1",
-                  sql_number(((fetch_call *)each)->ticket.row), sql_number(SMALL_REPLY));
-    }
+    fetch->status = STATUS(UNKNOWN_TICKET);
+    SQL_QUERY(self->db, read_fetched, fetch,
+              "SELECT " ROW ", j.id, j.secret, j.owner, length(j.reply),"
+              " CASE WHEN length(j.reply) <= $2 THEN j.reply END"
+              " FROM puzzled_jobs j LEFT JOIN puzzled_queue q ON q.id = j.id WHERE j.id = $1",
+              sql_number(((fetch_call *)fetch)->ticket.row), sql_number(SMALL_REPLY));
+}
+
+/* Answers up to `most` fetches, from `first` on. Those that fail are left BUSY. */
+static bool fetch_some(session *self, store_call *first, size_t most)
+{
+    store_call *end = first;
+    for (; end && most > 0; end = TAILQ_NEXT(end, link), most--)
+        look_up(self, end);
     database_wait(self->db);
-    fetch_large_replies(self);
+    fetch_large_replies(self, first, end);
     if (session_end_reading(self))
-        return;
-    TAILQ_FOREACH (each, calls, link)
+        return true;
+    for (store_call *each = first; each != end; each = TAILQ_NEXT(each, link))
         if (each->status != STATUS(OK) && each->status != STATUS(UNFINISHED))
             each->status = STATUS(BUSY);
+    return false;
+}
+
+/* One damaged row must not fail the other fetches of its round, so they are tried again alone. */
+void fetch_jobs(session *self)
+{
+    store_call *each = TAILQ_FIRST(&self->round->calls[CALL_FETCH]);
+    if (!each || fetch_some(self, each, SIZE_MAX))
+        return;
+    for (int failures = 0; each && failures < MAX_RETRY_FAILURES; each = TAILQ_NEXT(each, link))
+        if (each->status == STATUS(BUSY))
+            failures += !fetch_some(self, each, 1);
 }
 
 /* Listing */

@@ -1,0 +1,102 @@
+/* Stored jobs: how fast they get in and through, and what a second daemon adds. */
+
+#include "figures.h"
+#include "parts.h"
+#include "stored.h"
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { STORE_ROUNDS = 3 };
+
+static double plain_inserts(engine kind, size_t count, size_t size, bool is_pipelined)
+{
+    database db = database_open(kind);
+    double rate = database_insert_plainly(&db, count, size, is_pipelined);
+    database_close(&db);
+    return rate;
+}
+
+/* The daemon runs the jobs, and records their results, while more are coming in. */
+static void measure_stream(engine kind, size_t count)
+{
+    series stored = {0}, through = {0}, plain = {0}, pipelined = {0};
+    const char *name = "";
+    for (int round = 0; round < STORE_ROUNDS; round++) {
+        database db = database_open(kind);
+        server daemon = stored_start(&db, NULL);
+        stream jobs = stream_new(count);
+        size_t size = jobs.requests->len;
+        double start = seconds_now();
+        stream_store(&jobs, &daemon);
+        series_add(&stored, (double)count / (seconds_now() - start));
+        stream_finish(&jobs, &daemon);
+        series_add(&through, (double)count / (seconds_now() - start));
+        server_stop(&daemon);
+        name = db.name;
+        database_close(&db);
+
+        series_add(&plain, plain_inserts(kind, count, size, false));
+        if (kind == POSTGRESQL)
+            series_add(&pipelined, plain_inserts(kind, count, size, true));
+    }
+    char work[80];
+    snprintf(work, sizeof work, "Storing 5 × 5 boards in %s", name);
+    table_row(work, stored, "plain inserts", plain, JOBS_A_SECOND, AT_LEAST_TIMES, 0.5);
+    if (kind == POSTGRESQL)
+        table_row(work, stored, "pipelined inserts", pipelined, JOBS_A_SECOND, AT_LEAST_TIMES, 0);
+    snprintf(work, sizeof work, "Storing, running and fetching them in %s", name);
+    table_row(work, through, "plain inserts", plain, JOBS_A_SECOND, AT_LEAST_TIMES, 0);
+}
+
+/* Proofs that are all alike, stored and fetched through the first daemon. */
+static double slow_jobs_a_second(int daemon_count)
+{
+    enum { JOBS = 8 };
+    database db = database_open(POSTGRESQL);
+    server daemons[2];
+    for (int i = 0; i < daemon_count; i++)
+        daemons[i] = stored_start(&db, "--cores=1");
+    ProtobufCBinaryData board = server_generate(daemons, "lightsoff", "grid", "size", "119", 0);
+    ticket tickets[JOBS];
+    Puzzled__V1__Reply *replies[JOBS];
+
+    double start = seconds_now();
+    for (int i = 0; i < JOBS; i++)
+        stored_send(daemons, pack_detach(i, board, "fewest"));
+    for (int i = 0; i < JOBS; i++)
+        stored_receive_ticket(daemons, tickets);
+    for (int i = 0; i < JOBS; i++) {
+        stored_send(daemons, pack_fetch(i, &tickets[i]));
+        replies[i] = server_receive(daemons);
+    }
+    double elapsed = seconds_now() - start;
+
+    for (int i = 0; i < JOBS; i++) {
+        if (!replies[i]->result->optimal)
+            errx(1, "a search was cut off");
+        server_check(daemons, "lightsoff", board, replies[i]->result);
+        puzzled__v1__reply__free_unpacked(replies[i], NULL);
+    }
+    for (int i = 0; i < daemon_count; i++)
+        server_stop(&daemons[i]);
+    free(board.data);
+    database_close(&db);
+    return JOBS / elapsed;
+}
+
+void bench_store(void)
+{
+    databases_start();
+    measure_stream(SQLITE, 30000);
+    measure_stream(POSTGRESQL, 10000);
+    series one = {0}, two = {0};
+    for (int round = 0; round < STORE_ROUNDS; round++) {
+        series_add(&two, slow_jobs_a_second(2));
+        series_add(&one, slow_jobs_a_second(1));
+    }
+    table_row("Stored 119 × 119, fewest, 2 daemons with a core each", two, "1 daemon", one,
+              JOBS_A_SECOND, AT_LEAST_TIMES, 1.8);
+    databases_stop();
+}

@@ -1,0 +1,172 @@
+"""Several daemons on one PostgreSQL, and what becomes of its password."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from faults import BOARD, LONG_MS, WITH_FAULTY, assert_serves, refusal_of, status
+from harness import pb, wait_for
+from stores import (PASSWORD, answer_of, await_counts, await_progress, detach, detach_all, fetch,
+                    insist, result_of, store_stats, try_detach)
+
+PATIENT_LEASE = ("--lease", 600)
+
+
+@pytest.fixture
+def start(start_daemon, postgresql):
+    """Without WITH_FAULTY among its flags, a daemon only stores faulty's jobs."""
+    return lambda *flags: start_daemon(*postgresql.flags, "--grace", 0, "--cores", 1, *flags)
+
+
+def test_any_daemon_takes_a_job_and_answers_for_it(start):
+    front = start(*PATIENT_LEASE).connect()
+    stored = try_detach(front, "echo from afar")
+    assert status(stored) == "ok" and "lacks the plugin" in stored.message
+    waiting = front.send(fetch=dict(ticket=stored.ticket, wait_ms=LONG_MS))
+    await_counts(front, waiting=1)
+
+    back = start(*WITH_FAULTY, *PATIENT_LEASE).connect()
+    assert front.reply_to(waiting).result.data == b"from afar"
+    assert front.call(ping={}).ping.store_id == back.call(ping={}).ping.store_id != ""
+    assert detach(front, "echo", key="same") == detach(back, "echo", key="same")
+
+    ticket = detach(front, "anytime", tag="far", timeout_ms=LONG_MS)
+    info = await_progress(front, ticket)
+    assert (info.state, info.number, info.tag) == (pb.JOB_STATE_RUNNING, 0, "far")
+    for dealer in front, back:
+        assert [job.ticket for job in dealer.call(list_jobs={}).list_jobs.jobs] == [ticket]
+    assert front.call(kill=dict(tickets=[ticket])).kill.count == 1
+    assert result_of(front, ticket).result.stop_reason == pb.STOP_REASON_CANCEL
+
+
+def test_a_daemon_claims_slow_jobs_only_for_its_free_cores(start):
+    first = start(*WITH_FAULTY, *PATIENT_LEASE).connect()
+    # Quick jobs come first, so that slow ones are fetched ahead and must be given back.
+    tickets = detach_all(first, ["echo"] * 200 + ["patient"] * 5, timeout_ms=LONG_MS)
+    await_counts(first, waiting=4, running=1, finished=200)
+    second = start(*WITH_FAULTY, *PATIENT_LEASE).connect()
+    await_counts(second, waiting=3, running=2, finished=200)
+    wait_for(lambda: sum(fetch(second, each).job.number > 0 for each in tickets[200:]) == 1)
+
+
+def test_a_frozen_daemon_loses_its_job_and_the_first_result_stands(start, tmp_path):
+    gate = tmp_path / "gate"
+    frozen = start(*WITH_FAULTY, "--lease", 0.5)
+    dealer = frozen.connect()
+    ticket = detach(dealer, f"await {gate}", timeout_ms=LONG_MS)
+    await_progress(dealer, ticket)
+    frozen.process.send_signal(signal.SIGSTOP)
+    try:
+        other = start(*WITH_FAULTY).connect()
+        wait_for(lambda: fetch(other, ticket).job.number, "the other daemon to take the job")
+        gate.touch()
+        first = result_of(other, ticket).result
+    finally:
+        frozen.process.send_signal(signal.SIGCONT)
+    assert answer_of(dealer, detach(dealer, "echo back")) == "back"
+    assert result_of(dealer, ticket).result == first
+    await_counts(dealer, finished=2)
+
+
+def test_a_daemon_stops_a_job_that_has_gone_to_another(start):
+    frozen = start(*WITH_FAULTY, "--lease", 0.5)
+    dealer = frozen.connect()
+    ticket = detach(dealer, "anytime", timeout_ms=LONG_MS)
+    await_progress(dealer, ticket)
+    frozen.process.send_signal(signal.SIGSTOP)
+    try:
+        other = start(*WITH_FAULTY).connect()
+        wait_for(lambda: fetch(other, ticket).job.number, "the other daemon to take the job")
+    finally:
+        frozen.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: fetch(dealer, ticket).job.number == 0, "the first daemon to let go")
+    assert status(fetch(dealer, ticket)) == "unfinished"
+
+
+def test_daemons_ride_out_a_restart_of_the_database(start, postgresql, tmp_path):
+    gate = tmp_path / "gate"
+    daemon = start(*WITH_FAULTY, "--cores", 2)
+    dealer = daemon.connect()
+    ticket = detach(dealer, f"await {gate}", timeout_ms=LONG_MS)
+    await_progress(dealer, ticket)
+    postgresql.server.crash()
+    try:
+        wait_for(lambda: not store_stats(dealer).reachable, "the daemon to notice")
+        for reply in (try_detach(dealer, "echo"), dealer.call(fetch=dict(ticket=ticket)),
+                      dealer.call(kill=dict(tag="none"))):
+            assert (status(reply), reply.ticket) == ("busy", "")
+            assert "the store cannot be reached" in reply.message
+        listing = dealer.call(list_jobs={})
+        assert [job.ticket for job in listing.list_jobs.jobs] == [ticket]
+        assert "only the jobs in this daemon" in listing.message
+        assert_serves(dealer)
+        gate.touch()
+        wait_for(lambda: dealer.call(list_jobs={}).list_jobs.total == 0, "the job to end")
+        gate.unlink()  # so that it cannot end a second time
+
+        late = start()
+        newcomer = late.connect()
+        assert "Connection refused" in late.log()
+        assert newcomer.call(ping={}).ping.store_id == ""
+        assert status(newcomer.call(fetch=dict(ticket=ticket))) == "busy"
+    finally:
+        postgresql.server.start()
+    assert answer_of(newcomer, ticket) == str(gate)
+    assert store_stats(dealer).errors > 0
+
+
+def test_a_hung_database_holds_up_neither_jobs_nor_a_shutdown(start, postgresql):
+    daemon, leaving = start(*WITH_FAULTY), start()
+    dealer, other = daemon.connect(), daemon.connect()
+    for each in dealer, leaving.connect():
+        answer_of(each, detach(each, "echo"))
+    with postgresql.frozen():
+        stuck = dealer.send(solve=dict(plugin="lightsoff", puzzle=BOARD), detach=True,
+                            idempotency_key="stuck")
+        for _ in range(50):
+            assert_serves(other)
+        reply = dealer.reply_to(stuck)
+        assert status(reply) == "busy" and "has not answered" in reply.message
+        assert not store_stats(other).reachable
+        leaving.close()
+    resent = insist(lambda: dealer.call(solve=dict(plugin="lightsoff", puzzle=BOARD), detach=True,
+                                        idempotency_key="stuck"))
+    assert status(result_of(dealer, resent.ticket)) == "ok"
+    await_counts(dealer, finished=3)
+
+
+def visible_in_proc(pid):
+    """What a process of the same user can read. That excludes a daemon's environment."""
+    names = ["cmdline", "environ"] if os.access(f"/proc/{pid}/environ", os.R_OK) else ["cmdline"]
+    return b"".join(Path(f"/proc/{pid}/{name}").read_bytes() for name in names)
+
+
+@pytest.mark.parametrize("given", ["in the URL", "as a parameter", "in PGPASSWORD"])
+def test_the_password_reaches_only_the_database(start_daemon, postgresql, given):
+    bare = postgresql.url.replace(f":{PASSWORD}@", "@")
+    url = {"in the URL": postgresql.url, "as a parameter": f"{bare}&password={PASSWORD}"}.get(given)
+    variables = {"PUZZLED_FLAGS": f"--store {url}"} if url else {"PGPASSWORD": PASSWORD}
+    daemon = start_daemon(*WITH_FAULTY, f"--store={url or bare}", "--log-level", "debug",
+                          env={**os.environ, **variables, "UNRELATED": "kept"})
+    dealer = daemon.connect()
+    worker = answer_of(dealer, detach(dealer, "pid"))
+    assert b"UNRELATED=kept" in visible_in_proc(worker)
+    seen = [visible_in_proc(daemon.pid), visible_in_proc(worker), daemon.log().encode()]
+    seen += [dealer.call(**{call: {}}).SerializeToString()
+             for call in ("ping", "stats", "list_jobs", "list_plugins")]
+    assert not [each for each in seen if PASSWORD.encode() in each]
+
+
+def test_no_error_quotes_the_password(start_daemon, postgresql):
+    daemon = start_daemon("--store", postgresql.url.replace(PASSWORD, "mistyped"))
+    reply = try_detach(daemon.connect(), "echo")
+    assert status(reply) == "busy" and "password authentication failed" in reply.message
+    assert "mistyped" not in reply.message + daemon.log()
+
+    for password in "one@secret", "one/secret", "one%secret":
+        said = refusal_of("--store", postgresql.url.replace(PASSWORD, password))
+        assert "write @ as %40" in said and "secret" not in said
+    said = refusal_of("--store", "host=127.0.0.1 password=secret")
+    assert "expected postgresql://" in said and "secret" not in said
