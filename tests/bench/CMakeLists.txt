@@ -1,9 +1,10 @@
-pkg_check_modules(PEERS REQUIRED IMPORTED_TARGET gearmand jansson m4ri)
+pkg_check_modules(PEERS REQUIRED IMPORTED_TARGET gearmand jansson libpq m4ri sqlite3)
 find_library(NATS_LIBRARY nats REQUIRED)
 
 add_executable(bench
   main.c child.c figures.c load.c dispatch.c batches.c solvers.c program.c idle.c
-  zeromq.c gearman.c nats.c jetpack_baseline.c lightsoff_baselines.c minimum.c)
+  zeromq.c gearman.c nats.c jetpack_baseline.c lightsoff_baselines.c minimum.c
+  databases.c stored.c store.c store_limits.c)
 target_compile_definitions(bench PRIVATE
   PUZZLED_PROGRAM="$<TARGET_FILE:puzzled>" PUZZLECTL_PROGRAM="$<TARGET_FILE:puzzlectl>")
 target_link_libraries(bench PRIVATE

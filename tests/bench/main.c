@@ -13,6 +13,7 @@
 static const struct part {
     const char *name;
     void (*run)(void);
+    bool is_extra; /* it runs only when it is named */
 } parts[] = {
     /* clang-format off */
     {"throughput", bench_throughput},
@@ -22,6 +23,8 @@ static const struct part {
     {"minimum", bench_minimum},
     {"scaling", bench_scaling},
     {"program", bench_program},
+    {"store", bench_store},
+    {"store-limits", bench_store_limits, .is_extra = true},
     {"idle", bench_idle},
     /* clang-format on */
 };
@@ -54,7 +57,7 @@ int main(int argc, char **argv)
 
     table_begin();
     for (size_t part = 0; part < PART_COUNT; part++)
-        if (argc == 1 || chosen[part])
+        if (argc == 1 ? !parts[part].is_extra : chosen[part])
             parts[part].run();
     return 0;
 }

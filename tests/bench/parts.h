@@ -8,4 +8,6 @@ void bench_solvers(void);
 void bench_minimum(void);
 void bench_scaling(void);
 void bench_program(void);
+void bench_store(void);
+void bench_store_limits(void);
 void bench_idle(void);
