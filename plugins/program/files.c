@@ -62,8 +62,9 @@ bool files_find_program(char path[PATH_MAX], const char *key, const char *name,
         if (strchr(name, '/'))
             return refuse(why, "%s: there is no file %s", key, path);
         if (!search_path(path, name, folders))
-            return refuse(why, "%s: there is no program %s in %s or on PATH (%s)", key, name,
-                          data_dir, folders);
+            return refuse(why, "%s: there is no program %s in %s or on PATH (%s)%s", key, name,
+                          data_dir, folders,
+                          strchr(name, ' ') ? "; quote single words, not the whole command" : "");
     }
     if (access(path, X_OK) != 0)
         return refuse(why,

@@ -227,6 +227,7 @@ def test_temporary_files_last_for_one_job_even_if_its_worker_is_killed(start_dae
 
 @pytest.mark.parametrize("settings, script, words", [
     ("command = no-such-solver", "", "there is no program no-such-solver in "),
+    ('command = "sort -n"', "", "quote single words"),
     ("command = cat\ncheck_command = ./cat", "", "check_command: there is no file "),
     ("command = run", "#!/bin/sh\r\necho 1\r\n", "Windows line ends"),
     ("command = run", "\ufeff#!/bin/sh\necho 1\n", "byte order mark"),

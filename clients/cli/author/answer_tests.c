@@ -38,11 +38,15 @@ static void repeat(exam *self, const request *job, const reply *first)
 void test_example(exam *self)
 {
     request job = exam_example_job(self);
-    if (job.puzzle_size == 0)
+    if (job.puzzle_size == 0) {
         finding_skip(&self->found, "it has no example");
-    else
-        self->solved =
-            exam_run(self, &job, "The example must be solved, under the default options.");
+        return;
+    }
+    self->solved = exam_run(self, &job, "The example must be solved, under the default options.");
+    if (self->solved) {
+        free(stage_take_printout(self->stage));
+        self->harmless_denials = strlen(self->stage->denied);
+    }
 }
 
 void test_repeat(exam *self)

@@ -166,7 +166,7 @@ reply *exam_call(exam *self, const request *job)
     reply *got = allocated(puzzled_client_call(self->stage->daemon.client, job));
     for (size_t i = 0; i < got->detail_count; i++)
         self->asked_to_stop |= strcmp(got->details[i].key, "asked_should_stop") == 0;
-    self->asked_to_stop |= got->status == PUZZLED_STATUS_TIMEOUT && !strstr(got->message, "killed");
+    self->asked_to_stop |= strstr(got->message, "before the plugin had an answer") != NULL;
     if (is_fault(got) || got->status == PUZZLED_STATUS_TOO_LARGE)
         await_worker(self);
     return got;
@@ -246,7 +246,8 @@ static void look_for_other_cause(exam *self, const request *job, const reply *go
     if (again->status == got->status) {
         free(found->printout);
         found->printout = stage_take_printout(self->stage);
-        if (found->printout && strstr(found->printout, DENIAL))
+        if (found->printout && strstr(found->printout, DENIAL) &&
+            strlen(self->stage->denied) > self->harmless_denials)
             found->advice = SANDBOX_ADVICE;
     } else if (!is_fault(again)) {
         found->advice = "This job ends otherwise in a new worker. Look for what earlier jobs leave "

@@ -17,7 +17,8 @@ typedef struct exam {
     finding found;  /* by the running test */
     double ends_at; /* when that test's time is used up */
 
-    bool asked_to_stop; /* the plugin has called should_stop */
+    size_t harmless_denials; /* the length of the stage's list, when the example was solved */
+    bool asked_to_stop;      /* the plugin has called should_stop */
     /* A plugin that leaks gets a new worker after so many jobs, or the leak would fail every test.
      */
     size_t jobs_per_worker, jobs_on_worker;

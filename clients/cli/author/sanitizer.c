@@ -2,12 +2,12 @@
 
 #include "console.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <glob.h>
 #include <ini.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -130,18 +130,22 @@ static const char *beside(const char *stem, const char *ending)
     return path;
 }
 
-char *sanitizer_prepare(const char *stem)
+bool sanitizer_prepare(const char *stem, char **preload)
 {
-    char *library = library_for(beside(stem, ".so"));
-    if (library)
-        set_defaults("LD_PRELOAD", library);
+    /* A puzzlectl that has the sanitizer comes with workers that have it. */
+    bool is_built_in = dlsym(RTLD_DEFAULT, "__asan_init") != NULL;
+    *preload = library_for(beside(stem, ".so"));
+    if (*preload)
+        set_defaults("LD_PRELOAD", *preload);
     else if (command_is_sanitized(beside(stem, ".conf")) || any_is_sanitized(beside(stem, ".d/*")))
         setenv("PUZZLED_TEST_SANITIZED", "1", true);
-    else
-        return NULL;
-    /* The leak detector needs ptrace. A small quarantine lets the test for leaks do its work. */
-    set_defaults("ASAN_OPTIONS",
-                 "detect_leaks=0:quarantine_size_mb=16:allocator_may_return_null=1");
+    else if (!is_built_in)
+        return false;
+    /* The sandbox allows neither the leak detector's ptrace nor the start of clang's symbolizer.
+     * After an abort, the worker's own backtrace names the place. A small quarantine lets the test
+     * for leaks do its work. */
+    set_defaults("ASAN_OPTIONS", "detect_leaks=0:external_symbolizer_path=:abort_on_error=1:"
+                                 "quarantine_size_mb=16:allocator_may_return_null=1");
     set_defaults("UBSAN_OPTIONS", "halt_on_error=1");
-    return library;
+    return true;
 }

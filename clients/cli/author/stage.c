@@ -45,7 +45,7 @@ static void set_environment(stage *self)
 {
     setenv("PUZZLED_TEST_PLUGIN", "1", true);
     char *stem = path_of(self->folder, self->name, "");
-    self->preload = sanitizer_prepare(stem);
+    self->is_sanitized = sanitizer_prepare(stem, &self->preload);
     free(stem);
 }
 

@@ -17,6 +17,7 @@ typedef struct stage {
     char *name;
     char *folder;  /* with the links */
     char *preload; /* the sanitizer's library, if the plugin needs one */
+    bool is_sanitized;
     FILE *log;
     off_t log_taken;
     char denied[256]; /* the system calls that the sandbox has denied so far, as a list in words */
