@@ -1,6 +1,7 @@
 #include "common/heading.h"
 
 #include <string.h>
+#include <strings.h>
 #include <unicase.h>
 
 #include "common/scanner.h"
@@ -28,6 +29,11 @@ static bool is_letter_at(const char *at)
 {
     uint32_t code;
     return utf8_decode(at, &code) && utf8_is_letter(code);
+}
+
+static bool ends_label(const candidate *self, char c)
+{
+    return (c == ':' || c == '=') && !symbol_is_among((uint32_t)c, self->symbols);
 }
 
 static bool has_three_letters(text_line line)
@@ -79,20 +85,65 @@ static size_t count_plausible(scanner *rows, const uint32_t *symbols)
     return 0;
 }
 
-/* Whether a grid starts at a place: two rows of one width, or one row that ends the text. With
- * `one_row`, the first is enough. */
-static bool starts_grid(const candidate *self, const char *at, bool one_row)
+/* Starts a quiet scanner, on a text of the caller's, at a place in the line. */
+static void look_at(const candidate *self, const char *at, text *ahead, scanner *rows)
 {
-    text ahead = self->below;
-    ahead.at = at;
-    ahead.quiet = true;
+    *ahead = self->below;
+    ahead->at = at;
+    ahead->quiet = true;
+    scanner_begin(rows, ahead);
+}
+
+static bool starts_row(const candidate *self, const char *at)
+{
+    text ahead;
     scanner rows;
-    scanner_begin(&rows, &ahead);
+    look_at(self, at, &ahead, &rows);
+    return count_plausible(&rows, self->symbols) > 0;
+}
+
+/* Whether a grid starts at a place: two rows of one width, or one row that ends the text. One cell
+ * is too little to tell by. */
+static bool starts_grid(const candidate *self, const char *at)
+{
+    text ahead;
+    scanner rows;
+    look_at(self, at, &ahead, &rows);
     size_t width = count_plausible(&rows, self->symbols);
-    if (!width || one_row)
-        return width;
+    if (width == 0 || (width == 1 && rows.layout == LAYOUT_LINES))
+        return false;
     return count_plausible(&rows, self->symbols) == width ||
-           (rows.rows == 1 && text_expect_end(&ahead, "") == PUZZLED_OK);
+           (rows.rows == 1 && rows.row.start == rows.row.end &&
+            text_expect_end(&ahead, "") == PUZZLED_OK);
+}
+
+bool heading_announces_cells(text_line line)
+{
+    static const char *const labels[] = {"input", "output", "board", "grid", "field", "answer"};
+    for (size_t i = 0; i < sizeof labels / sizeof *labels; i++) {
+        size_t size = strlen(labels[i]);
+        if (strncasecmp(line.start, labels[i], size) == 0)
+            return strchr(":=", *text_skip_blanks(line.start + size));
+    }
+    return false;
+}
+
+bool heading_is_size(text_line value)
+{
+    const char *cross = text_skip_blanks(value.start + strspn(value.start, "0123456789"));
+    const char *second = text_skip_blanks(cross + 1);
+    return text_is_digit(*value.start) && *cross == 'x' && second < value.end &&
+           second + strspn(second, "0123456789") == value.end;
+}
+
+/* Whether a label is followed by the grid's first row. A number there, as in "Level: 10", is not
+ * taken for one unless the label says so. */
+static bool labels_grid(const candidate *self, const char *at)
+{
+    text_line value = {at, self->line.end};
+    bool is_number = *at != '0' && strspn(at, "0123456789") == text_line_size(value);
+    return (!is_number || heading_announces_cells(self->line)) && !heading_is_size(value) &&
+           starts_grid(self, at);
 }
 
 static bool is_title(const candidate *self)
@@ -100,10 +151,10 @@ static bool is_title(const candidate *self)
     text_line line = self->line;
     if (text_line_size(line) > MAX_TITLE_SIZE)
         return false;
-    bool is_label = is_letter_at(line.start) && (line.end[-1] == ':' || line.end[-1] == '=');
+    bool is_label = is_letter_at(line.start) && ends_label(self, line.end[-1]);
     if (!is_label && !has_three_letters(line) && !names_columns(self))
         return false;
-    return scanner_is_opener(*line.start) || !starts_grid(self, line.start, true);
+    return scanner_is_opener(*line.start) || !starts_row(self, line.start);
 }
 
 /* Steps into a call such as "np.array(", if a list follows. */
@@ -123,7 +174,7 @@ static bool starts_list(const candidate *self, const char *at)
 {
     return scanner_opens_list(&self->below, at) &&
            (scanner_is_opener(*text_skip_space(at + 1)) || !is_title(self) ||
-            text_skip_space(self->below.at) >= self->below.end || starts_grid(self, at, false));
+            text_skip_space(self->below.at) >= self->below.end || starts_grid(self, at));
 }
 
 /* Where in a line the input proper starts, at once or behind labels; NULL if that is not certain.
@@ -136,12 +187,12 @@ static const char *find_start(const candidate *self)
             return at;
         if (starts_list(self, skip_call(at)))
             return skip_call(at);
-        if (labels && starts_grid(self, at, false))
+        if (labels && labels_grid(self, at))
             return at;
         if (!is_letter_at(self->line.start))
             break;
         at += strcspn(at, ":=\r\n");
-        if ((*at != ':' && *at != '=') || at - self->line.start > MAX_TITLE_SIZE)
+        if (!ends_label(self, *at) || at - self->line.start > MAX_TITLE_SIZE)
             break;
         at = text_skip_blanks(at + 1);
     }
@@ -158,12 +209,13 @@ static bool enter_fence(candidate *self)
     if (!size || (mark == '~' && size < 3) || symbol_is_among((uint32_t)mark, self->symbols))
         return false;
     const char *closer = memmem(at + size, (size_t)(self->below.end - at) - size, at, size);
-    if (!closer || text_skip_space(closer + size) < self->below.end)
+    if (!closer || (size < 3 && closer > self->line.end) ||
+        text_skip_space(closer + size) < self->below.end)
         return false;
     at += size;
     self->below.end = closer;
     size_t word = strspn(at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+");
-    bool names_language = at + word == self->line.end && !starts_grid(self, at, true);
+    bool names_language = at + word == self->line.end && !starts_row(self, at);
     self->below.at = names_language ? at + word : at;
     return true;
 }

@@ -34,3 +34,8 @@ puzzled_outcome heading_skip(heading *self, text *source, const uint32_t *symbol
 /* Fails at the first title that could be a row of the grid, which is made of these symbols, or of
  * numbers if they are NULL. A grid that has as many rows as it should needs no audit. */
 puzzled_outcome heading_audit(const heading *self, const uint32_t *symbols);
+
+/* What the two steps share. The first tells if a line's label promises cells, as "Input:" does, and
+ * the second if what follows a label is a size, as 10x10 is. */
+bool heading_announces_cells(text_line line);
+bool heading_is_size(text_line value);

@@ -10,7 +10,7 @@
 typedef struct {
     size_t words;
     size_t cells;       /* words that are one cell */
-    size_t printed;     /* of those, the ones that only a program writes: True, 1.0 or NaN */
+    size_t printed;     /* of those, the ones that only a program writes: True or NaN */
     size_t marks;       /* commas, semicolons, bars and tabs */
     size_t fields;      /* cells that stand alone between those */
     size_t run_cells;   /* the symbols in words that are nothing else */
@@ -89,7 +89,7 @@ static likeness compare(text_line line, const uint32_t *symbols, const scanner *
         like.words++;
         like.run_cells += run + is_printed;
         like.has_whole_row |= run == first->cells;
-        like.printed += is_printed;
+        like.printed += is_printed && !text_is_digit(*start);
         like.cells += run == 1 || is_printed;
         like.fields += (run == 1 || is_printed) && is_alone(line, start, at);
     }
@@ -135,47 +135,50 @@ static text_line after_label(text_line line)
     return text_trimmed(end < line.end ? end + 1 : line.end, line.end);
 }
 
-/* "Input: 10" is a row that lost a cell, though "Level: 10" is a title. */
-static bool announces_cells(text_line line, const uint32_t *symbols, size_t width)
-{
-    static const char *const labels[] = {"input:", "board:", "grid:"};
-    size_t cells = 0;
-    for (const char *at = after_label(line).start; at < line.end;)
-        cells += symbol_is_among(symbol_take(&at), symbols);
-    bool has_cells = cells > 1 && cells + 1 >= width && cells <= width + 1;
-    for (size_t i = 0; has_cells && i < sizeof labels / sizeof *labels; i++) {
-        if (strncasecmp(line.start, labels[i], strlen(labels[i])) == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool could_be_line(text_line line, const scanner *first, const uint32_t *symbols)
 {
     size_t width = first->cells;
     likeness like = compare(line, symbols, first);
-    if (like.has_whole_row || has_spreadsheet_error(line))
+    if (has_spreadsheet_error(line))
         return true;
+    /* So many titles hold one digit that above a single column, only one at the start counts. */
+    if (width == 1)
+        return take_run(&line.start, line.end, symbols) == 1 || (like.printed && like.words == 1);
     if (!first->separated)
-        return (like.cells >= 2 && like.cells >= width) || has_only_missing_cells(line, symbols) ||
+        return like.has_whole_row || like.cells >= width || has_only_missing_cells(line, symbols) ||
                is_interrupted_row(line, symbols, width);
-    return (like.cells >= 2 && like.cells > width / 2) || (like.printed && like.words == width) ||
+    return (like.cells >= 2 && like.cells > width / 2) ||
+           (like.printed && like.words == width &&
+            !memchr(line.start, ':', text_line_size(line))) ||
            (like.fields && like.marks + 1 >= width && like.marks > 0);
+}
+
+/* Behind a label that promises cells, less is enough: "Input: 10" is a row of three that has lost a
+ * cell, though "Level: 10" is a title. */
+static bool could_be_labelled(text_line line, const scanner *first, const uint32_t *symbols)
+{
+    text_line value = after_label(line);
+    size_t cells = 0, width = first->cells;
+    for (const char *at = value.start; at < value.end;)
+        cells += symbol_is_among(symbol_take(&at), symbols);
+    if (value.start == value.end || heading_is_size(value))
+        return false;
+    if (!heading_announces_cells(line))
+        return cells > 1 && could_be_line(value, first, symbols);
+    return could_be_line(value, first, symbols) ||
+           (cells >= (width > 1 ? 2 : 1) && cells + 1 >= width && cells <= width + 1);
 }
 
 static bool could_be_row(text_line line, const scanner *first, const uint32_t *symbols)
 {
-    text_line value = after_label(line);
     if (first->layout == LAYOUT_LINES || first->layout == LAYOUT_TABLE)
-        return could_be_line(line, first, symbols) ||
-               announces_cells(line, symbols, first->cells) ||
-               (value.start < value.end && could_be_line(value, first, symbols));
+        return could_be_line(line, first, symbols) || could_be_labelled(line, first, symbols);
     /* Other layouts hold all of their rows, unless each row is a list. But a line above one may be
      * a whole grid too. */
     bool is_list_of_a_row =
         first->layout == LAYOUT_LIST && (!first->closer || first->row_kind == ';');
     return (is_list_of_a_row && scanner_is_opener(*line.start)) ||
-           compare(value, symbols, first).run_cells >= 2 * first->cells;
+           compare(after_label(line), symbols, first).run_cells >= 2 * first->cells;
 }
 
 puzzled_outcome heading_audit(const heading *self, const uint32_t *symbols)

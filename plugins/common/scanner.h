@@ -15,13 +15,15 @@
  * caller can refuse a wrong symbol or a short row at its place. */
 #pragma once
 
+#include <string.h>
+
 #include "common/text.h"
 
 typedef enum { LAYOUT_LINES, LAYOUT_TABLE, LAYOUT_DIVIDED, LAYOUT_LIST } layout;
 
 typedef struct scanner {
     /* The caller may set these after scanner_begin. */
-    size_t known_rows; /* if not 0, blank lines may part the rows, and lines end after this many */
+    size_t known_rows; /* if not 0, lines end after this many, and may have any padding */
     bool numbers;      /* cells are whole numbers of any length */
 
     text *source;
@@ -93,7 +95,8 @@ size_t scanner_first_width(text source);
 /* Whether a list starts at a place. */
 static inline bool scanner_opens_list(const text *source, const char *at)
 {
-    return *at == '[' || (!source->has_bracket_cells && (*at == '{' || *at == '('));
+    return *at == '[' || (!source->has_bracket_cells &&
+                          ((*at == '{' && strchr(at, '}')) || (*at == '(' && strchr(at, ')'))));
 }
 
 static inline bool scanner_is_opener(char c)

@@ -30,6 +30,12 @@ static bool ends_cell(const scanner *self, const char *at)
            skip_gap(self, at) > at;
 }
 
+/* An apostrophe that stands alone is a symbol. */
+static bool opens_quote(const scanner *self, const char *at)
+{
+    return *at == '"' || (is_quote(self, *at) && !ends_cell(self, at + 1));
+}
+
 /* Reads a whole number that may be written as 12, 12. or 1.2e+01. Returns its end, or NULL. */
 static const char *read_number(const char *at, int *number)
 {
@@ -81,7 +87,7 @@ static void begin_row(scanner *self)
 {
     const char *start = self->row.start, *end = self->row.end;
     bool in_quotes = self->row_kind == '"';
-    if (is_quote(self, *start) && end - start > 2 &&
+    if (opens_quote(self, start) && end - start > 2 &&
         memchr(start + 1, *start, (size_t)(end - start - 1)) == end - 1) {
         self->at = ++start;
         self->row.end = --end;
@@ -125,9 +131,9 @@ static puzzled_outcome take_separated(scanner *self)
 {
     if (self->cells)
         TRY(take_separator(self));
-    char quote = (char)(is_quote(self, *self->at) ? *self->at : '\0');
+    char quote = (char)(opens_quote(self, self->at) ? *self->at : '\0');
     const char *start = self->place = self->at + (quote != '\0');
-    if (ends_cell(self, start))
+    if (ends_cell(self, start) && (quote || *start != '\'' || start >= self->row.end))
         return text_expected(self->source, start, "a cell");
     const char *end = read_cell(self, start);
     if (!end)
@@ -145,7 +151,7 @@ static puzzled_outcome end_row(scanner *self)
     self->place = self->row.end;
     if (self->rows == 1)
         self->first_gaps = self->gaps;
-    if (self->gaps == self->first_gaps)
+    if (self->gaps == self->first_gaps || self->known_rows)
         return PUZZLED_OK;
     return text_fail(self->source, PUZZLED_INVALID_INPUT, self->row.start,
                      "found a row whose tabs differ from the first row's, so a cell is empty; "

@@ -44,14 +44,13 @@ static void begin_list(scanner *self, const char *opener)
 void scanner_begin(scanner *self, text *source)
 {
     *self = (scanner){.source = source};
-    const char *start = text_skip_space(source->at);
-    if (scanner_opens_list(source, start)) {
-        begin_list(self, start);
-        return;
-    }
     text ahead = *source;
     text_line first, second;
     text_next_line(&ahead, &first);
+    if (scanner_opens_list(source, first.start)) {
+        begin_list(self, first.start);
+        return;
+    }
     bool has_bar = holds(first, '|');
     bool has_bar_below =
         has_bar && text_next_line(&ahead, &second) && (holds(second, '|') || holds(second, '+'));
@@ -109,7 +108,7 @@ static puzzled_outcome next_line(scanner *self, bool *found)
         return text_fail(source, PUZZLED_INVALID_INPUT, line.start,
                          "found more after a blank line, which may part two boards; remove the "
                          "blank line, or put the size on a line above the rows");
-    if (line.margin != self->margin)
+    if (line.margin != self->margin && !self->known_rows)
         return text_fail(source, PUZZLED_INVALID_INPUT, line.start,
                          "found a row that starts in another column than the first, so a cell is "
                          "empty; write a symbol in every cell");

@@ -101,8 +101,8 @@ bool text_next_line(text *self, text_line *line)
 {
     for (bool after_blank = false; self->at < self->end; after_blank = true) {
         const char *start = self->at;
-        while (*start == '\r' && self->newline != '\r')
-            start++;
+        while (self->newline != '\r' && *text_skip_blanks(start) == '\r')
+            start = text_skip_blanks(start) + 1;
         const char *newline = memchr(start, self->newline, (size_t)(self->end - start));
         const char *end = newline ? newline : self->end;
         self->at = newline ? newline + 1 : end;

@@ -131,7 +131,8 @@ void symbols_list(const symbols *self, uint32_t list[SYMBOLS_LIST_SIZE])
         if (is_any_off ? is_usual_pair(*symbol, 0) : symbols_state(&trial, *symbol) >= 0)
             symbols_list_add(list, *symbol);
     }
-    symbols_list_add(list, self->off);
+    /* An off symbol that has not shown yet could be what made a row look like a label. */
+    symbols_list_add(list, self->off || !self->lit_is_named ? self->off : '=');
     symbols_list_add(list, self->lit);
     symbols_list_add(list, self->hole);
 }

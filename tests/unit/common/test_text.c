@@ -17,10 +17,12 @@ typedef struct {
     const char *expected; /* the output, or else the message */
 } sample;
 
+static const char *const *options;
+
 static void expect_all(puzzled_outcome (*reader)(const puzzled_job *), const sample *samples)
 {
     for (; samples->input; samples++) {
-        call_result result = probe(reader, (call){.puzzle = samples->input});
+        call_result result = probe(reader, (call){.puzzle = samples->input, .options = options});
         const char *found = result.outcome == PUZZLED_OK ? result.data : result.message;
         cr_expect_str_eq(found, samples->expected, "%s gave %s", samples->input, found);
     }
@@ -36,7 +38,7 @@ static puzzled_outcome list_rows(const puzzled_job *job)
     TRY(text_open(&source, job, PUZZLED_IN_PUZZLE));
     TRY(heading_skip(&skipped, &source, U"01", NULL));
     scanner_begin(&rows, &source);
-    rows.known_rows = SIZE_MAX;
+    rows.known_rows = job->host->option(job, "value") ? 0 : SIZE_MAX;
     for (bool found;;) {
         TRY(scanner_next_row(&rows, &found));
         if (!found)
@@ -78,12 +80,20 @@ Test(text, one_kind_of_separator_parts_all_the_cells_of_a_row)
              "line 1, column 4: found '0', expected a semicolon, as after the row's first cell"},
             {"0,,1", "line 1, column 3: found ',', expected a cell"},
             {"0,1,\r\n,,", "01/"},
-            {",0,1\n1,0", "line 2, column 1: " OTHER_COLUMN},
-            {"1\t\t\n\t1\t\n", "line 2, column 2: " OTHER_COLUMN},
-            {"1\t\t1\n0\t\t1", "11/01/"},
-            {"1\t\t1\n1\t1\t", "line 2, column 1: found a row whose tabs differ from the first "
-                               "row\'s, so a cell is empty; write a symbol in every cell"},
             {NULL}});
+}
+
+Test(text, without_a_size_every_row_must_have_its_cells_in_the_same_columns)
+{
+    options = (const char *const[]){"value", "no size", NULL};
+    expect_all(list_rows,
+               (const sample[]){{",0,1\n1,0", "line 2, column 1: " OTHER_COLUMN},
+                                {"1\t\t\n\t1\t\n", "line 2, column 2: " OTHER_COLUMN},
+                                {"1\t\t1\n0\t\t1", "11/01/"},
+                                {"1\t\t1\n1\t1\t",
+                                 "line 2, column 1: found a row whose tabs differ from the first "
+                                 "row\'s, so a cell is empty; write a symbol in every cell"},
+                                {NULL}});
 }
 
 Test(text, every_cell_of_a_row_may_be_quoted)

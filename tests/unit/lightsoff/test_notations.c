@@ -74,14 +74,15 @@ Test(notations, what_could_be_cells_is_never_dropped_as_a_title)
         "Level 1: 11/10\nLevel 2: 1?/01", "True Flase\nTrue True"};
     for (EACH(puzzle, spoiled))
         expect_refusal((call){.puzzle = *puzzle}, *puzzle == spoiled[4] ? 2 : 1, "");
+    expect_refusal((call){.puzzle = "Level: 10\n11\n10"}, 1, "could be a title");
     expect(CHECK("000/110/010", .answer = spoiled[2]), PUZZLED_INVALID_INPUT, "answer line 1");
 }
 
 Test(notations, a_title_may_hold_numbers_and_symbols_that_make_no_row)
 {
-    static const char *const titles[] = {"Level 10",  "Level: 10", "Level: 1",    "### Level 1",
-                                         "x,y,z",     "Moves: 12", "Case #10:",   "level_10.txt",
-                                         "[Level 1]", "Seed 2011", "Size: [3, 3]"};
+    static const char *const titles[] = {
+        "Level 10",  "Level: 10", "Hint: none",   "Grid: 1x1", "Level: 1",  "### Level 1", "x,y,z",
+        "Moves: 12", "Case #10:", "level_10.txt", "[Level 1]", "Seed 2011", "Size: [3, 3]"};
     char puzzle[100];
     for (EACH(title, titles)) {
         sprintf(puzzle, "%s\n000\n110\n010\n", *title);
