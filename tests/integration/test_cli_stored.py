@@ -1,15 +1,12 @@
 """puzzlectl and stored jobs: --detach, fetch, and kill by ticket."""
 
-import contextlib
 import json
 import re
 
 import pytest
 
-from client_drivers import CDriver
-from faults import BOARD, LONG_MS, WITH_FAULTY
-from harness import pb, wait_for
-from scripted import SCHEDULING, ScriptedDaemon
+from faults import BOARD, WITH_FAULTY
+from harness import wait_for
 
 
 @pytest.fixture
@@ -64,20 +61,6 @@ def test_a_stored_job_is_listed_counted_and_killed_by_its_ticket(keeper):
     record = as_json(keeper, "fetch", ticket, "--wait")[0]
     assert (record["ticket"], record["answer"], record["stop_reason"]) == (
         ticket, "best so far\n", "cancel")
-
-
-def test_a_waiting_fetch_outlasts_refusals_and_a_restart(start_daemon, flags):
-    with ScriptedDaemon(SCHEDULING) as leaving:
-        settings = dict(endpoints=leaving.endpoint, attempts=2, connect_timeout_ms=500)
-        with contextlib.closing(CDriver(settings)) as client:
-            fetch = client.start(call="fetch", ticket="t", wait_ms=LONG_MS)
-            for _ in range(3):
-                leaving.answer(leaving.expect(), pb.STATUS_BUSY)
-            leaving.expect()
-            leaving.close()
-            assert client.reply(client.start(call="ping")).status == "unreachable"
-            start_daemon(*flags, "--bind", leaving.endpoint)
-            assert client.reply(fetch).status == "unknown_ticket"
 
 
 def test_an_idempotency_key_stores_one_job(keeper):

@@ -306,6 +306,18 @@ def test_a_fetch_asks_again_only_while_it_is_to_wait(connect, fake):
     assert request.fetch.wait_ms > 0 and client.reply(job).text == "done"
 
 
+def test_a_waiting_fetch_outlasts_refusals_and_a_restart(connect, fake, start_daemon, tmp_path):
+    client = connect(leaving := fake(), attempts=2, connect_timeout_ms=300)
+    job = client.start(call="fetch", ticket="t", wait_ms=NEVER_MS)
+    for _ in range(2):
+        leaving.answer(leaving.expect(), pb.STATUS_BUSY)
+    leaving.expect()
+    leaving.close()
+    assert client.reply(client.start(call="ping")).status == "unreachable"
+    start_daemon("--state", tmp_path, "--bind", leaving.endpoint)
+    assert client.reply(job).status == "unknown_ticket"
+
+
 def test_a_kill_by_number_is_never_sent_again(connect, fake):
     client = connect(daemon := fake(), grace_ms=10)
     job = client.start(call="kill", number=7, timeout_ms=10)

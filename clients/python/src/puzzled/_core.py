@@ -20,7 +20,7 @@ from ._keys import Keys
 from ._results import Progress, progress_of
 from ._routing import route
 from ._stream import Stream
-from ._task import FetchTask, Task
+from ._task import Task
 from .v1 import puzzled_pb2 as pb
 
 _FIRST_PAUSE = 0.05
@@ -251,8 +251,7 @@ class Core:
             self.progress.append((task, progress_of(reply)))
         elif status in (pb.STATUS_BUSY, pb.STATUS_SHUTTING_DOWN) and not reply.ticket:
             self._take_refusal(task, reply, endpoint, now)
-        elif (status == pb.STATUS_UNFINISHED and isinstance(task, FetchTask)
-              and now < task.wait_until):
+        elif status == pb.STATUS_UNFINISHED and task.is_patient(now):
             task.sends = task.excused = 0
             self._withdraw(task)
             self._set_due(task, max(now, task.sent_at + _FIRST_PAUSE))
@@ -266,8 +265,8 @@ class Core:
             return  # it is about an earlier attempt
         busy = reply.status == pb.STATUS_BUSY
         # Our own other jobs fill the queue or hold up the stop, and they will end.
-        if self._attempts > 1 and (endpoint.has_job_before(task.id)
-                                   or busy and task.is_job and task.was_crowded):
+        own_doing = endpoint.has_job_before(task.id) or busy and task.is_job and task.was_crowded
+        if self._attempts > 1 and (own_doing or task.is_patient(now)):
             task.excused += 1
         task.was_busy |= busy
         endpoint.renew |= not busy  # a balancer gives a new connection to another daemon

@@ -19,6 +19,7 @@ _RECONNECT_INTERVAL = 0.1
 # As multiples of the connect timeout: the wait for a restart, and for an answer to the greeting.
 _RESTART_PATIENCE = 5
 _GREETING_PATIENCE = 15
+_FETCH_PATIENCE = 120  # for a restart, while a fetch waits: its job outlives a slow one too
 
 
 class Endpoint:
@@ -136,15 +137,15 @@ class Endpoint:
                 self._failed_at = now
         self.greet(now)
 
-    def is_hopeless(self, since: float, own_timeout: float, now: float) -> bool:
+    def is_hopeless(self, since: float, own_timeout: float, now: float, patient: bool) -> bool:
         """Whether a request that has waited from `since` has waited long enough.
 
         Only an attempt from the end of that time counts: nothing tries to connect while an event
         loop is busy elsewhere.
         """
         latest = since + self._timeout + own_timeout
-        end = max(since + self._timeout,
-                  min(latest, self._dropped_at + _RESTART_PATIENCE * self._timeout))
+        restart = (_FETCH_PATIENCE if patient else _RESTART_PATIENCE) * self._timeout
+        end = max(since + self._timeout, min(latest, self._dropped_at + restart))
         if self._failed_at >= end or self._refused_at >= since:
             return True
         if self._connection is None or now < self._started_at + self._timeout:

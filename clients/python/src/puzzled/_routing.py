@@ -62,8 +62,8 @@ def _with_room(task: Task, endpoints: list[Endpoint], reserved: set[Endpoint]) -
 
 def _is_hopeless(endpoint: Endpoint, task: Task, now: float) -> bool:
     # A job that has an answer to fall back on does not wait for a restart.
-    patience = 0 if task.cut_short else task.timeout_ms / 1000 or float("inf")
-    return endpoint.is_hopeless(task.waiting_since, patience, now)
+    own_timeout = 0 if task.cut_short else task.timeout_ms / 1000 or float("inf")
+    return endpoint.is_hopeless(task.waiting_since, own_timeout, now, task.is_patient(now))
 
 
 def _why_unreachable(endpoints: list[Endpoint]) -> Error:

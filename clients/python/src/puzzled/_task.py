@@ -60,6 +60,10 @@ class Task:
         """How long the daemon may take over the request."""
         return self.timeout_ms or _CALL_TIMEOUT_MS
 
+    def is_patient(self, now: float) -> bool:
+        """Whether its caller has asked to wait longer for a stored job."""
+        return False
+
     def objection(self, endpoint: Endpoint) -> Error | None:
         """Why a daemon that is ready cannot take the request."""
         assert endpoint.limits
@@ -137,17 +141,20 @@ class DetachTask(Task):
 
 
 class FetchTask(Task):
-    """It asks again while the job is unfinished, until `wait_until`."""
+    """It asks again while the job is unfinished, for `wait` seconds."""
 
     def __init__(self, ticket: str, wait: float, timeout_ms: int) -> None:
         super().__init__(pb.Request(fetch=pb.FetchRequest(ticket=ticket)), timeout_ms, ("detach",))
         self.store = ticket
-        self.wait_until = time.monotonic() + wait
+        self._wait_until = time.monotonic() + wait
 
     def frame_for(self, endpoint: Endpoint) -> bytes:
-        left_ms = max(0.0, self.wait_until - time.monotonic()) * 1000
+        left_ms = max(0.0, self._wait_until - time.monotonic()) * 1000
         self.request.fetch.wait_ms = math.ceil(min(left_ms, _LONGEST_FETCH_MS))
         return super().frame_for(endpoint)
 
     def reply_time_ms(self, endpoint: Endpoint) -> int:
         return self.request.fetch.wait_ms + super().reply_time_ms(endpoint)
+
+    def is_patient(self, now: float) -> bool:
+        return now < self._wait_until
