@@ -206,3 +206,14 @@ def test_a_denial_that_the_example_survives_is_not_blamed_for_a_failure(tmp_path
     assert status == 0 and "setsid" in findings["sandbox"]["message"]
     assert findings["empty"]["verdict"] == "warning"
     assert "invalid_exit" in findings["empty"]["advice"]
+
+
+def test_a_write_outside_the_cache_is_named_and_one_inside_is_not(tmp_path):
+    put(tmp_path / "p.d" / "e", b"\n")
+    settings = "command = sh -c 'echo x >\"{}/table\"'\nexample = e"
+    status, findings = examine(put(tmp_path / "p.conf", settings.format(tmp_path).encode()))
+    assert status == 1 and f"{tmp_path}/table" in findings["example"]["printout"]
+    assert "--unconfined" in findings["example"]["advice"]
+    assert findings["sandbox"]["message"].startswith("the sandbox denied open")
+    status, findings = examine(put(tmp_path / "p.conf", settings.format("$TMPDIR").encode()))
+    assert (status, findings["sandbox"]["verdict"]) == (0, "passed")
