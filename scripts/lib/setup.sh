@@ -20,7 +20,9 @@ TOOLCHAIN_PACKAGES=(
 # Node's own packages bring npm with them, and conflict with Debian's.
 command -v npm >/dev/null || TOOLCHAIN_PACKAGES+=(nodejs npm)
 PEER_LIBRARIES=(libgearman-dev libnats-dev libm4ri-dev libpng-dev) # m4ri.pc requires libpng
-BENCH_PACKAGES=("${PEER_LIBRARIES[@]}" gearman-job-server nats-server postgresql)
+BENCH_PACKAGES=(
+    "${PEER_LIBRARIES[@]}" gearman-job-server nats-server postgresql python3-zmq python3-protobuf
+)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(
     git g++ clang clang-format clang-tidy clang-tools libc6-dev-arm64-cross flake8 mypy

@@ -6,6 +6,7 @@ add_executable(bench
   zeromq.c gearman.c nats.c jetpack_baseline.c lightsoff_baselines.c minimum.c
   databases.c stored.c store.c store_limits.c)
 target_compile_definitions(bench PRIVATE
+  PYTHON_ROWS="${CMAKE_CURRENT_SOURCE_DIR}/python_client.py" BUILD_TREE="${PROJECT_BINARY_DIR}"
   PUZZLED_PROGRAM="$<TARGET_FILE:puzzled>" PUZZLECTL_PROGRAM="$<TARGET_FILE:puzzlectl>")
 target_link_libraries(bench PRIVATE
   puzzled::client puzzled_proto PkgConfig::ZMQ PkgConfig::PEERS ${NATS_LIBRARY} Threads::Threads m)

@@ -5,7 +5,12 @@
 #include "parts.h"
 #include "zeromq.h"
 
+#include <err.h>
 #include <math.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { WINDOW = 256, DEEP_WINDOW = 16384 };
 
@@ -83,6 +88,18 @@ void bench_batches(void)
               JOBS_A_SECOND, AT_LEAST_TIMES, 1);
     table_row("`puzzlectl batch`", lines, "the C library, 16,384 in flight", library_deep,
               JOBS_A_SECOND, AT_LEAST_TIMES, 0.25);
+}
+
+/* The distribution's pyzmq and protobuf serve its own Python. */
+void bench_python(void)
+{
+    char *arguments[] = {"/usr/bin/python3", "-B", PYTHON_ROWS, BUILD_TREE, NULL};
+    pid_t pid;
+    int status;
+    fflush(stdout);
+    if (posix_spawn(&pid, *arguments, NULL, NULL, arguments, environ) != 0 ||
+        waitpid(pid, &status, 0) < 0 || status != 0)
+        errx(1, "%s failed", PYTHON_ROWS);
 }
 
 void bench_latency(void)

@@ -18,6 +18,7 @@ static const struct part {
     /* clang-format off */
     {"throughput", bench_throughput},
     {"batches", bench_batches},
+    {"python", bench_python},
     {"latency", bench_latency},
     {"solvers", bench_solvers},
     {"minimum", bench_minimum},

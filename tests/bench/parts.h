@@ -3,6 +3,7 @@
 
 void bench_throughput(void);
 void bench_batches(void);
+void bench_python(void);
 void bench_latency(void);
 void bench_solvers(void);
 void bench_minimum(void);
