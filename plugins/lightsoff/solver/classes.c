@@ -6,6 +6,7 @@ enum {
     MOST_DIMENSION = 2 * CLASS_MOST_RANK,
     MOST_LIST_BITS = 23,
     LEAST_STEP_WORK = 1 << 14,
+    PAIRS_PER_TABLE_WORK = 4,
     USUAL_OVER_LEAST = 6,
 };
 
@@ -69,28 +70,62 @@ static int64_t gap(const proof *self)
     return self->best.presses + settles_ties - self->fronts[0].reached - self->fronts[1].reached;
 }
 
-/* A step costs about as much as all before it on its side, so that the two stay roughly level. One
- * that has to go through a table again weighs enough pairs to be worth that. */
-static step plan_step(const front *self, int64_t gap)
+static uint64_t range_work(const front *line, int64_t to)
 {
-    const side *pairs = &self->pairs;
-    const int64_t from = self->reached, listed = side_listed_end(pairs);
-    if (from >= side_furthest_end(pairs))
-        return (step){.work = tiles_work(&pairs->near[0].cells->sum) +
-                              tiles_work(&pairs->near[1].cells->sum)};
+    if (to == line->reached)
+        return 0;
+    return side_table_work(&line->pairs, to) + side_pair_work(&line->pairs, line->reached, to);
+}
 
-    int64_t low = from + 1;
-    int64_t high = (int64_t)least_of(from + gap, from < listed ? listed : side_furthest_end(pairs));
-    const uint64_t wanted =
-        most_of(LEAST_STEP_WORK, most_of(self->spent, side_table_work(pairs, high)));
+/* The first side's share of the gap, such that both have about as much work left. */
+static int64_t share_gap(const proof *self)
+{
+    const front *one = self->fronts, *other = self->fronts + 1;
+    int64_t low = 0, high = gap(self);
+    while (low < high) {
+        const int64_t share = (low + high) / 2;
+        if (range_work(one, one->reached + share + 1) <
+            range_work(other, other->reached + gap(self) - share))
+            low = share + 1;
+        else
+            high = share;
+    }
+    return low;
+}
+
+/* The furthest end, up to `most`, for a range whose pairs take no more than `work`. */
+static int64_t furthest_within(const front *line, int64_t most, uint64_t work)
+{
+    int64_t low = line->reached, high = most;
     while (low < high) {
         const int64_t middle = (low + high + 1) / 2;
-        if (side_pair_work(pairs, from, middle) <= wanted)
+        if (side_pair_work(&line->pairs, line->reached, middle) <= work)
             low = middle;
         else
             high = middle - 1;
     }
-    return (step){low, side_table_work(pairs, low) + side_pair_work(pairs, from, low)};
+    return low;
+}
+
+/* The best solution may still improve and narrow the gap, so a side does not take its whole share at
+ * once. A step costs about as much as all before it, or if it has to go through a table again, enough
+ * to be worth that. */
+static step plan_step(const front *line, int64_t share)
+{
+    const side *pairs = &line->pairs;
+    const int64_t from = line->reached, listed = side_listed_end(pairs);
+    if (from >= side_furthest_end(pairs))
+        return (step){.work = sheets_work(&pairs->near[0].cells->sum) +
+                              sheets_work(&pairs->near[1].cells->sum)};
+
+    const int64_t most =
+        (int64_t)least_of(from + share, from < listed ? listed : side_furthest_end(pairs));
+    const uint64_t wanted = most_of(most_of(LEAST_STEP_WORK, line->spent),
+                                    PAIRS_PER_TABLE_WORK * side_table_work(pairs, most));
+    /* It goes one further, and then past any sums that no pair has: often all the odd ones. */
+    const int64_t past = (int64_t)least_of(furthest_within(line, most, wanted) + 1, most);
+    const int64_t to = furthest_within(line, most, side_pair_work(pairs, from, past));
+    return (step){to, range_work(line, to)};
 }
 
 static bool lengthen_lists(proof *self, front *line)
@@ -115,28 +150,19 @@ static bool take_step(proof *self, front *line, step next)
     return true;
 }
 
-/* The work that is left if each side closes half the gap. */
-static uint64_t work_left(const proof *self)
-{
-    uint64_t work = 0;
-    for (const front *line = self->fronts; line < self->fronts + 2; line++) {
-        const int64_t to = line->reached + (gap(self) + 1) / 2;
-        work += side_table_work(&line->pairs, to) + side_pair_work(&line->pairs, line->reached, to);
-    }
-    return work;
-}
-
 static bool close_gap(proof *self)
 {
     for (front *fronts = self->fronts;;) {
         raise_bound(self, fronts[0].reached + fronts[1].reached);
         if (gap(self) <= 0)
             return true;
-        const step steps[] = {plan_step(&fronts[0], gap(self)), plan_step(&fronts[1], gap(self))};
-        const int cheaper = fronts[1].spent + steps[1].work < fronts[0].spent + steps[0].work;
+        const int64_t first_share = share_gap(self);
+        const int64_t shares[] = {first_share, gap(self) - first_share};
         search_expect(self->run, &self->solutions->space,
-                      most_of(steps[cheaper].work, work_left(self)));
-        if (!take_step(self, &fronts[cheaper], steps[cheaper]))
+                      range_work(&fronts[0], fronts[0].reached + shares[0]) +
+                          range_work(&fronts[1], fronts[1].reached + shares[1]));
+        const int next = shares[0] == 0 || (shares[1] > 0 && fronts[1].spent < fronts[0].spent);
+        if (!take_step(self, &fronts[next], plan_step(&fronts[next], shares[next])))
             return false;
     }
 }
@@ -146,7 +172,7 @@ static bool fill_tables(proof *self, unsigned list_bits)
 {
     uint64_t work = 0;
     for (int i = 0; i < CLASS_COUNT; i++)
-        work += tiles_work(&self->classes[i].sum);
+        work += sheets_work(&self->classes[i].sum);
     if (!can_afford(self, work))
         return false;
     /* The pairs usually take about twice as long as the tables. */

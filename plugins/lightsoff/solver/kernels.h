@@ -25,7 +25,14 @@ enum {
     TILE_LANES = 1 << TILE_LANE_BITS,
     TILE_BITS = 14,
     TILE_SIZE = 1 << TILE_BITS,
+    TILE_LINES = TILE_SIZE / TILE_LANES,
+    SHEET_TILES = 8,
 };
+
+/* The scores of neighbouring tiles. The spare line keeps them from sharing places in the cache. */
+typedef struct sheet {
+    int16_t tiles[SHEET_TILES][TILE_SIZE + TILE_LANES];
+} sheet;
 
 typedef struct walsh_term {
     uint64_t signature;
@@ -71,10 +78,12 @@ typedef struct kernels {
     int (*tile_peak)(const walsh_term *terms, size_t count, uint64_t tile, const lane_signs *lanes,
                      size_t *place);
 
-    /* Writes all of such a tile's scores to whole blocks. For each line of lanes it writes a word
-     * of marks, with a bit set for each score above `floor`. */
-    void (*tile_scores)(const walsh_term *terms, size_t count, uint64_t tile,
-                        const lane_signs *lanes, int16_t floor, int16_t *scores, uint32_t *marks);
+    /* Writes the scores of the sheet that starts with that tile, which must be aligned to a block.
+     * Each line gets a word of marks, with a bit set for each score above `floor`. The terms are
+     * sorted by their signature's tile within a sheet, and those of tile i end at ends[i]. */
+    void (*sheet_scores)(const walsh_term *terms, const size_t ends[SHEET_TILES], uint64_t tile,
+                         const lane_signs *lanes, int16_t floor, sheet *scores,
+                         uint32_t marks[SHEET_TILES][TILE_LINES]);
 
     /* Writes the sum modulo 2 of `count` vectors of whole blocks. */
     void (*add_many)(uint64_t *sum, const uint64_t *const *vectors, size_t count, size_t words);

@@ -6,7 +6,6 @@
 enum {
     VECTOR_SHORTS = VECTOR_BYTES / sizeof(int16_t),
     LINE_VECTORS = TILE_LANES / VECTOR_SHORTS,
-    TILE_LINES = TILE_SIZE / TILE_LANES,
     TILE_VECTORS = TILE_LINES * LINE_VECTORS,
 };
 
@@ -126,20 +125,33 @@ TARGET static int tile_peak(const walsh_term *terms, size_t count, uint64_t tile
     return peak;
 }
 
-TARGET static void tile_scores(const walsh_term *terms, size_t count, uint64_t tile,
-                               const lane_signs *lanes, int16_t floor, int16_t *result,
-                               uint32_t *marks)
+TARGET static void sheet_scores(const walsh_term *terms, const size_t ends[SHEET_TILES], uint64_t tile,
+                                const lane_signs *lanes, int16_t floor, sheet *result,
+                                uint32_t marks[SHEET_TILES][TILE_LINES])
 {
-    shorts *scores = memset(result, 0, TILE_SIZE * sizeof *result);
-    scatter(scores, terms, count, tile, lanes);
-    for (size_t step = LINE_VECTORS; step < TILE_VECTORS; step *= 8)
-        transform_three_stages(scores, step);
+    for (size_t i = 0, first = 0; i < SHEET_TILES; first = ends[i++]) {
+        shorts *scores = memset(result->tiles[i], 0, TILE_VECTORS * sizeof *scores);
+        scatter(scores, terms + first, ends[i] - first, tile, lanes);
+        transform_three_stages(scores, LINE_VECTORS);
+        transform_three_stages(scores, 8 * LINE_VECTORS);
+        transform_three_stages(scores, 64 * LINE_VECTORS);
+    }
+
+    const size_t step = (TILE_LINES + 1) * LINE_VECTORS;
     for (size_t line = 0; line < TILE_LINES; line++) {
-        uint32_t above = 0;
-        for (size_t i = 0; i < LINE_VECTORS; i++)
-            above |= mark_greater(scores[line * LINE_VECTORS + i], (shorts){0} + floor)
-                     << i * VECTOR_SHORTS;
-        marks[line] = above;
+        uint32_t above[SHEET_TILES] = {0};
+        for (size_t part = 0; part < LINE_VECTORS; part++) {
+            shorts v[8], *first = (shorts *)result->tiles + line * LINE_VECTORS + part;
+            load_transformed(v, first, step);
+            for (size_t i = 0; i < 4; i++)
+                butterfly(&v[i], &v[i + 4]);
+            for (size_t i = 0; i < SHEET_TILES; i++) {
+                first[i * step] = v[i];
+                above[i] |= mark_greater(v[i], (shorts){0} + floor) << part * VECTOR_SHORTS;
+            }
+        }
+        for (size_t i = 0; i < SHEET_TILES; i++)
+            marks[i][line] = above[i];
     }
 }
 
@@ -198,5 +210,5 @@ TARGET static size_t find_pair(const uint64_t *groups, size_t count, const uint6
 }
 
 #define ALL_KERNELS                                                                                \
-    chase_down, apply, add_shifted, add_bits, add_digits, tile_peak, tile_scores, add_many,        \
+    chase_down, apply, add_shifted, add_bits, add_digits, tile_peak, sheet_scores, add_many,        \
         find_pair

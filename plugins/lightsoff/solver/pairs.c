@@ -1,6 +1,6 @@
 /* An entry near the light end of its table has many partners, and a heavier one has few. So the
  * lighter entry of each pair goes into the lanes of the kernel, and the heavier ones pass by them.
- * A task takes a *batch* of those, from the list or fresh from the tiles, past all their partners.
+ * A task takes a *batch* of those, from the list or fresh from the table, past all their partners.
  */
 #include "pairs.h"
 
@@ -13,10 +13,9 @@ enum {
 
     /* A batch's vectors should fit the second-level cache, and the partners' the first. */
     BATCH_WORDS = 1 << 16,
-    MOST_BATCH = 1024,
+    MOST_BATCH = TABLE_READ_SIZE,
     LEAST_BATCH = 16,
     PARTNERS = 8 * BLOCK_WORDS,
-    TILE_TASK_WORK = 1 << 19,
 };
 
 static size_t digit_count(const table *of)
@@ -87,7 +86,7 @@ void side_release(side *self)
 }
 
 /* Whether a range that ends at `to` needs entries that are not in this table's list. */
-static bool needs_tiles(const side *self, int which, int64_t to)
+static bool needs_more(const side *self, int which, int64_t to)
 {
     return to > self->near[which].limit + self->near[!which].least;
 }
@@ -107,7 +106,7 @@ uint64_t side_table_work(const side *self, int64_t to)
 {
     uint64_t work = 0;
     for (int which = 0; which < 2; which++)
-        work += needs_tiles(self, which, to) ? tiles_work(&self->near[which].cells->sum) : 0;
+        work += needs_more(self, which, to) ? sheets_work(&self->near[which].cells->sum) : 0;
     return work;
 }
 
@@ -144,7 +143,7 @@ typedef struct parade {
     candidate *best;
 
     int which;           /* the class that passes by */
-    size_t first, end;   /* the part of its list that does, unless they come from the tiles */
+    size_t first, end;   /* the part of its list that does, if they come from there */
     size_t partner_end;  /* the part of the other list that may be their partners ends here */
     size_t batch_size;   /* at most */
     uint64_t *workspace; /* for all the threads */
@@ -285,7 +284,7 @@ static bool weigh_batch(marshal *self, const table_entry *batch, size_t count)
     return true;
 }
 
-static void weigh_from_list(void *context, crew *team, unsigned member, uint64_t task)
+static void weigh_listed(void *context, crew *team, unsigned member, uint64_t task)
 {
     const parade *all = context;
     marshal self = marshal_start(all, team, member);
@@ -294,25 +293,25 @@ static void weigh_from_list(void *context, crew *team, unsigned member, uint64_t
                 least_of(all->batch_size, all->end - first));
 }
 
-static void weigh_from_tiles(void *context, crew *team, unsigned member, uint64_t task)
+static void weigh_unlisted(void *context, crew *team, unsigned member, uint64_t part)
 {
     const parade *all = context;
     const table *own = &all->side->near[all->which], *other = &all->side->near[!all->which];
-    const tile_range tiles = tile_range_at(&own->cells->sum, TILE_TASK_WORK, task);
     marshal self = marshal_start(all, team, member);
-    table_entry entries[MOST_BATCH + TILE_SIZE];
-    size_t count = 0;
-    for (uint64_t tile = tiles.first; tile < tiles.end; tile++) {
-        count += table_read_tile(own, all->run->cpu, tile, own->limit, all->to - other->least,
-                                 entries + count);
-        while (count >= all->batch_size) {
-            count -= all->batch_size;
-            if (!weigh_batch(&self, entries + count, all->batch_size))
-                return;
+    sheet_reader reader;
+    table_start(own, &reader, all->run->cpu, part, all->to - other->least);
+    table_entry entries[TABLE_READ_SIZE];
+    for (size_t count; (count = table_read(&reader, entries)) > 0;) {
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            entries[kept] = entries[i];
+            kept += entry_presses(entries[i]) >= own->limit;
         }
+        for (size_t first = 0; first < kept; first += all->batch_size)
+            if (!weigh_batch(&self, entries + first, least_of(all->batch_size, kept - first)))
+                return;
     }
-    if (weigh_batch(&self, entries, count))
-        check_in(&self, (tiles.end - tiles.first) * tile_work(&own->cells->sum));
+    check_in(&self, sheet_part_work(&own->cells->sum));
 }
 
 static bool march_list(parade *self, uint64_t until, int which, size_t first, size_t partner_end)
@@ -323,17 +322,17 @@ static bool march_list(parade *self, uint64_t until, int which, size_t first, si
     self->end = most_of(first, table_count_below(&near[which], self->to - near[!which].least));
     self->partner_end = partner_end;
     const uint64_t batches = (self->end - first + self->batch_size - 1) / self->batch_size;
-    return crew_run(self->run, until, batches, weigh_from_list, self);
+    return crew_run(self->run, until, batches, weigh_listed, self);
 }
 
-static bool march_tiles(parade *self, uint64_t until, int which)
+static bool march_unlisted(parade *self, uint64_t until, int which)
 {
-    if (!needs_tiles(self->side, which, self->to))
+    if (!needs_more(self->side, which, self->to))
         return true;
     self->which = which;
     self->partner_end = SIZE_MAX;
-    const uint64_t ranges = tile_range_count(&self->side->near[which].cells->sum, TILE_TASK_WORK);
-    return crew_run(self->run, until, ranges, weigh_from_tiles, self);
+    const uint64_t parts = sheet_part_count(&self->side->near[which].cells->sum);
+    return crew_run(self->run, until, parts, weigh_unlisted, self);
 }
 
 /* How many entries of the first list count as light: about as many as the heavy ones have partners.
@@ -357,8 +356,8 @@ bool side_weigh(const side *self, search *run, uint64_t until, int64_t from, int
         run, aligned_alloc(BLOCK_BYTES, crew_size(run) * workspace_words(&all) * sizeof(uint64_t)));
     const size_t light = count_light(self, to);
     const bool is_done = march_list(&all, until, 0, light, SIZE_MAX) &&
-                         march_list(&all, until, 1, 0, light) && march_tiles(&all, until, 0) &&
-                         march_tiles(&all, until, 1);
+                         march_list(&all, until, 1, 0, light) && march_unlisted(&all, until, 0) &&
+                         march_unlisted(&all, until, 1);
     free(all.workspace);
     return is_done;
 }

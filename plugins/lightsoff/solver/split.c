@@ -2,6 +2,8 @@
  * then from the opposite one. */
 #include "split.h"
 
+#include "sheets.h"
+
 #include <endian.h>
 
 typedef struct elimination {
@@ -93,7 +95,7 @@ static bool gather_terms(elimination *self, int kind, cell_class *result, const 
     result->sum = sum;
     result->sum.terms = search_need(self->run, calloc(sum.count + 1, sizeof *sum.terms));
     if (result->sum.terms)
-        memcpy(result->sum.terms, sum.terms, sum.count * sizeof *sum.terms);
+        sheet_sort_terms(sum.terms, sum.count, result->sum.terms);
     return result->sum.terms;
 }
 

@@ -2,10 +2,7 @@
 
 #include "crew.h"
 
-enum {
-    TASK_WORK = 1 << 17,
-    ENTRY_WORK = 8, /* to collect and sort one */
-};
+enum { ENTRY_WORK = 8 }; /* to collect and sort one */
 
 /* A list in the making. Whenever it passes its capacity, the limit falls and the heaviest entries
  * are dropped. So in the end the limit is the highest that fits, in whatever order they came. */
@@ -20,19 +17,23 @@ typedef struct collection {
     size_t used;
 } collection;
 
-size_t table_read_tile(const table *self, const kernels *cpu, uint64_t tile, int64_t least,
-                       int64_t limit, table_entry entries[TILE_SIZE])
+/* An entry's score counts the cells that are not pressed, less those that are. */
+void table_start(const table *self, sheet_reader *reader, const kernels *cpu, uint64_t part,
+                 int64_t limit)
 {
     const walsh_sum *sum = &self->cells->sum;
-    tile_entry found[TILE_SIZE];
-    const size_t count = tile_select(sum, cpu, tile, (int32_t)(sum->magnitude - 2 * limit), found);
-    size_t kept = 0;
+    sheet_start(reader, sum, cpu, part, (int32_t)(sum->magnitude - 2 * limit));
+}
+
+size_t table_read(sheet_reader *reader, table_entry entries[TABLE_READ_SIZE])
+{
+    high_score found[TABLE_READ_SIZE];
+    const size_t count = sheet_read(reader, found, TABLE_READ_SIZE);
     for (size_t i = 0; i < count; i++) {
-        const int64_t presses = (sum->magnitude - found[i].score) / 2;
-        entries[kept] = (uint64_t)presses << CLASS_MOST_RANK | tile << TILE_BITS | found[i].place;
-        kept += presses >= least;
+        const uint64_t presses = (uint64_t)(reader->sum->magnitude - found[i].score) / 2;
+        entries[i] = presses << CLASS_MOST_RANK | found[i].combination;
     }
-    return kept;
+    return count;
 }
 
 /* A limit that about 2^bits entries are below, if the scores follow a bell curve. Their mean is 0,
@@ -75,25 +76,21 @@ static void collect(collection *self, const table_entry *entries, size_t count)
     }
 }
 
-static void collect_tiles(void *context, crew *team, unsigned member, uint64_t task)
+static void collect_part(void *context, crew *team, unsigned member, uint64_t part)
 {
     (void)member;
     collection *self = context;
-    const walsh_sum *sum = &self->source->cells->sum;
-    const tile_range tiles = tile_range_at(sum, TASK_WORK, task);
+    sheet_reader reader;
     crew_lock(team);
     const int64_t limit = self->limit;
-    crew_unlock(team, 0);
+    crew_unlock(team, sheet_part_work(&self->source->cells->sum));
 
-    table_entry entries[2 * TILE_SIZE];
-    for (uint64_t tile = tiles.first; tile < tiles.end;) {
-        const uint64_t first = tile;
-        size_t count = 0;
-        while (tile < tiles.end && count <= TILE_SIZE)
-            count += table_read_tile(self->source, self->cpu, tile++, 0, limit, entries + count);
+    table_start(self->source, &reader, self->cpu, part, limit);
+    table_entry entries[TABLE_READ_SIZE];
+    for (size_t count; (count = table_read(&reader, entries)) > 0;) {
         crew_lock(team);
         collect(self, entries, count);
-        crew_unlock(team, (tile - first) * tile_work(sum));
+        crew_unlock(team, 0);
     }
 }
 
@@ -126,7 +123,7 @@ bool table_fill(table *self, search *run, uint64_t until, unsigned bits)
     found.counts = self->starts = search_need(run, calloc(found.limit + 1, sizeof *self->starts));
     found.entries = search_need(run, calloc(2 * found.capacity, sizeof *found.entries));
     const bool is_filled =
-        crew_run(run, until, tile_range_count(sum, TASK_WORK), collect_tiles, &found) &&
+        crew_run(run, until, sheet_part_count(sum), collect_part, &found) &&
         sort_into(self, run, &found);
     free(found.entries);
     return is_filled;

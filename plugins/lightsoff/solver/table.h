@@ -5,9 +5,10 @@
  * exactly one is pressed. What is left are the cells that make up the terms of the class's sum.
  *
  * A table may have a trillion entries. Its light end is kept in a list, and whoever needs more must
- * go through its tiles again. */
+ * compute it again. */
 #pragma once
 
+#include "sheets.h"
 #include "split.h"
 
 /* An entry's number in the low CLASS_MOST_RANK bits, and its presses above them. */
@@ -51,7 +52,12 @@ static inline size_t table_count_below(const table *self, int64_t presses)
     return self->starts[presses < self->last_start ? presses : self->last_start];
 }
 
-/* Lists the entries of a tile with at least `least` presses and fewer than `limit`, and returns how
- * many there are. */
-size_t table_read_tile(const table *self, const kernels *cpu, uint64_t tile, int64_t least,
-                       int64_t limit, table_entry entries[TILE_SIZE]);
+/* Starts on the entries with fewer than `limit` presses in one part of the table, as sheets.h cuts
+ * it. */
+void table_start(const table *self, sheet_reader *reader, const kernels *cpu, uint64_t part,
+                 int64_t limit);
+
+enum { TABLE_READ_SIZE = 1024 };
+
+/* Lists more of them, and returns how many. That is 0 at the end. */
+size_t table_read(sheet_reader *reader, table_entry entries[TABLE_READ_SIZE]);

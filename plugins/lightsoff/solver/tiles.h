@@ -14,11 +14,6 @@ typedef struct walsh_sum {
     int32_t first_score; /* of combination 0 */
 } walsh_sum;
 
-typedef struct tile_entry {
-    uint32_t place;
-    int32_t score;
-} tile_entry;
-
 /* The work of a tile whose scores fit 16 bits, besides a unit for each term. */
 enum { TILE_LEAST_WORK = 1 << 11 };
 
@@ -27,23 +22,19 @@ static inline uint64_t tile_count(uint32_t pattern_count)
     return pattern_count > TILE_BITS ? UINT64_C(1) << (pattern_count - TILE_BITS) : 1;
 }
 
+/* Whether every score is sure to fit the 16 bits that the kernels give it. */
+static inline bool tile_is_narrow(const walsh_sum *sum)
+{
+    return sum->magnitude <= INT16_MAX;
+}
+
 uint64_t tile_work(const walsh_sum *sum);
 
 /* The work of all the tiles, or UINT64_MAX if it is more than that. */
 uint64_t tiles_work(const walsh_sum *sum);
 
-/* A run of tiles that makes one task for a crew. */
-typedef struct tile_range {
-    uint64_t first, end;
-} tile_range;
-
-/* Cuts the tiles into ranges of about `work` each. */
-uint64_t tile_range_count(const walsh_sum *sum, uint64_t work);
-tile_range tile_range_at(const walsh_sum *sum, uint64_t work, uint64_t index);
-
 /* The highest score in a tile, and its first place there unless `place` is NULL. */
 int32_t tile_peak(const walsh_sum *sum, const kernels *cpu, uint64_t tile, size_t *place);
 
-/* Lists the entries of a tile that score more than `floor`, and returns how many there are. */
-size_t tile_select(const walsh_sum *sum, const kernels *cpu, uint64_t tile, int32_t floor,
-                   tile_entry entries[TILE_SIZE]);
+/* Writes a tile with 32-bit scores, and returns how many it has: fewer if there are few patterns. */
+size_t tile_transform_wide(const walsh_sum *sum, uint64_t tile, int32_t scores[TILE_SIZE]);

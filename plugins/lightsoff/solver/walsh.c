@@ -182,6 +182,7 @@ typedef struct peak {
 typedef struct survey {
     search *run;
     walsh_sum sum;
+    uint64_t tiles, tiles_per_task;
     bool is_reported;
     peak highest;
 } survey;
@@ -200,9 +201,10 @@ static void survey_tiles(void *context, crew *team, unsigned member, uint64_t ta
 {
     (void)member;
     survey *self = context;
-    const tile_range tiles = tile_range_at(&self->sum, TASK_WORK, task);
+    const uint64_t first = task * self->tiles_per_task;
+    const uint64_t end = least_of(first + self->tiles_per_task, self->tiles);
     peak highest = {INT32_MIN};
-    for (uint64_t tile = tiles.first; tile < tiles.end; tile++)
+    for (uint64_t tile = first; tile < end; tile++)
         highest =
             higher_peak(highest, (peak){tile_peak(&self->sum, self->run->cpu, tile, NULL), tile});
 
@@ -210,16 +212,18 @@ static void survey_tiles(void *context, crew *team, unsigned member, uint64_t ta
     self->highest = higher_peak(self->highest, highest);
     if (self->is_reported)
         search_glimpse(self->run, gain_so_far(self));
-    crew_unlock(team, (tiles.end - tiles.first) * tile_work(&self->sum));
+    crew_unlock(team, (end - first) * tile_work(&self->sum));
 }
 
 walsh_choice walsh_choose(walsh *self, search *run, search_space *space)
 {
     survey all = {run, walsh_end(self), .is_reported = space};
+    all.tiles = tile_count(self->pattern_count);
+    all.tiles_per_task = TASK_WORK / tile_work(&all.sum) + 1;
     all.highest.score = all.sum.first_score;
     if (space)
         search_expect(run, space, tiles_work(&all.sum));
-    crew_run(run, UINT64_MAX, tile_range_count(&all.sum, TASK_WORK), survey_tiles, &all);
+    crew_run(run, UINT64_MAX, (all.tiles - 1) / all.tiles_per_task + 1, survey_tiles, &all);
 
     const uint64_t gain = gain_so_far(&all);
     size_t place = 0;

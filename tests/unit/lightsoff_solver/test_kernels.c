@@ -1,7 +1,7 @@
 /* Every level that this CPU runs, against the portable one. */
 #include "common/rng.h"
 #include "solver/bitmap.h"
-#include "solver/kernels.h"
+#include "solver/sheets.h"
 
 #include <criterion/criterion.h>
 
@@ -178,27 +178,38 @@ Test(kernels, tile_peak_is_the_same_on_every_level)
     compare_levels(try_tile_peak);
 }
 
-static void try_tile_scores(const kernels *cpu, bench *on, rng *random)
+static void try_sheet_scores(const kernels *cpu, bench *on, rng *random)
 {
     tile_input in;
     draw_tile(&in, random);
-    const size_t place = rng_below(random, TILE_SIZE);
-    const int16_t floor = (int16_t)score_at(&in, place);
-    _Alignas(BLOCK_BYTES) int16_t scores[TILE_SIZE];
-    uint32_t marks[TILE_SIZE / TILE_LANES];
-    cpu->tile_scores(in.terms, in.count, in.tile, &in.lanes, floor, scores, marks);
+    in.tile -= in.tile % SHEET_TILES;
+    walsh_term terms[TERMS];
+    sheet_sort_terms(in.terms, in.count, terms);
+    size_t ends[SHEET_TILES];
+    for (size_t tile = 0, i = 0; tile < SHEET_TILES; ends[tile++] = i)
+        while (i < in.count && terms[i].signature / TILE_SIZE % SHEET_TILES == tile)
+            i++;
+
+    const size_t probe = rng_below(random, SHEET_TILES * TILE_SIZE);
+    const int16_t floor = (int16_t)score_at(&in, probe);
+    static alignas(BLOCK_BYTES) sheet scores;
+    uint32_t marks[SHEET_TILES][TILE_LINES];
+    cpu->sheet_scores(terms, ends, in.tile, &in.lanes, floor, &scores, marks);
+    cr_assert_eq(scores.tiles[probe / TILE_SIZE][probe % TILE_SIZE], floor);
 
     size_t wrong_marks = 0;
-    for (size_t i = 0; i < TILE_SIZE; i++) {
-        wrong_marks += (marks[i / TILE_LANES] >> i % TILE_LANES & 1) != (scores[i] > floor);
-        on->results[0] = on->results[0] * 1000003 + (uint16_t)scores[i];
+    for (size_t i = probe % 7; i < SHEET_TILES * TILE_SIZE; i += 7) {
+        const size_t tile = i / TILE_SIZE, place = i % TILE_SIZE;
+        const bool is_marked = marks[tile][place / TILE_LANES] >> place % TILE_LANES & 1;
+        wrong_marks += is_marked != (scores.tiles[tile][place] > floor);
+        on->results[0] = on->results[0] * 1000003 + (uint16_t)scores.tiles[tile][place];
     }
-    cr_assert(scores[place] == floor && wrong_marks == 0);
+    cr_assert_eq(wrong_marks, 0);
 }
 
-Test(kernels, tile_scores_is_the_same_on_every_level)
+Test(kernels, sheet_scores_is_the_same_on_every_level)
 {
-    compare_levels(try_tile_scores);
+    compare_levels(try_sheet_scores);
 }
 
 static void try_add_many(const kernels *cpu, bench *on, rng *random)

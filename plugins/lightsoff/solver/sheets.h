@@ -1,0 +1,46 @@
+/* Picks the high scores out of a transform that is too large to keep.
+ *
+ * Putting the terms into a tile takes longer than transforming it. So this works on *sheets* of
+ * eight tiles: each term goes into just one of them, and three more stages mix the eight. */
+#pragma once
+
+#include "tiles.h"
+
+#include <stdalign.h>
+
+/* Copies terms in the order that a sheet needs. */
+void sheet_sort_terms(const walsh_term *terms, size_t count, walsh_term *sorted);
+
+/* The work of reading all of a sum. */
+uint64_t sheets_work(const walsh_sum *sum);
+
+/* A sum is read in *parts*, each of which makes one task for a crew. */
+uint64_t sheet_part_count(const walsh_sum *sum);
+uint64_t sheet_part_work(const walsh_sum *sum);
+
+typedef struct high_score {
+    uint64_t combination;
+    int32_t score;
+} high_score;
+
+/* It is large, so leave it to sheet_start to fill. */
+typedef struct sheet_reader {
+    union {
+        alignas(BLOCK_BYTES) sheet narrow;
+        int32_t wide[TILE_SIZE];
+    };
+    uint32_t marks[SHEET_TILES][TILE_LINES];
+    const walsh_sum *sum;
+    const kernels *cpu;
+    int32_t floor;
+    size_t term_ends[SHEET_TILES];
+    uint64_t line, end; /* counted through all the tiles */
+} sheet_reader;
+
+/* The sum's terms must be sorted. */
+void sheet_start(sheet_reader *self, const walsh_sum *sum, const kernels *cpu, uint64_t part,
+                 int32_t floor);
+
+/* Lists more of the part's combinations that score above the floor, and returns how many. That is
+ * 0 at the end. `room` is at least TILE_LANES. */
+size_t sheet_read(sheet_reader *self, high_score *found, size_t room);
