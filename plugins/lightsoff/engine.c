@@ -1,5 +1,10 @@
 #include "engine.h"
 
+#include <sched.h>
+
+#include "common/option.h"
+#include "common/try.h"
+
 /* A cross that reaches every edge from any cell. It has less than four times the board's cells. */
 static board make_lines_mask(const board *lights, uint8_t *cells)
 {
@@ -60,6 +65,19 @@ puzzled_outcome engine_solve(workspace *memory, const rules *game, const board *
     return found->result.status == SOLVER_STOPPED ? PUZZLED_STOPPED : PUZZLED_OK;
 }
 
+puzzled_outcome engine_read_threads(const puzzled_job *job, unsigned *threads)
+{
+    uint64_t wanted = 1;
+    TRY(option_integer(job, "threads", 1, SOLVER_MAX_THREADS, &wanted));
+    *threads = (unsigned)wanted;
+    /* More threads than cores would only take time from other jobs. */
+    cpu_set_t cores;
+    if (wanted > 1 && sched_getaffinity(0, sizeof cores, &cores) == 0 &&
+        *threads > (unsigned)CPU_COUNT(&cores))
+        *threads = (unsigned)CPU_COUNT(&cores);
+    return PUZZLED_OK;
+}
+
 typedef struct {
     const puzzled_job *job;
     uint64_t enough;
@@ -81,11 +99,12 @@ static void note_best(void *context, double fraction, uint64_t best_steps, uint6
 }
 
 puzzled_outcome engine_search(const puzzled_job *job, workspace *memory, const rules *game,
-                              const board *lights, solver_goal goal, uint64_t enough,
+                              const board *lights, solver_goal wanted, uint64_t enough,
                               solution *found)
 {
     watch self = {job, enough};
-    solver_options options = {goal, .context = &self, .should_stop = should_stop,
+    solver_options options = {wanted, .context = &self, .should_stop = should_stop,
                               .progress = note_best};
+    TRY(engine_read_threads(job, &options.threads));
     return engine_solve(memory, game, lights, &options, NULL, found);
 }

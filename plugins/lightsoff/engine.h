@@ -4,6 +4,9 @@
 #include "puzzle.h"
 #include "workspace.h"
 
+/* Reads the option `threads`. */
+puzzled_outcome engine_read_threads(const puzzled_job *job, unsigned *threads);
+
 /* Solves a board with the engine for its rules. The cells go to `room`, if that is not NULL, and
  * otherwise live until the next call. */
 puzzled_outcome engine_solve(workspace *memory, const rules *game, const board *lights,
@@ -12,5 +15,5 @@ puzzled_outcome engine_solve(workspace *memory, const rules *game, const board *
 /* The same, until the job must stop. With SOLVER_GOAL_FEWEST, the search may also end at the first
  * solution that has fewer than `enough` presses. */
 puzzled_outcome engine_search(const puzzled_job *job, workspace *memory, const rules *game,
-                              const board *lights, solver_goal goal, uint64_t enough,
+                              const board *lights, solver_goal wanted, uint64_t enough,
                               solution *found);

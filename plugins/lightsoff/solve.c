@@ -1,7 +1,6 @@
 #include "solve.h"
 
 #include <inttypes.h>
-#include <sched.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -57,15 +56,6 @@ static void report_search(void *context, double fraction, uint64_t best_steps, u
                         best_steps, lower_bound);
 }
 
-/* More threads than cores would only take time from other jobs. */
-static unsigned limit_to_cores(unsigned threads)
-{
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
-        return threads;
-    return threads < (unsigned)CPU_COUNT(&cores) ? threads : (unsigned)CPU_COUNT(&cores);
-}
-
 puzzled_outcome solve_read_options(const puzzled_job *job, solver_options *options)
 {
     static const solver_goal goals[] = {[GOAL_AUTO] = SOLVER_GOAL_AUTO,
@@ -74,11 +64,7 @@ puzzled_outcome solve_read_options(const puzzled_job *job, solver_options *optio
     goal given;
     TRY(option_goal(job, &given));
     options->goal = goals[given];
-
-    uint64_t threads = 1;
-    TRY(option_integer(job, "threads", 1, SOLVER_MAX_THREADS, &threads));
-    options->threads = threads > 1 ? limit_to_cores((unsigned)threads) : 1;
-    return PUZZLED_OK;
+    return engine_read_threads(job, &options->threads);
 }
 
 static void count_result(run *self, const solver_result *result)

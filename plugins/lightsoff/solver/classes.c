@@ -107,9 +107,9 @@ static int64_t furthest_within(const front *line, int64_t most, uint64_t work)
     return low;
 }
 
-/* The best solution may still improve and narrow the gap, so a side does not take its whole share at
- * once. A step costs about as much as all before it, or if it has to go through a table again, enough
- * to be worth that. */
+/* The best solution may still improve and narrow the gap, so a side does not take its whole share
+ * at once. A step costs about as much as all before it, or if it has to go through a table again,
+ * enough to be worth that. */
 static step plan_step(const front *line, int64_t share)
 {
     const side *pairs = &line->pairs;

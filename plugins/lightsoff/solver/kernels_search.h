@@ -125,9 +125,9 @@ TARGET static int tile_peak(const walsh_term *terms, size_t count, uint64_t tile
     return peak;
 }
 
-TARGET static void sheet_scores(const walsh_term *terms, const size_t ends[SHEET_TILES], uint64_t tile,
-                                const lane_signs *lanes, int16_t floor, sheet *result,
-                                uint32_t marks[SHEET_TILES][TILE_LINES])
+TARGET static void sheet_scores(const walsh_term *terms, const size_t ends[SHEET_TILES],
+                                uint64_t tile, const lane_signs *lanes, int16_t floor,
+                                sheet *result, uint32_t marks[SHEET_TILES][TILE_LINES])
 {
     for (size_t i = 0, first = 0; i < SHEET_TILES; first = ends[i++]) {
         shorts *scores = memset(result->tiles[i], 0, TILE_VECTORS * sizeof *scores);
@@ -210,5 +210,5 @@ TARGET static size_t find_pair(const uint64_t *groups, size_t count, const uint6
 }
 
 #define ALL_KERNELS                                                                                \
-    chase_down, apply, add_shifted, add_bits, add_digits, tile_peak, sheet_scores, add_many,        \
+    chase_down, apply, add_shifted, add_bits, add_digits, tile_peak, sheet_scores, add_many,       \
         find_pair

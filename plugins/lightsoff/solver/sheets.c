@@ -96,7 +96,8 @@ size_t sheet_read(sheet_reader *self, high_score *found, size_t room)
         if (line % TILE_LINES == 0)
             load_tile(self, tile);
 
-        /* Few lines have a mark. To list those first, without a branch, saves many wrong guesses. */
+        /* Few lines have a mark. To list those first, without a branch, saves many wrong guesses.
+         */
         const uint32_t *marks = self->marks[tile % SHEET_TILES];
         uint16_t marked[TILE_LINES + 1];
         size_t marked_count = 0, next = 0;

@@ -13,7 +13,7 @@ typedef struct cell_class {
     uint32_t rank;                         /* how many patterns it has */
     combination patterns[CLASS_MOST_RANK]; /* as combinations of the coset's basis */
     size_t pivots[CLASS_MOST_RANK];        /* a cell of the class that only pattern i covers */
-    walsh_sum sum;                         /* its cells under its patterns; with terms of its own, for sheets.h */
+    walsh_sum sum; /* its cells under its patterns; with terms of its own, for sheets.h */
 } cell_class;
 
 /* Fills classes that start as zero. Returns false if the quiet patterns do not split in this way,

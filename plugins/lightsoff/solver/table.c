@@ -122,9 +122,8 @@ bool table_fill(table *self, search *run, uint64_t until, unsigned bits)
     collection found = {self, run->cpu, guess_limit(sum, bits), .capacity = (size_t)2 << bits};
     found.counts = self->starts = search_need(run, calloc(found.limit + 1, sizeof *self->starts));
     found.entries = search_need(run, calloc(2 * found.capacity, sizeof *found.entries));
-    const bool is_filled =
-        crew_run(run, until, sheet_part_count(sum), collect_part, &found) &&
-        sort_into(self, run, &found);
+    const bool is_filled = crew_run(run, until, sheet_part_count(sum), collect_part, &found) &&
+                           sort_into(self, run, &found);
     free(found.entries);
     return is_filled;
 }

@@ -36,5 +36,6 @@ uint64_t tiles_work(const walsh_sum *sum);
 /* The highest score in a tile, and its first place there unless `place` is NULL. */
 int32_t tile_peak(const walsh_sum *sum, const kernels *cpu, uint64_t tile, size_t *place);
 
-/* Writes a tile with 32-bit scores, and returns how many it has: fewer if there are few patterns. */
+/* Writes a tile with 32-bit scores, and returns how many it has: fewer if there are few patterns.
+ */
 size_t tile_transform_wide(const walsh_sum *sum, uint64_t tile, int32_t scores[TILE_SIZE]);

@@ -1,4 +1,5 @@
 #include "boards.h"
+#include "solver/howell.h"
 
 #include <criterion/criterion.h>
 
@@ -381,4 +382,34 @@ Test(variants, elimination_can_be_stopped)
             solver_solve_variant(&self.rules, self.cells, &options, presses);
         cr_assert(result.status == SOLVER_STOPPED && watch.reports == 0);
     }
+}
+
+/* A press changes two crosses, a third of the way round the torus to its left and right. That loses
+ * a third of the dimensions modulo 2 but few modulo 3, so shrinking leaves one large group. */
+Test(variants, a_large_core_is_solved)
+{
+    enum { SIDE = 24, WIDTH = 2 * SIDE / 3 + 3 };
+    uint8_t crosses[3][WIDTH] = {0};
+    for (int cell = 0; cell < 9; cell++)
+        crosses[cell / 3][cell % 3] = crosses[cell / 3][WIDTH - 3 + cell % 3] = CROSS.cells[cell];
+    game self;
+    set_rules(&self, SIDE, SIDE, 6, &CROSS, true, 0);
+    self.rules.mask = (const uint8_t *)crosses;
+    self.rules.mask_columns = WIDTH;
+    deal(&self, true);
+    const solver_result result = solve(&self, (solver_options){SOLVER_GOAL_ANY});
+    cr_assert(result.status == SOLVER_SOLVED && result.solutions.twos >= SIDE * SIDE / 3);
+}
+
+Test(variants, a_howell_form_can_be_stopped_half_way)
+{
+    enum { SIDE = 500 };
+    howell matrix;
+    cr_assert(howell_init(&matrix, SIDE, SIDE, 6));
+    for (int i = 0; i < SIDE * SIDE; i++)
+        matrix.rows[i / SIDE][i % SIDE] = (uint8_t)rng_below(&randomness, 6);
+    const solver_options options = observer_options(&(observer){.patience = 2});
+    search run = search_start(kernels_for(cpu_best()), &options);
+    cr_assert(!howell_reduce(&matrix, &run) && matrix.rank > 0 && matrix.rank < SIDE / 2);
+    howell_release(&matrix);
 }
