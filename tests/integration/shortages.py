@@ -41,7 +41,6 @@ class Shortage:
             "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
 
     def begin(self, kind, first=1, last=FOR_EVER):
-        self.first = first
         self.plan[:] = self.PLAN.pack(b"", first, last, 0)
         self.plan[:len(kind)] = kind.encode()
 
@@ -50,9 +49,6 @@ class Shortage:
 
     def calls(self):
         return self.PLAN.unpack(self.plan)[3]
-
-    def has_struck(self):
-        return self.calls() >= self.first
 
 
 def health(log):

@@ -75,7 +75,7 @@ def test_memory_environment_and_data_change_under_load_with_no_failed_job(
     def run_until(condition):
         wait_for(lambda: any([condition(next_answer()) for _ in range(20)]))
 
-    assert status(probe.solve("shown", "take")) == "out_of_memory"
+    assert SANITIZED or status(probe.solve("shown", "take")) == "out_of_memory"  # ASan has no limit
     save(conf, "memory = 1G\n")
     run_until(lambda _: status(probe.solve("shown", "take")) == "ok")
     for number in 1, 2:

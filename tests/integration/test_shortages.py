@@ -175,13 +175,15 @@ def test_many_plugins_load_and_serve_with_few_descriptors(
     assert {status(reply) for reply in replies.values()} == {"ok"}
 
 
-def test_a_plugin_loads_where_every_lease_is_denied_as_on_nfs(start_daemon, tmp_path):
+@pytest.mark.parametrize("name", ["lightsoff", pytest.param("variant", marks=pytest.mark.long)],
+                         ids=["old file", "new file"])
+def test_a_plugin_loads_where_every_lease_is_denied_as_on_nfs(start_daemon, tmp_path, name):
     shortage = Shortage(tmp_path)
     shortage.begin("lease")
     path = put(tmp_path / "plugins" / "variant.so", numbered(1))
     dealer = start_daemon("--plugins", path.parent, env=shortage.environment).connect()
-    await_version(dealer, 1)
-    assert shortage.has_struck()
+    wait_for(lambda: status(dealer.solve(name, BOARD)) == "ok", name)
+    assert shortage.calls() > 0
 
 
 def test_changes_are_noticed_without_inotify(start_daemon, tmp_path):
