@@ -181,7 +181,7 @@ static void turn(server *self)
         registry_tend(&self->plugins);
         handler_tend(&self->handler);
         dispatch(&self->jobs.scheduler);
-    } while (clients_flush(&self->clients) || store_tend(self->store) || advance(self));
+    } while (store_tend(self->store) || clients_flush(&self->clients) || advance(self));
 }
 
 static sigset_t stop_signals(void)

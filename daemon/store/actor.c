@@ -63,10 +63,9 @@ store_actor *store_actor_new(const config *settings, char store_id[STORE_ID_SIZE
     }
     store_actor *self = NEW(store_actor, .interrupt_fd = interrupt_fd);
     session_init(&self->session, settings, interrupt_fd);
-    schema_verdict verdict = session_connect(&self->session, why);
-    if (verdict == SCHEMA_READY) {
+    if (session_connect(&self->session, why)) {
         memcpy(store_id, self->session.store_id, STORE_ID_SIZE);
-    } else if (verdict == SCHEMA_TOO_NEW || !settings->store.url) {
+    } else if (database_is_unusable(self->session.db)) {
         store_actor_destroy(self);
         return NULL;
     }

@@ -6,8 +6,9 @@
 
 typedef struct store_actor store_actor;
 
-/* Opens the store. It fails for an SQLite file that cannot be used, and for a newer schema. If
- * PostgreSQL cannot be reached, it succeeds with an empty `store_id` and the reason in `why`. */
+/* Opens the store. It fails for a damaged file, one that another daemon has, and a newer schema.
+ * After what may pass, such as a full disk or a server that is down, it succeeds with an empty
+ * `store_id` and the reason in `why`. */
 store_actor *store_actor_new(const config *settings, char store_id[STORE_ID_SIZE], error_text *why);
 
 /* Starts the thread. Returns a descriptor that is readable when there may be something to receive.

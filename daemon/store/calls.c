@@ -28,7 +28,11 @@ void *call_new(const call_type *type, const caller *from, const char *only_key, 
                size_t more, char **at, wire_status *refusal, error_text *why)
 {
     size_t size = head_size + more + (only_key ? strlen(only_key) + 1 : 0);
-    if ((*refusal = client_judge(from->client, size, why)) != STATUS(OK))
+    /* An operator must be able to list and to kill jobs when they have filled the queue. */
+    *refusal = type->kind == CALL_LIST || type->kind == CALL_KILL
+                   ? client_judge_inquiry(from->client, why)
+                   : client_judge(from->client, size, why);
+    if (*refusal != STATUS(OK))
         return NULL;
     char *memory = malloc(size);
     if (!memory) {
@@ -90,26 +94,22 @@ void calls_queue(calls *self, store_call *added)
     call_destroy(added);
 }
 
-bool calls_are_queued(const calls *self)
+bool calls_add_to(calls *self, store_round *round)
 {
-    for (call_kind kind = 0; kind < CALL_KINDS; kind++)
-        if (!TAILQ_EMPTY(&self->queued[kind]))
-            return true;
-    return false;
-}
-
-void calls_add_to(calls *self, store_round *round)
-{
+    bool any = false;
     for (call_kind kind = 0; kind < CALL_KINDS; kind++) {
         store_calls *from = &self->queued[kind];
-        size_t count = 0, bytes = 0;
-        while (!TAILQ_EMPTY(from) && count++ < most_in_a_round[kind] && bytes < ROUND_MAX_BYTES) {
+        size_t *count = &round->call_counts[kind], bytes = 0;
+        while (!TAILQ_EMPTY(from) && *count < most_in_a_round[kind] && bytes < ROUND_MAX_BYTES) {
             store_call *first = TAILQ_FIRST(from);
             TAILQ_REMOVE(from, first, link);
             TAILQ_INSERT_TAIL(&round->calls[kind], first, link);
             bytes += first->size;
+            ++*count;
+            any = true;
         }
     }
+    return any;
 }
 
 static void take_call(calls *self, store_call *done, const char *failure)

@@ -13,6 +13,7 @@ typedef struct calls {
     /* OK, or the status with which every call is refused for now. */
     wire_status refusal;
     error_text reason;
+    nanos next_full_warning;
 
     store_calls queued[CALL_KINDS];
     store_calls parked; /* fetches that wait for their job's end */
@@ -43,8 +44,8 @@ void call_reply(const store_call *self, wire_status status, const char *format, 
 /* Takes a call for the next round, or refuses it. */
 void calls_queue(calls *self, store_call *added);
 
-bool calls_are_queued(const calls *self);
-void calls_add_to(calls *self, store_round *round);
+/* Moves queued calls into a round. Returns whether there were any. */
+bool calls_add_to(calls *self, store_round *round);
 void calls_take(calls *self, store_round *round);
 
 /* Refuses the queued calls and all that come, until `refusal` is OK again. Those of a round that is

@@ -57,6 +57,19 @@ static void reply_with_ticket(const calls *all, const detach_call *stored)
     caller_reply(stored->call.caller, &reply, NO_MORE, REPLY_OF_JOB);
 }
 
+static void refuse_as_full(calls *all, const store_call *refused)
+{
+    error_text why;
+    error_text_set(&why,
+                   "the store is full (--max-store %s); it gains room as old results pass --keep",
+                   format_bytes(all->config->store.max_bytes).chars);
+    call_reply(refused, STATUS(BUSY), "%s", why.chars);
+    if (all->clock->now >= all->next_full_warning) {
+        log_warning("%s", why.chars);
+        all->next_full_warning = all->clock->now + 60 * SECOND;
+    }
+}
+
 static bool finish(calls *all, store_call *done)
 {
     if (done->status == STATUS(OK))
@@ -64,9 +77,7 @@ static bool finish(calls *all, store_call *done)
     else if (done->status == STATUS(BAD_REQUEST))
         call_reply(done, done->status, "this idempotency key was already used for another job");
     else
-        call_reply(done, STATUS(BUSY),
-                   "the store is full (--max-store %s); it gains room as old results pass --keep",
-                   format_bytes(all->config->store.max_bytes).chars);
+        refuse_as_full(all, done);
     return true;
 }
 

@@ -9,6 +9,10 @@
 /* A lane can seem to have jobs while another daemon has them all locked. */
 #define BACK_OFF (50 * MILLISECOND)
 
+/* In a burst of new jobs, clients are waiting for tickets. Fetching far ahead would take half of
+ * the database's time from them. */
+enum { BURST = 512, AHEAD_IN_BURST = 64 };
+
 /* All the stored jobs of one key, or without keys of one host, have one share of the cores. */
 typedef struct stored_account {
     account account;
@@ -211,6 +215,8 @@ static size_t count_ahead(const plan *self, const stored_lane *which, const lane
 {
     size_t cores = MIN(self->lanes->scheduler->cores, own->queue->max_running);
     size_t quick = own->pace > 0 ? cores * (size_t)(AHEAD / own->pace) : 0;
+    if (self->round->call_counts[CALL_DETACH] >= BURST)
+        quick = MIN(quick, AHEAD_IN_BURST);
     return minus(MIN(quick, which->window), own->length);
 }
 

@@ -184,6 +184,7 @@ typedef struct store_totals {
 typedef struct store_round {
     /* From the loop. The actor takes away the outcomes that it has recorded. */
     store_calls calls[CALL_KINDS];
+    size_t call_counts[CALL_KINDS];
     outcomes outcomes;
     STAILQ_HEAD(, claim) claims;
     int64_t claim_bytes; /* no further job is claimed once so many bytes have been */

@@ -217,9 +217,9 @@ void runner_add_reports(runner *self, store_round *round)
         size_t size = info.progress ? puzzled__v1__progress__get_packed_size(&progress) : 0;
         job_report *added = must(malloc(sizeof *added + size));
         *added = (job_report){.ticket = each->ticket,
-                          .state = info.state,
-                          .run_ms = (int64_t)info.run_ms,
-                          .progress_size = size};
+                              .state = info.state,
+                              .run_ms = (int64_t)info.run_ms,
+                              .progress_size = size};
         if (info.progress)
             puzzled__v1__progress__pack(&progress, added->progress);
         STAILQ_INSERT_TAIL(&round->reports, added, next);

@@ -8,6 +8,7 @@
 
 /* A claimed job that has not started after so long is better off with another daemon. */
 #define UNSTARTED_LIMIT SECOND
+#define CLOSING_PATIENCE (5 * SECOND)
 /* A failure that stays the same is logged again after so long. */
 #define REPEAT_FAILURE (60 * SECOND)
 
@@ -43,7 +44,7 @@ static nanos now(const store *self)
 /* How long a client's call may wait for the database. */
 static nanos patience(const store *self)
 {
-    return MAX(self->config->store.lease / 3, 2 * SECOND);
+    return self->is_closing ? CLOSING_PATIENCE : MAX(self->config->store.lease / 3, 2 * SECOND);
 }
 
 static bool is_winding_up(const store *self)
@@ -122,7 +123,7 @@ static void note_health(store *self, const store_round *round)
 static void schedule_tick(store *self)
 {
     const store_config *own = &self->config->store;
-    bool is_idle = !own->url && self->totals.unfinished == 0;
+    bool is_idle = !own->url && self->is_reachable && self->totals.unfinished == 0;
     nanos interval = is_idle ? MAX(MIN(own->keep / 4, 60 * SECOND), 100 * MILLISECOND)
                              : MIN(own->lease / 4, SECOND);
     timers_set(&self->loop->timers, &self->tick, self->ticked_at + interval);
@@ -173,6 +174,9 @@ static size_t list_plugins(const store *self, name_list *names)
 /* Returns whether the round has a reason to go. */
 static bool fill_round(store *self, store_round *round)
 {
+    bool has_calls = calls_add_to(&self->calls, round);
+    if (is_winding_up(self))
+        return has_calls;
     bool is_healthy = self->is_reachable && !self->is_failing;
     round->is_tick = self->is_tick_due || list_plugins(self, NULL) != self->plugin_count;
     if (round->is_tick) {
@@ -183,15 +187,14 @@ static bool fill_round(store *self, store_round *round)
         runner_add_outcomes(&self->runner, round);
     if (is_healthy && !self->is_closing)
         runner_add_claims(&self->runner, round);
-    return round->is_tick || self->has_news || calls_are_queued(&self->calls) ||
-           !STAILQ_EMPTY(&round->outcomes) || !STAILQ_EMPTY(&round->claims);
+    return round->is_tick || self->has_news || has_calls || !STAILQ_EMPTY(&round->outcomes) ||
+           !STAILQ_EMPTY(&round->claims);
 }
 
 static void send_round(store *self)
 {
     self->out = self->next;
     self->next = round_new();
-    calls_add_to(&self->calls, self->out);
     self->plugin_count = list_plugins(self, &self->out->plugins);
     if (self->out->is_tick)
         self->ticked_at = now(self);
@@ -258,8 +261,11 @@ bool store_tend(store *self)
 
 void store_close(store *self)
 {
-    if (self)
-        self->is_closing = true;
+    if (!self)
+        return;
+    self->is_closing = true;
+    if (self->out)
+        timers_set(&self->loop->timers, &self->overdue, now(self) + patience(self));
 }
 
 bool store_is_done(const store *self)

@@ -83,7 +83,7 @@ class PostgresqlStore:
         self.server, self.name = server, next(server.names)
         self.url = (f"postgresql://puzzled:{PASSWORD}@127.0.0.1:{server.port}/postgres"
                     f"?options=-csearch_path%3D{self.name}")
-        self.flags = ("--store", self.url, "--lease", 2)
+        self.flags = ("--store", self.url)
         self.sql(f"CREATE SCHEMA {self.name}")
 
     def sql(self, script):

@@ -146,6 +146,18 @@ def test_unfinished_jobs_are_shown_listed_and_killed(start):
     assert dealer.call(stats={}).stats.killed_jobs == 5
 
 
+def test_jobs_that_fill_the_queue_can_be_listed_and_killed(start):
+    daemon = start("--max-queue", "64K")
+    dealer, hog = daemon.connect(), daemon.connect()
+    size = 64 << 10
+    while status(reply := hog.solve("faulty", "echo " + "x" * size)) == "too_large":
+        size -= 64
+    assert status(reply) == "ok"
+    start_running(hog, "patient " + "x" * (size - 3))
+    assert status(dealer.solve("faulty", "echo")) == "busy"
+    assert listed(dealer).total == kill(dealer, client="127.0.0.1") == 1
+
+
 def test_a_kill_reaches_more_jobs_than_fit_in_a_round(start):
     dealer = start("--cores", 1).connect()
     await_progress(dealer, detach(dealer, "patient", timeout_ms=LONG_MS))

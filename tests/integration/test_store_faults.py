@@ -1,5 +1,6 @@
 """What a store survives, and what it refuses. test_store_shared.py has PostgreSQL's own faults."""
 
+import json
 import os
 import random
 import signal
@@ -11,7 +12,7 @@ import pytest
 import zmq
 
 from faults import LONG_MS, WITH_FAULTY, assert_serves, finals, refusal_of, status
-from harness import BUILD, wait_for
+from harness import BUILD, ROOT, wait_for
 from stores import (answer_of, await_counts, await_progress, detach, fetch, result_of,
                     send_detached, store_stats, try_detach)
 
@@ -130,24 +131,39 @@ def test_a_locked_file_holds_up_only_the_store(start, sqlite):
     assert answer_of(dealer, dealer.reply_to(stuck).ticket) == "late"
 
 
-def test_a_full_disk_loses_nothing(start, sqlite, tmp_path):
-    """The daemon gets a small file system in a namespace of its own."""
-    wrapper = tmp_path / "on-a-small-disk"
+def on_small_disk(folder, first="true"):
+    """A program that runs the daemon with 4 MiB at `folder`, in a mount namespace of its own."""
+    wrapper = folder.with_name("on-a-small-disk")
     wrapper.write_text(f"""#!/bin/sh
         exec unshare --map-root-user --mount sh -c \\
-            'mount -t tmpfs -o size=4m none "$0" && exec "$@"' \\
-            {sqlite.file.parent} {BUILD}/bin/puzzled "$@"
+            'mount -t tmpfs -o size=4m none "$0" && cd "$0" && {first} && exec "$@"' \\
+            {folder} {BUILD}/bin/puzzled "$@"
     """)
     wrapper.chmod(0o755)
     if subprocess.run([wrapper, "--version"], capture_output=True).returncode != 0:
         pytest.skip("this machine allows no mount namespace")
-    daemon = start(sqlite, "--cores", 1, "--lease", 1, program=wrapper)
+    return wrapper
+
+
+def test_a_daemon_starts_on_a_full_disk(start, sqlite):
+    daemon = start(sqlite, "--lease", 1,
+                   program=on_small_disk(sqlite.file.parent, "fallocate -l 4M filler"))
+    dealer = daemon.connect()
+    assert_serves(dealer)
+    refused = try_detach(dealer, "echo")
+    assert status(refused) == "busy" and "disk is full" in refused.message
+    Path(f"/proc/{daemon.pid}/cwd/filler").unlink()
+    assert answer_of(dealer, detach(dealer, "echo at last")) == "at last"
+
+
+def test_a_full_disk_loses_nothing(start, sqlite, tmp_path):
+    daemon = start(sqlite, "--cores", 1, "--lease", 1, program=on_small_disk(sqlite.file.parent))
     dealer, gate = daemon.connect(), tmp_path / "gate"
     done = detach(dealer, "echo early")
     running, waiting = detach(dealer, f"await {gate}"), detach(dealer, "bytes 500000")
     await_progress(dealer, running)
 
-    filler = Path(f"/proc/{daemon.pid}/root{sqlite.file.parent}/filler")
+    filler = Path(f"/proc/{daemon.pid}/cwd/filler")
     with pytest.raises(OSError, match="No space"):
         filler.write_bytes(bytes(4 << 20))
     refused = try_detach(dealer, "echo " + "x" * 100_000)
@@ -164,6 +180,23 @@ def test_a_full_disk_loses_nothing(start, sqlite, tmp_path):
     assert answer_of(dealer, waiting) == "x" * 500_000
     await_counts(dealer, finished=3)
     assert "disk is full" in daemon.log()
+
+
+def test_a_store_of_release_1_1_opens(start, store):
+    folder = ROOT / "tests" / "compat" / "v1.1"
+    store.load((folder / f"{store.engine}.sql").read_text())
+    tickets = json.loads((folder / "tickets.json").read_text())[store.engine]
+    dealer = start(store, "--keep", "36500d").connect()
+    assert answer_of(dealer, tickets["finished"]) == "finished in 1.1"
+    failed = result_of(dealer, tickets["failed"])
+    assert (status(failed), failed.location.line) == ("invalid_input", 2)
+    assert answer_of(dealer, tickets["running"]) == "best so far\n"
+    assert answer_of(dealer, tickets["waiting"]) == "waiting in 1.1"
+
+    job = dict(plugin="lightsoff", puzzle=b"01\n2x\n", options={"goal": "fewest"})
+    assert dealer.call(solve=job, detach=True, idempotency_key="failed").ticket == tickets["failed"]
+    assert answer_of(dealer, detach(dealer, "echo new")) == "new"
+    await_counts(dealer, finished=5)
 
 
 class Submitter:

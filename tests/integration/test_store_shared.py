@@ -118,7 +118,7 @@ def test_daemons_ride_out_a_restart_of_the_database(start, postgresql, tmp_path)
 
 
 def test_a_hung_database_holds_up_neither_jobs_nor_a_shutdown(start, postgresql):
-    daemon, leaving = start(*WITH_FAULTY), start()
+    daemon, leaving = start(*WITH_FAULTY, "--lease", 2), start("--lease", 2)
     dealer, other = daemon.connect(), daemon.connect()
     for each in dealer, leaving.connect():
         answer_of(each, detach(each, "echo"))
@@ -135,6 +135,17 @@ def test_a_hung_database_holds_up_neither_jobs_nor_a_shutdown(start, postgresql)
                                         idempotency_key="stuck"))
     assert status(result_of(dealer, resent.ticket)) == "ok"
     await_counts(dealer, finished=3)
+
+
+def test_a_running_daemon_leaves_a_store_that_a_later_release_has_migrated(start, postgresql):
+    dealer = start(*WITH_FAULTY, "--lease", 1).connect()
+    ticket = detach(dealer, "echo kept")
+    postgresql.sql("UPDATE puzzled_store SET version = 2")
+    wait_for(lambda: "schema has version 2" in dealer.call(fetch=dict(ticket=ticket)).message)
+    assert status(try_detach(dealer, "echo")) == "busy"
+    assert_serves(dealer)
+    postgresql.sql("UPDATE puzzled_store SET version = 1")
+    assert answer_of(dealer, ticket) == "kept"
 
 
 def visible_in_proc(pid):

@@ -20,6 +20,7 @@ static const char *translate_word(const dialect *words, const char *at, FILE *ou
         {"{churning}", words->churning},
         {"{now}", words->now},
         {"{skip_locked}", words->skip_locked},
+        {"{new_id}", words->new_id},
     };
     size_t length = strcspn(at, "}") + 1, i = 0;
     while (strncmp(at, meanings[i][0], length) != 0) {
@@ -87,11 +88,22 @@ void database_fail(database *self, const char *format, ...)
     if (self->has_failed)
         return;
     self->has_failed = true;
+    self->is_unusable = false;
     va_list args;
     va_start(args, format);
     error_text_vset(&self->failure, format, args);
     va_end(args);
     utf8_mend(self->failure.chars, strlen(self->failure.chars));
+}
+
+void database_set_unusable(database *self)
+{
+    self->is_unusable = true;
+}
+
+bool database_is_unusable(const database *self)
+{
+    return self->is_unusable;
 }
 
 void database_begin(database *self)
@@ -104,10 +116,12 @@ void database_begin(database *self)
 static void roll_back(database *self)
 {
     error_text cause = self->failure;
+    bool was_unusable = self->is_unusable;
     self->has_failed = false;
     SQL_RUN(self, "ROLLBACK");
     database_wait(self);
     self->failure = cause;
+    self->is_unusable = was_unusable;
 }
 
 bool database_end(database *self, error_text *why)

@@ -67,6 +67,10 @@ bool database_wait(database *self);
 /* Fails the statements since the last database_end, for a reason of the caller's. */
 void database_fail(database *self, const char *format, ...) PRINTF_LIKE(2);
 
+/* Says, and tells, that the last failure will not pass unless someone acts. */
+void database_set_unusable(database *self);
+bool database_is_unusable(const database *self);
+
 /* A run of statements ends with database_end. If it started with database_begin, it is one
  * transaction, which is on disk when that returns true. If the connection broke, it may be on disk
  * even after false. */

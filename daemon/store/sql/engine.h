@@ -17,6 +17,7 @@ typedef struct dialect {
     const char *churning;    /* the options of a table whose rows all change soon */
     const char *now;         /* milliseconds since 1970, on the database's clock */
     const char *skip_locked; /* locks the selected rows, and leaves out those that are locked */
+    const char *new_id;      /* has an INSERT give the id of its row, if it adds one */
     char parameter;          /* what stands for the $ of $1 */
 } dialect;
 
@@ -53,7 +54,7 @@ typedef struct engine {
 struct database {
     const engine *engine;
     nanos patience;
-    bool is_connected, is_broken, in_transaction, has_failed;
+    bool is_connected, is_broken, in_transaction, has_failed, is_unusable;
     error_text failure;
     table by_literal;
     SLIST_HEAD(, statement) statements;

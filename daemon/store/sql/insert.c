@@ -43,7 +43,7 @@ static void insert_requests(session *self, int64_t room)
         memcpy(stored->ticket.secret, secrets[count++ % SECRETS], TICKET_SECRET_SIZE);
         SQL_QUERY(self->db, read_new_row, stored,
                   "INSERT INTO puzzled_jobs (secret, owner, idempotency_key, digest, request)"
-                  " VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING id",
+                  " VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING {new_id}",
                   sql_bytes(stored->ticket.secret, TICKET_SECRET_SIZE), sql_text(stored->owner),
                   sql_text(stored->idempotency_key), sql_number(stored->digest),
                   sql_bytes(stored->request.data, stored->request.size));

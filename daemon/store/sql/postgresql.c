@@ -283,6 +283,7 @@ static const engine postgresql = {
             .churning = "WITH (autovacuum_vacuum_scale_factor = 0.01, vacuum_truncate = false)",
             .now = "CAST(date_part('epoch', clock_timestamp()) * 1000 AS BIGINT)",
             .skip_locked = "FOR UPDATE SKIP LOCKED",
+            .new_id = "RETURNING id",
             .parameter = '$',
         },
     .connect = open_connection,

@@ -66,24 +66,36 @@ static void read_id(void *id, const sql_value *columns)
         memcpy(id, columns[0].data, STORE_ID_SIZE);
 }
 
-schema_verdict schema_open(database *db, char id[STORE_ID_SIZE], error_text *why)
+static void refuse_version(database *db, int64_t version)
+{
+    if (version > VERSION)
+        database_fail(db,
+                      "its schema has version %" PRId64 ", and this daemon knows only version %d; "
+                      "upgrade puzzled. Nothing in it was changed",
+                      version, VERSION);
+    else
+        database_fail(db, "its table puzzled_store is damaged; restore it from a backup");
+    database_set_unusable(db);
+}
+
+bool schema_open(database *db, char id[STORE_ID_SIZE], error_text *why)
 {
     int64_t version = read_version(db);
     if (version >= 0 && version <= VERSION)
         SQL_RUN(db, "{durable}");
     if (database_wait(db) && version >= 0 && version < VERSION)
         version = migrate(db);
-    if (version > VERSION)
-        database_fail(db,
-                      "its schema has version %" PRId64 ", and this daemon knows only version %d; "
-                      "upgrade puzzled. Nothing in it was changed",
-                      version, VERSION);
-
     *id = '\0';
-    SQL_QUERY(db, read_id, id, "SELECT id FROM puzzled_store");
-    if (database_wait(db) && (version < 0 || !*id))
-        database_fail(db, "its table puzzled_store is damaged; restore the store from a backup");
-    if (database_end(db, why))
-        return SCHEMA_READY;
-    return version > VERSION ? SCHEMA_TOO_NEW : SCHEMA_FAILED;
+    if (version == VERSION)
+        SQL_QUERY(db, read_id, id, "SELECT id FROM puzzled_store");
+    if (database_wait(db) && !*id)
+        refuse_version(db, version);
+    return database_end(db, why);
+}
+
+bool schema_has_changed(database *db)
+{
+    int64_t version = read_version(db);
+    error_text ignored; /* what follows will fail too, and say why */
+    return database_end(db, &ignored) && version != VERSION;
 }

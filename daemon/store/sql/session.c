@@ -178,24 +178,24 @@ void session_init(session *self, const config *settings, int interrupt_fd)
     }
 }
 
-schema_verdict session_connect(session *self, error_text *why)
+bool session_connect(session *self, error_text *why)
 {
     database_set_patience(self->db, SHORT_PATIENCE);
     if (!database_connect(self->db, why))
-        return SCHEMA_FAILED;
+        return false;
     /* The server may not have noticed yet that this daemon's last connection is gone. */
     database_evict(self->db, name_of_daemon(self->id).chars);
-    schema_verdict verdict = schema_open(self->db, self->store_id, why);
-    if (verdict != SCHEMA_READY)
+    bool is_open = schema_open(self->db, self->store_id, why);
+    if (!is_open)
         database_disconnect(self->db);
     database_set_patience(self->db, PATIENCE);
-    return verdict;
+    return is_open;
 }
 
 static bool reconnect(session *self)
 {
     store_round *round = self->round;
-    round->has_reconnected = session_connect(self, &round->failure) == SCHEMA_READY;
+    round->has_reconnected = session_connect(self, &round->failure);
     round->failures += !round->has_reconnected;
     return round->has_reconnected;
 }
@@ -216,6 +216,8 @@ void session_run(session *self, store_round *round)
             each->status = STATUS(BUSY);
     }
     session_listen(self); /* which notices a connection that has been closed */
+    if (round->is_tick && schema_has_changed(self->db))
+        database_disconnect(self->db);
     if (database_is_connected(self->db) || reconnect(self)) {
         report_and_tidy(self);
         store_new_jobs(self);

@@ -35,7 +35,7 @@ void session_init(session *self, const config *settings, int interrupt_fd);
 void session_release(session *self);
 
 /* Connects, and opens the schema. */
-schema_verdict session_connect(session *self, error_text *why);
+bool session_connect(session *self, error_text *why);
 
 void session_run(session *self, store_round *round);
 

@@ -17,6 +17,11 @@ typedef struct sqlite_database {
     sqlite3 *handle;
 } sqlite_database;
 
+static bool is_lack_of_space(int cause)
+{
+    return cause == ENOSPC || cause == EDQUOT;
+}
+
 static void fail(sqlite_database *self)
 {
     int code = sqlite3_errcode(self->handle), cause = sqlite3_system_errno(self->handle);
@@ -26,6 +31,8 @@ static void fail(sqlite_database *self)
     else if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
         error_text_set(&more, " (%s)", strerror(cause));
     database_fail(&self->base, "%s: %s%s", self->path, sqlite3_errmsg(self->handle), more.chars);
+    self->base.is_unusable = code != SQLITE_FULL && code != SQLITE_IOERR && code != SQLITE_BUSY &&
+                             !(code == SQLITE_CANTOPEN && is_lack_of_space(cause));
 }
 
 /* The lock is of another kind than SQLite's own, so a backup can still read the file. */
@@ -34,11 +41,13 @@ static void open_connection(database *base)
     sqlite_database *self = (sqlite_database *)base;
     self->lock_fd = open(self->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (self->lock_fd < 0 || flock(self->lock_fd, LOCK_EX | LOCK_NB) != 0) {
+        int cause = errno;
         database_fail(base, "%s: %s", self->path,
-                      errno == EWOULDBLOCK
+                      cause == EWOULDBLOCK
                           ? "another daemon is using it; give each daemon a --state of its own, or "
                             "let them share a --store postgresql://..."
-                          : strerror(errno));
+                          : strerror(cause));
+        base->is_unusable = !is_lack_of_space(cause);
         return;
     }
     if (sqlite3_open_v2(self->path, &self->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
@@ -113,6 +122,8 @@ static void run(database *base, statement *which, const sql_value *parameters, s
         code = read ? read_row(prepared, read, context) : SQLITE_OK;
     if (code != SQLITE_DONE)
         fail(self);
+    else if (read && sqlite3_column_count(prepared) == 0 && sqlite3_changes(self->handle) > 0)
+        read(context, &(sql_value){.number = sqlite3_last_insert_rowid(self->handle), .data = ""});
     sqlite3_reset(prepared);
 }
 
@@ -143,6 +154,7 @@ static const engine sqlite = {
             .churning = "",
             .now = "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)",
             .skip_locked = "",
+            .new_id = "", /* see run; RETURNING would double the cost of an insert */
             .parameter = '?',
         },
     .connect = open_connection,
@@ -154,5 +166,6 @@ static const engine sqlite = {
 
 database *database_new_sqlite(const char *path)
 {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* which takes a lock for every allocation */
     return &NEW(sqlite_database, .base.engine = &sqlite, .path = must(strdup(path)))->base;
 }
