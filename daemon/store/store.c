@@ -44,7 +44,8 @@ static nanos now(const store *self)
 /* How long a client's call may wait for the database. */
 static nanos patience(const store *self)
 {
-    return self->is_closing ? CLOSING_PATIENCE : MAX(self->config->store.lease / 3, 2 * SECOND);
+    nanos usual = MAX(self->config->store.lease / 3, 2 * SECOND);
+    return self->is_closing ? MIN(usual, CLOSING_PATIENCE) : usual;
 }
 
 static bool is_winding_up(const store *self)
