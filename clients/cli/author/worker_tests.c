@@ -50,7 +50,8 @@ static void watch_for_leak(exam *self, const request *job)
     puzzled_client_reply_destroy(first);
 
     /* A sanitizer holds freed memory back for a while. */
-    int64_t noise = self->stage->is_sanitized ? 48 * MEBIBYTE : MEBIBYTE / 4, plenty = 64 * MEBIBYTE;
+    int64_t noise = self->stage->is_sanitized ? 48 * MEBIBYTE : MEBIBYTE / 4,
+            plenty = 64 * MEBIBYTE;
     footprint earlier = {0};
     for (int64_t jobs = FIRST_ROUND; works && jobs <= LAST_ROUND && exam_goes_on(self); jobs *= 2) {
         footprint later = growth_over(self, job, jobs, is_quick);
