@@ -143,11 +143,21 @@ const plugin_limits *pool_limits(const pool *self)
     return pool_serving(self) ? &self->current->limits : &self->candidate->limits;
 }
 
+static const char *describe_change(const version *next, const version *last)
+{
+    if (!last || strcmp(next->path, last->path) != 0)
+        return "";
+    if (strcmp(next->settings->text, last->settings->text) != 0)
+        return ", with new settings";
+    return strcmp(next->sha256, last->sha256) == 0 ? ", after a change to its other files" : "";
+}
+
 static void promote_candidate(pool *self)
 {
     const version *next = self->candidate;
-    log_info("%s: serving version %s from %s (sha256 %.12s%s)", next->name, next->info->version,
-             next->path, next->sha256, next->confined ? "" : ", unconfined");
+    log_info("%s: serving version %s from %s (sha256 %.12s%s)%s", next->name, next->info->version,
+             next->path, next->sha256, next->confined ? "" : ", unconfined",
+             describe_change(next, self->current));
     self->queue.stats.reloads += self->current != NULL;
     replace(&self->current, version_hold(self->candidate));
     set_candidate(self, NULL);

@@ -86,6 +86,7 @@ def test_memory_environment_and_data_change_under_load_with_no_failed_job(
     while pending:
         next_answer(then_send=False)
     assert {shown(probe) for _ in range(50)} == {"table-2 2"}
+    assert daemon.log().count("with new settings") == 3
 
 
 def test_the_listing_has_the_settings_in_force_and_jobs_are_held_to_them(
