@@ -6,6 +6,7 @@ import xml.etree.ElementTree as ElementTree
 import pytest
 import zmq
 
+from faults import LONG_MS, cancel
 from harness import pb
 
 import lightsoff_pb2 as typed  # harness has put the build's modules on the path
@@ -117,21 +118,19 @@ def test_a_large_unsolvable_board_comes_with_a_proof(dealer):
     assert checked.status == pb.STATUS_OK
 
 
-def test_a_search_reports_progress_and_ends_at_its_deadline_with_its_best(dealer):
+def test_a_search_reports_progress_and_ends_with_its_best_when_it_is_stopped(dealer):
     puzzle = ("1" * 123 + "\n") * 123
-    dealer.solve("lightsoff", EXAMPLE)  # so that starting a worker does not use up the time
-    dealer.submit(
-        "lightsoff", puzzle, options={"goal": "fewest"}, timeout_ms=2000, want_progress=True
+    job = dealer.submit(
+        "lightsoff", puzzle, options={"goal": "fewest"}, timeout_ms=LONG_MS, want_progress=True
     )
-    reports = []
-    while (reply := dealer.receive()).status == pb.STATUS_IN_PROGRESS:
-        reports.append(reply.progress)
+    while not 0 < (report := dealer.reply_to(job).progress).fraction < 1:
+        continue
+    reply = cancel(dealer, job)
     result = reply.result
     assert reply.status == pb.STATUS_OK and result.stopped_early and not result.optimal
     assert result.details["nullity"] == "80"
-    best, bound = (int(word) for word in reports[-1].note.split() if word.isdigit())
+    best, bound = (int(word) for word in report.note.split() if word.isdigit())
     assert 0 < bound <= int(result.details["lower_bound"]) < result.steps <= best
-    assert 0 < reports[-1].fraction < 1
     assert "needs more time" in result.warnings[0]
     assert dealer.check("lightsoff", puzzle, result.data).status == pb.STATUS_OK
 
