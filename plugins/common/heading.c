@@ -262,12 +262,20 @@ static void skip_table_rule(candidate *self)
         self->below = ahead;
 }
 
+/* Digits, the usual symbols, and what parts them. */
+static bool is_no_word(char c)
+{
+    return (c >= '*' && c <= '9') || c == ' ' || c == '#' || (c | 0x20) == 'x';
+}
+
 bool heading_is_absent(const text *source)
 {
     const char *start = source->at, *at = start;
-    while (at - start <= MAX_TITLE_SIZE && (text_is_digit(*at) || *at == '.' || *at == ' '))
+    if (!is_no_word(*start) || *start == ' ' || *start == ',')
+        return start[0] == '[' && start[1] == '[';
+    while (at - start <= MAX_TITLE_SIZE && is_no_word(*at))
         at++;
-    return at - start > MAX_TITLE_SIZE || (*start > ' ' && (*at == '\n' || *at == '\r'));
+    return at - start > MAX_TITLE_SIZE || *at == '\n' || *at == '\r' || at == source->end;
 }
 
 puzzled_outcome heading_skip(heading *self, text *source, const uint32_t *symbols,

@@ -20,7 +20,7 @@ static inline bool heading_is_empty(const heading *self)
     return self->titles.at == self->titles.end;
 }
 
-/* A quick test that most texts pass: their first line is digits or dots. */
+/* A quick test that most texts pass: their first line holds no word, or opens a nested list. */
 bool heading_is_absent(const text *source);
 
 /* Moves a text to the start of its grid, with one warning about any titles. If every line looks

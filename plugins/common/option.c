@@ -50,9 +50,10 @@ puzzled_outcome option_integer(const puzzled_job *job, const char *name, uint64_
     const char *given = job->host->option(job, name);
     if (!given)
         return PUZZLED_OK;
-    errno = 0;
-    uint64_t number = strtoull(given, NULL, 10);
-    if (is_digits(given) && errno == 0 && number >= least && number <= most) {
+    const char *end = given;
+    uint64_t number = text_take_number(&end);
+    bool is_exact = number < UINT64_MAX || strcmp(given, "18446744073709551615") == 0;
+    if (end > given && !*end && is_exact && number >= least && number <= most) {
         *value = number;
         return PUZZLED_OK;
     }

@@ -56,7 +56,7 @@ static inline void scanner_resume(scanner *self, text *source, size_t rows)
     *self = (scanner){.source = source, .rows = rows};
 }
 
-/* Whether the caller may take the next lines by itself, if they are symbols side by side. It then
+/* Whether the caller may take the next lines by itself, if they hold nothing but cells. It then
  * adds them to `rows`. */
 static inline bool scanner_allows_bare_lines(const scanner *self)
 {

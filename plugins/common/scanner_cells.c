@@ -243,8 +243,8 @@ size_t scanner_join(const scanner *self, char *joined, size_t capacity)
         return 0;
 
     size_t pitch = (size_t)(second - start), size = (size_t)(end - start);
-    size_t count = size / pitch + 1;
-    if (size % pitch != 1 || count > capacity)
+    size_t count = (pitch == 2 ? size / 2 : size / pitch) + 1;
+    if (size != (count - 1) * pitch + 1 || count > capacity)
         return 0;
     bool is_even = pitch == 2 ? join_pairs(start, count, joined)
                               : join_spaced(start, count, pitch - 1, joined);

@@ -22,7 +22,7 @@ static char closer_of(char opener)
 /* Whether the list at a place is flat and another follows, as when a program prints each row. */
 static bool is_first_of_lists(const char *opener)
 {
-    const char *end = strpbrk(opener + 1, "[]{}()");
+    const char *end = scanner_is_opener(opener[1]) ? NULL : strpbrk(opener + 1, "[]{}()");
     if (!end || scanner_is_opener(*end))
         return false;
     const char *next = text_skip_space(end + 1);
@@ -45,25 +45,27 @@ void scanner_begin(scanner *self, text *source)
 {
     *self = (scanner){.source = source};
     text ahead = *source;
-    text_line first, second;
-    text_next_line(&ahead, &first);
+    text_line first = {source->at}, second;
+    if (*first.start != '[')
+        text_next_line(&ahead, &first);
     if (scanner_opens_list(source, first.start)) {
         begin_list(self, first.start);
         return;
     }
-    bool has_bar = holds(first, '|');
+    text below = ahead;
+    bool has_slash = holds(first, '/'), has_bar = !has_slash && holds(first, '|');
     bool has_bar_below =
         has_bar && text_next_line(&ahead, &second) && (holds(second, '|') || holds(second, '+'));
     if (has_bar_below || *first.start == '|') {
         self->layout = LAYOUT_TABLE;
-    } else if (has_bar || holds(first, '/')) {
+    } else if (has_bar || has_slash) {
         self->layout = LAYOUT_DIVIDED;
-        self->divider = holds(first, '/') ? '/' : '|';
+        self->divider = has_slash ? '/' : '|';
         size_t quotes = *first.start == '"' && first.end[-1] == '"' &&
                         strchr(first.start + 1, '"') == first.end - 1;
         self->at = first.start + quotes;
         self->line_end = first.end - quotes;
-        text_next_line(source, &first);
+        *source = below;
     }
 }
 
@@ -135,6 +137,8 @@ static bool next_divided(scanner *self)
 /* Steps over what a program prints after a list, as in "]], dtype=uint8);". */
 static const char *skip_trailer(const char *at)
 {
+    if (!*at || *at == '\n')
+        return at;
     const char *word = *at == ',' ? text_skip_space(at + 1) : at;
     size_t size = strspn(word, "abcdefghijklmnopqrstuvwxyz_");
     if (size && word[size] == '=')

@@ -48,7 +48,7 @@ size_t text_wide_blank_size(const char *at)
     return utf8_is_blank(code) ? size : 0;
 }
 
-text_line text_trimmed(const char *start, const char *end)
+text_line text_trim_blanks(const char *start, const char *end)
 {
     start = text_skip_blanks(start);
     while (end > start) {
@@ -97,15 +97,25 @@ static size_t count_tabs_before(const char *start, text_line line, const char *e
     return tabs && memchr(line.start, '\t', (size_t)(end - line.start)) ? tabs : 0;
 }
 
+/* Whether a byte is surely no part of a blank or of an empty cell. */
+static bool is_plain(char c)
+{
+    return text_is_visible(c) && !text_is_mark(c) && c != '"';
+}
+
 bool text_next_line(text *self, text_line *line)
 {
     for (bool after_blank = false; self->at < self->end; after_blank = true) {
         const char *start = self->at;
-        while (self->newline != '\r' && *text_skip_blanks(start) == '\r')
+        while (!is_plain(*start) && self->newline != '\r' && *text_skip_blanks(start) == '\r')
             start = text_skip_blanks(start) + 1;
         const char *newline = memchr(start, self->newline, (size_t)(self->end - start));
         const char *end = newline ? newline : self->end;
         self->at = newline ? newline + 1 : end;
+        if (start < end && is_plain(*start) && is_plain(end[-1])) {
+            *line = (text_line){start, end, after_blank};
+            return true;
+        }
         *line = without_padding(self, text_trimmed(start, end));
         if (line->start < line->end) {
             line->after_blank = after_blank;
@@ -138,17 +148,6 @@ bool text_take_word(text *self, const char *word)
     return true;
 }
 
-static uint64_t take_number(const char **at)
-{
-    uint64_t number = 0;
-    for (; text_is_digit(**at); ++*at) {
-        if (__builtin_mul_overflow(number, 10, &number) ||
-            __builtin_add_overflow(number, **at - '0', &number))
-            number = UINT64_MAX;
-    }
-    return number;
-}
-
 puzzled_outcome text_numbers(const text *self, text_line line, uint64_t *numbers, size_t count,
                              const char *what)
 {
@@ -165,7 +164,7 @@ puzzled_outcome text_numbers(const text *self, text_line line, uint64_t *numbers
         }
         if (at >= line.end || !text_is_digit(*at))
             return text_expected(self, at, "%s", what);
-        numbers[i] = take_number(&at);
+        numbers[i] = text_take_number(&at);
         if (*at == '"' && in_quotes) {
             in_quotes = false;
             at++;

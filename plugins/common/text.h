@@ -42,6 +42,24 @@ static inline bool text_is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+/* Whether a byte is ASCII, and neither a blank nor a control character. */
+static inline bool text_is_visible(char c)
+{
+    return (signed char)c > ' ';
+}
+
+/* Takes the digits at a place, if any. A number that is too large reads as UINT64_MAX. */
+static inline uint64_t text_take_number(const char **at)
+{
+    uint64_t number = 0;
+    for (; text_is_digit(**at); ++*at) {
+        if (__builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, **at - '0', &number))
+            number = UINT64_MAX;
+    }
+    return number;
+}
+
 /* Whether a byte parts the cells of a spreadsheet's row. */
 static inline bool text_is_mark(char c)
 {
@@ -67,7 +85,7 @@ static inline const char *text_skip_blanks(const char *at)
 /* Steps over blanks and line endings. */
 static inline const char *text_skip_space(const char *at)
 {
-    while (at = text_skip_blanks(at), *at == '\r' || *at == '\n')
+    while (!text_is_visible(*at) && (at = text_skip_blanks(at), *at == '\r' || *at == '\n'))
         at++;
     return at;
 }
@@ -95,8 +113,15 @@ void text_open_option(text *self, const puzzled_job *job, const char *name, cons
  */
 bool text_next_line(text *self, text_line *line);
 
+/* The slow half of text_trimmed. */
+text_line text_trim_blanks(const char *start, const char *end);
+
 /* A part of a line, without the blanks around it. */
-text_line text_trimmed(const char *start, const char *end);
+static inline text_line text_trimmed(const char *start, const char *end)
+{
+    bool is_trim = start < end && text_is_visible(*start) && text_is_visible(end[-1]);
+    return is_trim ? (text_line){start, end} : text_trim_blanks(start, end);
+}
 
 /* Whether the rest of a line, from a place on, is this word in either case. */
 bool text_starts_word(const char *at, const char *word);

@@ -35,6 +35,7 @@ static puzzled_outcome solve(const puzzled_job *job)
 {
     goal aim;
     TRY(option_goal(job, &aim));
+    TRY(option_require(job, &(bool){false}));
     field course;
     format_id input;
     TRY(field_read(&reader, job, &course, &input));

@@ -28,7 +28,7 @@ static uint64_t first_bytes(size_t count)
     return count >= 8 ? UINT64_MAX : ((uint64_t)1 << 8 * count) - 1;
 }
 
-static bool read_portable(const char *chars, size_t count, char off, char lit, uint8_t *bits)
+static inline bool read_portable(const char *chars, size_t count, char off, char lit, uint8_t *bits)
 {
     uint8_t difference = (uint8_t)(off ^ lit);
     int telling_bit = __builtin_ctz(difference);
@@ -96,6 +96,24 @@ bool packing_read(cpu_level level, const char *chars, size_t count, char off, ch
 #endif
     (void)level;
     return read_portable(chars + done, count - done, off, lit, bits + done / 8);
+}
+
+size_t packing_read_lines(cpu_level level, const char *chars, size_t rows, size_t columns, char off,
+                          char lit, uint8_t *bits)
+{
+    size_t row = 0, stride = (columns + 7) / 8;
+    /* In this loop the compiler knows that a row is one word, and keeps its masks in registers. */
+    while (columns - 1 < 8 && row < rows && chars[columns] == '\n' &&
+           read_portable(chars, columns, off, lit, bits + row)) {
+        chars += columns + 1;
+        row++;
+    }
+    while (columns > 8 && row < rows && chars[columns] == '\n' &&
+           packing_read(level, chars, columns, off, lit, bits + row * stride)) {
+        chars += columns + 1;
+        row++;
+    }
+    return row;
 }
 
 void packing_write(cpu_level level, const uint8_t *bits, size_t count, char *chars)

@@ -154,6 +154,7 @@ puzzled_outcome solve_job(const puzzled_job *job, workspace *memory)
     puzzle task;
     output out;
     TRY(solve_read_options(job, &options));
+    TRY(option_require(job, &(bool){false})); /* it is for check, which gets the same options */
     TRY(input_read(&task, job, memory));
     TRY(output_open(&out, job, &task));
     options.want_proof = output_shows_proofs(&out);

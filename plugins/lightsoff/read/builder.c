@@ -1,5 +1,7 @@
 #include "read/builder.h"
 
+#include <sys/param.h>
+
 #include "common/try.h"
 #include "packing.h"
 #include "solver/solver.h"
@@ -129,14 +131,24 @@ static bool pack_row(builder *self, const char *cells, size_t count)
     return true;
 }
 
-static bool pack_scanned_row(builder *self, const scanner *rows)
+static bool pack_joined_row(builder *self, const scanner *rows)
 {
-    size_t size = text_line_size(rows->row);
-    if (scanner_may_be_bare(rows) && pack_row(self, rows->row.start, size))
-        return true;
     size_t capacity = self->shape.columns ? self->shape.columns : SOLVER_MAX_SIDE;
     char *joined = scratch_reserve(self->joined, capacity + SCANNER_SLACK + PACKING_SLACK);
     return joined && pack_row(self, joined, scanner_join(rows, joined, capacity));
+}
+
+static bool pack_scanned_row(builder *self, const scanner *rows)
+{
+    text_line row = rows->row;
+    if (!scanner_may_be_bare(rows))
+        return pack_joined_row(self, rows);
+    if (pack_row(self, row.start, text_line_size(row)) || pack_joined_row(self, rows))
+        return true;
+    if (!self->shape.packed || !symbols_pack_wide(&self->symbols, row, self->shape.columns, self->row))
+        return false;
+    self->column = self->shape.columns;
+    return true;
 }
 
 static puzzled_outcome add_scanned_row(builder *self, scanner *rows)
@@ -144,35 +156,64 @@ static puzzled_outcome add_scanned_row(builder *self, scanner *rows)
     TRY(begin_row(self, rows->row.start));
     for (bool found = !pack_scanned_row(self, rows); found;) {
         TRY(scanner_next_cell(rows, &found));
-        if (found)
-            TRY(add_cell(self, rows->symbol, rows->place));
+        if (!found)
+            break;
+        TRY(add_cell(self, rows->symbol, rows->place));
+        if (!rows->separated)
+            self->symbols.spellings[rows->symbol == self->symbols.lit] = (text_line){rows->place, rows->at};
     }
     return end_row(self, rows->row.end);
 }
 
-/* The quickest way: lines that hold nothing but their cells need no scanner. It takes as many as
- * there are, up to the board's size. */
+/* The quickest way of all, for the lines after a first one whose symbols are side by side. It stops
+ * short of any limit, and now and then for the deadline. */
+static bool pack_lines(builder *self)
+{
+    enum { CHUNK_CELLS = 1 << 20 };
+    text *source = &self->text;
+    uint32_t columns = self->shape.columns, rows = self->shape.rows;
+    uint32_t left = (uint32_t)MIN(source->end - source->at, CHUNK_CELLS) / (columns + 1);
+    uint32_t most = self->given_rows ? MIN(self->given_rows - rows, left) : left;
+    if (most == 0 || exceeded(self, rows + most, columns))
+        return false;
+    uint8_t *bits = store_room(self->store, most * board_stride(&self->shape));
+    size_t count = bits ? packing_read_lines(self->level, source->at, most, columns,
+                                             (char)self->symbols.off, (char)self->symbols.lit, bits)
+                        : 0;
+    self->shape.rows += (uint32_t)count;
+    self->store->size += count * board_stride(&self->shape);
+    source->at += count * (columns + 1);
+    return count > 0;
+}
+
+/* Takes a line that holds nothing but its cells, side by side or evenly spaced, if *taken. */
+static puzzled_outcome add_clean_line(builder *self, bool *taken)
+{
+    text *source = &self->text;
+    const char *start = source->at, *newline = memchr(start, '\n', (size_t)(source->end - start));
+    const char *end = newline ? newline - (newline > start && newline[-1] == '\r') : source->end;
+    TRY(begin_row(self, start));
+    *taken = pack_row(self, start, (size_t)(end - start)) ||
+             pack_joined_row(self, &(scanner){.row = {start, end}});
+    if (!*taken)
+        return PUZZLED_OK;
+    source->at = newline ? newline + 1 : end;
+    return end_row(self, end);
+}
+
+/* Clean lines need no scanner. This takes as many as there are, up to the board's size. */
 static puzzled_outcome add_clean_lines(builder *self)
 {
     text *source = &self->text;
-    while (!self->given_rows || self->shape.rows < self->given_rows) {
-        const char *start = source->at;
-        size_t size = self->shape.columns;
-        if (!size) {
-            const char *newline = memchr(start, '\n', (size_t)(source->end - start));
-            size =
-                newline && newline > start ? (size_t)(newline - start) - (newline[-1] == '\r') : 0;
-        }
-        if (size >= (size_t)(source->end - start))
-            break;
-        const char *newline = start + size + (start[size] == '\r');
-        if (*newline != '\n')
-            break;
-        TRY(begin_row(self, start));
-        if (!pack_row(self, start, size))
-            break;
-        TRY(end_row(self, start + size));
-        source->at = newline + 1;
+    bool taken = source->newline == '\n' && *source->at != '[';
+    while (taken && source->at < source->end && text_is_visible(*source->at) &&
+           (!self->given_rows || self->shape.rows < self->given_rows)) {
+        if (text_should_stop(source, source->at))
+            return PUZZLED_STOPPED;
+        uint32_t columns = self->shape.columns;
+        bool is_bare = columns && columns < source->end - source->at && source->at[columns] == '\n';
+        if (!is_bare || !symbols_are_bytes(&self->symbols) || !pack_lines(self))
+            TRY(add_clean_line(self, &taken));
     }
     return PUZZLED_OK;
 }

@@ -151,9 +151,15 @@ static reading likeliest(text source)
 static bool starts_with_row(const text *source)
 {
     size_t number = 0, left = (size_t)(source->end - source->at);
-    for (const char *at = source->at; text_is_digit(*at) && number <= left; at++)
+    const char *at = source->at;
+    for (; text_is_digit(*at) && number <= left; at++)
         number = 10 * number + (size_t)(*at - '0');
-    return number > left || *source->at == '0';
+    if (number > left || *source->at == '0' || *at == '/')
+        return true;
+    if (at == source->at)
+        return text_is_visible(*at) && !text_is_mark(*at) && *at != '"';
+    /* Three numbers are no size either. */
+    return at[0] == at[2] && (text_is_mark(at[0]) || at[0] == ' ') && text_is_digit(at[1]) && text_is_digit(at[3]);
 }
 
 /* Whether an outcome says nothing about the text, so that no other reading would do better. */

@@ -57,20 +57,55 @@ bool symbols_pack(symbols *self, cpu_level level, const char *cells, size_t coun
 {
     if (self->states > 2 || self->hole)
         return self->states > 2 && copy_digits(self->states, cells, count, bits);
-    /* A line feed is never a symbol, so it stands in for one that cannot be guessed. */
-    uint32_t off = self->off ? self->off : !self->lit || self->lit == '1' ? '0' : '\n';
-    uint32_t lit = self->lit ? self->lit : off == '0' ? '1' : '\n';
-    if ((off | lit) >= 0x80 || !packing_read(level, cells, count, (char)off, (char)lit, bits))
+    symbols known = *self;
+    if (!(known.off && known.lit)) {
+        /* A row of one symbol is all of its state. Any other shows both. */
+        int state = (signed char)cells[0] > 0 ? symbols_state(&known, (uint8_t)cells[0]) : -1;
+        if (state < 0)
+            return false;
+        if (count == 1 || (cells[0] == cells[1] && memcmp(cells, cells + 1, count - 1) == 0)) {
+            memset(bits, state ? 0xFF : 0, bitmap_stride((uint32_t)count));
+            *self = known;
+            return true;
+        }
+        const char *other = cells + 1;
+        while (*other == cells[0])
+            other++;
+        if ((signed char)*other < 0 || symbols_state(&known, (uint8_t)*other) != !state)
+            return false;
+    }
+    if (!symbols_are_bytes(&known) ||
+        !packing_read(level, cells, count, (char)known.off, (char)known.lit, bits))
         return false;
-    if (self->off && self->lit)
-        return true;
-    if (memchr(cells, '\n', count))
-        return false;
-    if (memchr(cells, (int)off, count))
-        self->off = off;
-    if (memchr(cells, (int)lit, count))
-        self->lit = lit;
+    *self = known;
     return true;
+}
+
+/* Whether a spelling of up to 8 bytes is at a place. */
+static bool is_spelled(const char *at, text_line spelling)
+{
+    uint64_t here, there;
+    memcpy(&here, at, sizeof here);
+    memcpy(&there, spelling.start, sizeof there);
+    return le64toh(here ^ there) << 8 * (sizeof here - text_line_size(spelling)) == 0;
+}
+
+bool symbols_pack_wide(const symbols *self, text_line row, uint32_t columns, uint8_t *bits)
+{
+    size_t sizes[] = {text_line_size(self->spellings[0]), text_line_size(self->spellings[1])};
+    if (sizes[0] - 1 >= sizeof(uint64_t) || sizes[1] - 1 >= sizeof(uint64_t))
+        return false;
+    /* One spelling may begin with the other, so the longer is tried first. */
+    int longer = sizes[1] > sizes[0];
+    const char *at = row.start;
+    for (uint32_t column = 0; column < columns; column++) {
+        int state = is_spelled(at, self->spellings[longer]) ? longer : !longer;
+        if (at >= row.end || !is_spelled(at, self->spellings[state]))
+            return false;
+        board_row_put(bits, true, column, (uint8_t)state);
+        at += sizes[state];
+    }
+    return at == row.end;
 }
 
 puzzled_outcome symbols_refuse(const symbols *self, const text *source, const char *place)

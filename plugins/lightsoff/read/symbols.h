@@ -10,6 +10,7 @@ typedef struct symbols {
     uint8_t states; /* with more than two, cells are digits */
     uint32_t off, lit, hole;
     bool lit_is_named; /* by the user, so that any one other symbol is off */
+    text_line spellings[2]; /* of off and lit, as they last stood side by side in the text */
 } symbols;
 
 static inline bool symbol_equals(uint32_t a, uint32_t b)
@@ -21,8 +22,17 @@ static inline bool symbol_equals(uint32_t a, uint32_t b)
 int symbols_state(symbols *self, uint32_t code);
 
 /* Reads a whole row at once, from a byte for each cell. False if it must be read a cell at a time:
- * it has a hole, a wrong symbol, one beyond ASCII, or a new one other than 0 and 1. */
+ * it has a hole, a wrong symbol, or one beyond ASCII. */
 bool symbols_pack(symbols *self, cpu_level level, const char *cells, size_t count, uint8_t *bits);
+
+/* The same for a row of two states whose symbols are longer, once both have their spellings. */
+bool symbols_pack_wide(const symbols *self, text_line row, uint32_t columns, uint8_t *bits);
+
+/* Whether there are two states, and both symbols are known and ASCII. */
+static inline bool symbols_are_bytes(const symbols *self)
+{
+    return self->off - 1 < 0x7F && self->lit - 1 < 0x7F && !self->hole;
+}
 
 /* Fails about a character that has no state. */
 puzzled_outcome symbols_refuse(const symbols *self, const text *source, const char *place);
