@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +13,31 @@
 
 enum { MAX_EXPECTED_SIZE = 256 };
 
-static puzzled_outcome refuse(const puzzled_job *job, const char *name, const char *expected)
+/* Options are read for every job, so the refusals and their buffers are kept out of line. */
+#define RARE __attribute__((cold, noinline))
+
+RARE PUZZLED_PRINTF(3) static puzzled_outcome
+    refuse(const puzzled_job *job, const char *name, const char *format, ...)
 {
+    char expected[MAX_EXPECTED_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(expected, sizeof expected, format, arguments);
+    va_end(arguments);
     return job->host->fail(job, PUZZLED_INVALID_INPUT, "option %s: found \"%.100s\", expected %s",
                            name, job->host->option(job, name), expected);
+}
+
+RARE static puzzled_outcome refuse_choice(const puzzled_job *job, const char *name,
+                                          const char *const *choices)
+{
+    char list[MAX_EXPECTED_SIZE] = "";
+    for (int i = 0; choices[i]; i++) {
+        size_t size = strlen(list);
+        const char *joint = i == 0 ? "" : choices[i + 1] ? ", " : " or ";
+        snprintf(list + size, sizeof list - size, "%s%s", joint, choices[i]);
+    }
+    return refuse(job, name, "%s", list);
 }
 
 static bool is_digits(const char *value)
@@ -30,18 +52,12 @@ puzzled_outcome option_choice(const puzzled_job *job, const char *name, const ch
     if (!given)
         return PUZZLED_OK;
     for (int i = 0; choices[i]; i++) {
-        if (strcmp(given, choices[i]) == 0) {
+        if (given == choices[i] || strcmp(given, choices[i]) == 0) {
             *value = i;
             return PUZZLED_OK;
         }
     }
-    char list[MAX_EXPECTED_SIZE] = "";
-    for (int i = 0; choices[i]; i++) {
-        size_t size = strlen(list);
-        const char *joint = i == 0 ? "" : choices[i + 1] ? ", " : " or ";
-        snprintf(list + size, sizeof list - size, "%s%s", joint, choices[i]);
-    }
-    return refuse(job, name, list);
+    return refuse_choice(job, name, choices);
 }
 
 puzzled_outcome option_integer(const puzzled_job *job, const char *name, uint64_t least,
@@ -57,12 +73,9 @@ puzzled_outcome option_integer(const puzzled_job *job, const char *name, uint64_
         *value = number;
         return PUZZLED_OK;
     }
-    char range[MAX_EXPECTED_SIZE];
     if (most == UINT64_MAX)
-        snprintf(range, sizeof range, "a whole number from %" PRIu64 " up", least);
-    else
-        snprintf(range, sizeof range, "a whole number from %" PRIu64 " to %" PRIu64, least, most);
-    return refuse(job, name, range);
+        return refuse(job, name, "a whole number from %" PRIu64 " up", least);
+    return refuse(job, name, "a whole number from %" PRIu64 " to %" PRIu64, least, most);
 }
 
 puzzled_outcome option_boolean(const puzzled_job *job, const char *name, bool *value)
@@ -86,9 +99,7 @@ puzzled_outcome option_signed(const puzzled_job *job, const char *name, int64_t 
         *value = number;
         return PUZZLED_OK;
     }
-    char range[MAX_EXPECTED_SIZE];
-    snprintf(range, sizeof range, "a whole number from %" PRId64 " to %" PRId64, least, most);
-    return refuse(job, name, range);
+    return refuse(job, name, "a whole number from %" PRId64 " to %" PRId64, least, most);
 }
 
 puzzled_outcome option_number(const puzzled_job *job, const char *name, double least, double most,
@@ -103,10 +114,8 @@ puzzled_outcome option_number(const puzzled_job *job, const char *name, double l
         *value = number;
         return PUZZLED_OK;
     }
-    char range[MAX_EXPECTED_SIZE];
-    snprintf(range, sizeof range, "a number from %g to %g, such as %g", least, most,
-             0.7 * least + 0.3 * most);
-    return refuse(job, name, range);
+    return refuse(job, name, "a number from %g to %g, such as %g", least, most,
+                  0.7 * least + 0.3 * most);
 }
 
 puzzled_outcome option_symbol(const puzzled_job *job, const char *name, uint32_t *value)

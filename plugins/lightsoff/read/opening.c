@@ -28,12 +28,17 @@ puzzled_outcome opening_read(text *source, const puzzled_job *job, puzzled_input
                              const notation *style, uint8_t states, heading *skipped, format *shown)
 {
     TRY(text_open(source, job, input));
-    source->has_bracket_cells = (style->on || style->hole) &&
+    source->has_bracket_cells =
+        (style->on || style->hole) &&
         (symbol_is_among(style->on, U"(){}") || symbol_is_among(style->hole, U"(){}"));
     *skipped = (heading){0};
+    *shown = FORMAT_NONE;
+    /* A seed of Flip, 5x5#1, holds no word either. */
+    if (heading_is_absent(source) && !flip_starts(source->at))
+        return PUZZLED_OK;
     *shown = shown_at(text_skip_space(source->at));
     /* With letters for both options and a third for off, a row would pass for a title. */
-    if (*shown != FORMAT_NONE || heading_is_absent(source) || (symbol_is_letter(style->on) && symbol_is_letter(style->hole)))
+    if (*shown != FORMAT_NONE || (symbol_is_letter(style->on) && symbol_is_letter(style->hole)))
         return PUZZLED_OK;
 
     uint32_t possible[SYMBOLS_LIST_SIZE];

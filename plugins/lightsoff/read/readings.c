@@ -59,6 +59,10 @@ static puzzled_outcome read_codechef(builder *self, size_t *count)
             return text_expected(&self->text, line.start, "board %zu of %" PRIu64, *count + 1,
                                  boards);
         TRY(read_sizes(&self->text, line, &side, 1, "the size of a board"));
+        /* Most texts that are no codechef show it here, by a size that they have no room for. */
+        if (self->text.quiet && side <= SOLVER_MAX_SIDE &&
+            side * side > (size_t)(self->text.end - self->text.at))
+            return PUZZLED_INVALID_INPUT;
         TRY(builder_read_sized(self, side, side, line.start));
     }
     return text_expect_end(&self->text, "nothing after the last board that the first line counts");
@@ -159,7 +163,8 @@ static bool starts_with_row(const text *source)
     if (at == source->at)
         return text_is_visible(*at) && !text_is_mark(*at) && *at != '"';
     /* Three numbers are no size either. */
-    return at[0] == at[2] && (text_is_mark(at[0]) || at[0] == ' ') && text_is_digit(at[1]) && text_is_digit(at[3]);
+    return at[0] == at[2] && (text_is_mark(at[0]) || at[0] == ' ') && text_is_digit(at[1]) &&
+           text_is_digit(at[3]);
 }
 
 /* Whether an outcome says nothing about the text, so that no other reading would do better. */
@@ -175,11 +180,20 @@ static const char *name_of(reading way)
     return way == READING_SIZED ? "a grid with a size line" : "bare rows";
 }
 
+/* Any later reading would take the first board's size line for a row. */
+static bool size_is_no_row(const builder *start, const board_range *found)
+{
+    uint32_t last_digit = store_board(start->store, found->place).columns % 10;
+    return last_digit >= start->symbols.states && !start->style->on && !start->style->hole;
+}
+
 /* Warns of a later reading that fits too. Several boards with no count are the least likely reading
  * of all, so they give way to it, and are themselves not worth a warning. */
 static puzzled_outcome try_others(const builder *start, reading last, board_range *found)
 {
     const puzzled_job *job = start->text.job;
+    if (found->reading == last || size_is_no_row(start, found))
+        return PUZZLED_OK;
     for (reading way = found->reading + 1; way <= last; way++) {
         board_range other;
         puzzled_outcome outcome = readings_try(start, way, &other);

@@ -5,6 +5,7 @@
 #include "decoder.h"
 #include "engines.h"
 #include "sample.h"
+#include "small.h"
 #include "stream.h"
 #include "transpose.h"
 
@@ -28,6 +29,7 @@ struct solver {
     walsh *transform;
     scratch basis;
     scratch transposed;
+    small_plan small_plans[SMALL_SIDE][SMALL_SIDE];
 };
 
 solver *solver_new_with(const kernels *cpu)
@@ -71,6 +73,16 @@ static chaser *find_plan(solver *self, uint32_t rows, uint32_t columns)
         *plan = chaser_new(self->cpu, rows, columns);
     }
     return *plan;
+}
+
+/* Returns NULL if memory is short. */
+static const small_plan *find_small_plan(solver *self, uint32_t rows, uint32_t columns)
+{
+    small_plan *plan = &self->small_plans[rows - 1][columns - 1];
+    chaser *general = plan->rows ? NULL : find_plan(self, rows, columns);
+    if (general)
+        small_prepare(plan, general, rows, columns);
+    return plan->rows ? plan : NULL;
 }
 
 /* Writes the `classes` of a coset whose vectors are bitmaps. */
@@ -207,6 +219,15 @@ static void trim(scratch *memory)
 solver_result solver_solve_plain(solver *self, const bitmap *board, bool target_on,
                                  const solver_options *options, uint8_t *presses)
 {
+    if (board->rows <= SMALL_SIDE && board->columns <= SMALL_SIDE) {
+        const small_plan *plan = find_small_plan(self, board->rows, board->columns);
+        if (!plan)
+            return (solver_result){.status = SOLVER_OUT_OF_MEMORY};
+        const solver_result result =
+            small_solve(plan, board->bits, target_on, options->goal, presses);
+        if (result.status == SOLVER_SOLVED || !options->want_proof)
+            return result;
+    }
     const bool is_flat = board->columns > MOST_COLUMNS_PER_ROW * board->rows;
     const solver_result result = is_flat
                                      ? solve_transposed(self, board, target_on, options, presses)
