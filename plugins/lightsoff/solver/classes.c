@@ -40,7 +40,8 @@ uint64_t classes_least_work(uint32_t dimension, size_t size)
 {
     if (dimension > MOST_DIMENSION)
         return UINT64_MAX;
-    return CLASS_COUNT * walsh_least_work(dimension / 2, size) +
+    const uint32_t rank = (uint32_t)most_of(dimension / 2, SHEET_BITS);
+    return CLASS_COUNT * walsh_least_work(rank, size) +
            (uint64_t)dimension * dimension * addition_work(size);
 }
 
@@ -150,6 +151,15 @@ static bool take_step(proof *self, front *line, step next)
     return true;
 }
 
+/* Planning a step goes through the counts of presses in the lists a few dozen times. */
+static uint64_t planning_work(const proof *self)
+{
+    uint64_t counts = 0;
+    for (int i = 0; i < CLASS_COUNT; i++)
+        counts += (uint64_t)(self->tables[i].last_start - self->tables[i].least);
+    return 32 * counts;
+}
+
 static bool close_gap(proof *self)
 {
     for (front *fronts = self->fronts;;) {
@@ -161,6 +171,7 @@ static bool close_gap(proof *self)
         search_expect(self->run, &self->solutions->space,
                       range_work(&fronts[0], fronts[0].reached + shares[0]) +
                           range_work(&fronts[1], fronts[1].reached + shares[1]));
+        search_spend(self->run, planning_work(self));
         const int next = shares[0] == 0 || (shares[1] > 0 && fronts[1].spent < fronts[0].spent);
         if (!take_step(self, &fronts[next], plan_step(&fronts[next], shares[next])))
             return false;

@@ -42,7 +42,6 @@
 #include "coset.h"
 
 enum {
-    CLASS_COUNT = 4,
     /* Up to this dimension, the search goes on until it has seen every solution that ties with the
      * best. So it makes the same choice as the full transform, which goal=auto can afford here. */
     CLASSES_MOST_SETTLED = 25,

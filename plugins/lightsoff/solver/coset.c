@@ -6,7 +6,7 @@
 
 enum {
     MOST_WALKED = 8, /* the highest dimension at which trying each solution beats the transform */
-    CLASSES_LEAST_GAIN = 8,
+    CLASSES_LEAST_GAIN = 5,
     /* A search by classes soon finds better solutions than the local search does, so goal=fewest
      * begins it while the budget is still this many times too small. */
     CLASSES_HEAD_START = 16,
@@ -16,12 +16,6 @@ uint64_t coset_least_work(uint32_t dimension, size_t size)
 {
     return dimension <= MOST_WALKED ? addition_work(size) << dimension
                                     : walsh_least_work(dimension, size);
-}
-
-bool coset_wants_classes(uint32_t dimension, size_t size)
-{
-    return dimension > TILE_BITS && classes_least_work(dimension, size) <
-                                        coset_least_work(dimension, size) / CLASSES_LEAST_GAIN;
 }
 
 static void take(coset *self, search *run, coset_choice choice)
@@ -51,24 +45,28 @@ static coset_choice walk(coset *self, search *run)
     return (coset_choice){here ^ best, self->space.weight - least};
 }
 
-/* Weighs every solution if the budget allows, and then replaces `choice` unless that is better.
- * Returns true if it has weighed them all. */
-static bool weigh_all(coset *self, search *run, uint64_t budget, coset_choice *choice)
+/* Feeds all the patterns to the transform, unless even its least work is past the budget. Returns
+ * the work that is then left, or else UINT64_MAX. */
+static uint64_t feed_transform(coset *self, search *run, uint64_t budget)
 {
-    const uint64_t least = coset_least_work(self->dimension, self->size);
-    if (least == UINT64_MAX || least > budget || search_is_over(run))
-        return false;
-    if (self->dimension <= MOST_WALKED) {
-        *choice = walk(self, run);
-        return !search_is_over(run);
-    }
-
+    const uint64_t least = walsh_least_work(self->dimension, self->size);
+    if (least == UINT64_MAX || least > budget)
+        return UINT64_MAX;
     const uint8_t *patterns[WALSH_MAX_PATTERNS];
     for (uint32_t i = 0; i < self->dimension; i++)
         patterns[i] = coset_pattern(self, i);
     walsh_begin(self->transform, self->dimension);
-    if (!walsh_add(self->transform, run, self->best, patterns, self->size) ||
-        !walsh_is_within(self->transform, budget))
+    return walsh_add(self->transform, run, self->best, patterns, self->size)
+               ? walsh_work(self->transform)
+               : UINT64_MAX;
+}
+
+/* If its work is within the budget, runs the transform and replaces `choice` unless that is better.
+ * Returns true if it has weighed every solution. */
+static bool weigh_all(coset *self, search *run, uint64_t work, uint64_t budget,
+                      coset_choice *choice)
+{
+    if (work == UINT64_MAX || work > budget)
         return false;
     const walsh_choice best = walsh_choose(self->transform, run, &self->space);
     if (best.gain >= choice->gain)
@@ -76,34 +74,59 @@ static bool weigh_all(coset *self, search *run, uint64_t budget, coset_choice *c
     return !search_is_over(run);
 }
 
+static bool prefers_classes(const coset *self, uint64_t transform_work)
+{
+    return self->classes &&
+           classes_least_work(self->dimension, self->size) < transform_work / CLASSES_LEAST_GAIN;
+}
+
 /* A board with very many equally good solutions can make the search by classes slower than the
- * transform. So it gets a quarter of what that would cost, and after that the transform takes over.
+ * transform. So it gets half of what that would cost, and after that the transform takes over.
  */
-static bool search_by_classes(coset *self, search *run, uint64_t budget, coset_choice *choice)
+static bool search_by_classes(coset *self, search *run, uint64_t transform_work, uint64_t budget,
+                              coset_choice *choice)
 {
     const bool is_patient = run->options->goal == SOLVER_GOAL_FEWEST;
     const uint64_t least = classes_least_work(self->dimension, self->size);
     search_expect(run, &self->space, classes_usual_work(self->dimension, self->size));
     if (least > (is_patient ? budget * CLASSES_HEAD_START : budget / 2))
-        return weigh_all(self, run, budget, choice);
+        return false;
 
-    const uint64_t share = coset_least_work(self->dimension, self->size) / 4;
-    const uint64_t until = run->work + (is_patient ? share : least_of(share, budget));
-    const classes_result found = classes_search(self, run, until, CLASSES_LIST_BITS);
+    const uint64_t share = is_patient ? transform_work / 2 : least_of(transform_work / 2, budget);
+    const classes_result found = classes_search(self, run, run->work + share, CLASSES_LIST_BITS);
     *choice = found.choice;
     self->classes = NULL;
-    return found.is_complete ||
-           weigh_all(self, run, is_patient && found.applies ? UINT64_MAX : budget, choice);
+    if (found.is_complete)
+        return true;
+    if (is_patient && found.applies)
+        budget = UINT64_MAX;
+    return weigh_all(self, run, feed_transform(self, run, budget), budget, choice);
+}
+
+static bool choose(coset *self, search *run, uint64_t budget, coset_choice *choice)
+{
+    const uint64_t least = coset_least_work(self->dimension, self->size);
+    search_expect(run, &self->space, least);
+    if (self->dimension <= MOST_WALKED) {
+        if (least <= budget)
+            *choice = walk(self, run);
+        return least <= budget && !search_is_over(run);
+    }
+    if (prefers_classes(self, least))
+        return search_by_classes(self, run, least, budget, choice);
+
+    /* On a large board the transform can cost far more than its least. Only feeding it tells. */
+    const uint64_t work = feed_transform(self, run, budget);
+    if (work != UINT64_MAX && prefers_classes(self, work))
+        return search_by_classes(self, run, work, budget, choice);
+    return weigh_all(self, run, work, budget, choice);
 }
 
 bool coset_exhaust(search_space *space, search *run, uint64_t budget)
 {
     coset *self = (coset *)space;
     coset_choice choice = {0};
-    search_expect(run, space, coset_least_work(self->dimension, self->size));
-    const bool proven = self->classes && coset_wants_classes(self->dimension, self->size)
-                            ? search_by_classes(self, run, budget, &choice)
-                            : weigh_all(self, run, budget, &choice);
+    const bool proven = choose(self, run, budget, &choice);
     take(self, run, choice);
     return proven;
 }

@@ -24,6 +24,8 @@ typedef struct coset_choice {
     uint64_t gain;        /* how many presses fewer it has then */
 } coset_choice;
 
+enum { CLASS_COUNT = 4 };
+
 /* The class of a cell: its place among a coset's `classes`. */
 static inline unsigned coset_class(uint32_t row, uint32_t column)
 {
@@ -32,9 +34,6 @@ static inline unsigned coset_class(uint32_t row, uint32_t column)
 
 /* No more than the work of weighing every solution. */
 uint64_t coset_least_work(uint32_t dimension, size_t size);
-
-/* Whether a search by classes may be much quicker than that. If not, `classes` goes unused. */
-bool coset_wants_classes(uint32_t dimension, size_t size);
 
 /* The `exhaust` call of a coset. decoder.h adds the local search. */
 bool coset_exhaust(search_space *space, search *run, uint64_t budget);

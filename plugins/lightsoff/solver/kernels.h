@@ -26,7 +26,8 @@ enum {
     TILE_BITS = 14,
     TILE_SIZE = 1 << TILE_BITS,
     TILE_LINES = TILE_SIZE / TILE_LANES,
-    SHEET_TILES = 8,
+    SHEET_BITS = TILE_BITS + 3,
+    SHEET_TILES = 1 << (SHEET_BITS - TILE_BITS),
 };
 
 /* The scores of neighbouring tiles. The spare line keeps them from sharing places in the cache. */

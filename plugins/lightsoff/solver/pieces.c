@@ -13,7 +13,7 @@ typedef struct piece {
         coset bits;
         modular_coset digits;
     };
-    uint8_t *vectors; /* the solution, then the generators, four classes, and the orders */
+    uint8_t *vectors; /* the solution, then the generators, the classes, and the orders */
     uint32_t cell_count;
     uint16_t cells[];
 } piece;
@@ -38,7 +38,7 @@ static piece *piece_new(const linear *system, const uint8_t *classes, const grou
     const uint32_t count = part->row_count;
     const size_t size = whole_blocks(as_bits ? (part->column_count + 7) / 8 : part->column_count);
     piece *self = malloc(sizeof *self + part->column_count * sizeof *self->cells);
-    uint8_t *best = blocks_new((1 + count + 4) * size + count);
+    uint8_t *best = blocks_new((1 + count + CLASS_COUNT) * size + count);
     if (!self || !best) {
         free(self);
         free(best);
@@ -50,7 +50,7 @@ static piece *piece_new(const linear *system, const uint8_t *classes, const grou
         self->cells[i] = part->columns[i];
 
     uint8_t *generators = best + size, *class_cells = generators + count * size;
-    uint8_t *orders = class_cells + 4 * size;
+    uint8_t *orders = class_cells + CLASS_COUNT * size;
     for (uint32_t i = 0; i < count; i++) {
         gather(self, as_bits, system->generators[part->rows[i]], generators + i * size);
         orders[i] = system->orders[part->rows[i]];

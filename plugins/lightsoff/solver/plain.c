@@ -89,7 +89,7 @@ static const small_plan *find_small_plan(solver *self, uint32_t rows, uint32_t c
 static void draw_classes(const bitmap *board, size_t size, uint8_t *classes)
 {
     const size_t stride = bitmap_stride(board->columns);
-    memset(classes, 0, 4 * size);
+    memset(classes, 0, CLASS_COUNT * size);
     for (uint32_t row = 0; row < board->rows; row++)
         for (uint32_t column = 0; column < 2; column++)
             memset(classes + coset_class(row, column) * size + row * stride, 0xaa >> column,
@@ -101,8 +101,8 @@ static bool search_in_memory(solver *self, search *run, chaser *plan, const bitm
 {
     const size_t used = bitmap_size(board->rows, board->columns), size = whole_blocks(used);
     const uint32_t nullity = chaser_nullity(plan);
-    const bool has_classes = coset_wants_classes(nullity, size);
-    const size_t room = (nullity + (has_classes ? 4 : 0)) * size + BITMAP_PADDING;
+    const bool has_classes = nullity > TILE_BITS; /* nothing beats a single tile */
+    const size_t room = (nullity + (has_classes ? CLASS_COUNT : 0)) * size + BITMAP_PADDING;
     uint8_t *basis = search_need(run, scratch_reserve(&self->basis, room));
     if (!basis)
         return false;

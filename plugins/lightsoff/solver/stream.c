@@ -91,7 +91,7 @@ static bool exhaust(search_space *space, search *run, uint64_t budget)
     if (budget < least_work(self, nullity))
         return false;
     const selection all = select_patterns(self, run, nullity);
-    if (!feed_transform(self, run, &all) || !walsh_is_within(self->transform, budget))
+    if (!feed_transform(self, run, &all) || walsh_work(self->transform) > budget)
         return false;
     take_best(self, run, &all, true);
     return !search_is_over(run);

@@ -2,7 +2,10 @@
 
 #include "crew.h"
 
-enum { ENTRY_WORK = 8 }; /* to collect and sort one */
+enum {
+    ENTRY_WORK = 8,             /* to collect and sort one */
+    ENTRIES_PER_LOOK = 1 << 16, /* at whether the search must end */
+};
 
 /* A list in the making. Whenever it passes its capacity, the limit falls and the heaviest entries
  * are dropped. So in the end the limit is the highest that fits, in whatever order they came. */
@@ -104,15 +107,19 @@ static bool sort_into(table *self, search *run, collection *found)
     for (int64_t presses = 1; presses < found->limit; presses++)
         starts[presses] += starts[presses - 1];
     starts[found->limit] = found->count;
-    for (size_t i = 0; i < found->used; i++) {
-        if (entry_presses(found->entries[i]) < found->limit)
-            self->list[--starts[entry_presses(found->entries[i])]] = found->entries[i];
+    for (size_t i = 0, sorted = 0; i < found->used; i++) {
+        const int64_t presses = entry_presses(found->entries[i]);
+        if (presses >= found->limit)
+            continue;
+        self->list[--starts[presses]] = found->entries[i];
+        if (++sorted % ENTRIES_PER_LOOK == 0 && !search_spend(run, ENTRIES_PER_LOOK * ENTRY_WORK))
+            return false;
     }
 
     self->last_start = found->limit;
     self->limit = found->limit > self->cells->sum.magnitude ? TABLE_NO_LIMIT : found->limit;
     self->least = found->count ? entry_presses(self->list[0]) : found->limit;
-    return search_spend(run, found->count * ENTRY_WORK);
+    return search_spend(run, found->count % ENTRIES_PER_LOOK * ENTRY_WORK);
 }
 
 bool table_fill(table *self, search *run, uint64_t until, unsigned bits)

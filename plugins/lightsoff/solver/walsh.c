@@ -156,10 +156,10 @@ static walsh_sum current_sum(const walsh *self)
     return sum;
 }
 
-bool walsh_is_within(const walsh *self, uint64_t budget)
+uint64_t walsh_work(const walsh *self)
 {
     const walsh_sum sum = current_sum(self);
-    return tiles_work(&sum) <= budget;
+    return tiles_work(&sum);
 }
 
 walsh_sum walsh_end(walsh *self)

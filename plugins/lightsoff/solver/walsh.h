@@ -40,8 +40,8 @@ void walsh_begin(walsh *self, uint32_t pattern_count);
 bool walsh_add(walsh *self, search *run, const uint8_t *vector, const uint8_t *const *patterns,
                size_t size);
 
-/* Whether walsh_choose would keep to this budget. */
-bool walsh_is_within(const walsh *self, uint64_t budget);
+/* The work of walsh_choose, or UINT64_MAX if it is more than that. */
+uint64_t walsh_work(const walsh *self);
 
 /* What has been taken in. Its terms last until the next walsh_begin. */
 walsh_sum walsh_end(walsh *self);

@@ -224,7 +224,43 @@ Test(classes, patterns_that_do_not_split_are_left_to_the_full_transform)
     const trial refused = try_classes(board.solutions, (trial){8, 1, cpu_best(), UINT64_MAX});
     cr_assert(!refused.found.applies && !refused.found.is_complete && refused.bound == 0);
     const uint64_t fewest = board.solutions.space.weight - weigh_all(&board.solutions).gain;
-    cr_assert(coset_wants_classes(board.solutions.dimension, board.solutions.size));
     cr_assert_eq(exhaust(board.solutions), fewest);
     subject_release(&board);
+}
+
+/* An inverted copy cancels every cell but the first two, which start out pressed. */
+Test(classes, a_flood_of_equally_good_solutions_is_left_to_the_full_transform)
+{
+    subject half = subject_new(62, 62);
+    deal(&half, RANDOM);
+    const size_t size = half.solutions.size, count = half.solutions.dimension + CLASS_COUNT + 1;
+    half.solutions.best[0] |= 0xc0;
+    uint8_t *vectors = blocks_new(2 * count * size);
+    if (!vectors)
+        abort();
+    uint64_t weight = 0;
+    for (size_t i = 0; i < count * size; i++) {
+        const bool is_best = i / size == count - 1;
+        const uint8_t first = half.solutions.basis[i];
+        const uint8_t second = (is_best ? ~first : first) & (i % size ? 0xff : 0x3f);
+        vectors[i + i / size * size] = first;
+        vectors[i + i / size * size + size] = second;
+        weight += is_best ? __builtin_popcount(first) + __builtin_popcount(second) : 0;
+    }
+    coset whole = half.solutions;
+    whole.size = 2 * size;
+    whole.basis = vectors;
+    whole.classes = vectors + whole.dimension * whole.size;
+    whole.best = vectors + (count - 1) * whole.size;
+    whole.space.weight = weight;
+
+    const uint64_t all_work = coset_least_work(whole.dimension, whole.size);
+    const trial limited =
+        try_classes(whole, (trial){CLASSES_LIST_BITS, 1, cpu_best(), all_work / 2});
+    cr_assert(limited.found.applies && !limited.found.is_complete &&
+              limited.work < all_work * 2 / 3);
+    const uint64_t gain = weigh_all(&whole).gain;
+    cr_assert(gain > 0 && exhaust(whole) == weight - gain);
+    free(vectors);
+    subject_release(&half);
 }
