@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LIMIT_ROUNDS = 7, FETCHES = 500, FIRST_TIMED = 20, LAST_TIMED = 480 };
+enum { LIMIT_ROUNDS = 7, FETCHES = 500, FIRST_TIMED = 20, LAST_TIMED = 200 };
 
 /* A store of many rows */
 
@@ -79,6 +79,8 @@ static filled_store fill(engine kind, int64_t rows)
     database_ask(&self.db,
                  "UPDATE puzzled_daemons SET unfinished = %" PRId64 ", finished = %" PRId64,
                  rows / 2, rows / 2);
+    if (kind == POSTGRESQL) /* or the server would do it during the measurement */
+        database_ask(&self.db, "VACUUM ANALYZE puzzled_jobs, puzzled_queue");
     database_ask(&self.db, kind == SQLITE ? "PRAGMA wal_checkpoint(TRUNCATE)" : "CHECKPOINT");
     free(request.data);
     return self;
@@ -98,7 +100,8 @@ static double time_fetches(const filled_store *self, server *daemon)
     return median_of(times, FETCHES);
 }
 
-/* The time for each job, between the ends of two jobs near the head of the lane. */
+/* The time for each job, between the ends of two jobs near the head of the lane. They are so near
+ * that the small store has as many jobs left to fetch ahead as the daemon asks for. */
 static double time_claims(filled_store *self, server *daemon)
 {
     database_ask(&self->db, "UPDATE puzzled_queue SET holder = 0 WHERE holder > 0");

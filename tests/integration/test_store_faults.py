@@ -288,4 +288,4 @@ def test_jobs_go_through_lost_daemons_and_a_restart_on_postgresql(start, start_d
     jobs.collect(front, sent)
     jobs.verify(front, postgresql)
     print(f"\n{count} jobs;", *(line.partition(" ")[2] for line in lacking.log().splitlines()
-                                if "store" in line), sep="\n")
+                                if " store" in line), sep="\n")
