@@ -16,7 +16,8 @@ add_custom_command(
 add_custom_target(python_package ALL DEPENDS ${PROJECT_BINARY_DIR}/python/puzzled/_skim_pb2.py)
 
 install(FILES systemd/puzzled.service DESTINATION lib/systemd/system)
-install(FILES systemd/keys.conf haproxy.cfg DESTINATION share/doc/puzzled/examples)
+install(FILES systemd/keys.conf systemd/postgresql.conf haproxy.cfg
+        DESTINATION share/doc/puzzled/examples)
 install(FILES man/puzzlectl.1 man/puzzled-run.1 DESTINATION share/man/man1)
 install(FILES man/puzzled.8 DESTINATION share/man/man8)
 foreach(program puzzled puzzlectl puzzled-run)
@@ -34,7 +35,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # procps is for the unit's ExecReload, and libunistring-dev for plugins that link the kit.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "procps, libunistring-dev")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, gcc, pkg-config")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, gcc, pkg-config, postgresql, sqlite3")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 foreach(file postinst prerm shlibs triggers)
   list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/${file})

@@ -10,7 +10,7 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
     g++ git gdb valgrind libcriterion-dev python3-pytest python3-zmq python3-protobuf
     python3-pip python3-venv python3-setuptools python3-wheel python3-build
-    dpkg-dev file man-db strace procps systemd haproxy prometheus postgresql
+    dpkg-dev file man-db strace procps systemd haproxy prometheus postgresql sqlite3
 )
 # For tests/integration/test_toolchain_*.py, the examples in other languages.
 TOOLCHAIN_PACKAGES=(
