@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.16)
 set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build")
 project(sudoku LANGUAGES C)
 
-find_package(puzzled 1.0 REQUIRED)
+find_package(puzzled 1.1 REQUIRED)
 puzzled_add_plugin(sudoku sudoku.c solver.c)
 target_link_libraries(sudoku PRIVATE puzzled::kit)
 

@@ -53,12 +53,12 @@ static const char *read_number(const char *at, int *number)
 const char *scanner_spelled_cell(const char *at, uint32_t *symbol)
 {
     if (text_is_digit(at[0])) {
-        if (at[1] != '.')
-            return NULL;
-        const char *end = at + 2;
-        while (*end == '0')
-            end++;
+        const char *end = at + 1;
+        if (*end == '.')
+            end += 1 + strspn(end + 1, "0");
         end += (*end | 0x20) == 'e' && strncmp(end + 1, "+00", 3) == 0 ? 4 : 0;
+        if (end == at + 1)
+            return NULL;
         *symbol = (unsigned char)at[0];
         return end;
     }

@@ -107,6 +107,10 @@ bool text_next_line(text *self, text_line *line)
 {
     for (bool after_blank = false; self->at < self->end; after_blank = true) {
         const char *start = self->at;
+        if (*start == self->newline) {
+            self->at++;
+            continue;
+        }
         while (!is_plain(*start) && self->newline != '\r' && *text_skip_blanks(start) == '\r')
             start = text_skip_blanks(start) + 1;
         const char *newline = memchr(start, self->newline, (size_t)(self->end - start));
@@ -193,7 +197,7 @@ puzzled_outcome text_expect_end(text *self, const char *what)
 void text_warn_of_padding(const text *self)
 {
     self->job->host->warn(self->job,
-                          "skipped empty cells around the %s as a spreadsheet's padding; if "
+                          "skipped empty cells in the %s as a spreadsheet's padding; if "
                           "they are lost cells, put the size on a line above the rows",
                           text_name(self));
 }

@@ -1,5 +1,7 @@
 """Lights Off through a real daemon."""
 
+import collections
+import json
 import random
 import xml.etree.ElementTree as ElementTree
 
@@ -164,3 +166,51 @@ def test_svg_is_well_formed_whatever_the_symbols(dealer):
     options = {"on": "<", "hole": "&"}
     reply = dealer.solve("lightsoff", "<&>\n<<>\n", output_format="svg", options=options)
     assert "2 × 3" in "".join(ElementTree.fromstring(reply.result.data).itertext())
+
+
+def test_a_typed_puzzle_may_have_buttons_and_targets(dealer):
+    def wired(targets, *buttons):
+        rules = typed.Rules(states=3, targets=targets,
+                            buttons=[typed.Button(lights=lights) for lights in buttons])
+        return typed.Puzzle(boards=[typed.Board(rows=1, columns=3, cells=[1, 1, 0])],
+                            rules=rules).SerializeToString()
+
+    puzzle = wired([0, 0, 1], [1, 2], [3], [3], [])
+    data = dealer.solve("lightsoff", puzzle, format="proto").result.data
+    solution = typed.Answer.FromString(data).solutions[0]
+    first, second, third, dead = solution.button_presses
+    assert (first, second + third, dead, solution.steps, solution.nullity) == (2, 1, 0, 3, 2)
+    assert dealer.check("lightsoff", puzzle, data, format="proto").status == pb.STATUS_OK
+
+    lost = wired([0, 1, 0], [1, 2])
+    proof = dealer.solve("lightsoff", lost, format="proto").result.data
+    assert typed.Answer.FromString(proof).solutions[0].proof
+    assert dealer.check("lightsoff", lost, proof, format="proto").status == pb.STATUS_OK
+    assert dealer.check("lightsoff", wired([0, 0, 0], [1, 2]), proof,
+                        format="proto").status == pb.STATUS_WRONG_ANSWER
+
+    for bad in wired([0, 0], [1]), wired([0, 0, 0], [4]), wired([0, 0, 0], [1, 1]):
+        assert dealer.solve("lightsoff", bad, format="proto").status == pb.STATUS_INVALID_INPUT
+
+
+def test_rules_that_occur_twice_in_a_typed_puzzle_are_refused_and_not_half_read(dealer):
+    puzzle = TYPED_EXAMPLE + b"".join(typed.Puzzle(rules=rules).SerializeToString()
+                                      for rules in (typed.Rules(wrap=True), typed.Rules(states=3)))
+    reply = dealer.solve("lightsoff", puzzle, format="proto")
+    assert reply.status == pb.STATUS_INVALID_INPUT and "rules" in reply.message
+
+
+def test_a_dense_wiring_at_the_limit_is_solved_and_json_past_its_limits_is_refused(dealer):
+    generator = random.Random(5)
+    buttons = [generator.sample(range(1, 2501), 100) for _ in range(2500)]
+    lit = collections.Counter(light for button in buttons[::3] for light in button)
+    puzzle = json.dumps({"board": [lit[light] % 2 for light in range(1, 2501)], "buttons": buttons})
+    answer = json.loads(dealer.solve("lightsoff", puzzle).result.data)
+    lit.update(light for button, count in zip(buttons, answer["presses"]) if count
+               for light in button)
+    assert answer["steps"] <= len(buttons[::3]) and not any(count % 2 for count in lit.values())
+
+    for body, status in [("[" * 10**6, pb.STATUS_INVALID_INPUT),
+                         ("[" + "0," * 8_000_000 + "0]}", pb.STATUS_TOO_LARGE),
+                         ("[" + "{}," * 600_000 + "0]}", pb.STATUS_TOO_LARGE)]:
+        assert dealer.solve("lightsoff", '{"board": ' + body).status == status

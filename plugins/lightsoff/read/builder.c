@@ -145,7 +145,8 @@ static bool pack_scanned_row(builder *self, const scanner *rows)
         return pack_joined_row(self, rows);
     if (pack_row(self, row.start, text_line_size(row)) || pack_joined_row(self, rows))
         return true;
-    if (!self->shape.packed || !symbols_pack_wide(&self->symbols, row, self->shape.columns, self->row))
+    if (!self->shape.packed ||
+        !symbols_pack_wide(&self->symbols, row, self->shape.columns, self->row))
         return false;
     self->column = self->shape.columns;
     return true;
@@ -160,7 +161,8 @@ static puzzled_outcome add_scanned_row(builder *self, scanner *rows)
             break;
         TRY(add_cell(self, rows->symbol, rows->place));
         if (!rows->separated)
-            self->symbols.spellings[rows->symbol == self->symbols.lit] = (text_line){rows->place, rows->at};
+            self->symbols.spellings[rows->symbol == self->symbols.lit] =
+                (text_line){rows->place, rows->at};
     }
     return end_row(self, rows->row.end);
 }
@@ -218,6 +220,26 @@ static puzzled_outcome add_clean_lines(builder *self)
     return PUZZLED_OK;
 }
 
+/* A blank line among bare rows may part two boards. It is only a spreadsheet's empty row if the
+ * rows make a square all together, and those above it are not a part of that square that could
+ * repeat. */
+static bool is_at_empty_row(const builder *self)
+{
+    uint32_t rows = self->shape.rows, side = self->shape.columns;
+    text ahead = self->text;
+    text_line line;
+    if (text_is_visible(*ahead.at) || rows == 0 || (rows > 1 && side % rows == 0))
+        return false;
+    /* A line of empty cells is no blank one: it may be a row that has lost them all. */
+    const char *next = ahead.at + strspn(ahead.at, " \r\n");
+    if (!text_next_line(&ahead, &line) || !line.after_blank || line.start != next ||
+        strcspn(next, ",;\t") >= text_line_size(line))
+        return false;
+    for (rows++; rows <= side && text_next_line(&ahead, &line);)
+        rows++;
+    return rows == side;
+}
+
 static puzzled_outcome read_rows(builder *self)
 {
     TRY(add_clean_lines(self));
@@ -232,6 +254,10 @@ static puzzled_outcome read_rows(builder *self)
         scanner_begin(&rows, &self->text);
     rows.known_rows = self->given_rows;
     for (;;) {
+        if (!rows.known_rows && rows.layout == LAYOUT_LINES && is_at_empty_row(self)) {
+            rows.known_rows = self->shape.columns;
+            self->text.had_empty_rows = true;
+        }
         bool found;
         TRY(scanner_next_row(&rows, &found));
         if (!found)

@@ -58,6 +58,8 @@ Test(notations, what_people_paste_is_read_as_a_puzzle_and_as_an_answer)
         expect(CHECK("11/10", .answer = *form, OPTIONS("press", "1")), PUZZLED_OK, "");
     }
     expect_answer((call){.puzzle = "1,1,\n1,0,\n,,"}, "10\n00\n", 1);
+    expect_answer((call){.puzzle = "1E+00,1\n\n1,0.0"}, "10\n00\n", 1);
+    expect_refusal((call){.puzzle = "1,1,0,0\n1,0,0,0\n\n1,1,0,0\n1,0,0,0"}, 4, "two boards");
     expect_answer((call){.puzzle = "Level,,\n1,1,\n1,0,\n,,"}, "10\n00\n", 2);
     expect_answer((call){.puzzle = "| A | B |\n|--|--|\n| 1 | 1 |\n| 1 | 0 |"}, "10\n00\n", 1);
     expect_answer((call){.puzzle = "☀️☀\n☀️☁️", OPTIONS("on", "☀️")}, "10\n00\n",
