@@ -148,6 +148,9 @@ static void take_round(store *self, store_round *round)
         self->held = round->held;
     }
     runner_take(&self->runner, round);
+    /* Its claims may be from before the daemon began to stop, and nothing would end those jobs. */
+    if (self->is_closing)
+        runner_give_back(&self->runner, NEVER);
     calls_take(&self->calls, round);
     for (size_t i = 0; i < round->ended.count; i++)
         fetches_wake(&self->calls, round->ended.rows[i]);

@@ -62,6 +62,13 @@ def test_a_fetch_gives_the_reply_that_the_job_would_have_had(start):
     await_counts(dealer, finished=len(calls))
 
 
+def test_a_job_that_is_being_claimed_when_the_daemon_stops_does_not_start(start):
+    daemon = start()
+    detach(daemon.connect(), "patient " + "x" * 4 * MIB, timeout_ms=LONG_MS)  # slow to claim
+    daemon.process.terminate()
+    assert daemon.process.wait(PATIENCE) == 0
+
+
 def test_what_is_wrong_with_a_job_is_said_before_it_is_stored(start, store):
     dealer = start("--max-store", "64K").connect()
     assert status(try_detach(dealer, "echo", timeout_ms=4_000_000)) == "bad_request"
