@@ -4,6 +4,7 @@
 #include "jobs/selection.h"
 #include "net/request.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 /* A deadline that stands for none. */
@@ -145,6 +146,13 @@ static bool hold(runner *self, stored_lane *from, const claimed_job *claimed, jo
 static wire_status start(runner *self, stored_lane *from, const claimed_job *claimed,
                          const char *store_id, error_text *why)
 {
+    if (claimed->request.size > self->config->max_request) {
+        error_text_set(why,
+                       "the stored request has %zu bytes, and the daemon that was to run it has a "
+                       "limit of %" PRIu64 " (--max-request)",
+                       claimed->request.size, self->config->max_request);
+        return STATUS(TOO_LARGE);
+    }
     request asked;
     wire_status status = request_read(&asked, &self->memory, claimed->request, why);
     if (status == STATUS(BUSY))

@@ -69,6 +69,16 @@ def test_a_job_that_is_being_claimed_when_the_daemon_stops_does_not_start(start)
     assert daemon.process.wait(PATIENCE) == 0
 
 
+def test_a_stored_job_is_held_to_the_request_limit_of_the_daemon_that_runs_it(start):
+    first = start("--cores", 1, "--max-paused", 0)
+    start_running(first.connect(), "patient")
+    ticket = detach(first.connect(), "echo " + "x" * 4 * MIB)
+    first.process.terminate()
+    assert first.process.wait(PATIENCE) == 0
+    reply = result_of(start("--max-request", "64K", "--max-answer", "64K").connect(), ticket)
+    assert status(reply) == "too_large" and "--max-request" in reply.message
+
+
 def test_what_is_wrong_with_a_job_is_said_before_it_is_stored(start, store):
     dealer = start("--max-store", "64K").connect()
     assert status(try_detach(dealer, "echo", timeout_ms=4_000_000)) == "bad_request"
