@@ -51,9 +51,19 @@ static void fill_result(Puzzled__V1__Result *result, const report *from)
     result->n_details = facts->detail_count;
 }
 
+/* A plugin that watches time_left can stop at a limit before the daemon has asked it to. */
+static stop_cause limit_reached(const job_group *group, nanos duration)
+{
+    if (group->run_timeout > 0 && duration >= group->run_timeout)
+        return STOP_RUN_TIMEOUT;
+    return clock_now() >= group->arrival + group->timeout ? STOP_DEADLINE : STOP_NONE;
+}
+
 void result_deliver(job *done, const report *from, const char *plugin_version)
 {
     const report_facts *facts = &from->facts;
+    if (done->stop == STOP_NONE && (facts->stopped_early || facts->outcome == PUZZLED_STOPPED))
+        done->stop = limit_reached(done->group, facts->duration);
     Puzzled__V1__Result result = PUZZLED__V1__RESULT__INIT;
     result.queue_us = microseconds_between(done->group->arrival, facts->started);
     result.solve_us = microseconds_between(0, facts->duration);

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from faults import WITH_FAULTY, refusal_of, status
-from harness import BUILD, PATIENCE, SANITIZED, wait_for
+from harness import BUILD, PATIENCE, SANITIZED, pb, wait_for
 from needy import answer, install, with_memory_limit
 from variants import SOURCES, await_refusal, compile_plugin
 
@@ -139,6 +139,16 @@ def test_time_left_follows_the_nearer_limit(start_daemon, tmp_path):
     reply = dealer.call(solve=dict(plugin="needy", puzzle=b"use-up-time"), run_timeout_ms=20)
     assert (reply.result.data, reply.result.stopped_early) == (b"best so far", True)
     assert puzzled_run(tmp_path / "needy.so", stdin="time-left").stdout == "inf"
+
+
+def test_a_plugin_that_stops_by_time_left_has_stopped_at_its_limit(start_daemon, tmp_path):
+    dealer = start_daemon(*install(tmp_path)).connect()
+    for _ in range(5):
+        reply = dealer.call(solve=dict(plugin="needy", puzzle=b"use-up-time"), run_timeout_ms=10)
+        assert reply.result.stop_reason == pb.STOP_REASON_RUN_TIMEOUT, reply
+        job = dict(plugin="needy", puzzle=b"use-up-time in vain")
+        assert status(dealer.call(solve=job, run_timeout_ms=10)) == "timeout"
+        assert status(dealer.call(solve=dict(job, timeout_ms=2))) == "timeout"
 
 
 @pytest.mark.parametrize("example, words", [

@@ -63,11 +63,12 @@ COMMAND(tell_time_left)
     return PUZZLED_OK;
 }
 
+/* With an argument it has no answer by then. */
 COMMAND(use_up_time)
 {
     while (job->host->time_left(job) > 0)
         usleep(1000);
-    return say(job, "best so far");
+    return *argument ? PUZZLED_STOPPED : say(job, "best so far");
 }
 
 COMMAND(await_stop)
