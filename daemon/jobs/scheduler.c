@@ -65,17 +65,23 @@ static size_t room_left(size_t used, size_t most)
     return most - MIN(used, most);
 }
 
+/* A queue that can start no job still lets its paused ones finish. */
+static size_t bound_of(const queue *which)
+{
+    return MAX(1, which->max_running);
+}
+
 static size_t free_slots(const scheduler *self, const lane *for_lane)
 {
     const queue *own = for_lane->queue;
     size_t slots =
-        MIN(room_left(self->running_count, self->cores), room_left(own->running, own->max_running));
+        MIN(room_left(self->running_count, self->cores), room_left(own->running, bound_of(own)));
     return is_low(for_lane) ? MIN(slots, room_left(self->low_count, cores_for_low(self))) : slots;
 }
 
 static bool has_own_bound(const scheduler *self, const queue *which)
 {
-    return which->max_running < self->cores;
+    return bound_of(which) < self->cores;
 }
 
 static bool would_resume(const lane *which)
@@ -106,7 +112,7 @@ static bool is_pausable(const scheduler *self, const run *which)
 static run *find_victim(const scheduler *self, const lane *claimant)
 {
     const queue *own = claimant->queue;
-    bool for_worker = has_own_bound(self, own) && own->running >= own->max_running;
+    bool for_worker = has_own_bound(self, own) && own->running >= bound_of(own);
     run *victim = NULL, *each;
     if (!may_pause_for(self, claimant))
         return NULL;

@@ -8,10 +8,11 @@ import time
 import pytest
 
 from faults import (
-    BOARD, LONG_MS, WITH_FAULTY, Watcher, assert_serves, cancel, faulty_job, finals, is_alive,
-    is_stopped, job_states, next_final, start_running, status,
+    BOARD, LONG_MS, WITH_FAULTY, Watcher, assert_serves, cancel, copy_faulty, faulty_job, finals,
+    is_alive, is_stopped, job_states, next_final, start_running, status,
 )
 from harness import PATIENCE, pb, wait_for
+from variants import await_refusal, put, variant
 
 
 @pytest.fixture
@@ -92,6 +93,22 @@ def test_a_paused_job_is_resumed_to_give_its_best_answer(one_core):
     assert Watcher(one_core).plugin().paused_jobs == 1
     result = cancel(dealer, paused).result
     assert (result.data, result.stop_reason) == (b"best so far\n", pb.STOP_REASON_CANCEL)
+
+
+def test_a_paused_job_goes_on_when_its_plugin_has_no_version_left(start_daemon, tmp_path):
+    library = copy_faulty(tmp_path / "plugins") / "faulty.so"
+    daemon = start_daemon("--plugins", library.parent, "--cores", 1, "--grace", 0)
+    dealer, operator = daemon.connect(), daemon.connect()
+    paused = send_job(dealer, f"await {tmp_path / 'go'}")
+    await_states(daemon, "running")
+    high = send_job(dealer, "patient", priority=pb.PRIORITY_HIGH)
+    await_states(daemon, "running", "paused")
+    library.unlink()
+    wait_for(lambda: "its file is gone" in daemon.log(), "the plugin to leave")
+    await_refusal(operator, put(library, variant(name="other")), "other")
+    cancel(dealer, high)
+    (tmp_path / "go").touch()
+    assert status(dealer.reply_to(paused)) == "ok"
 
 
 def test_a_pause_counts_neither_as_running_time_nor_as_solving_time(one_core):
