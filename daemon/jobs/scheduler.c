@@ -89,17 +89,41 @@ static bool would_resume(const lane *which)
     return !TAILQ_EMPTY(&which->paused);
 }
 
+static bool can_resume_any(const scheduler *self, const account *payer)
+{
+    const lane *each;
+    TAILQ_FOREACH (each, &self->waiting, in_scheduler)
+        if (each->account == payer && would_resume(each) && !is_low(each) &&
+            free_slots(self, each) > 0)
+            return true;
+    return false;
+}
+
+/* Each job that starts is one more to pause when another client comes. So low jobs leave half of
+ * the bound, and an account that fills half gives a free core to its paused jobs first. */
+static bool has_paused_too_many(const scheduler *self, const lane *which)
+{
+    size_t half = MAX(1, self->max_paused / 2);
+    if (is_low(which))
+        return self->paused_count >= half;
+    return which->account->paused >= half && free_slots(self, which) > 0 &&
+           can_resume_any(self, which->account);
+}
+
 static bool wants_core(const scheduler *self, const lane *which)
 {
-    return would_resume(which) || (!which->account->is_held && which->queue->max_running > 0 &&
-                                   which->queue->lacked_worker_in != self->round);
+    return would_resume(which) ||
+           (!which->account->is_held && which->queue->max_running > 0 &&
+            which->queue->lacked_worker_in != self->round && !has_paused_too_many(self, which));
 }
 
 /* To pause one job and resume another adds no paused worker. To start one does. An account that has
- * paused jobs already gets only half of the bound, so it cannot use up the others' part. */
+ * paused jobs already gets only half of the bound, so it cannot use up the others' part. Nor can
+ * low jobs that take turns. */
 static bool may_pause_for(const scheduler *self, const lane *claimant)
 {
-    size_t bound = claimant->account->paused > 0 ? self->max_paused / 2 : self->max_paused;
+    bool gets_half = claimant->account->paused > 0 || is_low(claimant);
+    size_t bound = gets_half ? self->max_paused / 2 : self->max_paused;
     return would_resume(claimant) || self->paused_count < bound;
 }
 

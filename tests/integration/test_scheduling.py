@@ -72,6 +72,15 @@ def test_a_low_job_runs_only_while_nobody_else_wants_the_core(one_core):
     await_states(one_core, "running")
 
 
+def test_low_jobs_that_take_turns_leave_room_to_pause_one(start_daemon):
+    daemon = start_daemon(*WITH_FAULTY, "--cores", 1, "--max-paused", 2, "--grace", 0)
+    for _ in range(4):
+        send_job(daemon.connect(), "patient", priority=pb.PRIORITY_LOW)
+    watcher = Watcher(daemon)
+    wait_for(lambda: watcher.plugin().pauses >= 10, "the low jobs to take turns")
+    assert_serves(watcher.dealer)
+
+
 def test_the_cores_bound_all_plugins_and_workers_alone_bound_only_each(start_daemon):
     for flags, cores, workers in [(("--cores", 3), 3, 3), (("--workers", 5), 0, 5),
                                   (("--cores", 3, "--workers", 1), 3, 1)]:

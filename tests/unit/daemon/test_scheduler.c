@@ -99,8 +99,32 @@ Test(scheduler, one_client_cannot_use_up_the_bound_on_paused_jobs)
     machine_open(1, 1, 2);
     for (int plugin = 0; plugin < MACHINE_PLUGINS; plugin++)
         keep_busy(0, plugin, PRIORITY_NORMAL, 3);
-    machine_await(machine_submit(1, 0, PRIORITY_NORMAL, QUICK), 30 * MILLISECOND);
+    expect_prompt_service(1, 0, PRIORITY_NORMAL);
     machine_close();
+}
+
+Test(scheduler, jobs_that_are_paused_for_one_plugins_workers_do_not_block_another_plugin)
+{
+    machine_open(SCHEDULER_ANY_CORES, 8, 8);
+    keep_busy(0, 0, PRIORITY_NORMAL, 8);
+    keep_busy(1, 0, PRIORITY_NORMAL, 8);
+    cr_assert_eq(machine.accounts[0].paused, 4);
+    expect_prompt_service(0, 1, PRIORITY_NORMAL);
+    machine_close();
+}
+
+Test(scheduler, low_jobs_of_many_clients_cannot_use_up_the_bound_on_paused_jobs)
+{
+    for (size_t bound = 1; bound <= 6; bound++) {
+        machine_open(1, 1, bound);
+        for (int client = 1; client < MACHINE_CLIENTS; client++)
+            machine_submit(client, 0, PRIORITY_LOW, TEN_MINUTES);
+        for (int i = 0; i < MACHINE_CLIENTS; i++) {
+            machine_pass(300 * MILLISECOND);
+            machine_await(machine_submit(0, 0, PRIORITY_NORMAL, QUICK), 30 * MILLISECOND);
+        }
+        machine_close();
+    }
 }
 
 Test(scheduler, a_client_that_is_busy_elsewhere_still_gets_a_plugins_only_worker)
