@@ -96,15 +96,30 @@ void queue_push(job *added)
     TAILQ_INSERT_TAIL(&own->jobs, added, in_lane);
 }
 
+/* Other workers may have put back older jobs. A chunk's jobs belong side by side, so the search
+ * begins at the last one that was put back. */
 void queue_put_back(job *unstarted)
 {
     lane *own = count_in(unstarted);
-    TAILQ_INSERT_HEAD(&own->jobs, unstarted, in_lane);
+    uint64_t number = job_number(unstarted);
+    job *older = own->last_put_back;
+    while (older && job_number(older) > number)
+        older = TAILQ_PREV(older, job_list, in_lane);
+    job *newer = older ? TAILQ_NEXT(older, in_lane) : TAILQ_FIRST(&own->jobs);
+    while (newer && job_number(newer) < number)
+        newer = TAILQ_NEXT(newer, in_lane);
+    if (newer)
+        TAILQ_INSERT_BEFORE(newer, unstarted, in_lane);
+    else
+        TAILQ_INSERT_TAIL(&own->jobs, unstarted, in_lane);
+    own->last_put_back = unstarted;
 }
 
 void queue_remove(job *waiting)
 {
     lane *own = waiting->group->lane;
+    if (own->last_put_back == waiting)
+        own->last_put_back = NULL;
     TAILQ_REMOVE(&own->jobs, waiting, in_lane);
     own->length--;
     own->queue->waiting--;

@@ -39,7 +39,8 @@ typedef struct lane {
     share *shares[CONTESTS];
     nanos pace; /* how long its jobs have lately taken; 0 if none has run */
 
-    TAILQ_HEAD(, job) jobs;
+    TAILQ_HEAD(job_list, job) jobs;
+    job *last_put_back; /* among them, or NULL */
     size_t length;
     TAILQ_HEAD(, run) paused;
 
@@ -56,8 +57,8 @@ void account_release(account *self);
 /* Finds or makes a lane. It lasts as long as both the queue and the account. */
 lane *queue_lane(queue *self, account *payer, job_priority priority);
 
-/* A job joins its group's lane: a new one at the back, and one that a worker has not started at the
- * front. Put several back in reverse order. */
+/* A job joins its group's lane: a new one at the back, and one that a worker has not started in its
+ * old place. */
 void queue_push(job *added);
 void queue_put_back(job *unstarted);
 void queue_remove(job *waiting);

@@ -154,6 +154,27 @@ Test(scheduler, lone_quick_jobs_of_many_clients_share_a_chunk)
     machine_close();
 }
 
+Test(scheduler, jobs_that_several_workers_hand_back_keep_their_order)
+{
+    enum { CORES = 3, JOBS = 40 };
+    machine_open(CORES, CORES, 16);
+    for (int i = 0; i < 100; i++)
+        machine_submit(0, 0, PRIORITY_NORMAL, QUICK);
+    machine_pass(SECOND);
+    const task *slow[JOBS];
+    for (int i = 0; i < JOBS; i++)
+        slow[i] = machine_submit(0, 0, PRIORITY_NORMAL, 10 * MILLISECOND);
+    machine_pass(SECOND);
+    /* Only the first job of each worker's chunk may be ahead of its turn. */
+    for (int i = 0; i < JOBS; i++) {
+        int ahead = 0;
+        for (int later = i + 1; later < JOBS; later++)
+            ahead += slow[later]->ended_at < slow[i]->ended_at;
+        cr_assert(ahead < CORES, "%d later jobs passed job %d", ahead, i);
+    }
+    machine_close();
+}
+
 static int below(int bound)
 {
     return (int)(lrand48() % bound);
