@@ -85,7 +85,7 @@ static lane *count_in(job *waiting)
     lane *own = waiting->group->lane;
     waiting->state = JOB_WAITING;
     own->length++;
-    own->queue->waiting++;
+    own->queue->scheduler->waiting_queues += own->queue->waiting++ == 0;
     lane_update(own);
     return own;
 }
@@ -122,7 +122,7 @@ void queue_remove(job *waiting)
         own->last_put_back = NULL;
     TAILQ_REMOVE(&own->jobs, waiting, in_lane);
     own->length--;
-    own->queue->waiting--;
+    own->queue->scheduler->waiting_queues -= --own->queue->waiting == 0;
     lane_update(own);
 }
 

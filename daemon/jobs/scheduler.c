@@ -237,6 +237,13 @@ static void give_core(scheduler *self, lane *winner, run *victim, decision *next
     TAILQ_INSERT_TAIL(&self->waiting, winner, in_scheduler);
 }
 
+/* The free cores are for all the plugins that have jobs waiting. */
+static size_t workers_wanted(const scheduler *self, const lane *winner)
+{
+    size_t part = howmany(room_left(self->running_count, self->cores), self->waiting_queues);
+    return MIN(winner->queue->waiting, MAX(1, MIN(part, free_slots(self, winner))));
+}
+
 bool scheduler_decide(scheduler *self, decision *next)
 {
     *next = (decision){0};
@@ -247,7 +254,7 @@ bool scheduler_decide(scheduler *self, decision *next)
         give_core(self, winner, victim, next);
     } else if (winner) {
         next->grow = winner->queue;
-        next->workers = MIN(winner->queue->waiting, MAX(1, free_slots(self, winner)));
+        next->workers = workers_wanted(self, winner);
         winner->queue->lacked_worker_in = self->round;
     } else if (!(next->pause = find_surplus_low(self))) {
         if (is_contested(self) && !self->next_round.place)

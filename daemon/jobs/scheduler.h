@@ -22,6 +22,7 @@ typedef struct scheduler {
     TAILQ_HEAD(, lane) waiting; /* in a tie, the first wins */
     TAILQ_HEAD(, run) running;  /* the longest on its core first */
     size_t running_count, low_count, paused_count;
+    size_t waiting_queues; /* those that have a waiting job */
 
     uint64_t round;
     timer next_round;

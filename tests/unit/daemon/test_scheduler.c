@@ -175,6 +175,21 @@ Test(scheduler, jobs_that_several_workers_hand_back_keep_their_order)
     machine_close();
 }
 
+Test(scheduler, plugins_that_get_busy_at_once_do_not_each_start_workers_for_all_the_cores)
+{
+    enum { CORES = 32 };
+    machine_open(CORES, CORES, 16);
+    for (int i = 0; i < CORES * MACHINE_PLUGINS; i++)
+        machine_submit(0, i % MACHINE_PLUGINS, PRIORITY_NORMAL, TEN_MINUTES);
+    machine_pass(10 * MILLISECOND);
+    cr_assert_eq(machine.jobs.scheduler.running_count, CORES);
+    int workers = 0;
+    while (machine.workers[workers].queue)
+        workers++;
+    cr_assert(workers <= CORES + MACHINE_PLUGINS, "%d workers", workers);
+    machine_close();
+}
+
 static int below(int bound)
 {
     return (int)(lrand48() % bound);
