@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "channel/channel.h"
+#include "settings/adapter.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #define MEMFD "/memfd:"
+#define INPUT MEMFD ADAPTER_INPUT_NAME
 #define SHARED_ANONYMOUS "/dev/zero (deleted)"
 
 typedef struct census {
@@ -23,6 +25,11 @@ typedef void process_counter(census *self, pid_t pid);
 static bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool is_plugins_memfd(const char *path)
+{
+    return starts_with(path, MEMFD) && !starts_with(path, INPUT);
 }
 
 static int compare_inodes(const void *a, const void *b)
@@ -55,10 +62,10 @@ static void count_open_memfds(census *self, pid_t pid)
     if (!fds)
         return;
     for (const struct dirent *fd; (fd = readdir(fds));) {
-        char target[sizeof MEMFD] = "";
+        char target[sizeof INPUT] = "";
         struct stat file;
-        if (readlinkat(dirfd(fds), fd->d_name, target, strlen(MEMFD)) > 0 &&
-            strcmp(target, MEMFD) == 0 && fstatat(dirfd(fds), fd->d_name, &file, 0) == 0 &&
+        if (readlinkat(dirfd(fds), fd->d_name, target, strlen(INPUT)) > 0 &&
+            is_plugins_memfd(target) && fstatat(dirfd(fds), fd->d_name, &file, 0) == 0 &&
             !is_known(self, file.st_ino)) {
             remember(self, file.st_ino);
             self->bytes += (uint64_t)file.st_blocks * 512;
@@ -106,7 +113,7 @@ static bool map_counts(const census *self, const char *line)
     ino_t inode = strtoull(number, NULL, 10);
     bool is_private_copy = starts_with(rights, "rw-p") || starts_with(rights, "rwxp");
     return inode == 0 || is_private_copy || starts_with(path, SHARED_ANONYMOUS) ||
-           (starts_with(path, MEMFD) && !is_known(self, inode));
+           (is_plugins_memfd(path) && !is_known(self, inode));
 }
 
 /* The kernel walks the page tables for this. Pss divides a page among those that share it. */

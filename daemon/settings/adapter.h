@@ -10,3 +10,6 @@
  * plugin. */
 PUZZLED_EXPORT bool puzzled_program_configure(const char *name, const char *data_dir,
                                               const plugin_settings *settings, error_text *why);
+
+/* The name of the memfds that hold a program's input, which does not count as its memory. */
+#define ADAPTER_INPUT_NAME "puzzled-input"

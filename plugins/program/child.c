@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "descendants.h"
+#include "settings/adapter.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,7 +47,7 @@ typedef struct child {
  * nothing has to feed it. */
 static int make_input(const char *bytes, size_t size)
 {
-    int fd = memfd_create("input", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int fd = memfd_create(ADAPTER_INPUT_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     for (size_t done = 0; fd >= 0 && done < size;) {
         ssize_t count = pwrite(fd, bytes + done, size - done, (off_t)done);
         if (count < 0) {

@@ -50,6 +50,12 @@ def test_memory_is_counted_once_and_what_is_not_the_plugins_is_left_out(start):
                       "linger 200") == "x"
 
 
+def test_a_programs_input_may_be_larger_than_its_limit(start_daemon, tmp_path):
+    (tmp_path / "count.conf").write_text("command = sh -c 'sleep 0.2; wc -c'\nmemory = 8M")
+    reply = start_daemon("--plugins", tmp_path).connect().solve("count", bytes(24 * MIB))
+    assert reply.result.data == b"%d\n" % (24 * MIB), reply
+
+
 def test_a_read_only_table_may_be_larger_than_the_limit(start, tmp_path):
     with open(tmp_path / "table", "wb") as table:
         table.seek(3072 * MIB)
