@@ -231,6 +231,17 @@ void channel_note_starved(channel *self)
     self->control->starved = true;
 }
 
+bool channel_end_doze(channel *self)
+{
+    return self->control->dozing && atomic_exchange(&self->control->dozing, false);
+}
+
+bool channel_doze(channel *self)
+{
+    self->control->dozing = true;
+    return channel_is_finished(self);
+}
+
 void channel_note_cause(channel *self, const error_text *cause)
 {
     self->control->cause = *cause;

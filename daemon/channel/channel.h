@@ -66,6 +66,7 @@ typedef struct channel_control {
     _Atomic uint32_t stop;     /* the running job should stop; only ever set in a closed chunk */
     _Atomic uint32_t stage;
     _Atomic uint32_t starved; /* it crashed after an allocation failed, or passed its limit */
+    _Atomic uint32_t dozing;  /* the monitor wants to be told of the next chunk */
     _Atomic nanos paused;     /* how long the daemon has held the worker stopped, in all */
     progress_board progress;
     error_text cause; /* where it crashed, from the monitor */
@@ -125,8 +126,12 @@ bool channel_claim(channel *self, uint32_t index);
 void channel_publish(channel *self, uint32_t index);
 void channel_finish(channel *self);
 void channel_note_starved(channel *self);
+/* True once after each channel_doze: the monitor must then be woken. */
+bool channel_end_doze(channel *self);
 
 /* The monitor attaches as a worker does, and has these besides. */
 void channel_note_cause(channel *self, const error_text *cause);
+/* Asks to be woken for the next chunk. False if one has been offered already. */
+bool channel_doze(channel *self);
 /* NULL unless a sound record starts at that offset among the records. */
 const job_record *channel_record_at(const channel *self, uint64_t offset);

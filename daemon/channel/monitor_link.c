@@ -33,6 +33,11 @@ bool monitor_link_tell(const void *message, size_t size, int fd, int patience_ms
            recv(link.fd, &answer, 1, 0) == 1;
 }
 
+void monitor_link_wake(void)
+{
+    (void)!write(CHANNEL_MONITOR_FD, "", 1);
+}
+
 link_event monitor_link_receive(void *message, size_t size, int *fd)
 {
     fd_carrier carrier = {.bytes = {0}};

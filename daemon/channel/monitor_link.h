@@ -1,5 +1,6 @@
 /* The socket between a worker and its monitor. The worker speaks twice, when it has confined itself
- * and if it crashes, and each time waits until the monitor has acted. */
+ * and if it crashes, and each time waits until the monitor has acted. It also wakes a monitor that
+ * dozes. */
 #pragma once
 
 #include <stdbool.h>
@@ -25,6 +26,8 @@ typedef struct crash_note {
 /* The worker's side, which is safe in a signal handler. `fd` goes along unless it is -1. Returns
  * false if the monitor is gone, or does not answer within `patience_ms` (-1: without end). */
 bool monitor_link_tell(const void *message, size_t size, int fd, int patience_ms);
+/* Sends a message that the monitor takes for junk, and does not answer. */
+void monitor_link_wake(void);
 
 typedef enum { LINK_MESSAGE, LINK_JUNK, LINK_CLOSED } link_event;
 

@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -40,7 +41,9 @@ typedef struct monitor {
     clockid_t worker_clock;
     nanos worker_time; /* on that clock, at the last look */
     uint64_t memory_used;
-    nanos next_look;
+    nanos next_look; /* NEVER while the worker is at rest */
+    timer_t stirring;
+    int timer_signals;
 } monitor;
 
 _Noreturn static void end_group(void)
@@ -63,11 +66,30 @@ static bool worker_has_run(monitor *self)
     return self->worker_time != before || !channel_is_finished(&self->shared);
 }
 
+/* A worker at rest needs no looks. It wakes this process for its next chunk, and a timer on its
+ * clock does so if a thread of the plugin's runs before that. */
+static bool doze(monitor *self)
+{
+    const struct itimerspec any_time = {.it_value.tv_nsec = 1};
+    return channel_doze(&self->shared) && timer_settime(self->stirring, 0, &any_time, NULL) == 0;
+}
+
+/* Returns a descriptor that becomes readable when that timer fires, or -1. */
+static int make_timer(monitor *self)
+{
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    return timer_create(self->worker_clock, NULL, &self->stirring) == 0 ? signalfd(-1, &alarm, 0)
+                                                                        : -1;
+}
+
 static void look_at_memory(monitor *self)
 {
     uint64_t limit = self->shared.terms.limits.memory, most = limit + MEMORY_SLACK;
     nanos began = time_on(CLOCK_PROCESS_CPUTIME_ID);
-    if (worker_has_run(self))
+    bool has_run = worker_has_run(self);
+    if (has_run)
         self->memory_used = memory_use_measure(self->worker, self->hello.has_children, most);
     if (self->memory_used > most) {
         fprintf(stderr, "it has written %s of memory, and may use %s\n",
@@ -78,6 +100,8 @@ static void look_at_memory(monitor *self)
     nanos to_fill = (nanos)((most - self->memory_used) / BYTES_PER_NANOSECOND);
     nanos rest = (time_on(CLOCK_PROCESS_CPUTIME_ID) - began) * REST_PER_WORK;
     self->next_look = clock_now() + MIN(MAX(MAX(to_fill, rest), SOONEST_LOOK), LATEST_LOOK);
+    if (!has_run && self->timer_signals >= 0 && doze(self))
+        self->next_look = NEVER;
 }
 
 /* Returns false once the worker has closed the link. */
@@ -94,16 +118,18 @@ static bool listen_to_worker(monitor *self)
 
 static int milliseconds_to_next_look(const monitor *self)
 {
-    if (!self->hello.is_measured)
+    if (!self->hello.is_measured || self->next_look == NEVER)
         return -1;
     return (int)((MAX(self->next_look - clock_now(), 0) + MILLISECOND - 1) / MILLISECOND);
 }
 
 _Noreturn static void watch(monitor *self, int daemon)
 {
-    enum { DAEMON, LINK, LISTENER, SOURCES };
-    struct pollfd sources[SOURCES] = {
-        {daemon, POLLIN}, {CHANNEL_MONITOR_FD, POLLIN}, {self->denials.listener, POLLIN}};
+    enum { DAEMON, LINK, LISTENER, TIMER, SOURCES };
+    struct pollfd sources[SOURCES] = {{daemon, POLLIN},
+                                      {CHANNEL_MONITOR_FD, POLLIN},
+                                      {self->denials.listener, POLLIN},
+                                      {self->timer_signals, POLLIN}};
     for (;;) {
         if (poll(sources, SOURCES, milliseconds_to_next_look(self)) < 0)
             continue;
@@ -115,6 +141,11 @@ _Noreturn static void watch(monitor *self, int daemon)
             denials_answer(&self->denials);
         else if (sources[LISTENER].revents & POLLHUP)
             sources[LISTENER].fd = -1;
+        if (sources[TIMER].revents)
+            (void)!read(self->timer_signals, &(struct signalfd_siginfo){0},
+                        sizeof(struct signalfd_siginfo));
+        if (self->next_look == NEVER)
+            self->next_look = clock_now() + SOONEST_LOOK;
         if (milliseconds_to_next_look(self) == 0)
             look_at_memory(self);
     }
@@ -158,6 +189,7 @@ int main(void)
         (listener >= 0 &&
          !denials_init(&self.denials, listener, self.hello, cache_dir_of(&self.plugin))))
         errx(1, "cannot watch the worker");
+    self.timer_signals = make_timer(&self);
     monitor_link_answer();
     watch(&self, daemon);
 }

@@ -1,6 +1,7 @@
 /* puzzled-worker NAME: loads one version of one plugin, and runs chunks of its jobs until the
  * daemon hangs up. See channel/channel.h. */
 
+#include "channel/monitor_link.h"
 #include "worker/crash_handler.h"
 #include "worker/describe.h"
 #include "worker/environment.h"
@@ -124,6 +125,8 @@ static bool introduce(error_text *why)
 
 static void run_chunk(void)
 {
+    if (channel_end_doze(&shared))
+        monitor_link_wake();
     const char *next = shared.records;
     uint32_t offered = channel_offered(&shared);
     outlet.record = shared.reports;

@@ -1,5 +1,6 @@
 """What the tests of the daemon's promises share. tests/plugins/faulty.c lists the commands."""
 
+import contextlib
 import re
 import resource
 import shutil
@@ -179,3 +180,13 @@ def is_alive(pid):
         return not re.search(r"State:\s+[ZX]", Path(f"/proc/{pid}/status").read_text())
     except OSError:
         return False
+
+
+def members(group):
+    """The live processes of a process group."""
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            state, _, its_group, *_ = stat.read_text().rpartition(")")[2].split()
+            found += [int(stat.parent.name)] * (int(its_group) == group and state != "Z")
+    return found

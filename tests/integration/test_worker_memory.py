@@ -1,11 +1,15 @@
 """A worker's limit counts the memory that its plugin writes, by whatever route."""
 
+import os
+import re
 import tempfile
+import time
+from pathlib import Path
 
 import pytest
 
-from faults import MIB, status
-from harness import PATIENCE
+from faults import MIB, is_alive, members, status
+from harness import PATIENCE, wait_for
 from needy import answer, do, install, with_memory_limit
 from variants import SOURCES, await_refusal, compile_plugin
 
@@ -31,6 +35,36 @@ def test_no_route_leads_past_the_limit(start, flags):
     dealer = start("memory = 32M", *flags)
     for route in ROUTES:
         assert_runs_out(dealer, f"{route} 64")
+
+
+def await_rest(daemon):
+    """Returns once a monitor has slept through ten of the looks that a running worker would get."""
+    def wakings():
+        texts = [Path(f"/proc/{pid}/status").read_text() for pid in members(worker)]
+        return [re.findall(r"ctxt_switches:.*|State:.*", text) for text in texts]
+
+    def is_at_rest():
+        before = wakings()
+        time.sleep(0.1)
+        return wakings() == before and "running" not in str(before)
+
+    [worker] = [pid for pid in daemon.workers()
+                if Path(f"/proc/{pid}/cmdline").read_bytes().endswith(b"needy\0")]
+    wait_for(is_at_rest, "the monitor to rest")
+    return worker
+
+
+def test_an_idle_worker_wakes_nothing_and_is_still_held_to_its_limit(start_daemon, tmp_path):
+    daemon = start_daemon(*install(tmp_path / "plugins", "memory = 32M"))
+    dealer = daemon.connect()
+    await_rest(daemon)
+    assert_runs_out(dealer, "shared 64")
+    os.mkfifo(gate := tmp_path / "gate")
+    answer(dealer, f"later {gate}")
+    worker = await_rest(daemon)
+    gate.write_text("")
+    wait_for(lambda: not is_alive(worker), "the worker to be killed")
+    wait_for(lambda: daemon.log().count("it has written") == 2, "the cause")
 
 
 def test_the_routes_add_up(start):

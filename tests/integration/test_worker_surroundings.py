@@ -6,11 +6,10 @@ import os
 import signal
 import sqlite3
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from faults import WITH_FAULTY, refusal_of, status
+from faults import WITH_FAULTY, members, refusal_of, status
 from harness import BUILD, PATIENCE, SANITIZED, pb, wait_for
 from needy import answer, install, with_memory_limit
 from variants import SOURCES, await_refusal, compile_plugin
@@ -167,16 +166,6 @@ def test_a_new_version_must_not_fail_its_example(start_daemon, tmp_path, example
     reasons = [file.reason for file in dealer.call(list_plugins={}).list_plugins.unused_files]
     assert [words in reason for reason in reasons] == ([True] if words else []), reasons
     assert answer(dealer, "variable EXAMPLE") == ("(none)" if words else example)
-
-
-def members(group):
-    """The live processes of a process group."""
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            state, _, its_group, *_ = stat.read_text().rpartition(")")[2].split()
-            found += [int(stat.parent.name)] * (int(its_group) == group and state != "Z")
-    return found
 
 
 @pytest.fixture

@@ -223,6 +223,22 @@ static puzzled_outcome take_map(void *at, size_t size, int flags, int fd)
     return took(fill(mmap(at, size, READ_WRITE, flags, fd, 0), size));
 }
 
+static void *take_shared_at_gate(void *gate)
+{
+    close(open(gate, O_RDONLY));
+    take_map(NULL, 64 * MIB, MAP_SHARED | MAP_ANONYMOUS, -1);
+    while (kept)
+        continue;
+    return NULL;
+}
+
+/* Leaves a thread that takes 64 MiB once the FIFO at that path has a writer. */
+COMMAND(take_later)
+{
+    pthread_t thread;
+    return took(pthread_create(&thread, NULL, take_shared_at_gate, strdup(argument)) == 0);
+}
+
 COMMAND(take_heap)
 {
     return took(fill(malloc(number(argument) * MIB), number(argument) * MIB));
@@ -361,6 +377,7 @@ static const struct command {
     {"cache", use_cache},
     {"tamper", tamper},
     {"heap", take_heap},
+    {"later", take_later},
     {"stack", take_stack},
     {"shared", take_shared},
     {"growing", take_growing},
