@@ -21,7 +21,7 @@ add_library(puzzled_daemon STATIC
   jobs/scheduler.c jobs/selection.c jobs/share.c jobs/wire.c
   net/descriptors.c net/endpoint.c net/key_folder.c net/keys.c net/monitor.c net/peer_name.c
   net/request.c net/router.c
-  pool/chunk.c pool/dispatch.c
+  pool/chunk.c pool/dispatch.c pool/grace.c
   pool/pool.c pool/output_log.c pool/process.c pool/result.c pool/version.c
   pool/worker.c
   registry/data_folder.c registry/folders.c registry/listing.c registry/plugin_files.c

@@ -11,8 +11,7 @@
 #define LONG_AFTER (5 * MILLISECOND)
 /* How often a long job is looked at, for progress. */
 #define LOOK_INTERVAL (100 * MILLISECOND)
-/* How long a job has to stop when asked, and a worker with no job left to say so. */
-#define STOP_GRACE (250 * MILLISECOND)
+/* How long a worker with no job left has to say so. */
 #define FINISH_GRACE (2 * SECOND)
 
 nanos chunk_begin(chunk *self, lane *from, nanos now)
@@ -26,6 +25,7 @@ nanos chunk_begin(chunk *self, lane *from, nanos now)
     self->report_offset = 0;
     self->offered_at = now;
     self->kill_at = NEVER;
+    self->grace = (grace){0};
     self->paused_time = 0;
     self->progress_seen = channel_progress_serial(&self->channel);
     channel_offer(&self->channel, self->end);
@@ -155,7 +155,7 @@ static nanos watch_job(chunk *self, job *running, nanos now)
     if (running->stop != STOP_NONE && self->kill_at == NEVER) {
         channel_ask_to_stop(&self->channel);
         chunk_resume(self, now);
-        self->kill_at = now + STOP_GRACE;
+        self->kill_at = grace_begin(&self->grace, self->worker);
     }
     nanos long_at = self->offered_at + LONG_AFTER;
     self->run.may_pause = now >= long_at && running->stop == STOP_NONE;
@@ -184,6 +184,9 @@ static chunk_state give_up_on_overdue(chunk *self, error_text *why)
 
 chunk_state chunk_look(chunk *self, nanos now, nanos *next, error_text *why)
 {
+    /* Before the channel is read, or a worker that has just finished could pass for a hung one. */
+    if (now >= self->kill_at)
+        self->kill_at = grace_extend(&self->grace, self->worker, now);
     bool is_finished = channel_is_finished(&self->channel);
     /* On a crowded machine the process may not have had its turn yet. Taking the jobs back at once
      * could keep it from ever starting one. */

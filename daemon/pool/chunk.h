@@ -6,10 +6,12 @@
 
 #include "channel/channel.h"
 #include "jobs/run.h"
+#include "pool/grace.h"
 
 typedef struct chunk {
     channel channel;
     run run;
+    pid_t worker;
     const char *plugin_version;
 
     job *jobs[CHANNEL_MAX_CHUNK];
@@ -18,6 +20,7 @@ typedef struct chunk {
     bool has_worked; /* in this chunk or an earlier one, the worker has started a job */
     size_t report_offset;
     nanos offered_at, kill_at;
+    grace grace;
     nanos paused_time; /* of the job at `first` */
 
     progress_note progress;

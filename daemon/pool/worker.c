@@ -279,7 +279,7 @@ static void on_end(source *end)
 /* Takes over the descriptors, also when it fails. */
 static bool watch_process(worker *self, const process *child)
 {
-    self->pid = child->pid;
+    self->pid = self->chunk.worker = child->pid;
     if (!loop_watch(self->loop, &self->end, child->pidfd, on_end))
         close(child->pidfd);
     if (!loop_watch(self->loop, &self->doorbell, child->doorbell, on_doorbell))

@@ -1,7 +1,9 @@
 """Deadlines, cancel, progress, and who waits for whom. A `patient` job ends only when it is told
 to, so whatever is answered while one runs has not waited for it."""
 
+import os
 import statistics
+import subprocess
 import time
 
 import pytest
@@ -58,6 +60,22 @@ def test_a_plugin_that_stops_in_time_gives_its_best_answer_and_keeps_its_worker(
         assert reply.result.stopped_early and not reply.result.optimal
     after = dealer.solve("faulty", "pid").result
     assert after.data == pid and not after.stopped_early
+
+
+def test_a_worker_that_gets_no_cpu_has_longer_to_stop(one_worker):
+    dealer = one_worker.connect()
+    pid, core = int(dealer.solve("faulty", "pid").result.data), {min(os.sched_getaffinity(0))}
+    job = start_running(dealer, "spin")
+    hog = subprocess.Popen(["sh", "-c", "ulimit -t 5; while :; do :; done"])
+    try:
+        for each in pid, hog.pid:
+            os.sched_setaffinity(each, core)
+        os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
+        reply, seconds = timed(cancel, dealer, job)
+    finally:
+        hog.kill()
+        hog.wait()
+    assert "its worker was killed" in reply.message and seconds > 1
 
 
 def test_a_deadline_counts_the_time_in_the_queue(one_worker):

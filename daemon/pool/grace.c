@@ -1,0 +1,63 @@
+#include "pool/grace.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define USUAL (250 * MILLISECOND)
+#define LONGEST (1500 * MILLISECOND) /* clients wait 2 s for the reply */
+#define OWED_CPU_TIME (100 * MILLISECOND)
+#define STEP (50 * MILLISECOND)
+
+static nanos cpu_time_of(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec time = {0};
+    if (clock_getcpuclockid(pid, &clock) == 0)
+        clock_gettime(clock, &time);
+    return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+/* The file reads "ID (NAME) STATE ...", and the name may hold any byte. */
+static bool is_runnable(DIR *threads, const char *id)
+{
+    char path[32], line[64] = "";
+    snprintf(path, sizeof path, "%.16s/stat", id);
+    int fd = openat(dirfd(threads), path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const char *name_end = read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
+    close(fd);
+    return name_end && strncmp(name_end, ") R", 3) == 0;
+}
+
+static bool wants_cpu(pid_t pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    DIR *threads = opendir(path);
+    if (!threads)
+        return false;
+    bool found = false;
+    for (const struct dirent *entry; !found && (entry = readdir(threads));)
+        found = *entry->d_name != '.' && is_runnable(threads, entry->d_name);
+    closedir(threads);
+    return found;
+}
+
+nanos grace_begin(grace *self, pid_t worker)
+{
+    nanos now = clock_now(); /* not the loop's time, since the daemon may have been held up too */
+    *self = (grace){.latest_end = now + LONGEST, .worker_time = cpu_time_of(worker)};
+    return now + USUAL;
+}
+
+nanos grace_extend(const grace *self, pid_t worker, nanos now)
+{
+    bool is_owed = now + STEP <= self->latest_end &&
+                   cpu_time_of(worker) - self->worker_time < OWED_CPU_TIME && wants_cpu(worker);
+    return is_owed ? now + STEP : now;
+}

@@ -1,0 +1,16 @@
+/* The time that a running job has to stop. On a crowded machine it goes on for a worker that is
+ * waiting for a CPU, which would otherwise lose its best answer through no fault of its own. */
+#pragma once
+
+#include "base/clock.h"
+
+#include <sys/types.h>
+
+typedef struct grace {
+    nanos latest_end;  /* 0 before it has begun */
+    nanos worker_time; /* the CPU time that the worker had used by then */
+} grace;
+
+/* Both return when it ends. That is `now` from grace_extend, if no more is owed. */
+nanos grace_begin(grace *self, pid_t worker);
+nanos grace_extend(const grace *self, pid_t worker, nanos now);
