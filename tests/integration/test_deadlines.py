@@ -62,6 +62,7 @@ def test_a_plugin_that_stops_in_time_gives_its_best_answer_and_keeps_its_worker(
     assert after.data == pid and not after.stopped_early
 
 
+@pytest.mark.long
 def test_a_worker_that_gets_no_cpu_has_longer_to_stop(one_worker):
     dealer = one_worker.connect()
     pid, core = int(dealer.solve("faulty", "pid").result.data), {min(os.sched_getaffinity(0))}

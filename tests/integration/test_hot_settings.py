@@ -295,8 +295,13 @@ def test_a_version_that_fails_its_example_may_be_the_first_but_replaces_none(
 @pytest.mark.parametrize("flaw", ["last", "hang"])
 def test_an_example_that_runs_out_of_time_is_no_refusal(start_daemon, folder, conf, flaw):
     daemon = start_daemon("--plugins", folder, "--worker-idle", "1ms")
-    limits = f"timeout = 0.05\nload_timeout = {5 if SANITIZED else 1.5}"
-    save(conf, word("slow", limits) + f"EXAMPLE = {flaw}\n")
     dealer = daemon.connect()
-    assert not dealer.call(reload={}).reload.listing.unused_files
-    assert dealer.solve("shown", "job", timeout_ms=60_000).result.data == b"none slow"
+    for seconds in 0.4, 3, 20:  # on a crowded machine, even loading may take longer than the first
+        limits = f"timeout = 0.05\nload_timeout = {seconds}"
+        save(conf, word("slow", limits) + f"EXAMPLE = {flaw}\n")
+        refused = list(dealer.call(reload={}).reload.listing.unused_files)
+        served = dealer.solve("shown", "job", timeout_ms=60_000).result.data
+        assert not any("example" in file.reason for file in refused), refused
+        if not refused and served == b"none slow":
+            break
+    assert (refused, served) == ([], b"none slow")

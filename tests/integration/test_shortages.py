@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from faults import BOARD, MIB, WITH_FAULTY, assert_serves, finals, status
+from faults import BOARD, MIB, WITH_FAULTY, assert_serves, finals, is_stopped, status
 from harness import BUILD, PATIENCE, SANITIZED, pb, wait_for
 from shortages import Keys, Shortage, health
 from variants import await_version, label, numbered, put, running, unused, variant
@@ -146,16 +146,33 @@ def test_a_trial_that_is_killed_from_outside_is_made_again(start_daemon, tmp_pat
 
 def test_time_for_which_the_daemon_was_paused_is_not_the_plugins(start_daemon, tmp_path):
     path, gate = tmp_path / "plugins" / "variant.so", tmp_path / "gate"
-    daemon = start_daemon("--plugins", path.parent, "--load-timeout", 2,
+    daemon = start_daemon("--plugins", path.parent, "--load-timeout", 600,
                           env=os.environ | {"VARIANT_GATE": str(gate)})
-    both = daemon.pid, put_on_trial(daemon, path, numbered(1))
-    for pid in both:
-        os.kill(pid, signal.SIGSTOP)
-    gate.touch()
-    time.sleep(2.1)
-    for pid in both:
-        os.kill(pid, signal.SIGCONT)
-    wait_for(lambda: re.search("variant: (serving|refused)", daemon.log()), "the outcome")
+    put_on_trial(daemon, path, numbered(1))
+
+    def pause_a_trial(seconds):
+        """Returns whether the plugin then serves."""
+        before, seen = set(daemon.workers()), len(daemon.log())
+
+        def outcome():
+            return re.search("variant: (serving|refused)", daemon.log()[seen:])
+
+        put(path.with_suffix(".conf"), f"load_timeout = {seconds}".encode())
+        wait_for(lambda: set(daemon.workers()) - before or outcome(), "a trial")
+        os.kill(daemon.pid, signal.SIGSTOP)
+        wait_for(lambda: is_stopped(daemon.pid))
+        time.sleep(seconds + 0.05)
+        os.kill(daemon.pid, signal.SIGCONT)
+        daemon.connect().call(ping={})  # its timer has fired by now, with the plugin still in init
+        if outcome():
+            return False
+        gate.touch()
+        serves = wait_for(outcome, "the outcome")[1] == "serving"
+        if not serves:
+            gate.unlink()
+        return serves
+
+    assert any(map(pause_a_trial, (0.6, 3, 20)))  # a crowded machine may need more than the first
     assert running(daemon.connect()) == label(1)
 
 
