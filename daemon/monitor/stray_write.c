@@ -6,7 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 static bool has_folder_argument(const struct seccomp_data *call)
 {
@@ -67,4 +69,22 @@ bool stray_write_find(const struct seccomp_notif *request, const char *cache_dir
     if (exists ? makes_folder(&request->data) : !realpath(dirname(whole), real))
         return false;
     return !is_inside(real, cache_dir);
+}
+
+bool stray_write_touch(const struct seccomp_notif *request, const char *cache_dir)
+{
+    const struct seccomp_data *call = &request->data;
+    if (call->nr != SCMP_SYS(utimensat) || call->args[1] || call->args[2])
+        return false;
+    /* Through a descriptor of our own, which the other process cannot swap after the check. */
+    char link[64], real[PATH_MAX];
+    snprintf(link, sizeof link, "/proc/%u/fd/%d", request->pid, (int)call->args[0]);
+    int file = open(link, O_PATH | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    bool is_done = realpath(link, real) && is_inside(real, cache_dir) &&
+                   utimensat(AT_FDCWD, link, NULL, 0) == 0;
+    close(file);
+    return is_done;
 }

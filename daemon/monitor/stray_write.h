@@ -13,3 +13,7 @@ bool stray_write_is_possible(const struct seccomp_data *call);
  * process gave. False also if this process may not read the other's memory. */
 bool stray_write_find(const struct seccomp_notif *request, const char *cache_dir,
                       char path[PATH_MAX]);
+
+/* Landlock does not govern a file's times. If the call is touch's, on an open file inside
+ * `cache_dir`, this sets the times itself and returns true. */
+bool stray_write_touch(const struct seccomp_notif *request, const char *cache_dir);

@@ -204,6 +204,9 @@ def test_the_sandbox_and_the_limits_hold(start_daemon, tmp_path):
     assert programs.solve("ulimit -s").result.data == b"65536\n"
     assert programs.solve('echo kept >"$PUZZLED_CACHE_DIR/table"').status == pb.STATUS_OK
     assert (tmp_path / "state" / "cache" / "p" / "table").read_text() == "kept\n"
+    os.utime(table := tmp_path / "state" / "cache" / "p" / "table", (0, 0))
+    assert programs.solve('touch "$PUZZLED_CACHE_DIR/table" "$TMPDIR/new"').status == pb.STATUS_OK
+    assert table.stat().st_mtime > 0
     if not SANITIZED:
         assert "MemoryError" in programs.solve(python + "'bytearray(300 << 20)'").message
 

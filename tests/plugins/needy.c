@@ -194,6 +194,7 @@ COMMAND(tamper)
     TRY(chmod(argument, 0));
     TRY(fchmod(open(argument, O_RDONLY), 0));
     TRY(utimensat(AT_FDCWD, argument, NULL, 0));
+    TRY(futimens(open(argument, O_RDONLY), NULL));
     TRY(open(beside, O_RDONLY | O_CREAT, 0600));
     TRY(mkdir(beside, 0700));
     TRY(mkfifo(beside, 0600));
