@@ -234,6 +234,24 @@ def test_reading_stops_while_the_first_answer_is_missing(size, most_read):
     assert most_read // 4 < len(read) <= most_read
 
 
+def test_batches_are_recalled_when_their_answers_turn_out_large(connect, monkeypatch):
+    def grown(daemon, request, items):
+        """A large answer for each but the last item, which comes only if it is sent again."""
+        if len(daemon.batch_sizes()) != 12:
+            return daemon.answer_items(request, items)
+        withheld.append(request.id)
+        for item in items:
+            item.result.data += bytes(3 * most_bytes // (len(items) - 1))
+        daemon.answer_items(request, items[:-1], pb.STATUS_IN_PROGRESS)
+
+    most_bytes, withheld = 100_000, []
+    monkeypatch.setattr("puzzled._stream.MOST_BYTES", most_bytes)
+    with Echo(tamper=grown) as daemon:
+        results = connect(daemon.endpoint).solve_many("any", NUMBERS)
+        assert [text.rstrip("\0") for text in shown(results)] == NUMBERS
+    assert withheld[0] in [request.cancel.id for request in daemon.requests]
+
+
 def test_a_batchs_outcomes_are_not_kept_once_they_are_given(connect):
     def all_but_the_last(daemon, request, items):
         if len(items) < 5 or waiting:

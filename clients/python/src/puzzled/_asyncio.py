@@ -183,7 +183,7 @@ class AsyncClient(Calls[Later[Result], Later[AsyncJob], Later[str], AsyncIterato
         if isinstance(source, AsyncIterable):
             feeder = asyncio.create_task(self._feed(stream, source))
         try:
-            while (outcomes := stream.take()) is not None:
+            while (outcomes := stream.take(self._step_soon)) is not None:
                 if not outcomes or self._core.is_forked():
                     self._core.check_usable()
                 if not (feeder or self._core.closed) and stream.room():

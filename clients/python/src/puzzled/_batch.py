@@ -33,9 +33,10 @@ def read_items(frame: bytes) -> Items | None:
 class Chunk:
     """Neighbouring inputs of a stream, and what has become of each."""
 
-    def __init__(self, inputs: list[Any], size: int) -> None:
+    def __init__(self, first: int, inputs: list[Any], size: int) -> None:
+        self.first = first  # how many inputs come before these
         self.inputs = inputs
-        self.size = size  # of the inputs, and of the answers so far
+        self.size = size  # of the inputs, and of the answers that it holds
         # None while its batch has it, and a task while it is sent alone.
         self.outcomes: list[Outcome | Task | None] = [None] * len(inputs)
         self.all_results: Iterator[Result] | None = None  # instead, if one reply has them all

@@ -158,7 +158,7 @@ class Client(Calls[Result, Job, str, Iterator[Outcome]]):
         try:
             core.check_usable()
             driver.order(core.open_stream, stream)
-            while (outcomes := stream.take()) is not None:
+            while (outcomes := stream.take(driver.wake)) is not None:
                 if not outcomes or core.is_forked():
                     core.check_usable()
                 if not core.closed:

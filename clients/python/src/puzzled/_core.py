@@ -19,7 +19,7 @@ from ._errors import Cancelled, Error, Lost, error_of
 from ._keys import Keys
 from ._results import Progress, progress_of
 from ._routing import route
-from ._stream import Stream
+from ._stream import RECALLED, Stream
 from ._task import Task
 from .v1 import puzzled_pb2 as pb
 
@@ -220,6 +220,9 @@ class Core:
                     self._take_over(item, batch, refusal, endpoint, now)
                 if items.final:
                     self._end(batch, pb.Reply())
+                for stream in self._streams:
+                    for recalled in stream.batches_to_recall():
+                        self.abandon(recalled, RECALLED)
                 return
         reply = pb.Reply.FromString(frame)
         if task := self._tasks.get(reply.id):

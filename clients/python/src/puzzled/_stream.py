@@ -3,6 +3,7 @@
 import collections
 import copy
 import functools
+import heapq
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from ._task import Task
 from .v1 import puzzled_pb2 as pb
 
 _HANDED_ON = Error()  # stands for an outcome that the stream no longer holds
+RECALLED = Error()  # ends a batch whose items are to be sent again, alone
 _MOST_HELD = 16_384  # inputs that may be read past one whose job is still running
 
 
@@ -35,7 +37,7 @@ def _drain(outcomes: list[Any]) -> Iterator[Any]:
 class Stream:
     """It has two sides, which may be in different threads: the caller's and the core's.
 
-    They share only `_unsent`, `_finished` and `_idle`, and counters that one side alone writes.
+    They share only `_unsent`, `_finished` and `_idle`, and fields that one side alone writes.
     """
 
     def __init__(self, template: Template, window: int) -> None:
@@ -52,8 +54,9 @@ class Stream:
         self.tasks: set[Task] = set()
         self._pace = Pace(template.timeout_ms)
         self._chunks: collections.deque[Chunk] = collections.deque()
-        self._to_send_alone: collections.deque[tuple[Chunk, int, Task]] = collections.deque()
-        self._ended = self._answer_bytes = 0
+        # A heap, by the number of the input. The last field is how often it has been sent.
+        self._to_send_alone: list[tuple[int, Chunk, int]] = []
+        self._sent = self._ended = self._answer_bytes = self._answer_bytes_when_paced = 0
 
     # The caller's side
 
@@ -104,12 +107,14 @@ class Stream:
         """Whether `take` would give something, or None."""
         return bool(self._finished) or self._exhausted and self._taken == self._read
 
-    def take(self) -> Iterable[Outcome] | None:
+    def take(self, wake: Callable[[], object]) -> Iterable[Outcome] | None:
         """The next outcomes, if any. After the last it gives None, or the source's exception."""
         if self._finished:
             outcomes, items, size = self._finished.popleft()
             self._taken += items
             self._taken_bytes += size
+            if self._to_send_alone:
+                wake()  # they may have waited for this memory
             return outcomes
         if not self._exhausted or self._taken < self._read:
             return []
@@ -130,20 +135,33 @@ class Stream:
         self._pace.fit(endpoints)
         self._idle = not self._unsent
         while self._to_send_alone and self._may_send():
-            chunk, place, batch = self._to_send_alone.popleft()
-            task = self._alone(chunk, place)
-            task.sends = task.excused = batch.sends
+            number, chunk, sends = heapq.heappop(self._to_send_alone)
+            task = self._alone(chunk, number - chunk.first)
+            task.sends = task.excused = sends
             yield task
         while self._unsent and self._may_send() and not self._to_send_alone:
             count = min(len(self._unsent), self._pace.batch_size)
             inputs = [self._unsent.popleft() for _ in range(count)]
-            self._chunks.append(chunk := Chunk(inputs, sum(map(self._template.size, inputs))))
+            chunk = Chunk(self._sent, inputs, sum(map(self._template.size, inputs)))
+            self._chunks.append(chunk)
+            self._sent += count
+            self._answer_bytes_when_paced = self._answer_bytes
             yield self._alone(chunk, 0) if count == 1 else self._batch(chunk)
 
+    def batches_to_recall(self) -> list[Task]:
+        """Where small answers give way to large ones, thousands of jobs are under way already, and
+        nothing else would keep all their answers from coming."""
+        if self._answer_bytes - self._answer_bytes_when_paced <= 2 * MOST_BYTES:
+            return []
+        return [task for task in self.tasks if isinstance(task, BatchTask)]
+
     def _may_send(self) -> bool:
-        """`room` has held new inputs to the depth already, but not those that are sent again."""
-        most = min(self._window, self._pace.depth) if self._to_send_alone else self._window
-        return len(self.tasks) < most
+        """`room` has bounded new inputs already, but not those that are sent again."""
+        if not self._to_send_alone:
+            return len(self.tasks) < self._window
+        if self._spare_bytes() <= 0:  # later outcomes may fill it, and wait for just this one
+            return not (self.tasks or self._finished)
+        return len(self.tasks) < min(self._window, self._pace.depth)
 
     def _alone(self, chunk: Chunk, place: int) -> Task:
         task = chunk.outcomes[place] = self._template.task(chunk.inputs[place])
@@ -177,12 +195,14 @@ class Stream:
         places = [place for place, outcome in enumerate(chunk.outcomes) if outcome is None]
         error = task.outcome
         # These three errors may be about the batch, and not about its items.
-        if isinstance(error, Error) and not isinstance(error, (BadRequest, TooLarge, Unsupported)):
+        if (isinstance(error, Error) and error is not RECALLED
+                and not isinstance(error, (BadRequest, TooLarge, Unsupported))):
             for place in places:
                 chunk.outcomes[place] = copy.copy(error)
             self._record(chunk, Sample(len(places), 0, -1, -1))
         else:
-            self._to_send_alone.extend((chunk, place, task) for place in places)
+            for place in places:
+                heapq.heappush(self._to_send_alone, (chunk.first + place, chunk, task.sends))
 
     def _record(self, chunk: Chunk, sample: Sample) -> None:
         self._pace.learn(sample, self._template.size(chunk.inputs[-1]))
@@ -206,4 +226,6 @@ class Stream:
             if chunk.handed_on > start:
                 ready = chunk.outcomes[start:chunk.handed_on]
                 chunk.outcomes[start:chunk.handed_on] = [_HANDED_ON] * len(ready)
-                self._finished.append(_Finished(_drain(ready), len(ready), 0))
+                size = sum(len(each.data) for each in ready if isinstance(each, Result))
+                chunk.size -= size
+                self._finished.append(_Finished(_drain(ready), len(ready), size))
