@@ -24,6 +24,10 @@ def shown(outcomes):
     return [each.status if isinstance(each, puzzled.Error) else each.text for each in outcomes]
 
 
+def listing(**settings):
+    return dict(plugins=[dict(name="any", settings=settings)])
+
+
 class Echo(ScriptedDaemon):
     """Answers each puzzle with itself, in a thread. `tamper(batch, items)` may answer a batch."""
 
@@ -45,7 +49,10 @@ class Echo(ScriptedDaemon):
         while self.running:
             if not (found := poll(self, seconds=0.01)):
                 continue
-            self.requests.append(request := found[1])
+            if (request := found[1]).HasField("list_plugins"):
+                self.answer(request, list_plugins=listing(workers=2))
+                continue
+            self.requests.append(request)
             if request.HasField("solve"):
                 self.answer(request, result=dict(data=request.solve.puzzle))
             elif request.HasField("batch"):
@@ -267,20 +274,32 @@ def test_a_batchs_outcomes_are_not_kept_once_they_are_given(connect):
         wait_for(lambda: given() is None, "the result to be freed")
 
 
-def test_slow_jobs_are_not_piled_up_in_the_daemons_queue(scripted):
-    with puzzled.Client(scripted.endpoint) as client:
+@pytest.mark.parametrize("circumstances, workers", [
+    (dict(max_workers=2), None),
+    (dict(features=SCHEDULING, max_workers=8), 2),
+    (dict(features=SCHEDULING, max_workers=8, cores=2), 8)], ids=str)
+def test_slow_jobs_are_not_piled_up_in_the_daemons_queue(circumstances, workers):
+    def next_job():
+        while (request := daemon.expect()).HasField("list_plugins"):
+            daemon.answer(request, list_plugins=listing(workers=workers))
+        return request
+
+    with ScriptedDaemon(**circumstances) as daemon, puzzled.Client(daemon.endpoint) as client:
         results = []
         reader = threading.Thread(
-            target=lambda: results.extend(client.solve_many("any", NUMBERS[:40])))
+            target=lambda: results.extend(client.solve_many("any", NUMBERS[:20])))
         reader.start()
-        in_flight = [scripted.expect()]
-        for _ in range(39):
-            in_flight.append(scripted.expect())
-            assert poll(scripted) is None  # there is one for each of the two workers
-            scripted.answer(in_flight.pop(0), result=dict(queue_us=10**6, solve_us=10**6))
-        scripted.answer(in_flight.pop())
+        in_flight = [next_job()]
+        for _ in range(19):
+            in_flight.append(next_job())
+            marker = client.submit("any", "marker")  # two jobs run at once, and none may wait
+            assert (request := next_job()).solve.puzzle == b"marker"
+            daemon.answer(request)
+            marker.result()
+            daemon.answer(in_flight.pop(0), result=dict(solve_us=10**6))
+        daemon.answer(in_flight.pop())
         reader.join()
-    assert len(results) == 40
+    assert len(results) == 20
 
 
 def test_no_job_is_held_back_while_the_source_has_no_next_one():

@@ -132,7 +132,7 @@ class Core:
         if now >= self._next_due:
             self._run_timers(now)
         for stream in self._streams:
-            for task in stream.new_tasks(self.endpoints):
+            for task in stream.new_tasks(self.endpoints, now):
                 self.submit(task)
         if self._tasks:
             for endpoint in self.endpoints:

@@ -16,6 +16,7 @@ _LISTING_ID = 2**64 - 2
 _LISTING = pb.Request(id=_LISTING_ID, list_plugins=pb.ListPluginsRequest()).SerializeToString()
 _GREETING_INTERVAL = 0.5  # a broker may lose it
 _RECONNECT_INTERVAL = 0.1
+_SETTINGS_INTERVAL = 1.0
 # As multiples of the connect timeout: the wait for a restart, and for an answer to the greeting.
 _RESTART_PATIENCE = 5
 _GREETING_PATIENCE = 15
@@ -82,6 +83,16 @@ class Endpoint:
         if now > self._asked_at:
             self._asked_at = now
             self.send(_LISTING)
+
+    def workers_for(self, plugin: str, now: float) -> int:
+        """How many of the plugin's jobs are sure to run at once."""
+        assert self.limits
+        if not self.features:  # it is from before plugins had settings
+            return self.limits.max_workers
+        if now > self._asked_at + _SETTINGS_INTERVAL:
+            self.ask_for_settings(now)
+        workers = self.settings[plugin].workers if plugin in self.settings else 1
+        return min(workers, self.limits.cores or workers)
 
     def hear(self, reply: pb.Reply) -> bool:
         """Takes a reply that is for no task, and says whether it has brought new `settings`."""

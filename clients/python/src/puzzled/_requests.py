@@ -63,6 +63,7 @@ class Template:
         if priority not in _PRIORITIES:
             raise ValueError(f"priority is {priority!r}: expected 'normal', 'high' or 'low'")
         self.convert, self.size = _INPUTS[call]
+        self.plugin = plugin
         self.timeout_ms = milliseconds(timeout)
         self._call = call
         job: dict[str, Any] = dict(formats, plugin=plugin, timeout_ms=self.timeout_ms)

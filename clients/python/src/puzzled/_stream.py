@@ -52,7 +52,7 @@ class Stream:
         self._failure: Exception | None = None
 
         self.tasks: set[Task] = set()
-        self._pace = Pace(template.timeout_ms)
+        self._pace = Pace(template.plugin, template.timeout_ms)
         self._chunks: collections.deque[Chunk] = collections.deque()
         # A heap, by the number of the input. The last field is how often it has been sent.
         self._to_send_alone: list[tuple[int, Chunk, int]] = []
@@ -131,8 +131,8 @@ class Stream:
         """While inputs keep coming, the core looks for them, which is cheaper than waking it."""
         return self._may_send() and bool(self._to_send_alone or self._unsent or not self._idle)
 
-    def new_tasks(self, endpoints: list[Endpoint]) -> Iterator[Task]:
-        self._pace.fit(endpoints)
+    def new_tasks(self, endpoints: list[Endpoint], now: float) -> Iterator[Task]:
+        self._pace.fit(endpoints, now)
         self._idle = not self._unsent
         while self._to_send_alone and self._may_send():
             number, chunk, sends = heapq.heappop(self._to_send_alone)
