@@ -4,6 +4,7 @@
 #include "meter.h"
 #include "output_dir.h"
 #include "pace.h"
+#include "report.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -171,24 +172,36 @@ static void drop_reply(pipeline *self, entry *ended)
     puzzled_client_reply_destroy(ended->reply);
 }
 
+/* A job that is run again may end with less than it had the first time. */
+static void keep_better(pipeline *self, entry *ended, puzzled_client_reply *reply)
+{
+    const puzzled_client_reply *first = ended->reply;
+    if (first && has_result(first) &&
+        (!has_result(reply) || (reply->stopped_early && reply->steps > first->steps))) {
+        puzzled_client_reply_destroy(reply);
+        return;
+    }
+    drop_reply(self, ended);
+    ended->reply = reply;
+    self->held_bytes += reply->size;
+}
+
 static void take_reply(pipeline *self, puzzled_client_reply *reply)
 {
     entry *ended = reply->user;
-    drop_reply(self, ended);
-    ended->reply = reply;
     ended->id = 0;
-    self->held_bytes += reply->size;
     self->in_flight--;
     pace_note(&self->pace, reply, input_size(ended));
+    /* Each of the rest would wait a second for a daemon in its turn. */
+    if (reply->status == PUZZLED_STATUS_UNREACHABLE && !ended->job.request.ticket)
+        skip_the_rest(self, reply->status, "not sent, since no daemon answers");
+    keep_better(self, ended, reply);
     if (deserves_rerun(self, ended)) {
         ended->is_rerun = true;
         STAILQ_INSERT_TAIL(&self->reruns, ended, next_rerun);
     } else {
         ended->is_done = true;
     }
-    /* Each of the rest would wait a second for a daemon in its turn. */
-    if (reply->status == PUZZLED_STATUS_UNREACHABLE && !ended->job.request.ticket)
-        skip_the_rest(self, reply->status, "not sent, since no daemon answers");
 }
 
 static void show_progress(pipeline *self)

@@ -173,20 +173,39 @@ def test_ctrl_c_gives_the_best_answers_so_far_and_reads_no_more(daemon):
         assert len(process.stdout.readlines()) == 2
 
 
+def jam(process, scripted):
+    """After ten quick jobs, gives five more that are in flight together."""
+    send(process, *[faulty("quick")] * 10)
+    for _ in range(10):
+        scripted.answer(scripted.expect())
+    send(process, *[faulty(name) for name in "abcde"])
+    process.stdin.close()
+    return [scripted.expect() for _ in range(5)]
+
+
 def test_slow_jobs_that_time_out_behind_each_other_are_run_once_more(scripted):
     with running_batch(scripted) as process:
-        send(process, *[faulty("quick")] * 10)
-        for _ in range(10):
-            scripted.answer(scripted.expect())
-        send(process, *[faulty(name) for name in "abcde"])
-        process.stdin.close()
-        for request in [scripted.expect() for _ in range(5)]:
+        for request in jam(process, scripted):
             scripted.answer(request, pb.STATUS_TIMEOUT)
         for _ in range(5):
             request = scripted.expect()
             scripted.answer(request, pb.STATUS_TIMEOUT if request.solve.puzzle == b"c" else 1)
         statuses = [json.loads(line)["status"] for line in process.stdout]
     assert statuses[10:] == ["ok", "ok", "timeout", "ok", "ok"]
+
+
+@pytest.mark.parametrize("second, answer", [
+    (dict(status=pb.STATUS_TIMEOUT), "first"),
+    (dict(result=dict(data=b"worse", steps=6, stopped_early=True)), "first"),
+    (dict(result=dict(data=b"better", steps=4, stopped_early=True)), "better")])
+def test_the_better_answer_of_the_two_runs_counts(scripted, second, answer):
+    with running_batch(scripted) as process:
+        for request in jam(process, scripted):
+            scripted.answer(request, result=dict(data=b"first", steps=5, stopped_early=True,
+                                                 queue_us=900))
+        for _ in range(5):
+            scripted.answer(scripted.expect(), **second)
+        assert [json.loads(line)["answer"] for line in process.stdout][10:] == [answer] * 5
 
 
 def test_without_a_daemon_each_line_still_gets_its_record(tmp_path):

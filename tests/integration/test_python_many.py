@@ -193,6 +193,57 @@ def test_every_item_gets_its_own_answer_however_its_batch_fares(connect, tamper)
     assert daemon.batch_sizes()
 
 
+def hasty(data, steps):
+    return dict(result=dict(data=data, steps=steps, stopped_early=True, queue_us=900,
+                            stop_reason=pb.STOP_REASON_DEADLINE))
+
+
+TIMED_OUT = dict(status=pb.STATUS_TIMEOUT)
+
+
+class Late(Echo):
+    """Gives each attempt at the puzzle "late" the next of its `endings`, in a batch or alone.
+
+    A puzzle "ahead" is answered only once "late" has come.
+    """
+
+    def __init__(self, endings, **circumstances):
+        self.endings = ({"status": pb.STATUS_OK} | each for each in endings)
+        self.withheld = []
+        super().__init__(**circumstances)
+
+    def answer(self, request, status=pb.STATUS_OK, **fields):
+        puzzles = [request.solve.puzzle, *request.batch.puzzles]
+        if b"ahead" in puzzles and b"late" not in puzzles:
+            return self.withheld.append((request, fields))
+        while b"late" in puzzles and self.withheld:
+            earlier, its_fields = self.withheld.pop()
+            super().answer(earlier, **its_fields)
+        for item in fields.get("batch", {}).get("items", ()):
+            if item.result.data == b"late":
+                item.CopyFrom(pb.BatchItem(index=item.index, **next(self.endings)))
+        late = request.solve.puzzle == b"late"
+        super().answer(request, **next(self.endings) if late else dict(fields, status=status))
+
+
+def outcome_of_late(connect, endings, features, **keywords):
+    with Late(endings, features=features) as daemon:
+        puzzles = [*NUMBERS[:98], "ahead", "ahead", "late", *NUMBERS[:20]]
+        outcome = list(connect(daemon.endpoint).solve_many("any", puzzles, **keywords))[100]
+    return *shown([outcome]), outcome.attempts
+
+
+@pytest.mark.parametrize("features", [SCHEDULING, (*SCHEDULING, "batch")], ids=["alone", "batch"])
+@pytest.mark.parametrize("endings, text", [
+    ([TIMED_OUT, TIMED_OUT], "timeout"),
+    ([hasty(b"first", 5), TIMED_OUT], "first"),
+    ([hasty(b"first", 5), hasty(b"worse", 6)], "first"),
+    ([hasty(b"first", 5), hasty(b"better", 4)], "better")])
+def test_an_overdue_job_runs_once_more_and_the_better_answer_counts(connect, features, endings,
+                                                                    text):
+    assert outcome_of_late(connect, endings, features) == (text, 2)
+
+
 def test_a_failure_of_the_batch_is_each_items(connect):
     def tamper(daemon, request, items):
         daemon.answer(request, pb.STATUS_UNKNOWN_PLUGIN, message="it has gone")

@@ -33,7 +33,7 @@ def read_items(frame: bytes) -> Items | None:
 class Chunk:
     """Neighbouring inputs of a stream, and what has become of each."""
 
-    def __init__(self, first: int, inputs: list[Any], size: int) -> None:
+    def __init__(self, first: int, inputs: list[Any], size: int, may_rerun: bool) -> None:
         self.first = first  # how many inputs come before these
         self.inputs = inputs
         self.size = size  # of the inputs, and of the answers that it holds
@@ -42,6 +42,21 @@ class Chunk:
         self.all_results: Iterator[Result] | None = None  # instead, if one reply has them all
         self.unfinished = len(inputs)
         self.handed_on = 0
+        self.overdue: dict[int, pb.Reply | None] = {}  # by place, with any best answer so far
+        self._may_rerun = may_rerun
+
+    def grant_rerun(self, place: int, ended: pb.Reply | pb.BatchItem) -> bool:
+        """Where quick jobs give way to slow ones, many slow ones are under way before the first has
+        ended, and they spend their deadlines behind each other. Each of those is run once more."""
+        result = ended.result
+        was_hasty = (result.stop_reason == pb.STOP_REASON_DEADLINE
+                     and result.queue_us > result.solve_us // 10)
+        if (not (was_hasty or ended.status == pb.STATUS_TIMEOUT) or not self._may_rerun
+                or place in self.overdue):
+            return False
+        self.overdue[place] = (pb.Reply(status=ended.status, message=ended.message, result=result)
+                               if was_hasty and ended.status == pb.STATUS_OK else None)
+        return True
 
 
 class Sample(NamedTuple):
@@ -66,7 +81,7 @@ class BatchTask(JobTask):
         super().__init__(request, job, features)
         self._chunk, self._alone, self._on_items = chunk, alone, on_items
 
-    def take(self, items: Items, may_resend: bool) -> list[tuple[Task, pb.Reply]]:
+    def take(self, items: Items) -> list[tuple[Task, pb.Reply]]:
         """Records the items that have ended. Gives refused ones as jobs, each with its refusal."""
         chunk, count = self._chunk, len(items.encoded)
         if chunk.unfinished == 0:
@@ -85,14 +100,15 @@ class BatchTask(JobTask):
             chunk.all_results, ended = results, count
         else:
             for place, status, result, encoded in zip(places, statuses, results, items.encoded):
-                if place >= len(chunk.inputs) or chunk.outcomes[place] is not None:
+                if (place >= len(chunk.inputs) or chunk.outcomes[place] is not None
+                        or place in chunk.overdue):
                     continue  # an earlier attempt has answered it
                 if status == pb.STATUS_OK:
                     chunk.outcomes[place] = result
                 elif refusal := _refusal(item := pb.BatchItem.FromString(encoded)):
                     refused.append((self._alone(chunk, place), refusal))
                     continue
-                elif item.send_alone or may_resend and _met_deadline(item):
+                elif item.send_alone or chunk.grant_rerun(place, item):
                     overdue |= not item.send_alone
                     continue
                 else:
@@ -128,10 +144,3 @@ def _refusal(item: pb.BatchItem) -> pb.Reply | None:
     if item.status in (pb.STATUS_BUSY, pb.STATUS_SHUTTING_DOWN):
         return pb.Reply(status=item.status, message=item.message)
     return None
-
-
-def _met_deadline(item: pb.BatchItem) -> bool:
-    """It was batched as a quick job, so it may well have spent its time behind slower ones."""
-    result = item.result
-    return item.status == pb.STATUS_TIMEOUT or (result.stop_reason == pb.STOP_REASON_DEADLINE
-                                                and result.queue_us > result.solve_us // 10)

@@ -53,7 +53,7 @@ class Calls(abc.ABC, Generic[ResultT, JobT, TicketT, OutcomesT]):
                 raise ValueError(f"{name} is {value}: expected more than 0")
         self._core = Core(_addresses(endpoints), load_keys(key_file, server_key_file), attempts,
                           grace, connect_timeout)
-        self._window = window
+        self._window, self._attempts = window, attempts
         self._prepare()
 
     @abc.abstractmethod
@@ -75,7 +75,7 @@ class Calls(abc.ABC, Generic[ResultT, JobT, TicketT, OutcomesT]):
         if isinstance(inputs, (str, bytes, bytearray)):
             raise TypeError("expected an iterable of inputs, such as a list, not a single one")
         job.batch([])  # an argument of the wrong type raises here, in the caller's thread
-        return self._stream(Stream(job, self._window), inputs)
+        return self._stream(Stream(job, self._window, self._attempts), inputs)
 
     def solve(self, plugin: str, puzzle: Data, *, format: str = "", output_format: str = "",
               options: Options | None = None, timeout: float | None = None,

@@ -216,7 +216,7 @@ class Core:
     def _take_frame(self, frame: bytes, endpoint: Endpoint, now: float) -> None:
         if self._streams and (items := read_items(frame)):
             if isinstance(batch := self._tasks.get(items.id), BatchTask):
-                for item, refusal in batch.take(items, may_resend=self._attempts > 1):
+                for item, refusal in batch.take(items):
                     self._take_over(item, batch, refusal, endpoint, now)
                 if items.final:
                     self._end(batch, pb.Reply())

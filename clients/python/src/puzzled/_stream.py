@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ._batch import BatchTask, Chunk, Outcome, Sample
 from ._endpoint import Endpoint
-from ._errors import BadRequest, Error, InvalidInput, TooLarge, Unsupported
+from ._errors import BadRequest, Error, InvalidInput, Timeout, TooLarge, Unsupported
 from ._pace import MOST_BYTES, Pace
 from ._requests import Template
 from ._results import Result, result_of
@@ -40,9 +40,10 @@ class Stream:
     They share only `_unsent`, `_finished` and `_idle`, and fields that one side alone writes.
     """
 
-    def __init__(self, template: Template, window: int) -> None:
+    def __init__(self, template: Template, window: int, attempts: int) -> None:
         self._template = template
         self._window = window
+        self._may_rerun = attempts > 1
         self._unsent: collections.deque[Any] = collections.deque()
         self._finished: collections.deque[_Finished] = collections.deque()
         self._idle = True  # the core will not look at `_unsent` until it is woken
@@ -142,7 +143,9 @@ class Stream:
         while self._unsent and self._may_send() and not self._to_send_alone:
             count = min(len(self._unsent), self._pace.batch_size)
             inputs = [self._unsent.popleft() for _ in range(count)]
-            chunk = Chunk(self._sent, inputs, sum(map(self._template.size, inputs)))
+            may_queue = self._sent + count - self._ended > self._pace.workers
+            chunk = Chunk(self._sent, inputs, sum(map(self._template.size, inputs)),
+                          self._may_rerun and may_queue)
             self._chunks.append(chunk)
             self._sent += count
             self._answer_bytes_when_paced = self._answer_bytes
@@ -165,6 +168,7 @@ class Stream:
 
     def _alone(self, chunk: Chunk, place: int) -> Task:
         task = chunk.outcomes[place] = self._template.task(chunk.inputs[place])
+        task.cut_short = chunk.overdue.get(place)
         self.tasks.add(task)
         task.on_end.append(functools.partial(self._end_alone, task, chunk, place))
         return task
@@ -179,6 +183,12 @@ class Stream:
         self.tasks.remove(task)
         outcome = task.outcome
         assert isinstance(outcome, (pb.Reply, Error))
+        reply = pb.Reply(status=pb.STATUS_TIMEOUT) if isinstance(outcome, Timeout) else outcome
+        if isinstance(reply, pb.Reply) and chunk.grant_rerun(place, reply):
+            chunk.outcomes[place] = None
+            heapq.heappush(self._to_send_alone, (chunk.first + place, chunk, task.sends))
+            self._pace.learn(Sample(0, 0, -1, -1, overdue=True), 0)
+            return
         ended = outcome if isinstance(outcome, Error) else result_of(outcome, task.sends)
         chunk.outcomes[place] = ended
         result = ended.result if isinstance(ended, Error) else ended

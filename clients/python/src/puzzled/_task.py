@@ -40,7 +40,7 @@ class Task:
     was_busy = False
     was_crowded = False  # when it was last sent, this client's other jobs may have left no room
     timeout_checked = False  # since it was last sent, the daemon was asked for the plugin's
-    cut_short: pb.Reply | None = None  # the best answer from a daemon that was shutting down
+    cut_short: pb.Reply | None = None  # the best answer of an earlier attempt
     outcome: pb.Reply | Exception | None = None
     callback_error: Exception | None = None
 
