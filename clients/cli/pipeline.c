@@ -159,6 +159,9 @@ static bool deserves_rerun(pipeline *self, const entry *ended)
         reply->status == PUZZLED_STATUS_TIMEOUT ||
         (reply->stopped_early && reply->stop_reason <= PUZZLED_STOP_REASON_DEADLINE &&
          reply->queue_us > reply->solve_us / 10);
+    const puzzled_client_request *request = &ended->job.request;
+    if (request->run_timeout_ms && !request->timeout_ms)
+        return false; /* no wait in the queue counts against that */
     if (!met_deadline || !self->jobs->is_stream || ended->is_rerun || self->skipped.status)
         return false;
     if (self->in_flight >= self->workers)

@@ -208,6 +208,15 @@ def test_the_better_answer_of_the_two_runs_counts(scripted, second, answer):
         assert [json.loads(line)["answer"] for line in process.stdout][10:] == [answer] * 5
 
 
+def test_a_job_gets_its_run_timeout_only_once(daemon):
+    watcher = Watcher(daemon)
+    before = watcher.ended().get("timeout", 0)
+    jobs = [faulty("echo x", run_timeout=PATIENCE)] * 300 + [faulty("patient")] * 6
+    done = daemon.ctl("batch", "--run-timeout", 0.05, stdin=as_lines(*jobs))
+    found = [each["status"] for each in records(done)]
+    assert found[300:] == ["timeout"] * 6 and watcher.ended()["timeout"] - before == 6
+
+
 def test_without_a_daemon_each_line_still_gets_its_record(tmp_path):
     done = puzzlectl("batch", "--endpoint", f"ipc://{tmp_path}/none", stdin=as_lines(
         faulty("a", id="a"), faulty("b", id="b")))

@@ -244,6 +244,11 @@ def test_an_overdue_job_runs_once_more_and_the_better_answer_counts(connect, fea
     assert outcome_of_late(connect, endings, features) == (text, 2)
 
 
+def test_a_job_gets_its_run_timeout_only_once(connect):
+    features = *SCHEDULING, "batch"
+    assert outcome_of_late(connect, [TIMED_OUT] * 2, features, run_timeout=1) == ("timeout", 1)
+
+
 def test_a_failure_of_the_batch_is_each_items(connect):
     def tamper(daemon, request, items):
         daemon.answer(request, pb.STATUS_UNKNOWN_PLUGIN, message="it has gone")

@@ -43,7 +43,8 @@ class Stream:
     def __init__(self, template: Template, window: int, attempts: int) -> None:
         self._template = template
         self._window = window
-        self._may_rerun = attempts > 1
+        # No wait in the queue counts against a run timeout.
+        self._may_rerun = attempts > 1 and not template.has_only_run_timeout
         self._unsent: collections.deque[Any] = collections.deque()
         self._finished: collections.deque[_Finished] = collections.deque()
         self._idle = True  # the core will not look at `_unsent` until it is woken
