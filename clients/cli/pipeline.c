@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 
 enum {
@@ -27,6 +28,7 @@ typedef struct entry {
     uint64_t index;
     bool is_done;
     bool is_rerun;
+    bool is_recalled; /* cancelled, to be sent again */
     STAILQ_ENTRY(entry) next_rerun;
     double fraction;
     char *note;
@@ -46,6 +48,7 @@ typedef struct pipeline {
     size_t workers;      /* for the plugin of the latest job */
     uint32_t timeout_ms; /* of the latest job */
     uint64_t jam_end;    /* the jobs before this one may have queued behind slow ones */
+    uint64_t recall_end; /* the jobs before this one have had their recall */
     STAILQ_HEAD(, entry) reruns;
 
     /* Once it has a status, no job starts, and this stands for the reply to each. */
@@ -119,6 +122,12 @@ static bool may_start(const pipeline *self)
            STAILQ_EMPTY(&self->reruns);
 }
 
+static bool may_rerun(const pipeline *self)
+{
+    return !STAILQ_EMPTY(&self->reruns) &&
+           self->in_flight < (self->held_bytes < MOST_HELD_BYTES ? self->workers : 1);
+}
+
 static entry *take_rerun(pipeline *self)
 {
     entry *first = STAILQ_FIRST(&self->reruns);
@@ -189,12 +198,44 @@ static void keep_better(pipeline *self, entry *ended, puzzled_client_reply *repl
     self->held_bytes += reply->size;
 }
 
+/* Where small answers give way to large ones, thousands of jobs are in flight already, and nothing
+ * else would keep all their answers from coming. Those that are next for a worker stay. */
+static void recall_if_too_large(pipeline *self, const puzzled_client_reply *latest)
+{
+    double each = MIN((double)latest->size, self->pace.mean_bytes);
+    if (each * (double)self->in_flight <= MOST_HELD_BYTES || self->recall_end == self->started)
+        return;
+    self->recall_end = self->started;
+    size_t ahead = 0;
+    for (uint64_t i = self->reported; i < self->started; i++) {
+        entry *next = entry_at(self, i);
+        if (next->id && ++ahead > self->workers)
+            next->is_recalled |= puzzled_client_cancel(self->daemon->client, next->id);
+    }
+}
+
+/* Returns true if the reply is only the end of a recall. */
+static bool take_recall(pipeline *self, entry *ended, puzzled_client_reply *reply)
+{
+    bool was_recalled =
+        ended->is_recalled && (reply->status == PUZZLED_STATUS_CANCELLED || reply->stopped_early);
+    ended->is_recalled = false;
+    if (!was_recalled || self->skipped.status)
+        return false;
+    puzzled_client_reply_destroy(reply);
+    STAILQ_INSERT_TAIL(&self->reruns, ended, next_rerun);
+    return true;
+}
+
 static void take_reply(pipeline *self, puzzled_client_reply *reply)
 {
     entry *ended = reply->user;
     ended->id = 0;
     self->in_flight--;
+    if (take_recall(self, ended, reply))
+        return;
     pace_note(&self->pace, reply, input_size(ended));
+    recall_if_too_large(self, reply);
     /* Each of the rest would wait a second for a daemon in its turn. */
     if (reply->status == PUZZLED_STATUS_UNREACHABLE && !ended->job.request.ticket)
         skip_the_rest(self, reply->status, "not sent, since no daemon answers");
@@ -316,7 +357,7 @@ exit_status pipeline_run(session *daemon, const source *jobs)
     while (!self.given_up && (self.input != SOURCE_ENDED || self.reported < self.started)) {
         if (interrupt_has_come() && !self.cancelled)
             cancel_all(&self);
-        else if (!STAILQ_EMPTY(&self.reruns) && self.in_flight < self.workers)
+        else if (may_rerun(&self))
             submit(&self, take_rerun(&self));
         else if (may_start(&self))
             start_next(&self);

@@ -36,9 +36,9 @@ def faulty(command, **fields):
 
 
 @contextlib.contextmanager
-def running_batch(daemon, *flags):
+def running_batch(daemon, *flags, stdout=subprocess.PIPE):
     command = [BUILD / "bin/puzzlectl", "--endpoint", daemon.endpoint, "batch", *flags]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout) as process:
         try:
             yield process
         finally:
@@ -215,6 +215,29 @@ def test_a_job_gets_its_run_timeout_only_once(daemon):
     done = daemon.ctl("batch", "--run-timeout", 0.05, stdin=as_lines(*jobs))
     found = [each["status"] for each in records(done)]
     assert found[300:] == ["timeout"] * 6 and watcher.ended()["timeout"] - before == 6
+
+
+def test_jobs_in_flight_are_recalled_when_answers_turn_out_large(scripted, tmp_path):
+    def echo(request, padding=0):
+        scripted.answer(request, result=dict(data=request.solve.puzzle + b" " * padding))
+
+    (tmp_path / "jobs").write_bytes(as_lines(*[faulty(str(i)) for i in range(1000)]))
+    with open("records", "wb") as out, running_batch(scripted, "jobs", stdout=out) as process:
+        for _ in range(500):
+            echo(scripted.expect())
+        in_flight = [scripted.expect() for _ in range(500)]
+        echo(in_flight[0], 10 * MIB)
+        assert [scripted.expect().cancel.id for _ in in_flight[3:]] == [
+            request.id for request in in_flight[3:]]
+        for request in in_flight[3:]:
+            scripted.answer(request, pb.STATUS_CANCELLED)
+        for request in in_flight[1:3]:  # the workers have these
+            echo(request)
+        for _ in in_flight[3:]:
+            echo(scripted.expect())
+        assert process.wait(PATIENCE) == 0
+    lines = (tmp_path / "records").read_bytes().splitlines()
+    assert [int(json.loads(line)["answer"].strip()) for line in lines] == list(range(1000))
 
 
 def test_without_a_daemon_each_line_still_gets_its_record(tmp_path):
