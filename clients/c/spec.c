@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistr.h>
 
+#define SPACES " \t\r\n"
+
 enum {
     QUICK_US = 250,
     /* A job counts as no slower than this, so that one that was merely preempted changes little. */
@@ -131,6 +133,19 @@ static const char *keep_text(char **room, const char *text)
     return kept;
 }
 
+/* A ticket is often read from a file or pasted. A blank one stays, since a kill without a ticket
+ * would select more than was meant. */
+static const char *trimmed(char *text)
+{
+    size_t indent = strspn(text, SPACES);
+    if (!text[indent])
+        return text;
+    text += indent;
+    for (char *end = strchr(text, '\0'); strchr(SPACES, end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
 /* One block holds the spec, then its numbers and options, and then its strings. */
 static spec *copy_of(const request *used, size_t text_size)
 {
@@ -152,6 +167,7 @@ static spec *copy_of(const request *used, size_t text_size)
     }
     for (size_t i = 0; i < STRING_COUNT; i++)
         *string_at(&self->request, i) = keep_text(&room, *string_at(&self->request, i));
+    self->request.ticket = trimmed((char *)self->request.ticket);
     self->request.numbers = numbers;
     self->request.options = options;
     return self;

@@ -288,7 +288,7 @@ def test_a_ticket_goes_to_the_daemon_with_its_store(connect, fake, call):
     daemons = fake(store_id="aaaa"), fake(store_id="bbbb")
     client = connect(*daemons)
     for owner, ticket in [(1, "bbbb1"), (1, "bbbb2"), (0, "aaaa3")]:
-        client.start(call=call, ticket=ticket)
+        client.start(call=call, ticket=f" {ticket}\r\n")  # as it may be read from a file
         daemon, request = expect_any(*daemons)
         assert daemon is daemons[owner]
         assert ticket in (request.fetch.ticket, *request.kill.tickets)
