@@ -227,22 +227,24 @@ def test_new_fields_wait_for_the_new_daemon_and_hold_up_no_other_job(connect, fa
     ({}, dict(timeout_ms=1, max_timeout_ms=NEVER_MS), "lost"),
 ])
 def test_a_job_is_lost_only_after_its_plugins_own_timeout(connect, fake, fields, settings, status):
-    def outcome(grace_ms):
-        daemon = fake(default_timeout_ms=1, max_timeout_ms=1)
-        client = connect(daemon, attempts=1, grace_ms=grace_ms)
-        job = client.start(**fields)
-        request, question = daemon.expect(), daemon.expect()
-        assert question.HasField("list_plugins")
-        daemon.answer(question, list_plugins=dict(plugins=[dict(name="faulty", settings=settings)]))
-        # When this later job counts as lost, the first is past the daemon's default by far.
-        later = client.outcome(client.start(timeout_ms=grace_ms))
-        wait_for(lambda: poll(daemon) is None and later.done())
-        if status == "ok":
-            daemon.answer(request)
-        return client.reply(job).status
+    """No answer can be sure to beat a short grace, so an earlier job fetches the listing."""
+    daemon = fake(default_timeout_ms=1, max_timeout_ms=1)
+    client = connect(daemon, attempts=1, grace_ms=20)
+    client.start("keeps the connection", timeout_ms=NEVER_MS)
+    client.start("earlier")
+    *_, question = [daemon.expect() for _ in range(3)]
+    assert question.HasField("list_plugins")
+    daemon.answer(question, list_plugins=dict(plugins=[dict(name="faulty", settings=settings)]))
+    assert unsent_reply(client, client.start(call="ping"), daemon).status == "ok"
 
-    # On a busy machine the listing may come after a short grace.
-    assert any(outcome(grace_ms) == status for grace_ms in (30, 500, 5000))
+    job = client.start(**fields)
+    request = daemon.expect()
+    assert daemon.expect().HasField("list_plugins")  # it asks anew, and gets no answer
+    # When this later job counts as lost, so does the first, unless its plugin allows longer.
+    assert client.reply(client.start(timeout_ms=50)).status == "lost"
+    if status == "ok":
+        daemon.answer(request)
+    assert client.reply(job).status == status
 
 
 # A daemon that shuts down

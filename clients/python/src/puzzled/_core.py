@@ -286,7 +286,9 @@ class Core:
             elif (task.is_job and endpoint.features
                   and not (task.timeout_ms or task.timeout_checked or task.cancelled)):
                 # The daemon's default has passed, but the plugin may have a longer one.
-                task.timeout_checked, task.due = True, now + self._grace
+                task.timeout_checked = True
+                self._expect_reply(task, endpoint)  # by what is known, should no answer come
+                task.due = max(task.due, now + self._grace)
                 endpoint.ask_for_settings(now)
             else:
                 endpoint.renew = True
