@@ -64,6 +64,13 @@ def unsent_reply(client, job, *daemons):
     return client.reply(job)
 
 
+def status_once_reached(client, *daemons):
+    """For a connect timeout that may be too short for a busy machine."""
+    ping = client.start(call="ping")
+    status = (unsent_reply(client, ping, *daemons) if daemons else client.reply(ping)).status
+    return status != "unreachable" and status
+
+
 def brief(reply):
     return reply.status, reply.attempts
 
@@ -310,6 +317,7 @@ def test_a_fetch_asks_again_only_while_it_is_to_wait(connect, fake):
 
 def test_a_waiting_fetch_outlasts_refusals_and_a_restart(connect, fake, start_daemon, tmp_path):
     client = connect(leaving := fake(), attempts=2, connect_timeout_ms=300)
+    wait_for(lambda: status_once_reached(client, leaving))
     job = client.start(call="fetch", ticket="t", wait_ms=NEVER_MS)
     for _ in range(2):
         leaving.answer(leaving.expect(), pb.STATUS_BUSY)
@@ -360,13 +368,9 @@ def test_a_refusal_that_is_certain_needs_no_wait(connect, fake, locked, keys):
 
 
 def test_a_wrong_server_key_is_unauthorized(connect, locked, keys):
-    def status(wait_ms):
-        client = connect(locked, connect_timeout_ms=wait_ms,
-                         **key_files(keys, "friend", "stranger"))
-        return client.reply(client.start()).status
-
-    # On a busy machine, the cause may be known only after a short wait is over.
-    assert any(status(wait_ms) == "unauthorized" for wait_ms in (150, 1000, 10_000))
+    """Until the client has found the cause, all that it can say is that no daemon answers."""
+    client = connect(locked, connect_timeout_ms=100, **key_files(keys, "friend", "stranger"))
+    assert wait_for(lambda: status_once_reached(client)) == "unauthorized"
 
 
 def test_a_listener_that_hangs_up_is_not_blamed_on_the_keys(connect, keys):

@@ -37,12 +37,13 @@ def test_ctrl_c_cancels_a_blocking_call(server):
         assert client.solve("faulty", "echo x").text == "x"
 
 
-def test_two_thousand_interrupts_leave_the_client_working(server):
+@pytest.mark.parametrize("count", [300, pytest.param(2000, marks=pytest.mark.long)])
+def test_interrupts_leave_the_client_working(server, count):
     program = Path(__file__).parent / "programs" / "interrupted.py"
-    done = subprocess.run([sys.executable, "-B", program, server.endpoint, "2000"], text=True,
+    done = subprocess.run([sys.executable, "-B", program, server.endpoint, str(count)], text=True,
                           capture_output=True, timeout=5 * PATIENCE,
                           env=os.environ | {"PYTHONPATH": str(BUILD / "python")})
-    assert (done.returncode, done.stdout, done.stderr) == (0, "survived 2000\n", "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, f"survived {count}\n", "")
 
 
 def in_a_child(calls, close):
