@@ -25,6 +25,7 @@ typedef struct queue {
     struct scheduler *scheduler;
     plugin_stats stats;
     size_t waiting, running, paused;
+    nanos pace;                /* as a lane's, over all of them */
     uint64_t lacked_worker_in; /* the scheduler's round */
     LIST_HEAD(, crossing) crossings;
 } queue;

@@ -103,11 +103,23 @@ nanos run_job_time(const run *self, nanos at)
     return self->job_time + (self->is_paused ? 0 : at - self->charged_until);
 }
 
+static nanos blend(nanos pace, nanos duration)
+{
+    return pace ? pace + (duration - pace) / 4 : duration;
+}
+
 void run_note_duration(const job *done, nanos duration)
 {
     lane *own = done->group->lane;
     duration = MAX(1, MIN(duration, CHUNK_TIME));
-    own->pace = own->pace ? own->pace + (duration - own->pace) / 4 : duration;
+    own->pace = blend(own->pace, duration);
+    own->queue->pace = blend(own->queue->pace, duration);
+}
+
+/* A new client's jobs are taken to be like the plugin's others. */
+static nanos pace_of(const lane *which)
+{
+    return which->pace ? which->pace : which->queue->pace ? which->queue->pace : CHUNK_TIME;
 }
 
 /* What a chunk holds so far, and the room that it has left. */
@@ -120,7 +132,7 @@ typedef struct filling {
 
 static void take_from(run *self, lane *from, filling *chunk)
 {
-    nanos pace = from->pace ? from->pace : CHUNK_TIME;
+    nanos pace = pace_of(from);
     for (job *next; chunk->count < chunk->most && (next = TAILQ_FIRST(&from->jobs));) {
         /* A large job goes alone, so that it is not copied in only to be taken back. */
         if (chunk->count > 0 &&
@@ -143,8 +155,8 @@ static void top_up(run *self, filling *chunk)
          each && chunk->count < chunk->most && chunk->time_left > 0; each = next) {
         next = TAILQ_NEXT(each, in_scheduler);
         if (each->queue != self->lane->queue || each->priority != self->lane->priority ||
-            each->account->is_held || !TAILQ_EMPTY(&each->paused) || each->pace == 0 ||
-            each->pace * (nanos)each->length > chunk->time_left)
+            each->account->is_held || !TAILQ_EMPTY(&each->paused) ||
+            pace_of(each) * (nanos)each->length > chunk->time_left)
             continue;
         nanos before = chunk->time_left;
         take_from(self, each, chunk);

@@ -172,6 +172,16 @@ static lane *best_in_queue(const scheduler *self, lane *best)
     return best;
 }
 
+/* Under a stream of quick jobs this is mostly false, which saves a look at every waiting lane. */
+static bool may_have_core_to_give(const scheduler *self)
+{
+    const run *each;
+    TAILQ_FOREACH (each, &self->running, link)
+        if (is_pausable(self, each))
+            return true;
+    return self->running_count < self->cores;
+}
+
 /* The lane with the best claim among those that can have a core now, or NULL. */
 static lane *choose(const scheduler *self, run **victim)
 {
@@ -249,7 +259,7 @@ bool scheduler_decide(scheduler *self, decision *next)
     *next = (decision){0};
     note_demand(self);
     run *victim = NULL;
-    lane *winner = choose(self, &victim);
+    lane *winner = may_have_core_to_give(self) ? choose(self, &victim) : NULL;
     if (winner && (would_resume(winner) || winner->queue->idle_workers > 0)) {
         give_core(self, winner, victim, next);
     } else if (winner) {
