@@ -13,6 +13,8 @@
  * the database's time from them. */
 enum { BURST = 512, AHEAD_IN_BURST = 64 };
 
+enum { MAX_WINDOW = 1024 };
+
 /* All the stored jobs of one key, or without keys of one host, have one share of the cores. */
 typedef struct stored_account {
     account account;
@@ -96,6 +98,13 @@ void lanes_release(lanes *self)
 account *lane_account(const stored_lane *self)
 {
     return &self->payer->account;
+}
+
+void lane_note_end(stored_lane *self, nanos duration)
+{
+    duration = MAX(duration, MICROSECOND);
+    self->pace = self->pace ? self->pace + (duration - self->pace) / 4 : duration;
+    self->window = MIN(self->window + 1, MAX_WINDOW);
 }
 
 pool *lanes_pool(const lanes *self, const stored_lane *which)
@@ -214,7 +223,7 @@ static bool should_contend(plan *self, const stored_lane *which, const lane *own
 static size_t count_ahead(const plan *self, const stored_lane *which, const lane *own)
 {
     size_t cores = MIN(self->lanes->scheduler->cores, own->queue->max_running);
-    size_t quick = own->pace > 0 ? cores * (size_t)(AHEAD / own->pace) : 0;
+    size_t quick = which->pace > 0 ? cores * (size_t)(AHEAD / which->pace) : 0;
     if (self->round->call_counts[CALL_DETACH] >= BURST)
         quick = MIN(quick, AHEAD_IN_BURST);
     return minus(MIN(quick, which->window), own->length);

@@ -24,6 +24,7 @@ typedef struct stored_lane {
     /* How many may be fetched ahead. It grows by one with each job that ends, so a lane must keep
      * showing that its jobs are quick. */
     size_t window;
+    nanos pace; /* how long its jobs have lately taken; 0 if none has ended */
 } stored_lane;
 
 typedef struct lanes {
@@ -55,4 +56,5 @@ pool *lanes_pool(const lanes *self, const stored_lane *which);
 
 account *lane_account(const stored_lane *self);
 
-enum { LANE_MAX_WINDOW = 1024 };
+/* Notes that one of the lane's jobs has ended, after running for so long. */
+void lane_note_end(stored_lane *self, nanos duration);

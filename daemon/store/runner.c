@@ -61,12 +61,23 @@ static void add_outcome(runner *self, const ticket *of, const wire_reply *reply)
     STAILQ_INSERT_TAIL(&self->outcomes, added, next);
 }
 
+/* A failure does not say how long it ran, but that is at most its time here. */
+static nanos duration_of(const held_job *self, const wire_reply *reply)
+{
+    return reply->body_case == BODY(RESULT)
+               ? (nanos)reply->result->solve_us * MICROSECOND
+               : self->runner->jobs->scheduler.clock->now - self->group.arrival;
+}
+
 /* With NULL for the reply, the job goes back to the store. */
 static void let_go(held_job *self, const wire_reply *reply)
 {
     runner *owner = self->runner;
     add_outcome(owner, &self->ticket, reply);
-    self->lane->window = reply ? MIN(self->lane->window + 1, LANE_MAX_WINDOW) : 0;
+    if (reply)
+        lane_note_end(self->lane, duration_of(self, reply));
+    else
+        self->lane->window = 0;
     self->lane->held--;
     owner->bytes -= self->size;
     TAILQ_REMOVE(&owner->held, self, link);

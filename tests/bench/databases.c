@@ -30,7 +30,8 @@ static pid_t run_program(const char *name, const char *const arguments[])
     const char *words[MAX_WORDS] = {"setpriv", "--pdeathsig=QUIT", "--reuid=65534", "--regid=65534",
                                     "--clear-groups"};
     size_t count = getuid() == 0 ? 5 : 2;
-    words[count++] = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathv[found.gl_pathc - 1] : name;
+    words[count++] =
+        glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathv[found.gl_pathc - 1] : name;
     do
         words[count++] = *arguments;
     while (*arguments++);
@@ -38,7 +39,6 @@ static pid_t run_program(const char *name, const char *const arguments[])
     globfree(&found);
     return pid;
 }
-
 
 const char *databases_start(void)
 {
@@ -61,8 +61,8 @@ const char *databases_start(void)
             &status, 0);
     if (status != 0)
         errx(1, "initdb failed; scripts/bench installs PostgreSQL");
-    server = run_program("postgres",
-                         (const char *[]){"-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", NULL});
+    server = run_program(
+        "postgres", (const char *[]){"-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", NULL});
     snprintf(server_url, sizeof server_url, "postgresql://puzzled:%s@127.0.0.1:%s/postgres",
              password, port);
     for (int tries = 0; PQping(server_url) != PQPING_OK; usleep(10 * 1000))

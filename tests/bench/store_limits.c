@@ -66,13 +66,14 @@ static filled_store fill(engine kind, int64_t rows)
     for (size_t i = 0; i < request.len; i++)
         at += sprintf(at, "%02x", request.data[i]);
     strcpy(at, kind == SQLITE ? "'" : "'::bytea");
-    database_ask(&self.db,
-                 "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < %" PRId64
-                 ") INSERT INTO puzzled_jobs SELECT i, secret, owner, idempotency_key || i, digest,"
-                 " CASE WHEN NOT waits THEN finished_at END, CASE WHEN waits THEN %s END,"
-                 " CASE WHEN NOT waits THEN reply END"
-                 " FROM (SELECT i, i > %" PRId64 " AS waits FROM n) AS m, puzzled_jobs",
-                 rows, literal, rows / 2);
+    database_ask(
+        &self.db,
+        "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < %" PRId64
+        ") INSERT INTO puzzled_jobs SELECT i, secret, owner, idempotency_key || i, digest,"
+        " CASE WHEN NOT waits THEN finished_at END, CASE WHEN waits THEN %s END,"
+        " CASE WHEN NOT waits THEN reply END"
+        " FROM (SELECT i, i > %" PRId64 " AS waits FROM n) AS m, puzzled_jobs",
+        rows, literal, rows / 2);
     database_ask(&self.db, "INSERT INTO puzzled_queue (id, secret, lane, client, tag, size,"
                            " stored_at) SELECT id, secret, 'lightsoff 0 127.0.0.1', '127.0.0.1:1',"
                            " '', length(request), 0 FROM puzzled_jobs WHERE reply IS NULL");

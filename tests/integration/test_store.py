@@ -183,6 +183,13 @@ def test_a_kill_reaches_more_jobs_than_fit_in_a_round(start):
     await_counts(dealer, running=1, finished=4200)
 
 
+def test_slow_jobs_are_not_fetched_ahead(start):
+    dealer = start("--cores", 1).connect()
+    tickets = detach_all(dealer, ["sleep 30"] * 2 + ["patient"] * 4, timeout_ms=LONG_MS)
+    await_progress(dealer, tickets[2])
+    assert [job.number > 0 for job in listed(dealer).jobs] == [True, False, False, False]
+
+
 def test_only_running_time_counts_against_the_timeout(start):
     daemon = start("--cores", 1, "--max-paused", 0)
     dealer, busy = daemon.connect(), daemon.connect()
