@@ -136,6 +136,7 @@ void bench_minimum(void)
     server_stop(&release);
 
     server daemon = server_start_puzzled(NULL);
+    zmq_setsockopt(daemon.dealer, ZMQ_RCVTIMEO, &(int){TIMEOUT_MS}, sizeof(int));
     table_row("Lights Off, lit 39 × 39, fewest", time_lit(&daemon, 39, 561, ROUNDS), BASELINE,
               baseline, SECONDS, AT_LEAST_TIMES_AS_FAST, 200);
     table_row("Lit 61 × 61, fewest", time_lit(&daemon, 61, 1629, ROUNDS), BASELINE, baseline,

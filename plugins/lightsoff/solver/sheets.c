@@ -1,6 +1,14 @@
 #include "sheets.h"
 
-enum { PART_WORK = 1 << 19 };
+enum {
+    PART_WORK = 1 << 19,
+    MOST_PLAIN_PATTERNS = 10, /* so few scores take less time than a sheet, even without vectors */
+};
+
+static bool uses_sheets(const walsh_sum *sum)
+{
+    return tile_is_narrow(sum) && sum->pattern_count > MOST_PLAIN_PATTERNS;
+}
 
 static unsigned tile_in_sheet(const walsh_term *term)
 {
@@ -72,7 +80,7 @@ void sheet_start(sheet_reader *self, const walsh_sum *sum, const kernels *cpu, u
 static void load_tile(sheet_reader *self, uint64_t tile)
 {
     const walsh_sum *sum = self->sum;
-    if (tile_is_narrow(sum)) {
+    if (uses_sheets(sum)) {
         if (tile % SHEET_TILES == 0)
             self->cpu->sheet_scores(sum->terms, self->term_ends, tile, sum->lanes,
                                     (int16_t)self->floor, &self->narrow, self->marks);
@@ -87,7 +95,7 @@ static void load_tile(sheet_reader *self, uint64_t tile)
 
 size_t sheet_read(sheet_reader *self, high_score *found, size_t room)
 {
-    const bool is_narrow = tile_is_narrow(self->sum);
+    const bool is_narrow = uses_sheets(self->sum);
     const uint64_t combinations = UINT64_C(1) << self->sum->pattern_count, end = self->end;
     size_t count = 0;
     uint64_t line = self->line;
