@@ -35,7 +35,7 @@ bool monitor_link_tell(const void *message, size_t size, int fd, int patience_ms
 
 void monitor_link_wake(void)
 {
-    (void)!write(CHANNEL_MONITOR_FD, "", 1);
+    send(CHANNEL_MONITOR_FD, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 link_event monitor_link_receive(void *message, size_t size, int *fd)
