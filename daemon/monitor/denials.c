@@ -98,7 +98,8 @@ void denials_answer(denials *self)
     memset(self->request, 0, sizeof *self->request);
     if (seccomp_notify_receive(self->listener, self->request) != 0)
         return; /* a signal has interrupted the call */
-    bool is_done = self->worker.writes_files && stray_write_touch(self->request, self->cache_dir);
+    bool is_done =
+        self->worker.writes_files && stray_write_do_instead(self->request, self->cache_dir);
     int error = is_done ? 0 : judge(self);
     *self->response = (struct seccomp_notif_resp){
         .id = self->request->id,

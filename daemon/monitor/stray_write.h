@@ -1,5 +1,5 @@
 /* Landlock keeps a plugin's writing inside its cache folder, and says nothing when it does. This
- * foresees its verdict, for the log alone: a wrong guess allows nothing. */
+ * foresees its verdict, for the log alone, and stands in for it where it has none. */
 #pragma once
 
 #include <limits.h>
@@ -14,6 +14,6 @@ bool stray_write_is_possible(const struct seccomp_data *call);
 bool stray_write_find(const struct seccomp_notif *request, const char *cache_dir,
                       char path[PATH_MAX]);
 
-/* Landlock does not govern a file's times. If the call is touch's, on an open file inside
- * `cache_dir`, this sets the times itself and returns true. */
-bool stray_write_touch(const struct seccomp_notif *request, const char *cache_dir);
+/* Landlock does not govern a file's mode or times. If the call changes those of a file inside
+ * `cache_dir`, this makes the change itself and returns true. */
+bool stray_write_do_instead(const struct seccomp_notif *request, const char *cache_dir);

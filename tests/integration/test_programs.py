@@ -211,6 +211,23 @@ def test_the_sandbox_and_the_limits_hold(start_daemon, tmp_path):
         assert "MemoryError" in programs.solve(python + "'bytearray(300 << 20)'").message
 
 
+def test_modes_and_times_can_be_set_inside_the_cache_folder_alone(start_daemon, tmp_path):
+    programs = Programs(start_daemon, tmp_path / "plugins", "--state", tmp_path / "state")
+    programs.add_shell()
+    cache, outside = tmp_path / "state" / "cache" / "p", put(tmp_path / "outside", b"")
+    before = outside.stat().st_ctime_ns, cache.stat().st_mode
+    programs.solve(f"""cd {cache}; echo x >table; ln -s {outside} link
+        {sys.executable} -S -c 'import os; os.fchmod(os.open("table", 0), 0o4751)'
+        touch -d @7 copy; chmod 0 link . {outside}; touch link""")
+    assert (cache / "table").stat().st_mode & 0o7777 == 0o751
+    assert (outside.stat().st_ctime_ns, cache.stat().st_mode) == before
+    yama = Path("/proc/sys/kernel/yama/ptrace_scope")
+    if not yama.exists() or yama.read_text() == "0\n":
+        assert programs.solve(f"cd {cache}; chmod 640 copy").status == pb.STATUS_OK
+        assert ((cache / "copy").stat().st_mode & 0o777, (cache / "copy").stat().st_mtime) == (
+            0o640, 7)
+
+
 def test_temporary_files_last_for_one_job_even_if_its_worker_is_killed(start_daemon, tmp_path):
     programs = Programs(start_daemon, tmp_path / "plugins", "--state", tmp_path / "state")
     programs.add_shell()
