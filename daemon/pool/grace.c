@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define USUAL (250 * MILLISECOND)
-#define LONGEST (1500 * MILLISECOND) /* clients wait 2 s for the reply */
+#define LONGEST SECOND /* clients wait 2 s for the reply */
 #define OWED_CPU_TIME (100 * MILLISECOND)
 #define STEP (50 * MILLISECOND)
 

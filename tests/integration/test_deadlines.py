@@ -76,7 +76,7 @@ def test_a_worker_that_gets_no_cpu_has_longer_to_stop(one_worker):
     finally:
         hog.kill()
         hog.wait()
-    assert "its worker was killed" in reply.message and seconds > 1
+    assert "its worker was killed" in reply.message and seconds > 0.9
 
 
 def test_a_deadline_counts_the_time_in_the_queue(one_worker):
