@@ -50,7 +50,8 @@ static const command commands[] = {
      .run_with = command_batch},
     {"fetch", "TICKET...", 1, SIZE_MAX, FLAG_WAIT | FLAG_TIMEOUT,
      "Print the answer of a stored job",
-     "A detached job has a ticket. Exits with 3 while the job is unfinished. Here --timeout bounds\n"
+     "A detached job has a ticket. Exits with 3 while the job is unfinished. Here --timeout "
+     "bounds\n"
      "the wait, and neither it nor Ctrl-C ends the job.\n",
      .run_with = command_fetch},
     {"jobs", "", 0, 0, FLAG_TAG | FLAG_CLIENT | FLAG_LIMIT, "List unfinished jobs",

@@ -137,7 +137,11 @@ static void explain(const subject *job, const puzzled_client_reply *reply)
     else if (job->answer_file)
         console_line(stderr, "%s: the answer is right", file);
 
-    if (reply->stopped_early)
+    /* A plugin that does not count steps, such as a program, leaves them at 0. */
+    if (reply->stopped_early && reply->steps == 0)
+        console_line(stderr, "%s: stopped early; this is the best answer so far%s", file,
+                     stop_reason_text(reply->stop_reason));
+    else if (reply->stopped_early)
         console_line(stderr, "%s: stopped early; the best answer so far has %" PRIu64 " steps%s",
                      file, reply->steps, stop_reason_text(reply->stop_reason));
 }
