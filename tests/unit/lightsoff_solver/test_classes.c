@@ -171,7 +171,13 @@ Test(classes, tables_of_several_tiles_and_of_wide_scores_agree_with_the_full_tra
     static const struct {
         uint32_t rows, columns;
         kind wanted;
-    } boards[] = {{47, 47, RANDOM}, {62, 2078, SPARSE}, {62, 4157, ALL_LIT}};
+    } boards[] = {
+        {62, 2078, SPARSE},
+        {62, 4157, ALL_LIT},
+#ifndef PUZZLED_SANITIZE /* where its full transform takes half a minute */
+        {47, 47, RANDOM},
+#endif
+    };
     for (size_t i = 0; i < sizeof boards / sizeof *boards; i++) {
         subject board = subject_new(boards[i].rows, boards[i].columns);
         deal(&board, boards[i].wanted);
