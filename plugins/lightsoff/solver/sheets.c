@@ -107,7 +107,7 @@ size_t sheet_read(sheet_reader *self, high_score *found, size_t room)
         /* Few lines have a mark. To list those first, without a branch, saves many wrong guesses.
          */
         const uint32_t *marks = self->marks[tile % SHEET_TILES];
-        uint16_t marked[TILE_LINES + 1];
+        uint16_t marked[TILE_LINES + 1] = {0};
         size_t marked_count = 0, next = 0;
         for (size_t i = line % TILE_LINES; i < TILE_LINES && i < end; i++) {
             marked[marked_count] = (uint16_t)i;

@@ -100,7 +100,7 @@ static void collect_part(void *context, crew *team, unsigned member, uint64_t pa
 /* A counting sort, which turns the counts into the table's `starts`. */
 static bool sort_into(table *self, search *run, collection *found)
 {
-    self->list = search_need(run, malloc((found->count + 1) * sizeof *self->list));
+    self->list = search_need(run, calloc(found->count + 1, sizeof *self->list));
     if (!self->list)
         return false;
     size_t *starts = found->counts;
