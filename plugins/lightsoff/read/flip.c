@@ -182,7 +182,7 @@ static puzzled_outcome read_saved_game(game *self)
     uint64_t position = 1, reached = 1;
     text_line line;
     while (text_next_line(source, &line)) {
-        const char *value = NULL;
+        const char *value = line.end;
         if (text_should_stop(source, line.start))
             return PUZZLED_STOPPED;
         TRY(read_record(source, line, &value));
