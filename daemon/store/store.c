@@ -125,8 +125,8 @@ static void schedule_tick(store *self)
 {
     const store_config *own = &self->config->store;
     bool is_idle = !own->url && self->is_reachable && self->totals.unfinished == 0;
-    nanos interval = is_idle ? MAX(MIN(own->keep / 4, 60 * SECOND), 100 * MILLISECOND)
-                             : MIN(own->lease / 4, SECOND);
+    nanos interval =
+        is_idle ? MAX(MIN(own->keep / 4, 60 * SECOND), SECOND) : MIN(own->lease / 4, SECOND);
     timers_set(&self->loop->timers, &self->tick, self->ticked_at + interval);
 }
 

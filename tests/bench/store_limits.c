@@ -65,7 +65,7 @@ static filled_store fill(engine kind, int64_t rows)
     char literal[512], *at = stpcpy(literal, kind == SQLITE ? "x'" : "'\\x");
     for (size_t i = 0; i < request.len; i++)
         at += sprintf(at, "%02x", request.data[i]);
-    strcpy(at, kind == SQLITE ? "'" : "'::bytea");
+    sprintf(at, "'%s", kind == SQLITE ? "" : "::bytea");
     database_ask(
         &self.db,
         "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < %" PRId64
