@@ -9,7 +9,7 @@
 typedef struct symbols {
     uint8_t states; /* with more than two, cells are digits */
     uint32_t off, lit, hole;
-    bool lit_is_named; /* by the user, so that any one other symbol is off */
+    bool lit_is_named;      /* by the user, so that any one other symbol is off */
     text_line spellings[2]; /* of off and lit, as they last stood side by side in the text */
 } symbols;
 
@@ -31,7 +31,7 @@ bool symbols_pack_wide(const symbols *self, text_line row, uint32_t columns, uin
 /* Whether there are two states, and both symbols are known and ASCII. */
 static inline bool symbols_are_bytes(const symbols *self)
 {
-    return self->off - 1 < 0x7F && self->lit - 1 < 0x7F && !self->hole;
+    return self->states == 2 && self->off - 1 < 0x7F && self->lit - 1 < 0x7F && !self->hole;
 }
 
 /* Fails about a character that has no state. */

@@ -17,6 +17,8 @@ static void expect_answer(call request, const char *answer, size_t warnings)
               "%s\ngave %s%s%s", request.puzzle, result.data, result.message, result.first_warning);
     request.kind = CALL_CHECK;
     request.answer = answer;
+    request.answer_format = request.output_format;
+    request.output_format = NULL;
     cr_expect_eq(run_job(request).outcome, PUZZLED_OK, "%s", request.puzzle);
 }
 
@@ -125,6 +127,14 @@ Test(notations, boards_under_their_own_size_lines_are_one_puzzle)
                   "10\n00\n\n010\n\n10\n00\n", 0);
     expect_refusal((call){.puzzle = "2\n11\n10\n3\n111\n111\n"}, 7, "row 3 of 3");
     cr_assert_str_eq(SOLVE("1\n0\n1\n1\n", OPTIONS("press", "1")).data, "1\n0\n1\n1\n");
+}
+
+Test(notations, a_row_of_zeros_and_ones_among_more_states_is_still_a_digit_for_each_cell)
+{
+    const char *const options[] = {"states", "3", "press", "1", NULL};
+    const char *two_boards = "2\n2\n10\n11\n2\n20\n01\n";
+    expect_answer((call){.puzzle = two_boards, .output_format = "grid", .options = options},
+                  "20\n22\n\n10\n02\n", 0);
 }
 
 Test(notations, flip_gives_an_id_or_a_saved_position_but_no_seed)
