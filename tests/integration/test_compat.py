@@ -13,6 +13,7 @@ from variants import SOURCES, compile_plugin
 
 COMPAT = ROOT / "tests" / "compat"
 HEADERS, PROTO = COMPAT / "v1" / "include", COMPAT / "v1" / "proto"
+RELEASES = ["v1", "v1.1"]
 PROTO_FILES = {
     "puzzled/v1/puzzled.proto": ROOT / "proto",
     "jetpack.proto": ROOT / "plugins" / "jetpack",
@@ -80,10 +81,11 @@ def test_a_plugin_built_with_the_frozen_header_of_1_1_runs(start_daemon, tmp_pat
     assert 500 < float(left) <= 600
 
 
-def test_a_c_client_built_with_the_frozen_header_runs(daemon, tmp_path):
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_c_client_built_with_the_frozen_header_runs(daemon, release, tmp_path):
     sanitizers = ["-fsanitize=address,undefined"] if SANITIZED else []
-    run("cc", "-std=c99", *sanitizers, "-I", HEADERS, COMPAT / "client.c", "-o", tmp_path / "old",
-        BUILD / "lib" / "libpuzzled-client.so.1", f"-Wl,-rpath,{BUILD}/lib")
+    run("cc", "-std=c99", *sanitizers, "-I", COMPAT / release / "include", COMPAT / "client.c",
+        "-o", tmp_path / "old", BUILD / "lib" / "libpuzzled-client.so.1", f"-Wl,-rpath,{BUILD}/lib")
     assert run(tmp_path / "old", daemon.endpoint).splitlines() == [
         "major 1, descriptor 1",
         "solve: ok [in text bytes two 5000!] 23 bytes 1.0, steps 1099511627776, flags 110, "
@@ -123,7 +125,8 @@ def wire_facts(folder, file, scratch):
     return set(walk(described.package, described.message_type, described.enum_type))
 
 
+@pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.parametrize("file", PROTO_FILES)
-def test_a_proto_file_has_only_grown(file, tmp_path):
-    frozen = wire_facts(PROTO, file, tmp_path)
+def test_a_proto_file_has_only_grown(file, release, tmp_path):
+    frozen = wire_facts(COMPAT / release / "proto", file, tmp_path)
     assert frozen and not frozen - wire_facts(PROTO_FILES[file], file, tmp_path)

@@ -188,7 +188,8 @@ struct puzzled_host {
 
     /* Reports how far the job has come: from 0 to 1, or a negative number if that is unknown, and
      * a short note for people, or NULL. It never blocks, and a client sees at most ten reports a
-     * second. */
+     * second. If the client has asked for none, they serve only the list of jobs, and all but the
+     * first 16 in each tick of the kernel's clock (1 to 10 ms) are dropped. */
     void (*progress)(const puzzled_job *job, double fraction, const char *format, ...)
         PUZZLED_PRINTF(3);
 
