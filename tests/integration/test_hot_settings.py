@@ -81,7 +81,10 @@ def test_memory_environment_and_data_change_under_load_with_no_failed_job(
     for number in 1, 2:
         save(conf, word(number))
         run_until(lambda answer: answer.endswith(f" {number}"))
+        switches = daemon.log().count("serving version")
         save(table, f"table-{number}")
+        # A worker of the last version that starts just now would read the new table too.
+        run_until(lambda _: daemon.log().count("serving version") > switches)
         run_until(lambda answer: answer == f"table-{number} {number}")
     while pending:
         next_answer(then_send=False)
