@@ -28,7 +28,7 @@ endif()
 
 if(PUZZLED_SANITIZE)
   add_compile_definitions(PUZZLED_SANITIZE)
-  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+  add_compile_options(-O1 -UNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 else()

@@ -104,7 +104,7 @@ static size_t result_size(const wire_result *result)
     return counter.size;
 }
 
-__attribute__((nonnull)) static uint8_t *result_pack(const wire_result *result, uint8_t *to)
+static uint8_t *result_pack(const wire_result *result, uint8_t *to)
 {
     packer writer = {to, 0};
     put_result(&writer, result);

@@ -36,7 +36,7 @@ void run_end(run *self);
 /* Charges the time so far to its lane. */
 void run_charge(run *self);
 
-nanos run_job_time(const run *self, nanos now);
+nanos run_job_time(const run *self, nanos at);
 
 /* Notes how long a job took, to size its lane's next chunks. */
 void run_note_duration(const job *done, nanos duration);

@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/files.h"
 
-#include <assert.h>
 #include <errno.h>
 #include <sys/param.h>
 
@@ -183,8 +182,7 @@ static void back_off(pool *self, const error_text *why, bool may_be_bad_luck)
 
 static void remove_dead_worker(pool *self, worker *gone)
 {
-    assert(gone->version);
-    if (gone->version == self->candidate) {
+    if (self->candidate && gone->version == self->candidate) {
         end_failed_trial(self, gone);
     } else if (!gone->was_retired && gone->version->info) {
         self->queue.stats.worker_restarts++;
