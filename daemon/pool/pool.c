@@ -2,7 +2,9 @@
 
 #include "base/alloc.h"
 #include "base/files.h"
+#include "pool/process.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sys/param.h>
 
@@ -36,6 +38,14 @@ void pool_release(pool *self)
     version_let_go(self->current);
     version_let_go(self->candidate);
     queue_release(&self->queue);
+}
+
+void pool_kill_workers(const pool *self)
+{
+    const worker *each;
+    TAILQ_FOREACH (each, &self->workers, in_pool)
+        if (each->state != WORKER_GONE)
+            process_reap(each->pid);
 }
 
 static void replace(version **slot, version *next)
@@ -182,7 +192,8 @@ static void back_off(pool *self, const error_text *why, bool may_be_bad_luck)
 
 static void remove_dead_worker(pool *self, worker *gone)
 {
-    if (self->candidate && gone->version == self->candidate) {
+    assert(gone->version);
+    if (gone->version == self->candidate) {
         end_failed_trial(self, gone);
     } else if (!gone->was_retired && gone->version->info) {
         self->queue.stats.worker_restarts++;

@@ -46,6 +46,8 @@ void pool_init(pool *self, const char *name, const config *settings, loop *event
                scheduler *deciding);
 /* Kills the workers. It must have no job left. */
 void pool_release(pool *self);
+/* For a daemon that exits at once. Jobs that the pool has never end. */
+void pool_kill_workers(const pool *self);
 
 static inline const char *pool_name(const pool *self)
 {

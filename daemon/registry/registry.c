@@ -193,6 +193,13 @@ void registry_close(registry *self)
         slot_close(each);
 }
 
+void registry_kill_workers(const registry *self)
+{
+    const slot *each;
+    TAILQ_FOREACH (each, &self->slots, in_registry)
+        pool_kill_workers(&each->pool);
+}
+
 bool registry_has_workers(const registry *self)
 {
     const slot *each;

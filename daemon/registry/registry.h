@@ -43,3 +43,5 @@ const char *registry_trouble(const registry *self);
 /* Stops following the folders, and withdraws every plugin. */
 void registry_close(registry *self);
 bool registry_has_workers(const registry *self);
+/* See pool_kill_workers. */
+void registry_kill_workers(const registry *self);

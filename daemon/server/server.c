@@ -256,6 +256,7 @@ static void serve(server *self)
         turn(self);
 
     if (self->is_hurried) {
+        registry_kill_workers(&self->plugins);
         router_destroy(self->router, 0);
         log_warning("a second signal: stopped at once, with %zu jobs unanswered",
                     self->jobs.unfinished);
