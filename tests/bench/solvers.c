@@ -156,7 +156,7 @@ void bench_solvers(void)
  * share them evenly. */
 static double long_jobs_a_second(const char *workers)
 {
-    enum { JOBS = 8 };
+    enum { JOBS = 16 };
     server daemon = server_start_puzzled(workers);
     ProtobufCBinaryData board = server_generate(&daemon, "lightsoff", "grid", "size", "119", 0);
     Puzzled__V1__Reply *replies[JOBS];

@@ -35,7 +35,8 @@ def test_quick_jobs_are_prompt_beside_ten_minute_jobs_on_every_core(start_daemon
     hog, operator = daemon.connect(), daemon.connect()
     for _ in range(5 * CORES):
         hog.submit("faulty", "burn 600000", timeout_ms=3_600_000)
-    wait_for(lambda: list_jobs(operator)[CORES - 1].run_ms > 1000, "the long jobs to run")
+    wait_for(lambda: sum(job.run_ms > 1000 for job in list_jobs(operator)) == CORES,
+             "the long jobs to run")
     dealer = daemon.connect() if who == "another client" else hog
     fields = dict(priority=pb.PRIORITY_HIGH) if who == "high priority" else {}
     quick, middling = faulty_job("echo"), faulty_job("burn 300")
@@ -94,16 +95,17 @@ def test_jobs_of_a_millisecond_and_of_five_seconds_get_equal_time(start_daemon, 
 def test_low_work_slows_a_normal_client_by_under_a_tenth(start_daemon, command, window):
     daemon = start_daemon(*WITH_FAULTY, "--grace", 0)
     dealer, ratios = daemon.connect(), []
-    for _ in range(7):
-        alone = count_in(1, dealer, faulty_job(command), window)
+    for _ in range(3):
+        alone = count_in(3, dealer, faulty_job(command), window)
         background = daemon.connect()
         for _ in range(2 * CORES):
             background.send(solve=faulty_job("burn 600000"), priority=pb.PRIORITY_LOW)
         wait_for(lambda: job_states(dealer)[:CORES] == ["running"] * CORES, "the low jobs to run")
-        ratios.append(count_in(1, dealer, faulty_job(command), window) / alone)
+        ratios.append(count_in(3, dealer, faulty_job(command), window) / alone)
         background.close()
         wait_for(lambda: not list_jobs(dealer), "the low jobs to end")
-    print(f"\n{command}, {window} in flight: {statistics.median(ratios):.2f} of its rate alone")
+    print(f"\n{command}, {window} in flight: {statistics.median(ratios):.2f} of its rate alone "
+          f"({min(ratios):.2f} to {max(ratios):.2f}), with {Watcher(daemon).plugin().pauses} pauses")
     assert statistics.median(ratios) > 0.9
 
 
