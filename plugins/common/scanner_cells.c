@@ -199,21 +199,30 @@ static uint64_t first_bytes(size_t count)
     return count >= 8 ? UINT64_MAX : ((uint64_t)1 << 8 * count) - 1;
 }
 
-/* Takes every other byte, four at a time. */
+#define EVEN_BYTES 0x00FF00FF00FF00FFU
+
+/* Moves a word's even bytes to its low half. */
+static uint64_t gather_even(uint64_t word)
+{
+    word &= EVEN_BYTES;
+    word = (word | word >> 8) & 0x0000FFFF0000FFFF;
+    return (uint32_t)(word | word >> 16);
+}
+
+/* Takes every other byte. It stores whole words, since a load that spans two stores must wait. */
 static bool join_pairs(const char *chars, size_t count, char *joined)
 {
-    const uint64_t even = 0x00FF00FF00FF00FF, gaps = (uint8_t)chars[1] * 0x0100010001000100U;
+    const uint64_t gaps = (uint8_t)chars[1] * 0x0100010001000100U;
     size_t size = 2 * count - 1;
     uint64_t strays = 0;
-    for (size_t i = 0; i < size; i += 8) {
-        uint64_t word = load(chars + i);
-        strays |= (word ^ gaps) & ~even & first_bytes(size - i);
-        word &= even;
-        word = (word | word >> 8) & 0x0000FFFF0000FFFF;
-        word = htole64(word | word >> 16);
+    for (size_t i = 0; i < size; i += 16) {
+        size_t left = size - i;
+        uint64_t low = load(chars + i), high = left > 8 ? load(chars + i + 8) : gaps;
+        strays |= ((low ^ gaps) & first_bytes(left)) | ((high ^ gaps) & first_bytes(left - 8));
+        uint64_t word = htole64(gather_even(low) | gather_even(high) << 32);
         memcpy(joined + i / 2, &word, sizeof word);
     }
-    return strays == 0;
+    return (strays & ~EVEN_BYTES) == 0;
 }
 
 static bool join_spaced(const char *chars, size_t count, size_t gap, char *joined)

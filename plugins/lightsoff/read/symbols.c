@@ -57,23 +57,24 @@ bool symbols_pack(symbols *self, cpu_level level, const char *cells, size_t coun
 {
     if (self->states > 2 || self->hole)
         return self->states > 2 && copy_digits(self->states, cells, count, bits);
+    if (self->off && self->lit)
+        return symbols_are_bytes(self) &&
+               packing_read(level, cells, count, (char)self->off, (char)self->lit, bits);
     symbols known = *self;
-    if (!(known.off && known.lit)) {
-        /* A row of one symbol is all of its state. Any other shows both. */
-        int state = (signed char)cells[0] > 0 ? symbols_state(&known, (uint8_t)cells[0]) : -1;
-        if (state < 0)
-            return false;
-        if (count == 1 || (cells[0] == cells[1] && memcmp(cells, cells + 1, count - 1) == 0)) {
-            memset(bits, state ? 0xFF : 0, bitmap_stride((uint32_t)count));
-            *self = known;
-            return true;
-        }
-        const char *other = cells + 1;
-        while (*other == cells[0])
-            other++;
-        if ((signed char)*other < 0 || symbols_state(&known, (uint8_t)*other) != !state)
-            return false;
+    /* A row of one symbol is all of its state. Any other shows both. */
+    int state = (signed char)cells[0] > 0 ? symbols_state(&known, (uint8_t)cells[0]) : -1;
+    if (state < 0)
+        return false;
+    if (count == 1 || (cells[0] == cells[1] && memcmp(cells, cells + 1, count - 1) == 0)) {
+        memset(bits, state ? 0xFF : 0, bitmap_stride((uint32_t)count));
+        *self = known;
+        return true;
     }
+    const char *other = cells + 1;
+    while (*other == cells[0])
+        other++;
+    if ((signed char)*other < 0 || symbols_state(&known, (uint8_t)*other) != !state)
+        return false;
     if (!symbols_are_bytes(&known) ||
         !packing_read(level, cells, count, (char)known.off, (char)known.lit, bits))
         return false;
