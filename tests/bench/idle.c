@@ -87,7 +87,8 @@ void bench_idle(void)
     double before = cpu_seconds(&all);
     sleep(WATCH_SECONDS);
     double used = cpu_seconds(&all) - before, resident = mebibytes(&all, "Rss:");
-    printf("\nIdle after 200,000 jobs, the daemon and its %d workers used %.1f ms of CPU in %d s. "
+    printf("\nIdle after 200,000 jobs, the daemon and its %d child processes used %.1f ms of CPU "
+           "in %d s. "
            "They hold\n%.1f MiB (PSS), or %.1f MiB with shared pages counted in each process (RSS; "
            "≤ %d: %s).\n",
            all.count - 1, used * 1e3, WATCH_SECONDS, mebibytes(&all, "Pss:"), resident, MOST_MIB,
