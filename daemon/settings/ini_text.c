@@ -34,7 +34,8 @@ static char *next_line(char *shown, int room, void *stream)
     self->line_number++;
     free(self->line);
     self->line = must(strndup(start, (size_t)(end - start)));
-    snprintf(shown, (size_t)room, "%.*s", (int)strcspn(self->line, "=:") + 1, self->line);
+    /* Newer versions of inih take a full buffer for a line that is too long. */
+    snprintf(shown, (size_t)room - 1, "%.*s", (int)strcspn(self->line, "=:") + 1, self->line);
     return shown;
 }
 
