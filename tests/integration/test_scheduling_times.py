@@ -105,7 +105,7 @@ def test_low_work_slows_a_normal_client_by_under_a_tenth(start_daemon, command, 
         background.close()
         wait_for(lambda: not list_jobs(dealer), "the low jobs to end")
     print(f"\n{command}, {window} in flight: {statistics.median(ratios):.2f} of its rate alone "
-          f"({min(ratios):.2f} to {max(ratios):.2f}), with {Watcher(daemon).plugin().pauses} pauses")
+          f"({min(ratios):.2f} to {max(ratios):.2f})")
     assert statistics.median(ratios) > 0.9
 
 
