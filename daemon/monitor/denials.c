@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 bool denials_init(denials *self, int listener, worker_hello worker, const char *cache_dir)
@@ -62,6 +63,25 @@ static int deny(denials *self)
     return EPERM;
 }
 
+/* Before it reads /etc/passwd or /etc/group, glibc tries to reach nscd with this call, and does
+ * well without. A plugin could make the very same call for ends of its own, so it is still noted.
+ */
+static bool may_be_lookup(const struct seccomp_data *call)
+{
+    return call->nr == SCMP_SYS(socket) && (int)call->args[0] == AF_UNIX &&
+           (int)call->args[1] == (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK);
+}
+
+static int deny_lookup(denials *self)
+{
+    if (!self->has_noted_lookup)
+        fputs("sandbox: note: a Unix socket was not opened, which is normal when a user or a group "
+              "is looked up\n",
+              stderr);
+    self->has_noted_lookup = true;
+    return EPERM;
+}
+
 static int leave_to_landlock(denials *self)
 {
     char path[PATH_MAX], use[256];
@@ -90,7 +110,7 @@ static int judge(denials *self)
         return judge_signal(self, (pid_t)call->args[0]);
     if (self->worker.writes_files && stray_write_is_possible(call))
         return leave_to_landlock(self);
-    return deny(self);
+    return may_be_lookup(call) ? deny_lookup(self) : deny(self);
 }
 
 void denials_answer(denials *self)

@@ -15,6 +15,7 @@ typedef struct denials {
     struct seccomp_notif *request;
     struct seccomp_notif_resp *response;
     bool is_named[DENIALS_CALL_NUMBERS];
+    bool has_noted_lookup;
 } denials;
 
 bool denials_init(denials *self, int listener, worker_hello worker, const char *cache_dir);

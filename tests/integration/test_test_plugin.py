@@ -157,6 +157,21 @@ def test_a_denied_call_is_named_and_the_advice_on_it_works(flaw, status, tmp_pat
         assert examine(path, "--unconfined")[0] == 0
 
 
+@pytest.mark.parametrize("deed, verdict, words", [
+    ("import pwd; pwd.getpwuid(0)", "passed", "is normal when a user or a group is looked up"),
+    ("socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK)", "passed", "a Unix socket was not opened"),
+    ("socket(AF_UNIX, SOCK_STREAM)", "warning", "the sandbox denied socket"),
+    ("socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK)", "warning", "the sandbox denied socket"),
+])
+def test_a_user_lookup_is_no_warning_and_hides_no_socket(deed, verdict, words, tmp_path):
+    put(tmp_path / "p.d" / "p.py", f"from _socket import *\n{deed}".encode())
+    path = put(tmp_path / "p.conf", b"command = /usr/bin/python3 -B p.py")
+    findings = examine(path, env={"PATH": "/usr/bin:/bin"})[1]
+    assert findings["sandbox"]["verdict"] == verdict and words in findings["sandbox"]["message"]
+    assert ("PermissionError" in findings["empty"].get("printout", "") +
+            findings["empty"]["message"]) == deed.startswith("socket")
+
+
 needs_plain_build = pytest.mark.skipif(SANITIZED, reason="the worker has a sanitizer of its own")
 
 

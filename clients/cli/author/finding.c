@@ -14,7 +14,7 @@ static void release(finding *self)
 
 bool finding_set(finding *self, verdict level, const char *advice, const char *format, ...)
 {
-    if (level <= self->verdict)
+    if (self->message && level <= self->verdict)
         return false;
     va_list args;
     va_start(args, format);

@@ -132,6 +132,8 @@ static const char *printed_text(const char *line, const char *name)
 
 static void note_denial(stage *self, const char *text)
 {
+    if (strncmp(text, SANDBOX_NOTE, strlen(SANDBOX_NOTE)) == 0)
+        snprintf(self->note, sizeof self->note, "%s", text + strlen(SANDBOX_NOTE));
     char call[64];
     if (sscanf(text, DENIAL "%63[a-z0-9_]", call) != 1)
         return;

@@ -6,6 +6,8 @@
 
 /* How a worker's line about a denied system call starts. The call's name follows. */
 #define DENIAL "sandbox: denied "
+/* How its line starts about a denial that is most likely harmless. */
+#define SANDBOX_NOTE "sandbox: note: "
 
 #define SANDBOX_ADVICE                                                                             \
     "The sandbox denied a call, which puzzled-run would allow. If --unconfined mends this, do "    \
@@ -21,6 +23,7 @@ typedef struct stage {
     FILE *log;
     off_t log_taken;
     char denied[256]; /* the system calls that the sandbox has denied so far, as a list in words */
+    char note[128];   /* the latest such line, without its start */
 } stage;
 
 /* Complains if it fails. Call stage_close either way. */
@@ -28,5 +31,5 @@ exit_status stage_open(stage *self, const char *file, bool confined);
 void stage_close(stage *self);
 
 /* The most telling of the lines that the plugin has printed since the previous call, for the
- * caller to free, or NULL if there are none. It brings `denied` up to date. */
+ * caller to free, or NULL if there are none. It brings `denied` and `note` up to date. */
 char *stage_take_printout(stage *self);

@@ -149,4 +149,6 @@ void test_sandbox(exam *self)
                     "Many libraries try a call and do without it. If the plugin needs one, name "
                     "the plugin in the daemon's --unconfined.",
                     "the sandbox denied %s", self->stage->denied);
+    else if (*self->stage->note)
+        finding_set(&self->found, VERDICT_PASSED, NULL, "%s", self->stage->note);
 }
