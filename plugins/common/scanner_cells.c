@@ -1,5 +1,4 @@
 /* The scanner's second half: the cells of a row. */
-#include <endian.h>
 #include <limits.h>
 #include <string.h>
 #include <strings.h>
@@ -7,6 +6,7 @@
 #include "common/scanner.h"
 #include "common/symbol.h"
 #include "common/try.h"
+#include "common/word.h"
 
 static bool is_quote(const scanner *self, char c)
 {
@@ -186,19 +186,6 @@ size_t scanner_count_cells(const scanner *self)
     return ahead.cells - self->cells;
 }
 
-static uint64_t load(const char *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return le64toh(word);
-}
-
-/* The mask of a word's first `count` bytes. */
-static uint64_t first_bytes(size_t count)
-{
-    return count >= 8 ? UINT64_MAX : ((uint64_t)1 << 8 * count) - 1;
-}
-
 #define EVEN_BYTES 0x00FF00FF00FF00FFU
 
 /* Moves a word's even bytes to its low half. */
@@ -217,23 +204,23 @@ static bool join_pairs(const char *chars, size_t count, char *joined)
     uint64_t strays = 0;
     for (size_t i = 0; i < size; i += 16) {
         size_t left = size - i;
-        uint64_t low = load(chars + i), high = left > 8 ? load(chars + i + 8) : gaps;
-        strays |= ((low ^ gaps) & first_bytes(left)) | ((high ^ gaps) & first_bytes(left - 8));
-        uint64_t word = htole64(gather_even(low) | gather_even(high) << 32);
-        memcpy(joined + i / 2, &word, sizeof word);
+        uint64_t low = word_load(chars + i), high = left > 8 ? word_load(chars + i + 8) : gaps;
+        strays |=
+            ((low ^ gaps) & word_first_bytes(left)) | ((high ^ gaps) & word_first_bytes(left - 8));
+        word_save(joined + i / 2, gather_even(low) | gather_even(high) << 32);
     }
     return (strays & ~EVEN_BYTES) == 0;
 }
 
 static bool join_spaced(const char *chars, size_t count, size_t gap, char *joined)
 {
-    uint64_t first_gap = load(chars + 1), strays = 0;
+    uint64_t first_gap = word_load(chars + 1), strays = 0;
     for (size_t i = 0; i + 1 < count; i++) {
         joined[i] = chars[i * (gap + 1)];
-        strays |= load(chars + i * (gap + 1) + 1) ^ first_gap;
+        strays |= word_load(chars + i * (gap + 1) + 1) ^ first_gap;
     }
     joined[count - 1] = chars[(count - 1) * (gap + 1)];
-    return (strays & first_bytes(gap)) == 0;
+    return (strays & word_first_bytes(gap)) == 0;
 }
 
 size_t scanner_join(const scanner *self, char *joined, size_t capacity)

@@ -1,7 +1,8 @@
 #include "packing.h"
 
-#include <endian.h>
 #include <string.h>
+
+#include "common/word.h"
 
 #define EACH_BYTE 0x0101010101010101U
 #define EACH_PAIR 0x0001000100010001U
@@ -9,32 +10,14 @@
  * byte i. No two terms of either product meet, so nothing carries. */
 #define MIRROR 0x8040201008040201U
 
-static uint64_t load(const char *chars)
-{
-    uint64_t word;
-    memcpy(&word, chars, sizeof word);
-    return le64toh(word);
-}
-
-static void save(char *chars, uint64_t word)
-{
-    word = htole64(word);
-    memcpy(chars, &word, sizeof word);
-}
-
-/* The mask of a word's first `count` bytes. */
-static uint64_t first_bytes(size_t count)
-{
-    return count >= 8 ? UINT64_MAX : ((uint64_t)1 << 8 * count) - 1;
-}
-
 static inline bool read_portable(const char *chars, size_t count, char off, char lit, uint8_t *bits)
 {
     uint8_t difference = (uint8_t)(off ^ lit);
     int telling_bit = __builtin_ctz(difference);
     uint64_t strays = 0;
     for (size_t i = 0; i < count; i += 8) {
-        uint64_t word = (load(chars + i) ^ (uint8_t)off * EACH_BYTE) & first_bytes(count - i);
+        uint64_t word =
+            (word_load(chars + i) ^ (uint8_t)off * EACH_BYTE) & word_first_bytes(count - i);
         uint64_t ones = word >> telling_bit & EACH_BYTE;
         strays |= word ^ ones * difference;
         bits[i / 8] = (uint8_t)(ones * MIRROR >> 56);
@@ -45,7 +28,7 @@ static inline bool read_portable(const char *chars, size_t count, char off, char
 static void write_portable(const uint8_t *bits, size_t count, char *chars)
 {
     for (size_t i = 0; i < count; i += 8)
-        save(chars + i, (bits[i / 8] * MIRROR >> 7 & EACH_BYTE) | '0' * EACH_BYTE);
+        word_save(chars + i, (bits[i / 8] * MIRROR >> 7 & EACH_BYTE) | '0' * EACH_BYTE);
 }
 
 #if CPU_X86

@@ -1,6 +1,7 @@
 #include "read/symbols.h"
 
 #include "common/symbol.h"
+#include "common/word.h"
 #include "packing.h"
 
 #define USUAL_OFF U".-_"
@@ -85,10 +86,8 @@ bool symbols_pack(symbols *self, cpu_level level, const char *cells, size_t coun
 /* Whether a spelling of up to 8 bytes is at a place. */
 static bool is_spelled(const char *at, text_line spelling)
 {
-    uint64_t here, there;
-    memcpy(&here, at, sizeof here);
-    memcpy(&there, spelling.start, sizeof there);
-    return le64toh(here ^ there) << 8 * (sizeof here - text_line_size(spelling)) == 0;
+    uint64_t difference = word_load(at) ^ word_load(spelling.start);
+    return (difference & word_first_bytes(text_line_size(spelling))) == 0;
 }
 
 bool symbols_pack_wide(const symbols *self, text_line row, uint32_t columns, uint8_t *bits)
