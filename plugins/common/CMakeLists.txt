@@ -3,7 +3,8 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 # The part that the kit is made of too.
 set(reader_sources
-  heading.c heading_audit.c option.c scanner_cells.c scanner_rows.c symbol.c text.c text_errors.c)
+  heading.c heading_audit.c heading_words.c option.c scanner_cells.c scanner_rows.c symbol.c text.c
+  text_errors.c)
 list(TRANSFORM reader_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(PUZZLED_READER_SOURCES ${reader_sources} PARENT_SCOPE)
 

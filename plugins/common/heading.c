@@ -1,16 +1,15 @@
 #include "common/heading.h"
 
 #include <string.h>
-#include <strings.h>
 #include <unicase.h>
 
+#include "common/heading_words.h"
 #include "common/scanner.h"
 #include "common/symbol.h"
 #include "common/try.h"
 #include "common/utf8.h"
 
 enum {
-    MAX_TITLE_SIZE = 1000, /* a longer line is a row, and a label ends before this too */
     MAX_TITLES = 1000,
     MAX_LABELS = 4, /* on one line, as in "board: list = " */
     TITLE_LETTERS = 3,
@@ -21,8 +20,7 @@ enum {
 typedef struct {
     text below;
     text_line line;
-    const uint32_t *symbols;
-    bool (*is_other)(const char *at);
+    const heading_clues *clues;
 } candidate;
 
 static bool is_letter_at(const char *at)
@@ -33,7 +31,7 @@ static bool is_letter_at(const char *at)
 
 static bool ends_label(const candidate *self, char c)
 {
-    return (c == ':' || c == '=') && !symbol_is_among((uint32_t)c, self->symbols);
+    return (c == ':' || c == '=') && !symbol_is_among((uint32_t)c, self->clues->symbols);
 }
 
 static bool has_three_letters(text_line line)
@@ -59,7 +57,7 @@ static bool names_columns(const candidate *self)
     while ((at += strspn(at, separators)) < self->line.end) {
         size_t size = strcspn(at, separators);
         const char *after = at;
-        if (!is_letter_at(at) || symbol_is_among(symbol_take(&after), self->symbols))
+        if (!is_letter_at(at) || symbol_is_among(symbol_take(&after), self->clues->symbols))
             return false;
         first = first ? first : at;
         differ |= strncmp(first, at, size) != 0;
@@ -99,7 +97,7 @@ static bool starts_row(const candidate *self, const char *at)
     text ahead;
     scanner rows;
     look_at(self, at, &ahead, &rows);
-    return count_plausible(&rows, self->symbols) > 0;
+    return count_plausible(&rows, self->clues->symbols) > 0;
 }
 
 /* Whether a grid starts at a place: two rows of one width, or one row that ends the text. One cell
@@ -109,47 +107,33 @@ static bool starts_grid(const candidate *self, const char *at)
     text ahead;
     scanner rows;
     look_at(self, at, &ahead, &rows);
-    size_t width = count_plausible(&rows, self->symbols);
+    size_t width = count_plausible(&rows, self->clues->symbols);
     if (width == 0 || (width == 1 && rows.layout == LAYOUT_LINES))
         return false;
-    return count_plausible(&rows, self->symbols) == width ||
+    return count_plausible(&rows, self->clues->symbols) == width ||
            (rows.rows == 1 && rows.row.start == rows.row.end &&
             text_expect_end(&ahead, "") == PUZZLED_OK);
 }
 
-bool heading_announces_cells(text_line line)
-{
-    static const char *const labels[] = {"input", "output", "board", "grid", "field", "answer"};
-    for (size_t i = 0; i < sizeof labels / sizeof *labels; i++) {
-        size_t size = strlen(labels[i]);
-        if (strncasecmp(line.start, labels[i], size) == 0)
-            return strchr(":=", *text_skip_blanks(line.start + size));
-    }
-    return false;
-}
-
-bool heading_is_size(text_line value)
-{
-    const char *cross = text_skip_blanks(value.start + strspn(value.start, "0123456789"));
-    const char *second = text_skip_blanks(cross + 1);
-    return text_is_digit(*value.start) && *cross == 'x' && second < value.end &&
-           second + strspn(second, "0123456789") == value.end;
-}
-
-/* Whether a label is followed by the grid's first row. A number there, as in "Level: 10", is not
- * taken for one unless the label says so. */
+/* Whether a label is followed by the grid's first row. A number there, as in "Level: 10", is one
+ * only if the label says so, or if nothing is below it. With a leading zero it is a row, unless a
+ * square is complete without it, as below "Level: 001". */
 static bool labels_grid(const candidate *self, const char *at)
 {
-    text_line value = {at, self->line.end};
-    bool is_number = *at != '0' && strspn(at, "0123456789") == text_line_size(value);
-    return (!is_number || heading_announces_cells(self->line)) && !heading_is_size(value) &&
-           starts_grid(self, at);
+    const char *end = self->line.end, *number;
+    if (heading_size_end(at) == end || !starts_grid(self, at))
+        return false;
+    if (heading_announces_cells(self->line) || text_skip_space(self->below.at) >= self->below.end)
+        return true;
+    if (at + strspn(at, "0123456789") == end)
+        return *at == '0' && !heading_is_above_square(self->below);
+    return heading_count_end(self->line.start, &number) != end;
 }
 
 static bool is_title(const candidate *self)
 {
     text_line line = self->line;
-    if (text_line_size(line) > MAX_TITLE_SIZE)
+    if (text_line_size(line) > HEADING_MAX_SIZE)
         return false;
     bool is_label = is_letter_at(line.start) && ends_label(self, line.end[-1]);
     if (!is_label && !has_three_letters(line) && !names_columns(self))
@@ -183,7 +167,7 @@ static const char *find_start(const candidate *self)
 {
     const char *at = self->line.start;
     for (int labels = 0; labels <= MAX_LABELS && at < self->line.end; labels++) {
-        if (self->is_other && self->is_other(at))
+        if (self->clues->is_other && self->clues->is_other(at))
             return at;
         if (starts_list(self, skip_call(at)))
             return skip_call(at);
@@ -192,7 +176,7 @@ static const char *find_start(const candidate *self)
         if (!is_letter_at(self->line.start))
             break;
         at += strcspn(at, ":=\r\n");
-        if (!ends_label(self, *at) || at - self->line.start > MAX_TITLE_SIZE)
+        if (!ends_label(self, *at) || at - self->line.start > HEADING_MAX_SIZE)
             break;
         at = text_skip_blanks(at + 1);
     }
@@ -206,7 +190,7 @@ static bool enter_fence(candidate *self)
     const char *at = self->line.start;
     char mark = *at;
     size_t size = mark == '`' ? strspn(at, "`") : strspn(at, "~");
-    if (!size || (mark == '~' && size < 3) || symbol_is_among((uint32_t)mark, self->symbols))
+    if (!size || (mark == '~' && size < 3) || symbol_is_among((uint32_t)mark, self->clues->symbols))
         return false;
     const char *closer = memmem(at + size, (size_t)(self->below.end - at) - size, at, size);
     if (!closer || (size < 3 && closer > self->line.end) ||
@@ -217,6 +201,26 @@ static bool enter_fence(candidate *self)
     size_t word = strspn(at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+");
     bool names_language = at + word == self->line.end && !starts_row(self, at);
     self->below.at = names_language ? at + word : at;
+    return true;
+}
+
+/* Where the user has named the lit symbol, the other may be one that makes a row look like a fence,
+ * a label or column names, as in "``#", "x:x:" or "BB|BW". It is if the text has no third one. */
+static bool starts_two_symbols(const candidate *self)
+{
+    const heading_clues *clues = self->clues;
+    const char *at = self->line.start;
+    if (!clues->on || (at + strcspn(at, "`~:=\r\n") >= self->line.end && !names_columns(self)))
+        return false;
+    for (uint32_t off = 0; at < self->below.end;) {
+        uint32_t symbol = symbol_take(&at);
+        if (symbol_equals(symbol, clues->on) || symbol == clues->hole ||
+            !symbol_is_possible(symbol))
+            continue;
+        if (off && !symbol_equals(symbol, off))
+            return false;
+        off = symbol;
+    }
     return true;
 }
 
@@ -273,24 +277,25 @@ bool heading_is_absent(const text *source)
     const char *start = source->at, *at = start;
     if (!is_no_word(*start) || *start == ' ' || *start == ',')
         return start[0] == '[' && start[1] == '[';
-    while (at - start <= MAX_TITLE_SIZE && is_no_word(*at))
+    while (at - start <= HEADING_MAX_SIZE && is_no_word(*at))
         at++;
-    return at - start > MAX_TITLE_SIZE || *at == '\n' || *at == '\r' || at == source->end;
+    return at - start > HEADING_MAX_SIZE || *at == '\n' || *at == '\r' || at == source->end;
 }
 
-puzzled_outcome heading_skip(heading *self, text *source, const uint32_t *symbols,
-                             bool (*is_other)(const char *at))
+puzzled_outcome heading_skip(heading *self, text *source, const heading_clues *clues)
 {
     *self = (heading){*source, source->end};
     self->titles.end = source->at;
 
-    candidate next = {*source, .symbols = symbols, is_other};
+    candidate next = {*source, .clues = clues};
     text grid = *source;
     text_line first = {0};
     size_t count = 0;
     for (size_t lines = 0;; lines++, grid = next.below) {
         if (lines > MAX_TITLES || !text_next_line(&next.below, &next.line))
             return PUZZLED_OK;
+        if (starts_two_symbols(&next))
+            break;
         if (enter_fence(&next))
             continue;
         const char *start = find_start(&next);

@@ -23,19 +23,18 @@ static inline bool heading_is_empty(const heading *self)
 /* A quick test that most texts pass: their first line holds no word, or opens a nested list. */
 bool heading_is_absent(const text *source);
 
+/* What is known of a grid before it is read. Only `symbols` is required. */
+typedef struct heading_clues {
+    const uint32_t *symbols; /* what a cell may be, with 0 at the end */
+    /* Whether another kind of input starts at a place, which ends the heading too. */
+    bool (*is_other)(const char *at);
+    uint32_t on, hole; /* as the user named them. Beside `on`, any one other symbol is a cell too */
+} heading_clues;
+
 /* Moves a text to the start of its grid, with one warning about any titles. If every line looks
- * like a title, none is skipped.
- *
- * `symbols` lists what a cell may be, and ends with 0. `is_other` tells if another kind of input
- * starts at a place, which ends the heading too; it may be NULL. */
-puzzled_outcome heading_skip(heading *self, text *source, const uint32_t *symbols,
-                             bool (*is_other)(const char *at));
+ * like a title, none is skipped. */
+puzzled_outcome heading_skip(heading *self, text *source, const heading_clues *clues);
 
 /* Fails at the first title that could be a row of the grid, which is made of these symbols, or of
  * numbers if they are NULL. A grid that has as many rows as it should needs no audit. */
 puzzled_outcome heading_audit(const heading *self, const uint32_t *symbols);
-
-/* What the two steps share. The first tells if a line's label promises cells, as "Input:" does, and
- * the second if what follows a label is a size, as 10x10 is. */
-bool heading_announces_cells(text_line line);
-bool heading_is_size(text_line value);

@@ -3,8 +3,10 @@
 #include <strings.h>
 
 #include "common/heading.h"
+#include "common/heading_words.h"
 #include "common/scanner.h"
 #include "common/symbol.h"
+#include "common/utf8.h"
 
 /* What a line has in common with the grid's rows. A word is what stands between punctuation. */
 typedef struct {
@@ -161,18 +163,90 @@ static bool could_be_labelled(text_line line, const scanner *first, const uint32
     size_t cells = 0, width = first->cells;
     for (const char *at = value.start; at < value.end;)
         cells += symbol_is_among(symbol_take(&at), symbols);
-    if (value.start == value.end || heading_is_size(value))
-        return false;
     if (!heading_announces_cells(line))
         return cells > 1 && could_be_line(value, first, symbols);
     return could_be_line(value, first, symbols) ||
            (cells >= (width > 1 ? 2 : 1) && cells + 1 >= width && cells <= width + 1);
 }
 
-static bool could_be_row(text_line line, const scanner *first, const uint32_t *symbols)
+/* As in "x,y,z" or "A,B,...,O": three or more single letters in the order of the alphabet. */
+static bool is_alphabet(text_line line, const uint32_t *symbols)
 {
-    if (first->layout == LAYOUT_LINES || first->layout == LAYOUT_TABLE)
+    uint32_t count = 0, last = 0;
+    for (const char *at = line.start; at < line.end;) {
+        bool is_gap = is_punctuation(at, symbols);
+        uint32_t symbol = symbol_take(&at);
+        if (is_gap)
+            continue;
+        if (!symbol_is_letter(symbol) || (count++ && symbol != last + 1))
+            return false;
+        last = symbol;
+    }
+    return count >= 3;
+}
+
+/* The size of the run on each side of a banner such as "--- Level ---", or 0. But "- error -" is
+ * what a spaced row looks like. */
+static size_t banner_size(text_line line, const scanner *first)
+{
+    size_t size = strspn(line.start, (const char[]){*line.start, '\0'});
+    bool is_banner = 2 * size < text_line_size(line) && strchr("-*#=_~", *line.start) &&
+                     line.start[size] == ' ' && *(line.end - size - 1) == ' ' &&
+                     memcmp(line.start, line.end - size, size) == 0;
+    return is_banner && (size > 1 || !first->separated) ? size : 0;
+}
+
+static bool has_only_symbols(const char *at, const char *end, const uint32_t *symbols)
+{
+    while (at < end && take_run(&at, end, symbols))
+        at = text_skip_blanks(at);
+    return at >= end;
+}
+
+/* The size or the count at a place in a title, or an empty line. A colon may stand before a row, so
+ * "Level: 101" is a count only above a square, which misses no row. */
+static text_line find_figure(const char *at, const uint32_t *symbols, bool is_above_square)
+{
+    const char *start = at, *end = heading_size_end(at);
+    if (end)
+        return (text_line){at, has_only_symbols(at, end, symbols) ? at : end};
+    end = heading_count_end(at, &start);
+    if (!end || (strcspn(at, ":=") < (size_t)(start - at) && !is_above_square))
+        return (text_line){at, at};
+    return (text_line){start, end};
+}
+
+/* Blots out what is plainly no cell, though it may be made of symbols: a banner's two sides, a
+ * size, and a number that counts something. */
+static void blot_prose(char *title, size_t size, const scanner *first, const uint32_t *symbols,
+                       bool is_above_square)
+{
+    enum { BLOT = 0x7F }; /* a part of a word, and never a symbol */
+    size_t banner = banner_size((text_line){title, title + size}, first);
+    memset(title, BLOT, banner);
+    memset(title + size - banner, BLOT, banner);
+    for (size_t i = 0; i < size; i++) {
+        if (i > 0 && (text_is_digit(title[i - 1]) || utf8_is_letter((uint8_t)title[i - 1])))
+            continue;
+        text_line figure = find_figure(title + i, symbols, is_above_square);
+        memset(title + (figure.start - title), BLOT, text_line_size(figure));
+    }
+}
+
+static bool could_be_row(text_line line, const scanner *first, const uint32_t *symbols,
+                         bool is_above_square)
+{
+    if (first->layout == LAYOUT_LINES || first->layout == LAYOUT_TABLE) {
+        char copy[HEADING_MAX_SIZE + PUZZLED_INPUT_PADDING] = "";
+        size_t size = text_line_size(line);
+        if (is_alphabet(line, symbols))
+            return false;
+        if (size <= HEADING_MAX_SIZE) {
+            blot_prose(memcpy(copy, line.start, size), size, first, symbols, is_above_square);
+            line = (text_line){copy, copy + size};
+        }
         return could_be_line(line, first, symbols) || could_be_labelled(line, first, symbols);
+    }
     /* Other layouts hold all of their rows, unless each row is a list. But a line above one may be
      * a whole grid too. */
     bool is_list_of_a_row =
@@ -189,6 +263,7 @@ puzzled_outcome heading_audit(const heading *self, const uint32_t *symbols)
     grid.at = titles.end;
     grid.end = self->end;
     grid.quiet = true;
+    bool is_above_square = heading_is_above_square(grid);
     scanner first;
     bool found;
     scanner_begin(&first, &grid);
@@ -200,7 +275,7 @@ puzzled_outcome heading_audit(const heading *self, const uint32_t *symbols)
         continue;
 
     for (text_line line; text_next_line(&titles, &line);) {
-        if (could_be_row(line, &first, symbols))
+        if (could_be_row(line, &first, symbols, is_above_square))
             return text_fail(&titles, PUZZLED_INVALID_INPUT, line.start,
                              "found a line that could be a title, or cells with other text among "
                              "them; mend it or remove it, or put the size on a line below it");

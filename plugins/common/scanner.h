@@ -41,7 +41,9 @@ typedef struct scanner {
     char closer;   /* the bracket that ends a list, or 0 if its rows have none around them all */
     char row_kind; /* in a list: '[' if rows are in brackets, '"' if in quotes, or else ';' */
     size_t margin, first_gaps, gaps; /* tell where the first row and this one have empty cells */
-    const char *at;                  /* in the row */
+    text_line first_row;             /* empty if the caller took it */
+    bool has_stray_tabs;
+    const char *at; /* in the row */
     size_t cells;
     bool separated;
     char separator; /* ',', ';', '|', ' ' for blanks alone, or 0 until there has been one */
@@ -91,6 +93,10 @@ size_t scanner_count_cells(const scanner *self);
 
 /* The cells in the first row at a text's position. */
 size_t scanner_first_width(text source);
+
+/* For the scanner's two halves, once a row's tabs differ from the first row's. Tells if they were
+ * only typed unevenly, and so are no empty cells. */
+bool scanner_forgives_tabs(scanner *self);
 
 /* Whether a list starts at a place. */
 static inline bool scanner_opens_list(const text *source, const char *at)

@@ -151,7 +151,7 @@ static puzzled_outcome end_row(scanner *self)
     self->place = self->row.end;
     if (self->rows == 1)
         self->first_gaps = self->gaps;
-    if (self->gaps == self->first_gaps || self->known_rows)
+    if (self->gaps == self->first_gaps || self->known_rows || scanner_forgives_tabs(self))
         return PUZZLED_OK;
     return text_fail(self->source, PUZZLED_INVALID_INPUT, self->row.start,
                      "found a row whose tabs differ from the first row's, so a cell is empty; "

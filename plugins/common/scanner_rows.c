@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/scanner.h"
+#include "common/symbol.h"
 #include "common/try.h"
 
 static bool holds(text_line line, char c)
@@ -92,6 +93,45 @@ static puzzled_outcome skip_rule(scanner *self)
     return PUZZLED_OK;
 }
 
+/* The tabs in a row and around it. */
+static size_t count_tabs(const text *source, text_line row)
+{
+    const char *at = row.start;
+    size_t tabs = 0;
+    while (at > source->start && strchr("\t \"", at[-1]))
+        at--;
+    for (; at < row.end || (at < source->end && strchr("\t \"", *at)); at++)
+        tabs += *at == '\t';
+    return tabs;
+}
+
+static bool has_two_symbols(const char *at, const char *end)
+{
+    for (uint32_t first = 0; at < end;) {
+        uint32_t symbol = symbol_take(&at);
+        if (!symbol_is_possible(symbol))
+            continue;
+        if (first && !symbol_equals(symbol, first))
+            return true;
+        first = symbol;
+    }
+    return false;
+}
+
+/* A spreadsheet writes as many tabs in every row, wherever its empty cells are. And in a grid of
+ * one symbol, an empty cell is likely to be the other. */
+bool scanner_forgives_tabs(scanner *self)
+{
+    text *source = self->source;
+    text_line first = self->first_row;
+    if (!self->has_stray_tabs && !self->numbers)
+        self->has_stray_tabs =
+            count_tabs(source, self->row) != (first.start ? count_tabs(source, first) : 0) &&
+            has_two_symbols(first.start ? first.start : source->start, source->end);
+    source->had_empty_cells |= self->has_stray_tabs;
+    return self->has_stray_tabs;
+}
+
 static puzzled_outcome next_line(scanner *self, bool *found)
 {
     text *source = self->source;
@@ -104,13 +144,15 @@ static puzzled_outcome next_line(scanner *self, bool *found)
         return PUZZLED_OK;
     }
     text_line line = self->row;
-    if (self->rows == 0)
+    if (self->rows == 0) {
         self->margin = line.margin;
+        self->first_row = line;
+    }
     if (line.after_blank && self->rows && !self->known_rows)
         return text_fail(source, PUZZLED_INVALID_INPUT, line.start,
                          "found more after a blank line, which may part two boards; remove the "
                          "blank line, or put the size on a line above the rows");
-    if (line.margin != self->margin && !self->known_rows)
+    if (line.margin != self->margin && !self->known_rows && !scanner_forgives_tabs(self))
         return text_fail(source, PUZZLED_INVALID_INPUT, line.start,
                          "found a row that starts in another column than the first, so a cell is "
                          "empty; write a symbol in every cell");

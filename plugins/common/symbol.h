@@ -27,6 +27,12 @@ bool symbol_is_possible(uint32_t symbol);
 
 bool symbol_is_letter(uint32_t symbol);
 
+/* People write a cross as x or X, even in one grid. */
+static inline bool symbol_equals(uint32_t a, uint32_t b)
+{
+    return a == b || ((a | 0x20) == 'x' && (b | 0x20) == 'x');
+}
+
 /* Whether a symbol is in a list that ends with 0. */
 static inline bool symbol_is_among(uint32_t symbol, const uint32_t *list)
 {

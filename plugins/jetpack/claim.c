@@ -101,7 +101,7 @@ static puzzled_outcome read_text(claim *self, const puzzled_job *job, size_t lim
 {
     heading skipped;
     TRY(text_open(&self->source, job, PUZZLED_IN_ANSWER));
-    TRY(heading_skip(&skipped, &self->source, U"0123456789", is_no_list));
+    TRY(heading_skip(&skipped, &self->source, &(heading_clues){U"0123456789", is_no_list}));
     bool is_json = json_input_starts(text_skip_space(self->source.at));
     if (!*job->answer_format && (is_json || self->format == FORMAT_JSON))
         self->format = is_json ? FORMAT_JSON : FORMAT_COCI;

@@ -14,9 +14,9 @@ static puzzled_outcome read_text(field_reader *self, const puzzled_job *job, uin
     text source;
     heading skipped = {0};
     TRY(text_open(&source, job, PUZZLED_IN_PUZZLE));
+    const uint32_t symbols[] = {'.', 'x', 'X', '#', '0', '1', on, 0};
     if (!heading_is_absent(&source))
-        TRY(heading_skip(&skipped, &source, (const uint32_t[]){'.', 'x', 'X', '#', '0', '1', on, 0},
-                         json_input_starts));
+        TRY(heading_skip(&skipped, &source, &(heading_clues){symbols, json_input_starts, on}));
     if (*format == FORMAT_UNKNOWN && json_input_starts(text_skip_space(source.at)))
         *format = FORMAT_JSON;
     return *format == FORMAT_JSON ? field_json_read(self, &source, course)

@@ -172,7 +172,7 @@ static puzzled_outcome read_grid(reader *self, const puzzled_job *job, puzzled_i
     PUZZLED_TRY(text_open(&self->source, job, input));
     self->source.quiet = quiet;
     PUZZLED_TRY(list_symbols(self, job));
-    PUZZLED_TRY(heading_skip(&self->skipped, &self->source, self->symbols, NULL));
+    PUZZLED_TRY(heading_skip(&self->skipped, &self->source, &(heading_clues){self->symbols}));
     return read_rows(self);
 }
 

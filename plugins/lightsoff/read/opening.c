@@ -44,8 +44,9 @@ puzzled_outcome opening_read(text *source, const puzzled_job *job, puzzled_input
     uint32_t possible[SYMBOLS_LIST_SIZE];
     symbols_list(&(symbols){states, .hole = style->hole}, possible);
     symbols_list_add(possible, style->on);
-    TRY(heading_skip(skipped, source, possible,
-                     input == PUZZLED_IN_PUZZLE ? is_no_grid : is_no_grid_answer));
+    heading_clues clues = {possible, input == PUZZLED_IN_PUZZLE ? is_no_grid : is_no_grid_answer,
+                           style->on, style->hole};
+    TRY(heading_skip(skipped, source, &clues));
     *shown = shown_at(text_skip_space(source->at));
     return PUZZLED_OK;
 }

@@ -1,6 +1,5 @@
 #include "read/symbols.h"
 
-#include "common/symbol.h"
 #include "common/word.h"
 #include "packing.h"
 

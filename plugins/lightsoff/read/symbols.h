@@ -4,6 +4,7 @@
 #include "board.h"
 #include "common/cpu.h"
 #include "common/heading.h"
+#include "common/symbol.h"
 
 /* Start with `states` and whatever is known. Symbols are as in common/symbol.h. */
 typedef struct symbols {
@@ -12,11 +13,6 @@ typedef struct symbols {
     bool lit_is_named;      /* by the user, so that any one other symbol is off */
     text_line spellings[2]; /* of off and lit, as they last stood side by side in the text */
 } symbols;
-
-static inline bool symbol_equals(uint32_t a, uint32_t b)
-{
-    return a == b || ((a | 0x20) == 'x' && (b | 0x20) == 'x');
-}
 
 /* A character's state or BOARD_HOLE; -1 if it is not one of the symbols and cannot become one. */
 int symbols_state(symbols *self, uint32_t code);

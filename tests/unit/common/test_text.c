@@ -36,7 +36,7 @@ static puzzled_outcome list_rows(const puzzled_job *job)
     heading skipped;
     scanner rows;
     TRY(text_open(&source, job, PUZZLED_IN_PUZZLE));
-    TRY(heading_skip(&skipped, &source, U"01", NULL));
+    TRY(heading_skip(&skipped, &source, &(heading_clues){U"01"}));
     scanner_begin(&rows, &source);
     rows.known_rows = job->host->option(job, "value") ? 0 : SIZE_MAX;
     for (bool found;;) {
@@ -253,7 +253,7 @@ static puzzled_outcome try_a_reading(const puzzled_job *job)
     text source;
     TRY(text_open(&source, job, PUZZLED_IN_PUZZLE));
     source.quiet = true;
-    TRY(heading_skip(&(heading){0}, &source, U"01", NULL));
+    TRY(heading_skip(&(heading){0}, &source, &(heading_clues){U"01"}));
     return text_expect_end(&source, "the end");
 }
 

@@ -78,7 +78,12 @@ Test(notations, what_could_be_cells_is_never_dropped_as_a_title)
         "Level 1: 11/10\nLevel 2: 1?/01", "True Flase\nTrue True"};
     for (EACH(puzzle, spoiled))
         expect_refusal((call){.puzzle = *puzzle}, *puzzle == spoiled[4] ? 2 : 1, "");
-    expect_refusal((call){.puzzle = "Level: 10\n11\n10"}, 1, "could be a title");
+    static const char *const doubtful[] = {"Level: 10\n11\n10\n01", "Start 10\n11\n10",
+                                           "Start: 01\n11\n10",     "test 1 0\n0 1 0",
+                                           "- error -\n- * -",      "--error--\n--*--"};
+    for (EACH(puzzle, doubtful))
+        expect_refusal((call){.puzzle = *puzzle}, 1, "could be a title");
+    expect_refusal((call){.puzzle = "Input: 1x1\n111", OPTIONS("hole", "x")}, 1, "be a title");
     expect(CHECK("000/110/010", .answer = spoiled[2]), PUZZLED_INVALID_INPUT, "answer line 1");
 }
 
@@ -93,6 +98,55 @@ Test(notations, a_title_may_hold_numbers_and_symbols_that_make_no_row)
         expect_answer((call){.puzzle = puzzle}, "100\n110\n011\n", 1);
     }
     expect_answer((call){.puzzle = "Level 101\n3\n000\n110\n010\n"}, "100\n110\n011\n", 1);
+}
+
+static void expect_board(call request, const char *rows, size_t warnings)
+{
+    const char *options[] = {"press", "1", request.options ? request.options[0] : NULL,
+                             request.options ? request.options[1] : NULL, NULL};
+    request.options = options;
+    expect_answer(request, rows, warnings);
+}
+
+Test(notations, a_count_a_size_a_banner_and_the_alphabet_are_no_cells)
+{
+    static const char *const square[] = {"Level: 101", "Level: 001", "Puzzle = 110", "Par: 10/10"};
+    static const char *const any[] = {"Level 101", "Case #110", "Board 1 of 100", "Test,001,"};
+    char puzzle[100];
+    for (EACH(title, square)) {
+        sprintf(puzzle, "%s\n000\n110\n010\n", *title);
+        expect_board((call){.puzzle = puzzle}, "000\n110\n010\n", 1);
+    }
+    for (EACH(title, any)) {
+        sprintf(puzzle, "%s\n000\n110\n", *title);
+        cr_expect_str_eq(SOLVE(puzzle, OPTIONS("press", "1")).data, "000\n110\n", "%s", *title);
+    }
+    expect_board((call){.puzzle = "-- Level 1 --\n-*-*-"}, "01010\n", 1);
+    expect_board((call){.puzzle = "### Level ###\n#.#"}, "101\n", 1);
+    expect_board((call){.puzzle = "x,y,z\nx,.,x"}, "101\n", 1);
+    expect_board((call){.puzzle = "Size: 2 2\n0 2\n2 0", OPTIONS("states", "4")}, "02\n20\n", 1);
+    expect_board((call){.puzzle = "Grid 2 x 2\n0 2\n2 0", OPTIONS("states", "4")}, "02\n20\n", 1);
+    expect_board((call){.puzzle = "Puzzle: 010\n111\n010"}, "010\n111\n010\n", 0);
+    expect_board((call){.puzzle = "start = 101"}, "101\n", 0);
+}
+
+Test(notations, an_off_symbol_may_look_like_a_fence_a_label_or_a_name)
+{
+    expect_board((call){.puzzle = "``|WW|``", OPTIONS("on", "W")}, "00\n11\n00\n", 0);
+    expect_board((call){.puzzle = "~~~\nWWW\n~~~", OPTIONS("on", "W")}, "000\n111\n000\n", 0);
+    expect_board((call){.puzzle = "Level\n```\nW`W\n```", OPTIONS("on", "W")}, "000\n101\n000\n",
+                 1);
+    expect_board((call){.puzzle = "W:\nWW", OPTIONS("on", "W")}, "10\n11\n", 0);
+    expect_board((call){.puzzle = "Level\nBB|BW", OPTIONS("on", "W")}, "00\n01\n", 1);
+    expect_board((call){.puzzle = "```\nWB\nWW\n```", OPTIONS("on", "W")}, "10\n11\n", 0);
+}
+
+Test(notations, uneven_tabs_are_empty_cells_only_where_a_spreadsheet_could_have_written_them)
+{
+    expect_board((call){.puzzle = "1\t1\n\t1\t0"}, "11\n10\n", 1);
+    expect_board((call){.puzzle = "1\t\t1\n1\t0"}, "11\n10\n", 1);
+    expect_refusal((call){.puzzle = "\t1\t0\n1\t\t0\n0\t1\t"}, 2, "a cell is empty");
+    expect_refusal((call){.puzzle = "1\t\t1\n1\t1"}, 2, "a cell is empty");
 }
 
 Test(notations, many_lines_that_are_no_board_are_blamed_at_the_first)
