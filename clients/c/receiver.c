@@ -13,7 +13,9 @@ static void report_progress(receiver *self, const task *job, const Puzzled__V1__
                                         .user = job->user,
                                         .fraction = report->fraction,
                                         .note = report->note,
-                                        .elapsed_us = report->elapsed_us};
+                                        .elapsed_us = report->elapsed_us,
+                                        .steps = report->steps,
+                                        .lower_bound = report->lower_bound};
     job->spec->request.on_progress(self->owner, &progress);
 }
 

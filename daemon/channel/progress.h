@@ -10,6 +10,7 @@
 typedef struct progress_note {
     uint32_t job; /* its place in the chunk */
     double fraction;
+    uint64_t steps, lower_bound;
     error_text words;
 } progress_note;
 

@@ -78,6 +78,8 @@ bool job_progress(const job *self, wire_progress *progress)
         return false;
     puzzled__v1__progress__init(progress);
     progress->fraction = self->run->progress->fraction;
+    progress->steps = self->run->progress->steps;
+    progress->lower_bound = self->run->progress->lower_bound;
     progress->note = (char *)self->run->progress->words.chars;
     progress->elapsed_us = (uint64_t)(now(self) - self->group->arrival) / MICROSECOND;
     return true;

@@ -225,6 +225,8 @@ static bool should_stop_by_clock(const puzzled_job *job)
 static bool is_progress_due(void)
 {
     enum { REPORTS_PER_TICK = 16 };
+    if (!call.outlet->signals.progress)
+        return false;
     if (call.from->want_progress)
         return true;
     struct timespec now;
@@ -240,9 +242,21 @@ static bool is_progress_due(void)
 PRINTF_LIKE(3)
 static void progress(UNUSED const puzzled_job *job, double fraction, const char *format, ...)
 {
-    if (!call.outlet->signals.progress || !is_progress_due())
+    if (!is_progress_due())
         return;
-    progress_note note = {.job = call.outlet->job, .fraction = fraction};
+    progress_note note = {call.outlet->job, fraction};
+    if (format)
+        SET_FROM_ARGUMENTS(&note.words, format);
+    progress_post(call.outlet->signals.progress, &note);
+}
+
+PRINTF_LIKE(5)
+static void search_progress(UNUSED const puzzled_job *job, double fraction, uint64_t steps,
+                            uint64_t lower_bound, const char *format, ...)
+{
+    if (!is_progress_due())
+        return;
+    progress_note note = {call.outlet->job, fraction, steps, lower_bound};
     if (format)
         SET_FROM_ARGUMENTS(&note.words, format);
     progress_post(call.outlet->signals.progress, &note);
@@ -275,6 +289,7 @@ static puzzled_host host = {
     .progress = progress,
     .log_line = log_line,
     .time_left = time_left,
+    .search_progress = search_progress,
 };
 
 bool host_init(const vtable *table, const char *data_dir, const char *cache_dir, error_text *why)

@@ -12,10 +12,9 @@
 
 enum {
     BOARDS_PER_REPORT = 1024,
+    MAX_NOTE_SIZE = 160,
     OVERTIME_MS = 100, /* of the 250 that a job has to return in, once it is told to stop */
 };
-
-#define SEARCH_NOTE "%" PRIu64 " presses so far, at least %" PRIu64 " needed"
 
 /* A job on its way through a puzzle's boards. */
 typedef struct {
@@ -43,17 +42,23 @@ static bool should_stop(void *context)
     return self->job->host->should_stop(self->job);
 }
 
+/* The note is about the current board, and the numbers about the whole answer. That has no count
+ * until its last board is reached. */
 static void report_search(void *context, double fraction, uint64_t best_steps, uint64_t lower_bound)
 {
     const run *self = context;
     const puzzled_job *job = self->job;
-    if (self->count == 1) {
-        job->host->progress(job, fraction, SEARCH_NOTE, best_steps, lower_bound);
-        return;
-    }
+    char note[MAX_NOTE_SIZE];
+    int size =
+        self->count == 1 ? 0 : sprintf(note, "board %zu of %zu: ", self->done + 1, self->count);
+    sprintf(note + size, "%" PRIu64 " presses so far, at least %" PRIu64 " needed", best_steps,
+            lower_bound);
     double whole = fraction < 0 ? fraction : ((double)self->done + fraction) / (double)self->count;
-    job->host->progress(job, whole, "board %zu of %zu: " SEARCH_NOTE, self->done + 1, self->count,
-                        best_steps, lower_bound);
+    uint64_t steps = self->done + 1 == self->count ? self->steps + best_steps : 0;
+    if (PUZZLED_HAS(job->host, search_progress))
+        job->host->search_progress(job, whole, steps, self->lower_bound + lower_bound, "%s", note);
+    else
+        job->host->progress(job, whole, "%s", note);
 }
 
 puzzled_outcome solve_read_options(const puzzled_job *job, solver_options *options)

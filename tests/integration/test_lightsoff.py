@@ -131,7 +131,8 @@ def test_a_search_reports_progress_and_ends_with_its_best_when_it_is_stopped(dea
     result = reply.result
     assert reply.status == pb.STATUS_OK and result.stopped_early and not result.optimal
     assert result.details["nullity"] == "80"
-    best, bound = (int(word) for word in report.note.split() if word.isdigit())
+    best, bound = report.steps, report.lower_bound
+    assert report.note == f"{best} presses so far, at least {bound} needed"
     assert 0 < bound <= int(result.details["lower_bound"]) < result.steps <= best
     assert "needs more time" in result.warnings[0]
     assert dealer.check("lightsoff", puzzle, result.data).status == pb.STATUS_OK

@@ -162,7 +162,7 @@ def test_a_cancel_from_progress_gives_the_best_answer_so_far(server):
         job = client.submit("faulty", "anytime",
                             on_progress=lambda progress: (seen.append(progress), job.cancel()))
         assert job.result().stopped_early
-    assert seen[0].elapsed_us > 0
+    assert seen[0].elapsed_us > 0 and (seen[0].steps, seen[0].lower_bound) == (7, 5)
 
 
 def test_an_exception_from_progress_ends_the_job_and_reaches_its_caller(client, server):

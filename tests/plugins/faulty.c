@@ -74,7 +74,7 @@ COMMAND(return_outcome)
 COMMAND(patient)
 {
     for (int round = 0; !job->host->should_stop(job); round++) {
-        job->host->progress(job, 1 - 1.0 / (round + 1), "round %d", round);
+        job->host->search_progress(job, 1 - 1.0 / (round + 1), 7, 5, "round %d", round);
         usleep(1000);
     }
     return PUZZLED_STOPPED;

@@ -201,6 +201,12 @@ struct puzzled_host {
      * infinite if there is no limit. A pause or a cancel can use it up at once, so keep asking
      * should_stop. It reads the clock. */
     double (*time_left)(const puzzled_job *job);
+
+    /* Since 1.1. The same as progress, on any thread, for a search for the fewest steps. The client
+     * also gets two numbers: the steps of the best answer so far, and a bound that no answer is
+     * below. Give 0 for one that is not known. */
+    void (*search_progress)(const puzzled_job *job, double fraction, uint64_t steps,
+                            uint64_t lower_bound, const char *format, ...) PUZZLED_PRINTF(5);
 };
 
 /* What init is told. It, and everything that it points to, lives as long as the process. */

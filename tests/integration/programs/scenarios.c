@@ -184,6 +184,7 @@ static void cancel_at_once(puzzled_client *client, const puzzled_client_progress
 {
     *(uint64_t *)progress->user = progress->id;
     EXPECT(progress->fraction <= 1 && progress->elapsed_us > 0);
+    EXPECT(progress->steps == 7 && progress->lower_bound == 5);
     EXPECT(puzzled_client_cancel(client, progress->id));
 }
 

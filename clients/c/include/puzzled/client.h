@@ -170,6 +170,9 @@ typedef struct puzzled_client_progress {
     double fraction;  /* from 0 to 1, or negative if the plugin cannot tell */
     const char *note; /* for people; may be empty */
     uint64_t elapsed_us;
+    /* Since 1.1. In a search for the fewest steps: those of the best answer so far, and a bound
+     * that no answer is below. Each is 0 if the plugin does not say. */
+    uint64_t steps, lower_bound;
 } puzzled_client_progress;
 
 /* Strings are UTF-8, and NULL is the same as "". Fields that its kind does not use are ignored. */

@@ -52,11 +52,14 @@ class Result:
 
 @dataclass(frozen=True, kw_only=True)
 class Progress:
-    """`fraction` goes from 0 to 1, and is None if the plugin cannot tell."""
+    """`fraction` goes from 0 to 1, and is None if the plugin cannot tell. A search may give the
+    `steps` of its best answer so far, and a `lower_bound` on any answer's. Otherwise they are 0."""
 
     fraction: float | None
     note: str
     elapsed_us: int
+    steps: int = 0
+    lower_bound: int = 0
 
 
 def _fields(reply: pb.Reply | pb.BatchItem) -> dict[str, Any]:
@@ -106,4 +109,5 @@ def lazy_results(encoded: list[bytes], columns: skim.Columns.Results,
 def progress_of(reply: pb.Reply) -> Progress:
     progress = reply.progress
     return Progress(fraction=progress.fraction if progress.fraction >= 0 else None,
-                    note=progress.note, elapsed_us=progress.elapsed_us)
+                    note=progress.note, elapsed_us=progress.elapsed_us,
+                    steps=progress.steps, lower_bound=progress.lower_bound)
