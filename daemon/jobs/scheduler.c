@@ -44,25 +44,13 @@ static bool goes_before(const scheduler *self, const lane *a, const lane *b, boo
                   : share_compare(a->shares[contest], b->shares[contest], self->clock->now)) < 0;
 }
 
-static bool may_displace(const scheduler *self, const lane *a, const lane *b, bool for_worker)
-{
-    int order = precedence(a, b), contest = contest_between(a, b, for_worker);
-    return order ? order < 0
-                 : share_may_displace(a->shares[contest], b->shares[contest], self->clock->now);
-}
-
 /* Room */
 
 static size_t cores_for_low(const scheduler *self)
 {
     size_t wanted = MAX(self->demand.cores, self->last_demand.cores) +
                     (MAX(self->demand.starts, self->last_demand.starts) >= BUSY_STARTS);
-    return self->cores - MIN(wanted, self->cores);
-}
-
-static size_t room_left(size_t used, size_t most)
-{
-    return most - MIN(used, most);
+    return room_left(wanted, self->cores);
 }
 
 /* A queue that can start no job still lets its paused ones finish. */
@@ -82,6 +70,12 @@ static size_t free_slots(const scheduler *self, const lane *for_lane)
 static bool has_own_bound(const scheduler *self, const queue *which)
 {
     return bound_of(which) < self->cores;
+}
+
+/* Whether the lane waits for its plugin's bound, and not for a core. */
+static bool waits_for_worker(const scheduler *self, const lane *which)
+{
+    return has_own_bound(self, which->queue) && which->queue->running >= bound_of(which->queue);
 }
 
 static bool would_resume(const lane *which)
@@ -132,17 +126,38 @@ static bool is_pausable(const scheduler *self, const run *which)
     return which->may_pause && which->since < self->clock->now;
 }
 
+/* Whether `a` has the better claim to a core that `b` holds. Without `by_time`, the time that they
+ * have used is left out, and with it the cases in which they would only take turns. */
+static bool may_displace(const scheduler *self, const lane *a, const lane *b, bool by_time)
+{
+    bool for_worker = waits_for_worker(self, a);
+    if (for_worker && b->queue != a->queue)
+        return false;
+    int order = precedence(a, b), contest = contest_between(a, b, for_worker);
+    if (order)
+        return order < 0;
+    return by_time ? share_may_displace(a->shares[contest], b->shares[contest], self->clock->now)
+                   : share_is_cores_behind(a->shares[contest], b->shares[contest]);
+}
+
+bool scheduler_owes_core(const scheduler *self, const lane *claimant)
+{
+    const run *each;
+    TAILQ_FOREACH (each, &self->running, link)
+        if (may_displace(self, claimant, each->lane, false))
+            return true;
+    return false;
+}
+
 /* The run that `claimant` may pause: of those with the worst claim, the youngest. Or NULL. */
 static run *find_victim(const scheduler *self, const lane *claimant)
 {
-    const queue *own = claimant->queue;
-    bool for_worker = has_own_bound(self, own) && own->running >= bound_of(own);
+    bool for_worker = waits_for_worker(self, claimant);
     run *victim = NULL, *each;
     if (!may_pause_for(self, claimant))
         return NULL;
     TAILQ_FOREACH (each, &self->running, link)
-        if (is_pausable(self, each) && (!for_worker || each->lane->queue == own) &&
-            may_displace(self, claimant, each->lane, for_worker) &&
+        if (is_pausable(self, each) && may_displace(self, claimant, each->lane, true) &&
             (!victim || !goes_before(self, each->lane, victim->lane, for_worker)))
             victim = each;
     return victim;

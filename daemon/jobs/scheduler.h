@@ -47,3 +47,13 @@ void scheduler_init(scheduler *self, timers *clock, size_t cores, size_t max_pau
 /* After anything has changed: begin a round, and carry out decisions until there is none. */
 void scheduler_begin_round(scheduler *self);
 bool scheduler_decide(scheduler *self, decision *next);
+
+/* Whether the lane has so much less than its share that its next job would displace a running one,
+ * and keep the core. */
+bool scheduler_owes_core(const scheduler *self, const lane *claimant);
+
+/* How many more fit under a bound, which may have been passed already. */
+static inline size_t room_left(size_t used, size_t most)
+{
+    return used < most ? most - used : 0;
+}

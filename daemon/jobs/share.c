@@ -33,8 +33,13 @@ int share_compare(share *a, share *b, nanos now)
     return (lead > 0) - (lead < 0);
 }
 
+bool share_is_cores_behind(const share *claimant, const share *holder)
+{
+    return claimant->cores + 1 < holder->cores;
+}
+
 bool share_may_displace(share *claimant, share *holder, nanos now)
 {
-    return claimant->cores + 1 < holder->cores ||
+    return share_is_cores_behind(claimant, holder) ||
            (claimant->cores < holder->cores && used(claimant, now) + MARGIN < used(holder, now));
 }

@@ -156,11 +156,6 @@ typedef struct plan {
     nanos look_again;
 } plan;
 
-static size_t minus(size_t a, size_t b)
-{
-    return a - MIN(a, b);
-}
-
 /* Jobs that wait only for a worker to start will take a core too. */
 static size_t count_free_cores(const lanes *self)
 {
@@ -168,9 +163,9 @@ static size_t count_free_cores(const lanes *self)
     const slot *each;
     TAILQ_FOREACH (each, &self->plugins->slots, in_registry) {
         const queue *jobs = &each->pool.queue;
-        taken += MIN(jobs->waiting, minus(jobs->max_running, jobs->running));
+        taken += MIN(jobs->waiting, room_left(jobs->running, jobs->max_running));
     }
-    return minus(self->scheduler->cores, taken);
+    return room_left(taken, self->scheduler->cores);
 }
 
 static size_t count_free_workers(const plan *self, const stored_lane *which, const queue *jobs)
@@ -180,30 +175,12 @@ static size_t count_free_workers(const plan *self, const stored_lane *which, con
     STAILQ_FOREACH (each, &self->round->claims, next)
         if (strcmp(each->lane->parts.plugin, which->parts.plugin) == 0)
             taken += each->starting;
-    return minus(jobs->max_running, taken);
+    return room_left(taken, jobs->max_running);
 }
 
 static lane *scheduler_lane(const stored_lane *which, pool *takers)
 {
     return queue_lane(&takers->queue, lane_account(which), which->parts.priority);
-}
-
-/* Whether the scheduler would soon give this lane another core, at some running job's cost. */
-static bool is_below_share(const scheduler *deciding, const lane *own)
-{
-    const run *each;
-    TAILQ_FOREACH (each, &deciding->running, link) {
-        const lane *other = each->lane;
-        int contest = other->account == own->account ? WITHIN_ACCOUNT : AMONG_ACCOUNTS;
-        bool goes_by_priority = other->account == own->account || other->priority == PRIORITY_LOW;
-        if (own->queue->running >= own->queue->max_running && other->queue != own->queue)
-            continue;
-        if (goes_by_priority && other->priority != own->priority
-                ? other->priority > own->priority
-                : other->shares[contest]->cores > own->shares[contest]->cores + 1)
-            return true;
-    }
-    return false;
 }
 
 /* Each contender may end up paused, and stored jobs leave half of --max-paused to the clients. */
@@ -212,7 +189,7 @@ static bool should_contend(plan *self, const stored_lane *which, const lane *own
     const scheduler *deciding = self->lanes->scheduler;
     if (own->priority == PRIORITY_LOW || own->is_waiting ||
         self->contenders >= MAX(deciding->max_paused / 2, 1) ||
-        (which->held > 0 && !is_below_share(deciding, own)))
+        (which->held > 0 && !scheduler_owes_core(deciding, own)))
         return false;
     nanos due = which->waiting_since + self->lanes->head_start;
     if (due > now(self->lanes))
@@ -226,7 +203,7 @@ static size_t count_ahead(const plan *self, const stored_lane *which, const lane
     size_t quick = which->pace > 0 ? cores * (size_t)(AHEAD / which->pace) : 0;
     if (self->round->call_counts[CALL_DETACH] >= BURST)
         quick = MIN(quick, AHEAD_IN_BURST);
-    return minus(MIN(quick, which->window), own->length);
+    return room_left(own->length, MIN(quick, which->window));
 }
 
 static void plan_lane(plan *self, stored_lane *which, pool *takers, size_t rivals)
