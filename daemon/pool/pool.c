@@ -308,14 +308,22 @@ void pool_start(pool *self, lane *from)
     worker_feed(chosen, from);
 }
 
+bool pool_cannot_start(const pool *self)
+{
+    if (!self->back_off.place || self->failed_starts < FAILURES_BEFORE_JOBS_FAIL ||
+        self->may_be_bad_luck)
+        return false;
+    pool_census census = pool_count(self);
+    return census.starting + census.idle + census.busy == 0;
+}
+
 void pool_grow(pool *self, size_t wanted)
 {
     pool_census census = pool_count(self);
     wanted = self->failed_starts > 0 ? 1 : wanted;
     while (census.starting + census.finishing < wanted && add_worker(self))
         census.starting++;
-    if (census.starting + census.idle + census.busy == 0 && self->back_off.place &&
-        self->failed_starts >= FAILURES_BEFORE_JOBS_FAIL && !self->may_be_bad_luck)
+    if (pool_cannot_start(self))
         fail_waiting_jobs(self, STATUS(PLUGIN_FAILED), "cannot start: ", &self->start_failure);
 }
 

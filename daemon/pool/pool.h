@@ -71,6 +71,10 @@ const version *pool_serving(const pool *self);
 /* Jobs may also wait for a plugin's first version, while that is being tried. */
 bool pool_takes_jobs(const pool *self);
 
+/* Whether it has no worker, and is pausing because they keep failing to start. Meanwhile the jobs
+ * that come to it fail at once. */
+bool pool_cannot_start(const pool *self);
+
 /* Those of the version that a new job would run on. The pool must take jobs. */
 const plugin_limits *pool_limits(const pool *self);
 

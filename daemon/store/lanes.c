@@ -110,7 +110,8 @@ void lane_note_end(stored_lane *self, nanos duration)
 pool *lanes_pool(const lanes *self, const stored_lane *which)
 {
     slot *place = registry_find(self->plugins, which->parts.plugin);
-    return place && pool_serving(&place->pool) ? &place->pool : NULL;
+    bool can_run = place && pool_serving(&place->pool) && !pool_cannot_start(&place->pool);
+    return can_run ? &place->pool : NULL;
 }
 
 /* A worker that is being killed keeps its core for a moment after its job has ended. */

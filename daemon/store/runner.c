@@ -89,7 +89,9 @@ static void let_go(held_job *self, const wire_reply *reply)
 static bool deserves_another_run(const job *ended, const wire_reply *reply)
 {
     bool is_whole = reply->body_case == BODY(RESULT) && !reply->result->stopped_early;
+    const pool *takers = OWNER(ended->group->lane->queue, pool, queue);
     return reply->status == STATUS(UNKNOWN_PLUGIN) ||
+           (reply->status == STATUS(PLUGIN_FAILED) && pool_cannot_start(takers)) ||
            ((ended->stop == STOP_SHUTDOWN || ended->stop == STOP_REASSIGNED) && !is_whole);
 }
 

@@ -304,6 +304,18 @@ def test_a_job_waits_for_its_plugin_to_come_back(start_daemon, store, tmp_path):
     assert answer_of(dealer, waiting) == "patient"
 
 
+def test_jobs_wait_while_their_plugin_cannot_start(start_daemon, store, tmp_path):
+    folder = copy_faulty(tmp_path / "plugins")
+    daemon = start_daemon("--plugins", folder, *store.flags, "--cores", 1)
+    dealer, broken = daemon.connect(), folder / "faulty.d" / "broken"
+    broken.touch()
+    assert status(dealer.solve("faulty", "abort")) == "plugin_failed"  # which ends its last worker
+    tickets = detach_all(dealer, ["echo patient"] * 20)
+    wait_for(lambda: "faulty cannot start" in daemon.log())
+    broken.unlink()
+    assert {answer_of(dealer, ticket) for ticket in tickets} == {"patient"}
+
+
 def test_the_metrics_show_the_store(start):
     daemon = start("--metrics", "127.0.0.1:0")
     dealer = daemon.connect()
