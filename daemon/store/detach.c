@@ -38,12 +38,9 @@ static int64_t digest_of(const request *asked)
  * puzzlectl. A script that stores a thousand jobs should not get a thousand shares. */
 static void name_lane(lane_name *name, const request *asked, const char *client_name, bool has_keys)
 {
-    char payer[ACCOUNT_NAME_SIZE];
-    snprintf(payer, sizeof payer, "%s", client_name);
-    char *colon = strrchr(payer, ':');
-    if (colon && !has_keys)
-        *colon = '\0';
-    lane_name_join(name, asked->plugin, asked->spec.priority, payer);
+    const char *colon = has_keys ? NULL : strrchr(client_name, ':');
+    lane_name_join(name, asked->plugin, asked->spec.priority, client_name,
+                   colon ? (size_t)(colon - client_name) : strlen(client_name));
 }
 
 static void reply_with_ticket(const calls *all, const detach_call *stored)

@@ -11,7 +11,7 @@
 
 /* In a burst of new jobs, clients are waiting for tickets. Fetching far ahead would take half of
  * the database's time from them. */
-enum { BURST = 512, AHEAD_IN_BURST = 64 };
+enum { AHEAD_IN_BURST = 64 };
 
 enum { MAX_WINDOW = 1024 };
 
@@ -202,7 +202,7 @@ static size_t count_ahead(const plan *self, const stored_lane *which, const lane
 {
     size_t cores = MIN(self->lanes->scheduler->cores, own->queue->max_running);
     size_t quick = which->pace > 0 ? cores * (size_t)(AHEAD / which->pace) : 0;
-    if (self->round->call_counts[CALL_DETACH] >= BURST)
+    if (round_is_burst(self->round))
         quick = MIN(quick, AHEAD_IN_BURST);
     return room_left(own->length, MIN(quick, which->window));
 }

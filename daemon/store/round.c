@@ -2,11 +2,15 @@
 
 #include "base/alloc.h"
 
+#include <sys/param.h>
+
 /* A lane's name has its priority's number on the wire, which never changes. */
-void lane_name_join(lane_name *self, const char *plugin, job_priority priority, const char *account)
+void lane_name_join(lane_name *self, const char *plugin, job_priority priority, const char *account,
+                    size_t account_length)
 {
-    snprintf(self->chars, sizeof self->chars, "%s %d %s", plugin, priority_to_wire(priority),
-             account);
+    char *at = mempcpy(self->chars, plugin, strnlen(plugin, NAME_MAX_LENGTH));
+    at = stpcpy(at, (char[]){' ', (char)('0' + priority_to_wire(priority)), ' ', '\0'});
+    *(char *)mempcpy(at, account, MIN(account_length, ACCOUNT_NAME_SIZE - 1)) = '\0';
 }
 
 bool lane_name_split(const char *name, lane_parts *parts)

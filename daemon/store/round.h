@@ -40,8 +40,8 @@ typedef struct lane_parts {
     const char *account; /* within the name */
 } lane_parts;
 
-void lane_name_join(lane_name *self, const char *plugin, job_priority priority,
-                    const char *account);
+void lane_name_join(lane_name *self, const char *plugin, job_priority priority, const char *account,
+                    size_t account_length);
 bool lane_name_split(const char *name, lane_parts *parts);
 
 /* Clients' calls */
@@ -210,6 +210,12 @@ typedef struct store_round {
 store_round *round_new(void);
 /* It must have no calls left. */
 void round_destroy(store_round *self);
+
+/* Whether new jobs are coming in so fast that their clients wait for the database. */
+static inline bool round_is_burst(const store_round *self)
+{
+    return self->call_counts[CALL_DETACH] >= 512;
+}
 
 /* Frees every entry of a STAILQ whose link is called `next`, and leaves it empty. */
 #define FREE_ALL(list)                                                                             \

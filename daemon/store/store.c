@@ -135,31 +135,6 @@ static void on_tick(timer *tick)
     OWNER(tick, store, tick)->is_tick_due = true;
 }
 
-static void take_round(store *self, store_round *round)
-{
-    self->out = NULL;
-    timers_cancel(&self->loop->timers, &self->overdue);
-    note_health(self, round);
-    if (round->is_tick || !STAILQ_EMPTY(&round->outcomes))
-        self->is_failing = !STAILQ_EMPTY(&round->outcomes);
-    self->is_tick_due |= round->wants_tick || round->has_reconnected;
-    if (round->has_surveyed) {
-        self->totals = round->totals;
-        self->held = round->held;
-    }
-    runner_take(&self->runner, round);
-    /* Its claims may be from before the daemon began to stop, and nothing would end those jobs. */
-    if (self->is_closing)
-        runner_give_back(&self->runner, NEVER);
-    calls_take(&self->calls, round);
-    for (size_t i = 0; i < round->ended.count; i++)
-        fetches_wake(&self->calls, round->ended.rows[i]);
-    if (round->has_reconnected)
-        fetches_wake_all(&self->calls);
-    round_destroy(round);
-    schedule_tick(self);
-}
-
 /* Lists the plugins that serve, unless `names` is NULL, and returns their count. */
 static size_t list_plugins(const store *self, name_list *names)
 {
@@ -195,8 +170,10 @@ static bool fill_round(store *self, store_round *round)
            !STAILQ_EMPTY(&round->claims);
 }
 
-static void send_round(store *self)
+static void send_round_if_due(store *self)
 {
+    if (self->out || !fill_round(self, self->next))
+        return;
     self->out = self->next;
     self->next = round_new();
     self->plugin_count = list_plugins(self, &self->out->plugins);
@@ -206,6 +183,34 @@ static void send_round(store *self)
     timers_set(&self->loop->timers, &self->overdue, now(self) + patience(self));
     store_actor_send(self->actor, self->out);
     self->may_receive = true;
+}
+
+static void take_round(store *self, store_round *round)
+{
+    self->out = NULL;
+    timers_cancel(&self->loop->timers, &self->overdue);
+    note_health(self, round);
+    if (round->is_tick || !STAILQ_EMPTY(&round->outcomes))
+        self->is_failing = !STAILQ_EMPTY(&round->outcomes);
+    self->is_tick_due |= round->wants_tick || round->has_reconnected;
+    if (round->has_surveyed) {
+        self->totals = round->totals;
+        self->held = round->held;
+    }
+    runner_take(&self->runner, round);
+    /* Its claims may be from before the daemon began to stop, and nothing would end those jobs. */
+    if (self->is_closing)
+        runner_give_back(&self->runner, NEVER);
+    /* Sending thousands of tickets takes milliseconds, in which the next jobs can be stored. */
+    if (round_is_burst(round))
+        send_round_if_due(self);
+    calls_take(&self->calls, round);
+    for (size_t i = 0; i < round->ended.count; i++)
+        fetches_wake(&self->calls, round->ended.rows[i]);
+    if (round->has_reconnected)
+        fetches_wake_all(&self->calls);
+    round_destroy(round);
+    schedule_tick(self);
 }
 
 static bool receive(store *self)
@@ -258,8 +263,7 @@ bool store_tend(store *self)
     if (receive(self))
         return true;
     bool has_changed = wind_up(self);
-    if (!self->out && fill_round(self, self->next))
-        send_round(self);
+    send_round_if_due(self);
     return receive(self) || has_changed;
 }
 

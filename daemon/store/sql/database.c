@@ -31,15 +31,28 @@ static const char *translate_word(const dialect *words, const char *at, FILE *ou
     return at + length;
 }
 
-static char *translate(const dialect *words, const char *literal)
+static void write_more_rows(const dialect *words, size_t width, size_t parameter_count, FILE *out)
+{
+    assert(width > 0 && parameter_count % width == 0);
+    for (size_t i = width; i < parameter_count; i++)
+        fprintf(out, ", %s%c%zu%s", i % width == 0 ? "(" : "", words->parameter, i + 1,
+                (i + 1) % width == 0 ? ")" : "");
+}
+
+static char *translate(const dialect *words, const char *literal, size_t parameter_count)
 {
     char *sql = NULL;
-    size_t size;
+    size_t size, width = 0;
     FILE *out = must(open_memstream(&sql, &size));
     while (*literal) {
+        if (strcmp(literal, "{more_rows}") == 0) {
+            write_more_rows(words, width, parameter_count, out);
+            break;
+        }
         if (*literal == '{') {
             literal = translate_word(words, literal, out);
         } else {
+            width += *literal == '$';
             fputc(*literal == '$' ? words->parameter : *literal, out);
             literal++;
         }
@@ -48,14 +61,17 @@ static char *translate(const dialect *words, const char *literal)
     return must(sql);
 }
 
-static statement *statement_for(database *self, const char *literal)
+static statement *statement_for(database *self, const char *literal, size_t parameter_count)
 {
-    uint64_t hash = table_hash((uintptr_t)literal, NULL, 0);
-    for (table_link *link = table_find(&self->by_literal, hash); link; link = table_find_next(link))
-        if (OWNER(link, statement, by_literal)->literal == literal)
-            return OWNER(link, statement, by_literal);
-    statement *added =
-        NEW(statement, .literal = literal, .sql = translate(&self->engine->dialect, literal));
+    uint64_t hash = table_hash((uintptr_t)literal + parameter_count, NULL, 0);
+    for (table_link *link = table_find(&self->by_literal, hash); link;
+         link = table_find_next(link)) {
+        statement *known = OWNER(link, statement, by_literal);
+        if (known->literal == literal && known->parameter_count == parameter_count)
+            return known;
+    }
+    statement *added = NEW(statement, .literal = literal, .parameter_count = parameter_count,
+                           .sql = translate(&self->engine->dialect, literal, parameter_count));
     table_add(&self->by_literal, &added->by_literal, hash);
     SLIST_INSERT_HEAD(&self->statements, added, next);
     return added;
@@ -69,11 +85,12 @@ void read_number(void *context, const sql_value *columns)
 void database_run(database *self, const char *literal, const sql_value *parameters, size_t count,
                   row_reader *read, void *context)
 {
-    assert(count <= SQL_MAX_VALUES);
+    assert(count <= SQL_MAX_PARAMETERS);
     /* Without a connection, the reason is still that of its loss. */
     self->has_failed |= !self->is_connected;
     if (!self->has_failed)
-        self->engine->run(self, statement_for(self, literal), parameters, count, read, context);
+        self->engine->run(self, statement_for(self, literal, count), parameters, count, read,
+                          context);
 }
 
 bool database_wait(database *self)

@@ -2,6 +2,7 @@
  *
  * A statement is a string literal, and every value reaches it as a bound parameter: $1, $2 and so
  * on. Where the two dialects differ, it has a word in braces, such as {now}, which engine.h lists.
+ * An INSERT that ends with "VALUES ($1, $2) {more_rows}" adds a row for every two parameters.
  *
  * PostgreSQL gets statements without waiting for their results, so a thousand of them cost one
  * round trip. Their rows are therefore read at some time up to the next database_wait. After a
@@ -26,7 +27,7 @@ typedef struct sql_value {
     size_t size;
 } sql_value;
 
-enum { SQL_MAX_VALUES = 16 };
+enum { SQL_MAX_COLUMNS = 16, SQL_MAX_PARAMETERS = 128 };
 
 static inline sql_value sql_number(int64_t number)
 {

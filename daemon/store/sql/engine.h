@@ -26,6 +26,7 @@ typedef struct statement {
     table_link by_literal;
     SLIST_ENTRY(statement) next;
     const char *literal;
+    size_t parameter_count;
     char *sql;
     void *prepared; /* the engine's own; NULL at first */
 } statement;

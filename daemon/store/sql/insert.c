@@ -24,11 +24,12 @@ static void read_first_sending(void *context, const sql_value *columns)
     stored->call.status = columns[2].number == stored->digest ? STATUS(OK) : STATUS(BAD_REQUEST);
 }
 
-/* Inserts each job that has room, unless its idempotency key is taken. */
+/* Inserts each job that has room, unless its idempotency key is taken. Each has a statement of its
+ * own, which is the cheapest way to learn its id. */
 static void insert_requests(session *self, int64_t room)
 {
-    enum { SECRETS = 64 }; /* from one system call */
-    uint8_t secrets[SECRETS][TICKET_SECRET_SIZE];
+    enum { SECRETS = 256 }; /* from one system call, stretched with ChaCha20 */
+    uint8_t seed[randombytes_SEEDBYTES], secrets[SECRETS][TICKET_SECRET_SIZE];
     size_t count = 0;
     store_call *each;
     TAILQ_FOREACH (each, &self->round->calls[CALL_DETACH], link) {
@@ -38,8 +39,10 @@ static void insert_requests(session *self, int64_t room)
             continue;
         }
         room -= weight_of(stored);
-        if (count % SECRETS == 0)
-            randombytes_buf(secrets, sizeof secrets);
+        if (count % SECRETS == 0) {
+            randombytes_buf(seed, sizeof seed);
+            randombytes_buf_deterministic(secrets, sizeof secrets, seed);
+        }
         memcpy(stored->ticket.secret, secrets[count++ % SECRETS], TICKET_SECRET_SIZE);
         SQL_QUERY(self->db, read_new_row, stored,
                   "INSERT INTO puzzled_jobs (secret, owner, idempotency_key, digest, request)"
@@ -50,16 +53,37 @@ static void insert_requests(session *self, int64_t room)
     }
 }
 
-static void enqueue(session *self, const detach_call *stored, int64_t now)
+/* Gives each new job its row in the queue. Rows cost less when they share a statement. */
+static void enqueue_new_jobs(session *self, int64_t now)
 {
-    SQL_RUN(self->db,
-            "INSERT INTO puzzled_queue (id, secret, lane, client, tag, size, stored_at)"
-            " VALUES ($1, $2, $3, $4, $5, $6, $7)",
-            SQL_TICKET(&stored->ticket), sql_text(stored->lane), sql_text(stored->client),
-            sql_text(stored->tag), sql_number((int64_t)stored->request.size), sql_number(now));
-    self->change.unfinished++;
-    self->change.bytes += weight_of(stored);
-    self->to_tell.has_waiting = true;
+    sql_value values[SQL_MAX_PARAMETERS];
+    size_t count = 0;
+    store_call *each;
+    TAILQ_FOREACH (each, &self->round->calls[CALL_DETACH], link) {
+        const detach_call *stored = (detach_call *)each;
+        const sql_value row[] = {SQL_TICKET(&stored->ticket),
+                                 sql_text(stored->lane),
+                                 sql_text(stored->client),
+                                 sql_text(stored->tag),
+                                 sql_number((int64_t)stored->request.size),
+                                 sql_number(now)};
+        enum { WIDTH = sizeof row / sizeof *row };
+        if (stored->is_new) {
+            memcpy(values + count, row, sizeof row);
+            count += WIDTH;
+            self->change.unfinished++;
+            self->change.bytes += weight_of(stored);
+            self->to_tell.has_waiting = true;
+        }
+        if (count > 0 && (count + WIDTH > SQL_MAX_PARAMETERS || !TAILQ_NEXT(each, link))) {
+            database_run(
+                self->db,
+                "INSERT INTO puzzled_queue (id, secret, lane, client, tag, size, stored_at)"
+                " VALUES ($1, $2, $3, $4, $5, $6, $7) {more_rows}",
+                values, count, NULL, NULL);
+            count = 0;
+        }
+    }
 }
 
 void store_new_jobs(session *self)
@@ -75,13 +99,12 @@ void store_new_jobs(session *self)
     database_wait(self->db);
     insert_requests(self, (int64_t)self->config->max_bytes - totals.bytes);
     database_wait(self->db);
+    enqueue_new_jobs(self, now);
 
     store_call *each;
     TAILQ_FOREACH (each, calls, link) {
         detach_call *stored = (detach_call *)each;
-        if (stored->is_new)
-            enqueue(self, stored, now);
-        else if (stored->idempotency_key)
+        if (!stored->is_new && stored->idempotency_key)
             SQL_QUERY(self->db, read_first_sending, stored,
                       "SELECT id, secret, digest FROM puzzled_jobs"
                       " WHERE owner = $1 AND idempotency_key = $2",

@@ -120,7 +120,7 @@ static void prepare(postgresql_database *self, statement *which, const sql_value
 {
     static const Oid type_of[] = {
         [SQL_NUMBER] = TYPE_INT8, [SQL_TEXT] = TYPE_TEXT, [SQL_BYTES] = TYPE_BYTEA};
-    Oid types[SQL_MAX_VALUES];
+    Oid types[SQL_MAX_PARAMETERS];
     for (size_t i = 0; i < count; i++)
         types[i] = type_of[parameters[i].type];
     char name[32];
@@ -136,9 +136,9 @@ static void run(database *base, statement *which, const sql_value *parameters, s
     postgresql_database *self = (postgresql_database *)base;
     if (!which->prepared)
         prepare(self, which, parameters, count);
-    uint64_t numbers[SQL_MAX_VALUES];
-    const char *values[SQL_MAX_VALUES];
-    int sizes[SQL_MAX_VALUES], formats[SQL_MAX_VALUES];
+    uint64_t numbers[SQL_MAX_PARAMETERS];
+    const char *values[SQL_MAX_PARAMETERS];
+    int sizes[SQL_MAX_PARAMETERS], formats[SQL_MAX_PARAMETERS];
     for (size_t i = 0; i < count; i++) {
         bool is_number = parameters[i].type == SQL_NUMBER;
         numbers[i] = htobe64((uint64_t)parameters[i].number);
@@ -202,8 +202,8 @@ static void take_result(postgresql_database *self, const pending *expected, cons
         return;
     }
     for (int row = 0; expected->read && row < PQntuples(result); row++) {
-        sql_value columns[SQL_MAX_VALUES];
-        for (int i = 0; i < PQnfields(result) && i < SQL_MAX_VALUES; i++)
+        sql_value columns[SQL_MAX_COLUMNS];
+        for (int i = 0; i < PQnfields(result) && i < SQL_MAX_COLUMNS; i++)
             columns[i] = column_of(result, row, i);
         expected->read(expected->context, columns);
     }

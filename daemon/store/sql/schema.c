@@ -11,7 +11,7 @@ static void make_version_1(database *db)
     SQL_RUN(db, "CREATE TABLE puzzled_jobs (id {serial}, secret {bytes} NOT NULL,"
                 " owner {text} NOT NULL, idempotency_key {text}, digest BIGINT NOT NULL,"
                 " finished_at BIGINT, request {bytes}, reply {bytes})");
-    SQL_RUN(db, "CREATE UNIQUE INDEX puzzled_jobs_by_key ON puzzled_jobs (owner, idempotency_key)"
+    SQL_RUN(db, "CREATE UNIQUE INDEX puzzled_jobs_by_key ON puzzled_jobs (idempotency_key, owner)"
                 " WHERE idempotency_key IS NOT NULL");
     SQL_RUN(db, "CREATE INDEX puzzled_jobs_by_end ON puzzled_jobs (finished_at)"
                 " WHERE finished_at IS NOT NULL");

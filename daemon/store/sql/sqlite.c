@@ -84,8 +84,8 @@ static int bind_value(sqlite3_stmt *prepared, int place, const sql_value *value)
 /* Returns SQLITE_OK, or SQLITE_NOMEM. */
 static int read_row(sqlite3_stmt *prepared, row_reader *read, void *context)
 {
-    sql_value columns[SQL_MAX_VALUES];
-    for (int i = 0; i < sqlite3_column_count(prepared) && i < SQL_MAX_VALUES; i++) {
+    sql_value columns[SQL_MAX_COLUMNS];
+    for (int i = 0; i < sqlite3_column_count(prepared) && i < SQL_MAX_COLUMNS; i++) {
         int type = sqlite3_column_type(prepared, i);
         columns[i] = (sql_value){.is_null = type == SQLITE_NULL, .data = ""};
         if (type == SQLITE_INTEGER) {

@@ -72,5 +72,5 @@ ALTER TABLE ONLY public.puzzled_jobs
 ALTER TABLE ONLY public.puzzled_queue
     ADD CONSTRAINT puzzled_queue_pkey PRIMARY KEY (id);
 CREATE INDEX puzzled_jobs_by_end ON public.puzzled_jobs USING btree (finished_at) WHERE (finished_at IS NOT NULL);
-CREATE UNIQUE INDEX puzzled_jobs_by_key ON public.puzzled_jobs USING btree (owner, idempotency_key) WHERE (idempotency_key IS NOT NULL);
+CREATE UNIQUE INDEX puzzled_jobs_by_key ON public.puzzled_jobs USING btree (idempotency_key, owner) WHERE (idempotency_key IS NOT NULL);
 CREATE INDEX puzzled_queue_by_holder ON public.puzzled_queue USING btree (holder, lane, id);

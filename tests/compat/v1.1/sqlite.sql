@@ -12,7 +12,7 @@ INSERT INTO puzzled_queue VALUES(3,X'7ea1c5d94ed69e9fcf51af4b1bcb7204','faulty 0
 INSERT INTO puzzled_queue VALUES(4,X'87036ba2e2bc2dc33291b3ee419212c2','faulty 2 127.0.0.1','127.0.0.1:55118','',37,1735202841362,0,1,0,0,0,NULL);
 CREATE TABLE puzzled_daemons (id INTEGER PRIMARY KEY, lease_until BIGINT NOT NULL, unfinished BIGINT NOT NULL, finished BIGINT NOT NULL, bytes BIGINT NOT NULL);
 INSERT INTO puzzled_daemons VALUES(252292266868587849,1735202856362,2,2,1182);
-CREATE UNIQUE INDEX puzzled_jobs_by_key ON puzzled_jobs (owner, idempotency_key) WHERE idempotency_key IS NOT NULL;
+CREATE UNIQUE INDEX puzzled_jobs_by_key ON puzzled_jobs (idempotency_key, owner) WHERE idempotency_key IS NOT NULL;
 CREATE INDEX puzzled_jobs_by_end ON puzzled_jobs (finished_at) WHERE finished_at IS NOT NULL;
 CREATE INDEX puzzled_queue_by_holder ON puzzled_queue (holder, lane, id);
 COMMIT;
