@@ -50,10 +50,11 @@ static void measure_stream(engine kind, size_t count)
     table_row(work, through, "plain inserts", plain, JOBS_A_SECOND, AT_LEAST_TIMES, 0);
 }
 
-/* Proofs that are all alike, stored and fetched through the first daemon. */
+/* Proofs that are all alike, stored and fetched through the first daemon. There are enough that the
+ * workers' start, and one daemon's wait for the other's last job, count for little. */
 static double slow_jobs_a_second(int daemon_count)
 {
-    enum { JOBS = 8 };
+    enum { JOBS = 32 };
     database db = database_open(POSTGRESQL);
     server daemons[2];
     for (int i = 0; i < daemon_count; i++)

@@ -25,9 +25,9 @@ packed pack_detach(uint64_t id, ProtobufCBinaryData board, const char *goal)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     char key[64];
-    snprintf(key, sizeof key, "%012" PRIx64 "%08x%08x%08x",
+    snprintf(key, sizeof key, "%012" PRIx64 "%08x%08x%08x%08x",
              (uint64_t)(now.tv_sec * 1000 + now.tv_nsec / 1000000), arc4random(), arc4random(),
-             arc4random());
+             arc4random(), arc4random());
     Puzzled__V1__Request more = PUZZLED__V1__REQUEST__INIT;
     more.detach = true;
     more.idempotency_key = key;
