@@ -120,10 +120,7 @@ static puzzled_outcome judge_length(const judge *self, const board *lights, uint
                       &found));
     const solver_result *best = &found.result;
     if (best->steps >= steps)
-        return best->optimal ? PUZZLED_OK
-                             : job->host->fail(job, PUZZLED_STOPPED,
-                                               "the answer solves the board, but there was no time "
-                                               "to prove that it has the fewest presses");
+        return best->optimal ? PUZZLED_OK : PUZZLED_STOPPED;
     if (best->optimal)
         job->host->set_detail(job, "fewest", "%" PRIu64, best->steps);
     return reject(self, "the answer solves the board with %" PRIu64 " presses, but %" PRIu64 " %s",

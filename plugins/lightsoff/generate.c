@@ -189,6 +189,8 @@ puzzled_outcome generate_job(const puzzled_job *job, workspace *memory)
     TRY(rules_read(&task.rules, job, &memory->pattern));
     TRY(notation_read(&style, job, task.rules.states));
     TRY(option_integer(job, "steps", 0, UINT64_MAX, &steps));
+    TRY(engine_read_threads(job,
+                            &(unsigned){0})); /* a search may fail unnoticed, but not on this */
     if (style.on)
         return job->host->fail(job, PUZZLED_UNSUPPORTED,
                                "generate writes digits, so it does not take the option on");

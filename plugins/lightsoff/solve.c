@@ -123,16 +123,17 @@ static void describe_kernel(const puzzled_job *job, const solver_result *result)
 }
 
 /* Says how far from a proof a search has ended, and how to get one. */
-static void describe_doubt(const run *self, solver_goal asked)
+static void describe_doubt(const run *self, solver_goal asked, uint8_t states)
 {
     const puzzled_job *job = self->job;
+    const char *advice = asked == SOLVER_GOAL_AUTO ? "the option goal=fewest searches for a proof"
+                         : states > 2              ? "a proof needs more time"
+                                      : "a proof needs more time, or the option threads";
     job->host->set_detail(job, "lower_bound", "%" PRIu64, self->lower_bound);
     job->host->warn(job,
                     "%" PRIu64 " presses are not proven the fewest, but at least %" PRIu64
                     " are needed; %s",
-                    self->steps, self->lower_bound,
-                    asked == SOLVER_GOAL_AUTO ? "the option goal=fewest searches for a proof"
-                                              : "a proof needs more time, or the option threads");
+                    self->steps, self->lower_bound, advice);
 }
 
 static puzzled_outcome conclude(const run *self)
@@ -179,6 +180,6 @@ puzzled_outcome solve_job(const puzzled_job *job, workspace *memory)
     }
     output_close(&out);
     if (self.is_unproven && asked != SOLVER_GOAL_ANY)
-        describe_doubt(&self, asked);
+        describe_doubt(&self, asked, task.rules.states);
     return conclude(&self);
 }

@@ -64,6 +64,11 @@ Test(games, steps_that_no_board_needs_are_given_up_on)
     expect(GENERATE(OPTIONS("steps", "-1")), PUZZLED_INVALID_INPUT, "option steps");
 }
 
+Test(games, generate_refuses_a_bad_number_of_threads)
+{
+    expect(GENERATE(OPTIONS("threads", "0")), PUZZLED_INVALID_INPUT, "option threads");
+}
+
 Test(games, any_generated_board_comes_with_its_minimum)
 {
     for (uint64_t seed = 0; seed < 20; seed++) {
