@@ -11,7 +11,8 @@
 
 enum {
     MAX_TITLES = 1000,
-    MAX_LABELS = 4, /* on one line, as in "board: list = " */
+    MAX_LABELS = 4,     /* on one line, as in "board: list = " */
+    MAX_LONE_COUNT = 3, /* digits: alone, "Moves: 101" is no board, but "Level: 1011" is */
     TITLE_LETTERS = 3,
     MAX_QUOTED_SIZE = 60,
 };
@@ -123,11 +124,14 @@ static bool labels_grid(const candidate *self, const char *at)
     const char *end = self->line.end, *number;
     if (heading_size_end(at) == end || !starts_grid(self, at))
         return false;
-    if (heading_announces_cells(self->line) || text_skip_space(self->below.at) >= self->below.end)
+    if (heading_announces_cells(self->line))
         return true;
+    bool is_count = heading_count_end(self->line.start, &number) == end;
+    if (text_skip_space(self->below.at) >= self->below.end)
+        return !is_count || end - at > MAX_LONE_COUNT;
     if (at + strspn(at, "0123456789") == end)
         return *at == '0' && !heading_is_above_square(self->below);
-    return heading_count_end(self->line.start, &number) != end;
+    return !is_count;
 }
 
 static bool is_title(const candidate *self)
@@ -262,8 +266,10 @@ static void skip_table_rule(candidate *self)
     text ahead = self->below;
     text_line line;
     if (memchr(self->line.start, '|', text_line_size(self->line)) &&
-        text_next_line(&ahead, &line) && strspn(line.start, "|-:+ \t") >= text_line_size(line))
+        text_next_line(&ahead, &line) && strspn(line.start, "|-:+ \t") >= text_line_size(line)) {
         self->below = ahead;
+        self->below.had_table_rule = true;
+    }
 }
 
 /* Digits, the usual symbols, and what parts them. */
@@ -316,5 +322,6 @@ puzzled_outcome heading_skip(heading *self, text *source, const heading_clues *c
         warn_of_titles(source, first, count);
     source->at = grid.at;
     source->end = grid.end;
+    source->had_table_rule = grid.had_table_rule;
     return PUZZLED_OK;
 }

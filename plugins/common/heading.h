@@ -36,5 +36,6 @@ typedef struct heading_clues {
 puzzled_outcome heading_skip(heading *self, text *source, const heading_clues *clues);
 
 /* Fails at the first title that could be a row of the grid, which is made of these symbols, or of
- * numbers if they are NULL. A grid that has as many rows as it should needs no audit. */
+ * numbers if they are NULL. A grid that has as many rows as it should needs no audit, unless they
+ * were one row in the text: a title could then be a whole grid too. */
 puzzled_outcome heading_audit(const heading *self, const uint32_t *symbols);

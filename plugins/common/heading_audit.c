@@ -251,8 +251,11 @@ static bool could_be_row(text_line line, const scanner *first, const uint32_t *s
      * a whole grid too. */
     bool is_list_of_a_row =
         first->layout == LAYOUT_LIST && (!first->closer || first->row_kind == ';');
-    return (is_list_of_a_row && scanner_is_opener(*line.start)) ||
-           compare(after_label(line), symbols, first).run_cells >= 2 * first->cells;
+    text_line value = after_label(line);
+    size_t cells = compare(value, symbols, first).run_cells;
+    bool is_labelled_list = scanner_is_opener(*value.start) && cells >= first->cells;
+    return (is_list_of_a_row && (scanner_is_opener(*line.start) || is_labelled_list)) ||
+           cells >= 2 * first->cells;
 }
 
 puzzled_outcome heading_audit(const heading *self, const uint32_t *symbols)

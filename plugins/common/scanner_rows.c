@@ -85,7 +85,8 @@ static puzzled_outcome skip_rule(scanner *self)
     size_t size = text_line_size(line);
     if (strspn(line.start, "|-:+ \t") < size || !holds(line, '-'))
         return PUZZLED_OK;
-    if (!memmem(line.start, size, "--", 2) && !holds(line, ':') && !strpbrk(self->row.start, "0."))
+    bool is_plain_rule = memmem(line.start, size, "--", 2) || holds(line, ':');
+    if (!is_plain_rule && (ahead.has_dash_cells || !strpbrk(self->row.start, "0.")))
         return text_fail(&ahead, PUZZLED_INVALID_INPUT, line.start,
                          "found a line that could be a row or a table's rule; write a rule as "
                          "|---|, or the rows without |");
@@ -135,7 +136,7 @@ bool scanner_forgives_tabs(scanner *self)
 static puzzled_outcome next_line(scanner *self, bool *found)
 {
     text *source = self->source;
-    if (self->layout == LAYOUT_TABLE && self->rows == 1)
+    if (self->layout == LAYOUT_TABLE && self->rows == 1 && !source->had_table_rule)
         TRY(skip_rule(self));
     *found =
         !(self->known_rows && self->rows == self->known_rows) && text_next_line(source, &self->row);

@@ -23,6 +23,8 @@ typedef struct {
     bool had_empty_cells;    /* beside a line's other cells, and they were skipped */
     bool had_empty_rows;     /* lines of nothing but empty cells */
     bool has_bracket_cells;  /* set it if ( or { may be a symbol, so that only [ opens a list */
+    bool has_dash_cells; /* set it if - may be a symbol beside 0 or ., so that |-|-| may be a row */
+    bool had_table_rule; /* below column names, and both were skipped */
 } text;
 
 /* A line without its ending and the blanks and empty cells around it, or any part of one. */

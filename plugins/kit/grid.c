@@ -35,6 +35,7 @@ static puzzled_outcome list_symbols(reader *self, const puzzled_job *job)
                                    "one of , ; / | [ ] \"");
         self->symbols[count] = symbol;
         self->source.has_bracket_cells |= symbol == '(' || symbol == '{';
+        self->source.has_dash_cells |= symbol == '-';
     }
     return PUZZLED_OK;
 }
@@ -158,7 +159,7 @@ static puzzled_outcome read_rows(reader *self)
     }
     if (self->rows == 0)
         return text_expected(&self->source, scan.row.start, "the first row of a grid");
-    if (self->rows != style->rows)
+    if (self->rows != style->rows || self->one_line)
         PUZZLED_TRY(heading_audit(&self->skipped, style->symbols ? self->symbols : NULL));
     if (self->rows < style->rows)
         return text_expected(&self->source, scan.row.start, "row %zu of %zu", self->rows + 1,

@@ -313,6 +313,7 @@ puzzled_outcome builder_read(builder *self)
     if (rows == 1)
         return read_rows(self);
     TRY(set_size(self, rows, cells / rows, self->text.at));
+    self->was_one_row = true;
     return read_divided(self);
 }
 

@@ -19,6 +19,7 @@ typedef struct builder {
 
     board shape;         /* with the rows so far, and no columns until they are known */
     uint32_t given_rows; /* by a size, or 0 */
+    bool was_one_row;    /* in the text, which the style's size has divided */
     size_t place;        /* in the store */
     uint8_t *row;
     uint32_t column;

@@ -14,7 +14,7 @@ static puzzled_outcome review_bare_rows(const puzzle *task, const builder *start
                                         const heading *skipped, const board_range *found)
 {
     const notation *style = start->style;
-    if (style->rows != task->first.rows)
+    if (style->rows != task->first.rows || found->was_one_row)
         TRY(symbols_audit(&found->symbols, skipped));
     if (found->padded && !(style->rows && style->columns))
         text_warn_of_padding(&start->text);

@@ -24,13 +24,18 @@ static bool is_no_grid_answer(const char *at)
     return is_no_grid(at) || text_starts_word(at, "IMPOSSIBLE");
 }
 
+static bool names_any(const notation *style, const uint32_t *list)
+{
+    return (style->on || style->hole) &&
+           (symbol_is_among(style->on, list) || symbol_is_among(style->hole, list));
+}
+
 puzzled_outcome opening_read(text *source, const puzzled_job *job, puzzled_input input,
                              const notation *style, uint8_t states, heading *skipped, format *shown)
 {
     TRY(text_open(source, job, input));
-    source->has_bracket_cells =
-        (style->on || style->hole) &&
-        (symbol_is_among(style->on, U"(){}") || symbol_is_among(style->hole, U"(){}"));
+    source->has_bracket_cells = names_any(style, U"(){}");
+    source->has_dash_cells = names_any(style, U"-0.");
     *skipped = (heading){0};
     *shown = FORMAT_NONE;
     /* A seed of Flip, 5x5#1, holds no word either. */

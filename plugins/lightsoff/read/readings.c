@@ -119,6 +119,7 @@ static puzzled_outcome read_as(builder *self, reading way, board_range *found)
         : way == READING_SIZED  ? read_sized(self, &found->count)
                                 : read_bare(self));
     found->symbols = self->symbols;
+    found->was_one_row = self->was_one_row;
     found->padded = self->text.had_empty_cells || self->text.had_empty_rows;
     return symbols_settle(&self->symbols, &self->text, start);
 }

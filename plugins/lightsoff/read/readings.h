@@ -16,7 +16,7 @@ typedef struct board_range {
     reading reading;
     size_t place, count;
     symbols symbols; /* that they turned out to have */
-    bool padded;
+    bool padded, was_one_row;
 } board_range;
 
 /* Reads the whole text in one way, without any message. */

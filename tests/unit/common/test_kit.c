@@ -70,6 +70,7 @@ Test(kit, a_given_size_is_enforced_and_divides_one_line)
     puzzled_grid_style square = {"abc", .decoration = "|-+│", .rows = 2, .columns = 2};
     expect(square, "abca", "0 1/2 0/ in one line");
     expect(square, "+-+-+\n│a│b│\n+-+-+\n\n|c|a|\n+-+-+", "0 1/2 0/");
+    expect(square, "puzzle: abca\nsolution: abcb", "line 1, column 1: found a line that could be");
     expect(square, "ab\nc",
            "line 2, column 2: found the end of the puzzle, expected 2 cells in row 2");
     expect(square, "ab\n", "line 2, column 1: found the end of the puzzle, expected row 2 of 2");

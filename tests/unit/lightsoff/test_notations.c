@@ -149,6 +149,24 @@ Test(notations, uneven_tabs_are_empty_cells_only_where_a_spreadsheet_could_have_
     expect_refusal((call){.puzzle = "1\t\t1\n1\t1"}, 2, "a cell is empty");
 }
 
+Test(notations, of_two_labelled_boards_the_first_is_no_title)
+{
+    expect_refusal((call){.puzzle = "board = [1,0,1]\ntarget = [1,1,1]"}, 1, "could be a title");
+    static const char *const flat[] = {"board = [1,0,1,0]\ntarget = [1,1,1,1]",
+                                       "board = 1010\ntarget = 1111"};
+    for (EACH(puzzle, flat))
+        expect_refusal((call){.puzzle = *puzzle, OPTIONS("size", "2")}, 1, "could be a title");
+    expect_board((call){.puzzle = "Level 3\n1011", OPTIONS("size", "2")}, "10\n11\n", 1);
+    expect_refusal((call){.puzzle = "Level 7\nMoves: 10"}, 1, "found 'L'");
+}
+
+Test(notations, a_tables_row_of_dashes_is_not_taken_for_its_rule)
+{
+    expect_board((call){.puzzle = "|A|B|\n|--|--|\n|x|-|\n|-|-|"}, "10\n00\n", 1);
+    expect_refusal((call){.puzzle = "|-|.|\n|-|-|\n|.|.|", OPTIONS("on", "-")}, 2, "rule");
+    expect_refusal((call){.puzzle = "|1|0|\n|-|-|\n|0|1|", OPTIONS("hole", "-")}, 2, "rule");
+}
+
 Test(notations, many_lines_that_are_no_board_are_blamed_at_the_first)
 {
     expect_refusal((call){.puzzle = "{\"puzzle\": \"11/10\"}\n{\"puzzle\": \"01/10\"}\n"}, 1,
