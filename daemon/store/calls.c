@@ -161,6 +161,8 @@ static wire_progress *read_progress(wire_bytes packed, job_description *into)
     puzzled__v1__progress__init(&into->progress);
     into->progress.fraction = read->fraction;
     into->progress.elapsed_us = read->elapsed_us;
+    into->progress.steps = read->steps;
+    into->progress.lower_bound = read->lower_bound;
     into->progress.note = into->note.chars;
     puzzled__v1__progress__free_unpacked(read, NULL);
     return &into->progress;
