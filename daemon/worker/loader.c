@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -79,24 +80,69 @@ static bool check_file(const loader_request *request, error_text *why)
     return is_sound;
 }
 
-static bool explain_dlopen(const loader_request *request, error_text *why)
+/* dlopen gives its cause only in words, and for a failed mmap it leaves out the errno. */
+static bool is_about_memory(const char *error)
 {
-    const char *error = dlerror();
+    return strstr(error, "zero-fill") || strstr(error, "failed to map segment") ||
+           strstr(error, "cannot change memory protections") || strstr(error, strerror(ENOMEM)) ||
+           strstr(error, "out of memory");
+}
+
+/* Whether the machine would give a worker all that it may use. A shared map does not count against
+ * the worker's own limit. */
+static bool has_room_for(uint64_t bytes)
+{
+    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
+/* Global, because what an embedded interpreter loads later expects to find its symbols so. */
+static void *try_dlopen(const loader_request *request, error_text *error)
+{
+    void *library = dlopen(request->path, RTLD_NOW | RTLD_GLOBAL);
+    if (!library)
+        error_text_set(error, "%s", dlerror());
+    return library;
+}
+
+static void explain_dlopen(const loader_request *request, const char *error, bool is_shortage,
+                           error_text *why)
+{
     size_t length = strlen(request->path);
     if (strncmp(error, request->path, length) == 0 && error[length] == ':')
         error += length + 2;
     error_text_set(why, "it does not load: %s; ", error);
-    if (strstr(error, "undefined symbol"))
+    if (is_shortage)
+        error_text_append(why, "the machine is short of memory");
+    else if (strstr(error, "undefined symbol"))
         error_text_append(why, "define that symbol, or link the library that has it");
     else if (strstr(error, "position-independent executable"))
         error_text_append(why, "build it with cc -shared -fPIC");
-    else if (strstr(error, "zero-fill") || strstr(error, "failed to map segment"))
+    else if (is_about_memory(error))
         error_text_append(why, "if its global variables are large, raise memory in %s.conf",
                           request->name);
     else
         error_text_append(why, "install the libraries that ldd lists, or put them in %s.d/lib",
                           request->name);
-    return false;
+}
+
+/* A lack of memory is the plugin's fault only if it comes again when the machine has room. */
+static void *open_library(const loader_request *request, error_text *why)
+{
+    error_text error;
+    void *library = try_dlopen(request, &error);
+    bool is_shortage = false;
+    if (!library && is_about_memory(error.chars)) {
+        uint64_t memory = request->settings->limits.memory;
+        is_shortage = !has_room_for(memory) ||
+                      (!(library = try_dlopen(request, &error)) && !has_room_for(memory));
+    }
+    if (is_shortage)
+        enter(request, STAGE_SETUP);
+    if (!library)
+        explain_dlopen(request, error.chars, is_shortage, why);
+    return library;
 }
 
 static bool configure_adapter(void *library, const loader_request *request, error_text *why)
@@ -112,11 +158,10 @@ bool loader_load(vtable *table, const loader_request *request, error_text *why)
     if (!check_file(request, why))
         return false;
 
-    /* Global, because what an embedded interpreter loads later expects to find its symbols so. */
     enter(request, STAGE_CONSTRUCTORS);
-    void *library = dlopen(request->path, RTLD_NOW | RTLD_GLOBAL);
+    void *library = open_library(request, why);
     if (!library)
-        return explain_dlopen(request, why);
+        return false;
 
     enter(request, STAGE_ENTRY);
     const puzzled_plugin *(*entry)(void) = dlsym(library, "puzzled_plugin_entry");

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import tempfile
 import time
 from pathlib import Path
@@ -9,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from faults import MIB, is_alive, members, status
-from harness import PATIENCE, wait_for
+from harness import PATIENCE, pb, wait_for
 from needy import answer, do, install, with_memory_limit
-from variants import SOURCES, await_refusal, compile_plugin
+from variants import SOURCES, await_refusal, compile_plugin, put, unused
 
 pytestmark = with_memory_limit
 
@@ -108,6 +109,30 @@ def test_the_stack_is_as_large_as_the_settings_say_and_those_of_threads_are_not(
     assert status(reply) == "plugin_failed"
     assert "in descend at needy.c" in reply.message
     assert "past its stack of 100M (stack in needy.conf)" in reply.message
+
+
+def test_a_library_that_cannot_be_mapped_is_refused_only_if_its_own_limit_is_why(
+        start_daemon, tmp_path):
+    source = put(tmp_path / "array.c", b"char array[1UL << 30];")
+    # As one writable segment, which the kernel holds against the limit as soon as it is mapped.
+    helper = compile_plugin(tmp_path / "libarray.so", source, "-nostdlib", "-Wl,-N")
+    built = compile_plugin(tmp_path / "built", SOURCES / "variant.c", '-DNAME="variant"',
+                           '-DVERSION="1"', '-DFLAW=""', "-Wl,--no-as-needed", helper)
+    (folder := tmp_path / "plugins").mkdir()
+    daemon = start_daemon("--plugins", folder, "--worker-memory", "512M",
+                          "--max-request", "1M", "--max-answer", "1M")
+    dealer = daemon.connect()
+    await_refusal(dealer, built.rename(folder / "variant.so"), "raise memory in variant.conf")
+
+    usual = resource.prlimit(daemon.pid, resource.RLIMIT_AS)
+    taken = int(re.search(r"VmSize:\s*(\d+)", Path(f"/proc/{daemon.pid}/status").read_text())[1])
+    resource.prlimit(daemon.pid, resource.RLIMIT_AS, (taken * 1024 + 256 * MIB, usual[1]))
+    put(folder / "variant.conf", b"memory = 2G")
+    entry = wait_for(lambda: (entry := unused(dealer, folder / "variant.so")) and
+                     "short of memory" in entry.reason and entry, "a failed trial")
+    assert entry.state == pb.FILE_STATE_LOADING
+    resource.prlimit(daemon.pid, resource.RLIMIT_AS, usual)
+    assert dealer.solve("variant", "job").result.data == b"1 job"
 
 
 def test_a_large_global_array_is_refused_with_advice_that_works(start_daemon, tmp_path):
