@@ -3,7 +3,7 @@ pkg_check_modules(SERVICES REQUIRED IMPORTED_TARGET jansson libmicrohttpd libsod
 
 # What both sides of the channel share.
 add_library(puzzled_channel STATIC
-  base/amount.c base/error_text.c
+  base/amount.c base/error_text.c base/files.c
   channel/channel.c channel/job_record.c channel/monitor_link.c channel/progress.c channel/report.c)
 target_include_directories(puzzled_channel PUBLIC .)
 target_link_libraries(puzzled_channel PUBLIC puzzled_sdk ${UNISTRING_LIBRARY})
@@ -15,7 +15,7 @@ add_subdirectory(monitor)
 
 # The side that never runs plugin code.
 add_library(puzzled_daemon STATIC
-  base/files.c base/log.c base/log_sink.c base/loop.c base/table.c base/timers.c base/watch.c
+  base/log.c base/log_sink.c base/loop.c base/table.c base/timers.c base/watch.c
   client/admission.c client/batch.c client/client.c client/outbox.c client/submission.c
   jobs/job.c jobs/job_table.c jobs/plugin_stats.c jobs/queue.c jobs/reply_packing.c jobs/run.c
   jobs/scheduler.c jobs/selection.c jobs/share.c jobs/wire.c

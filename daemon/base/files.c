@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <time.h>
 
 static bool means_missing(int error)
@@ -69,4 +70,21 @@ bool folder_list(const char *folder, string_list *names)
     }
     free(entries);
     return true;
+}
+
+int folder_entry_is_real(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *folder)
+{
+    nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
 }

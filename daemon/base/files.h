@@ -4,6 +4,7 @@
 
 #include "base/string_list.h"
 
+#include <dirent.h>
 #include <sys/stat.h>
 
 /* Whether an errno tells of the machine's state and not of the file, so that the same call may work
@@ -24,3 +25,9 @@ bool file_is_being_written(int fd, const struct stat *status, int patience_s);
  * A folder that cannot be read is not empty. Then it returns false with errno set, and takes out
  * only the names that are known to be gone. */
 bool folder_list(const char *folder, string_list *names);
+
+/* A filter for scandir that leaves out "." and "..". */
+int folder_entry_is_real(const struct dirent *entry);
+
+/* Removes a folder with all that is in it, as far as it can. It follows no link. */
+void folder_remove(const char *folder);

@@ -37,7 +37,7 @@ typedef struct channel_terms {
     uint64_t max_request, max_answer;
     plugin_limits limits;
     int32_t daemon_pid;
-    bool confined, tries_example;
+    bool confined, is_trial, tries_example;
 } channel_terms;
 
 /* The texts that go with the terms. They lie where the records will, until the first chunk. What
@@ -45,6 +45,8 @@ typedef struct channel_terms {
 typedef struct channel_plugin {
     const char *name, *path, *sha256, *data_dir, *state_dir;
     const char *settings_path, *settings_text;
+    const char *copy_dir; /* see worker/data_copy.h */
+    const char *key_file; /* with the daemon's secret key, to be kept from the plugin */
 } channel_plugin;
 
 /* How far a new worker has come, to explain its death. */

@@ -1,9 +1,12 @@
 #include "pool/version.h"
 
 #include "base/alloc.h"
+#include "base/files.h"
 #include "common/unpack.h"
 
 #include <unistd.h>
+
+#define COPIES "program-copies"
 
 version *version_new(const char *name, const char *path, const char *data_dir, int fd)
 {
@@ -18,6 +21,20 @@ void version_set_settings(version *self, const char *path, plugin_settings *sett
     self->settings_path = path ? must(strdup(path)) : NULL;
     self->settings = settings;
     self->limits = settings->limits;
+}
+
+void version_name_copy(version *self, const char *state_dir)
+{
+    static unsigned serial;
+    if (asprintf(&self->copy_dir, "%s/" COPIES "/%s.%u", state_dir, self->name, ++serial) < 0)
+        must(NULL);
+}
+
+void version_remove_copies(const char *state_dir)
+{
+    char *copies = join_path(state_dir, COPIES);
+    folder_remove(copies);
+    free(copies);
 }
 
 version *version_hold(version *self)
@@ -36,6 +53,9 @@ void version_let_go(version *self)
     free(self->settings_path);
     free(self->path);
     free(self->data_dir);
+    if (self->copy_dir)
+        folder_remove(self->copy_dir);
+    free(self->copy_dir);
     free(self);
 }
 

@@ -19,6 +19,7 @@ typedef struct version {
     char *settings_path; /* NULL if there is no NAME.conf */
     char name[NAME_MAX_LENGTH + 1];
     char *path, *data_dir;          /* `path` is NAME.so, or NAME.conf for a program */
+    char *copy_dir;                 /* for a program's copy of `data_dir`, or NULL */
     char sha256[SHA256_HEX_SIZE];   /* of that file */
     char identity[SHA256_HEX_SIZE]; /* a hash of all that it was made from, its data too */
     /* NULL until a worker has loaded it. It says what the plugin says of itself. */
@@ -28,6 +29,11 @@ typedef struct version {
 /* These take over the descriptor and the settings. */
 version *version_new(const char *name, const char *path, const char *data_dir, int fd);
 void version_set_settings(version *self, const char *path, plugin_settings *settings);
+
+/* Names the folder in which its trial is to copy NAME.d. It goes when the version does. */
+void version_name_copy(version *self, const char *state_dir);
+/* Call it at the start, for those that a killed daemon has left. */
+void version_remove_copies(const char *state_dir);
 
 version *version_hold(version *self);
 /* NULL is allowed. */

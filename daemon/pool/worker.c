@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/amount.h"
+#include "common/key_file.h"
 #include "pool/process.h"
 
 #include <errno.h>
@@ -301,8 +302,10 @@ worker *worker_start(const config *settings, loop *events, version *plugin, erro
         .limits = plugin->limits,
         .daemon_pid = getpid(),
         .confined = plugin->confined,
+        .is_trial = !plugin->info,
         .tries_example = plugin->tries_example,
     };
+    char key_file[PATH_MAX];
     channel_plugin texts = {
         .name = plugin->name,
         .path = plugin->path,
@@ -311,6 +314,8 @@ worker *worker_start(const config *settings, loop *events, version *plugin, erro
         .state_dir = settings->state_dir,
         .settings_path = plugin->settings_path,
         .settings_text = plugin->settings->text,
+        .copy_dir = plugin->copy_dir,
+        .key_file = settings->key_file ? key_file_secret_path(settings->key_file, key_file) : NULL,
     };
     process child;
     int channel_fd = channel_create(&self->chunk.channel, &terms, &texts);

@@ -200,6 +200,9 @@ static version *make_version(plugin_files *self)
     version_set_settings(made, conf, self->settings);
     self->settings = NULL;
     made->confined = is_confined(self);
+    /* An unconfined program may want to write to the real NAME.d. */
+    if (self->is_program && made->confined && self->config->state_dir)
+        version_name_copy(made, self->config->state_dir);
 
     crypto_hash_sha256_state hash;
     crypto_hash_sha256_init(&hash);

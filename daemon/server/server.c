@@ -245,6 +245,8 @@ static void serve(server *self)
                    settings->cores ? settings->cores : SCHEDULER_ANY_CORES, settings->max_paused);
     clients_init(&self->clients, &self->loop.timers, router_transport(self->router),
                  settings->max_queue, settings->client_stall);
+    if (settings->state_dir)
+        version_remove_copies(settings->state_dir);
     registry_init(&self->plugins, settings, &self->loop, &self->jobs.scheduler);
     handler_init(&self->handler, settings, &self->jobs, &self->clients, &self->plugins,
                  self->store);

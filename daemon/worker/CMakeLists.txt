@@ -2,10 +2,12 @@ pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
 
 # The side that runs plugin code.
 add_library(puzzled_host STATIC
-  confine.c environment.c example.c host.c job_args.c loader.c report_builder.c solo.c vtable.c)
+  confine.c environment.c example.c host.c job_args.c loader.c report_builder.c secrets.c
+  solo.c vtable.c)
 target_link_libraries(puzzled_host PUBLIC puzzled_channel puzzled_settings ${CMAKE_DL_LIBS})
 
-add_executable(puzzled-worker crash_handler.c describe.c filter.c sandbox.c worker_main.c)
+add_executable(puzzled-worker
+  crash_handler.c data_copy.c describe.c filter.c sandbox.c worker_main.c)
 target_link_libraries(puzzled-worker PRIVATE puzzled_host puzzled_proto PkgConfig::SECCOMP)
 set_target_properties(puzzled-worker PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PUZZLED_PRIVATE_DIR})

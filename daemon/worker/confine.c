@@ -1,5 +1,7 @@
 #include "worker/confine.h"
 
+#include "worker/secrets.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -57,9 +59,9 @@ bool confine_can_limit_signals(void)
     return landlock_version() >= 6;
 }
 
-static bool allow(int ruleset, const char *path, uint64_t access)
+static bool allow(int ruleset, const char *path, int flags, uint64_t access)
 {
-    struct landlock_path_beneath_attr rule = {access, open(path, O_PATH | O_CLOEXEC)};
+    struct landlock_path_beneath_attr rule = {access, open(path, O_PATH | O_CLOEXEC | flags)};
     if (rule.parent_fd < 0)
         return false;
     long result = syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
@@ -67,8 +69,17 @@ static bool allow(int ruleset, const char *path, uint64_t access)
     return result == 0;
 }
 
-bool confine_writing(const char *folder, error_text *why)
+/* Not through a link, which may lead to a secret. An entry that cannot take a rule, such as a
+ * mount whose server is gone, must not keep every worker from starting. */
+static bool allow_reading(void *ruleset, const char *path)
 {
+    return allow(*(int *)ruleset, path, O_NOFOLLOW, LANDLOCK_ACCESS_FS_READ_FILE) ||
+           (errno != ENOMEM && errno != EMFILE && errno != ENFILE);
+}
+
+bool confine_files(const char *folder, const string_list *secrets, error_text *why)
+{
+    uint64_t reading = secrets->count > 0 ? LANDLOCK_ACCESS_FS_READ_FILE : 0;
     uint64_t writing = LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_MAKE_REG |
                        LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_SYM |
                        LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_REMOVE_DIR;
@@ -77,12 +88,13 @@ bool confine_writing(const char *folder, error_text *why)
     uint64_t special = LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK |
                        LANDLOCK_ACCESS_FS_MAKE_FIFO | LANDLOCK_ACCESS_FS_MAKE_SOCK;
 
-    ruleset_attributes governed = {.handled_access_fs = writing | special,
+    ruleset_attributes governed = {.handled_access_fs = reading | writing | special,
                                    .scoped =
                                        confine_can_limit_signals() ? LANDLOCK_SCOPE_SIGNAL : 0};
     int ruleset = (int)syscall(SYS_landlock_create_ruleset, &governed, sizeof governed, 0);
-    bool done = ruleset >= 0 && allow(ruleset, "/dev/null", LANDLOCK_ACCESS_FS_WRITE_FILE) &&
-                (!folder || allow(ruleset, folder, writing)) &&
+    bool done = ruleset >= 0 && allow(ruleset, "/dev/null", 0, LANDLOCK_ACCESS_FS_WRITE_FILE) &&
+                (!folder || allow(ruleset, folder, 0, reading | writing)) &&
+                (!reading || secrets_allow_the_rest(secrets, allow_reading, &ruleset)) &&
                 prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
                 syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
     if (!done)

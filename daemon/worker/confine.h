@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error_text.h"
+#include "base/string_list.h"
 
 #include <stdint.h>
 
@@ -16,9 +17,9 @@ bool confine_memory(uint64_t bytes, error_text *why);
 /* Whether the kernel can keep a process's writing inside one folder. */
 bool confine_can_limit_writing(void);
 
-/* Whether confine_writing also keeps signals to this process and those that it starts. */
+/* Whether confine_files also keeps signals to this process and those that it starts. */
 bool confine_can_limit_signals(void);
 
-/* Leaves writing to /dev/null and below `folder`, which may be NULL. Other writing fails with
- * EACCES. */
-bool confine_writing(const char *folder, error_text *why);
+/* Leaves writing to /dev/null and below `folder`, which may be NULL, and reading to that folder and
+ * all but the secrets. The rest fails with EACCES. */
+bool confine_files(const char *folder, const string_list *secrets, error_text *why);

@@ -4,6 +4,7 @@
 #include "worker/confine.h"
 #include "worker/environment.h"
 #include "worker/filter.h"
+#include "worker/secrets.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -31,6 +32,14 @@ static bool greet_monitor(worker_hello hello, int listener, error_text *why)
     return was_heard || refuse(why, "the worker's monitor did not start");
 }
 
+static bool limit_files(const channel_plugin *plugin, const char *cache_dir, error_text *why)
+{
+    string_list secrets = secrets_list(plugin);
+    bool is_done = confine_files(cache_dir, &secrets, why);
+    string_list_release(&secrets);
+    return is_done;
+}
+
 bool sandbox_enter(const channel_terms *terms, const channel_plugin *plugin,
                    const plugin_settings *settings, const char **cache_dir, error_text *why)
 {
@@ -51,9 +60,10 @@ bool sandbox_enter(const channel_terms *terms, const channel_plugin *plugin,
     /* Under Yama, the monitor could not otherwise read the path of a write that is denied. */
     if (scope.writes_files)
         prctl(PR_SET_PTRACER, terms->daemon_pid);
+    bool uses_landlock = has_landlock && (*plugin->state_dir || is_program);
     int listener = -1;
     return confine_memory(terms->limits.memory, why) &&
-           (!scope.writes_files || confine_writing(*cache_dir, why)) &&
+           (!uses_landlock || limit_files(plugin, *cache_dir, why)) &&
            (!terms->confined || filter_load(scope, &listener, why)) &&
            greet_monitor(hello, listener, why);
 }

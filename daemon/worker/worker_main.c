@@ -3,6 +3,7 @@
 
 #include "channel/monitor_link.h"
 #include "worker/crash_handler.h"
+#include "worker/data_copy.h"
 #include "worker/describe.h"
 #include "worker/environment.h"
 #include "worker/example.h"
@@ -47,6 +48,7 @@ _Noreturn static void turn_down(const error_text *why)
     static report_builder first;
     report_builder_begin(&first, shared.reports);
     first.message = *why;
+    data_copy_name_originals(&first.message, plugin.data_dir, request.data_dir);
     report_builder_finish(&first, PUZZLED_FAILED);
     publish_and_leave();
 }
@@ -62,8 +64,9 @@ static bool apply_settings(char **argv, error_text *why)
 {
     request.settings = settings_parse(plugin.settings_text, strlen(plugin.settings_text),
                                       &shared.terms.limits, why);
+    request.data_dir = data_copy_take(plugin.data_dir, plugin.copy_dir, shared.terms.is_trial);
     channel_set_stage(&shared, STAGE_PREPARING);
-    if (!request.settings || !environment_enter(request.settings, plugin.data_dir, argv, why))
+    if (!request.settings || !environment_enter(request.settings, request.data_dir, argv, why))
         return false;
     channel_set_stage(&shared, STAGE_SETUP);
     close(CHANNEL_MEMORY_FD);
@@ -88,7 +91,6 @@ static bool load(error_text *why)
     snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), CHANNEL_PLUGIN_FD);
     request.path = path;
     request.name = plugin.name;
-    request.data_dir = plugin.data_dir;
     return loader_load(&table, &request, why);
 }
 

@@ -1,5 +1,6 @@
 """Drives tests/plugins/needy.c, which lists the commands."""
 
+import ctypes
 import shutil
 
 import pytest
@@ -9,6 +10,8 @@ from harness import BUILD, SANITIZED
 
 NEEDY = BUILD / "tests" / "needy" / "needy.so"
 
+LANDLOCK = ctypes.CDLL(None).syscall(444, None, 0, 1)  # the version, from landlock_create_ruleset
+with_landlock = pytest.mark.skipif(LANDLOCK < 1, reason="this kernel has no Landlock")
 with_memory_limit = pytest.mark.skipif(SANITIZED, reason="AddressSanitizer lifts the memory limit")
 
 

@@ -280,3 +280,47 @@ def test_a_job_waits_for_a_program_that_is_being_replaced(programs):
 def test_puzzled_run_runs_a_program(tmp_path):
     put(tmp_path / "p.conf", b"command = tr a-z A-Z")
     assert puzzled_run("p.conf", stdin=b"loud", cwd=tmp_path).stdout == b"LOUD"
+
+
+def test_a_script_that_is_edited_in_place_reaches_jobs_only_after_its_trial(start_daemon, tmp_path):
+    state, folder = tmp_path / "state", tmp_path / "plugins"
+    put(state / "program-copies" / "left.1" / "by a killed daemon", b"")
+    part = put(folder / "p.d" / "parts" / "word", b"grep -q worker && echo $PPID || echo one")
+    programs = Programs(start_daemon, folder, "--state", state, "--workers", 1)
+    programs.add("command = run\nexample = e", run="#!/bin/sh\n. parts/word", e="x")
+    for path, text, words in [(part, b"exit 3", "status 3"),
+                              (folder / "p.d" / "run", b"", f"{folder}/p.d/run is empty")]:
+        put(path, text)
+        assert programs.solve("").result.data == b"one\n"
+        programs.dealer.call(reload={})
+        await_refusal(programs.dealer, folder / "p.conf", words)
+        assert programs.solve("").result.data == b"one\n"
+
+    os.kill(int(programs.solve("worker").result.data), signal.SIGKILL)
+    wait_for(lambda: programs.restarts() == 1, "the worker's end")
+    assert programs.solve("").result.data == b"one\n"
+
+    put(folder / "p.d" / "run", b"#!/bin/sh\necho two")
+    wait_for(lambda: programs.solve("").result.data == b"two\n", "the mended script")
+    wait_for(lambda: len(os.listdir(state / "program-copies")) == 1, "old copies to go")
+    programs.daemon.close()
+    assert os.listdir(state / "program-copies") == []
+
+
+def test_a_programs_copy_is_bounded_and_lacks_nothing(start_daemon, tmp_path):
+    data = tmp_path / "plugins" / "p.d"
+    for name in "small", ".git/small", "many/0", "sub/small", "../common/small":
+        put(data / name, b"x")
+    os.truncate(put(data / "table", b"x"), 3 << 30)
+    for number in range(1, 1001):
+        os.link(data / "many" / "0", data / "many" / str(number))
+    (data / "inner").symlink_to("small")
+    (data / "sub" / "outer").symlink_to("../../common/small")
+    programs = Programs(start_daemon, data.parent, "--state", tmp_path / "state")
+    programs.add_shell()
+    names = "small table .git/small many/1000 sub/small inner sub/outer ../common/small"
+    assert programs.solve(f"head -qc1 {names}").result.data == b"x" * 8
+    copy, = tmp_path.glob("state/program-copies/*/p.d")
+    assert sorted(str(Path(folder, name).relative_to(copy)) for folder, _, files in os.walk(copy)
+                  for name in files if not Path(folder, name).is_symlink()) == [
+        "small", "sub/small"]

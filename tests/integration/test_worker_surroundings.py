@@ -1,7 +1,6 @@
 """What a worker gives its plugin: system calls, libraries, a cache folder, settings and time."""
 
 import contextlib
-import ctypes
 import os
 import signal
 import sqlite3
@@ -11,11 +10,8 @@ import pytest
 
 from faults import WITH_FAULTY, members, refusal_of, status
 from harness import BUILD, PATIENCE, SANITIZED, pb, wait_for
-from needy import answer, install, with_memory_limit
+from needy import LANDLOCK, answer, install, with_landlock, with_memory_limit
 from variants import SOURCES, await_refusal, compile_plugin
-
-LANDLOCK = ctypes.CDLL(None).syscall(444, None, 0, 1)  # the version, from landlock_create_ruleset
-with_landlock = pytest.mark.skipif(LANDLOCK < 1, reason="this kernel has no Landlock")
 
 
 def puzzled_run(*args, stdin=""):
