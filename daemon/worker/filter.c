@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <string.h>
@@ -51,7 +52,7 @@ static const rule for_all[] = {
     FCNTL(F_GETFD), FCNTL(F_SETFD), FCNTL(F_GETFL), FCNTL(F_SETFL), FCNTL(F_DUPFD),
     FCNTL(F_DUPFD_CLOEXEC), FCNTL(F_GETPIPE_SZ), FCNTL(F_SETPIPE_SZ), FCNTL(F_GET_SEALS),
     FCNTL(F_ADD_SEALS), IOCTL(FIOCLEX), IOCTL(FIONCLEX), IOCTL(FIONBIO), IOCTL(FIONREAD),
-    IOCTL(TCGETS), IOCTL(TIOCGWINSZ), IOCTL(TIOCGPGRP),
+    IOCTL(TCGETS), IOCTL(TIOCGWINSZ), IOCTL(TIOCGPGRP), IOCTL(FICLONE),
     /* event loops; a pair of stream sockets cannot reach any other socket */
     ANY(pipe), ANY(pipe2), ANY(eventfd), ANY(eventfd2), ANY(signalfd4), ANY(poll), ANY(ppoll),
     ANY(select), ANY(pselect6), ANY(epoll_create), ANY(epoll_create1), ANY(epoll_ctl),

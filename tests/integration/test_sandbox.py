@@ -78,16 +78,18 @@ def test_a_plugin_can_read_everything_but_the_daemons_secrets(start, home):
     (files := home / "files").joinpath("link").symlink_to("state")
     keys = Keys(files)
     keys.admit("alice")
-    (files / "server.key_secret").chmod(0o644)
+    for each in files.rglob("*"):
+        if not each.is_symlink():
+            each.chmod(0o755)
     daemon = start("--state", files / "state", *keys.flags, "--workers", 1)
     dealer = daemon.connect(**keys.of("alice"))
     dealer.solve("faulty", "abort")
     crash = wait_for(lambda: next(files.glob("state/crashes/*.crash"), None), "a crash file")
     put(files / "state/cache/another/table", b"")
-    put(files / "state/notes", b"")
+    put(files / "state/notes", b"").chmod(0o644)
     dealer.solve("faulty", "abort")
     assert attempts(dealer, ["write {}/state/cache/faulty/own"], home).popitem()[1] == "allowed"
-    put(home / "plugins" / "later", b"")
+    put(home / "plugins" / "later", b"").chmod(0o644)
 
     secret = ["state/jobs.sqlite", "state/jobs.sqlite-wal", "link/jobs.sqlite", "server.key_secret",
               crash.relative_to(files), "state/cache/another/table"]

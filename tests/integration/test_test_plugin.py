@@ -166,7 +166,8 @@ def test_a_denied_call_is_named_and_the_advice_on_it_works(flaw, status, tmp_pat
 def test_a_user_lookup_is_no_warning_and_hides_no_socket(deed, verdict, words, tmp_path):
     put(tmp_path / "p.d" / "p.py", f"from _socket import *\n{deed}".encode())
     path = put(tmp_path / "p.conf", b"command = /usr/bin/python3 -B p.py")
-    findings = examine(path, env={"PATH": "/usr/bin:/bin"})[1]
+    bare = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+    findings = examine(path, env=bare)[1]
     assert findings["sandbox"]["verdict"] == verdict and words in findings["sandbox"]["message"]
     assert ("PermissionError" in findings["empty"].get("printout", "") +
             findings["empty"]["message"]) == deed.startswith("socket")
@@ -230,5 +231,6 @@ def test_a_write_outside_the_cache_is_named_and_one_inside_is_not(tmp_path):
     assert status == 1 and f"{tmp_path}/table" in findings["example"]["printout"]
     assert "--unconfined" in findings["example"]["advice"]
     assert findings["sandbox"]["message"].startswith("the sandbox denied open")
+    settings = settings.replace("echo x >", "cp e ")
     status, findings = examine(put(tmp_path / "p.conf", settings.format("$TMPDIR").encode()))
     assert (status, findings["sandbox"]["verdict"]) == (0, "passed")
