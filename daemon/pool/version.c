@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "common/unpack.h"
 
+#include <sys/file.h>
 #include <unistd.h>
 
 #define COPIES "program-copies"
@@ -26,15 +27,21 @@ void version_set_settings(version *self, const char *path, plugin_settings *sett
 void version_name_copy(version *self, const char *state_dir)
 {
     static unsigned serial;
-    if (asprintf(&self->copy_dir, "%s/" COPIES "/%s.%u", state_dir, self->name, ++serial) < 0)
+    if (asprintf(&self->copy_dir, "%s/" COPIES "/%s.%d.%u", state_dir, self->name, getpid(),
+                 ++serial) < 0)
         must(NULL);
 }
 
+/* Each daemon keeps a shared lock until it exits. So one that is started beside another, as in an
+ * upgrade, does not take away the files of that one's programs. */
 void version_remove_copies(const char *state_dir)
 {
+    int lock = open(state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     char *copies = join_path(state_dir, COPIES);
-    folder_remove(copies);
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0)
+        folder_remove(copies);
     free(copies);
+    flock(lock, LOCK_SH | LOCK_NB);
 }
 
 version *version_hold(version *self)

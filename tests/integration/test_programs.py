@@ -307,6 +307,16 @@ def test_a_script_that_is_edited_in_place_reaches_jobs_only_after_its_trial(star
     assert os.listdir(state / "program-copies") == []
 
 
+def test_a_second_daemon_on_a_state_folder_leaves_the_first_its_copies(start_daemon, tmp_path):
+    flags = "--state", tmp_path / "state", "--store", f"postgresql:///down?host={tmp_path}"
+    both = []
+    for word in "first", "second":
+        (tmp_path / word).mkdir()
+        both.append(Programs(start_daemon, tmp_path / word, *flags))
+        both[-1].add("command = cat word", word=word)
+    assert [each.solve("").result.data for each in both] == [b"first", b"second"]
+
+
 def test_a_programs_copy_is_bounded_and_lacks_nothing(start_daemon, tmp_path):
     data = tmp_path / "plugins" / "p.d"
     for name in "small", ".git/small", "many/0", "sub/small", "../common/small":
