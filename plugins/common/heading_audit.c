@@ -211,9 +211,10 @@ static text_line find_figure(const char *at, const uint32_t *symbols, bool is_ab
     if (end)
         return (text_line){at, has_only_symbols(at, end, symbols) ? at : end};
     end = heading_count_end(at, &start);
-    if (!end || (strcspn(at, ":=") < (size_t)(start - at) && !is_above_square))
+    if (!end)
         return (text_line){at, at};
-    return (text_line){start, end};
+    bool may_be_row = strcspn(at, ":=") < (size_t)(start - at) && strncasecmp(at, "date", 4) != 0;
+    return (text_line){start, may_be_row && !is_above_square ? start : end};
 }
 
 /* Blots out what is plainly no cell, though it may be made of symbols: a banner's two sides, a

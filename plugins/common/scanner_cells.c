@@ -105,14 +105,23 @@ static void begin_row(scanner *self)
         self->separated = ends_cell(self, after) && (*after != '"' || *start == '"');
 }
 
+/* Mixes the place and the number of two or more tabs into the row's `gaps`. */
+static void note_gap(scanner *self, const char *at, const char *end)
+{
+    size_t tabs = 0;
+    for (; at < end; at++)
+        tabs += *at == '\t';
+    if (tabs > 1)
+        self->gaps = self->gaps * 31 + self->cells * tabs;
+}
+
 static puzzled_outcome take_separator(scanner *self)
 {
     const char *gap = self->at, *mark = skip_gap(self, gap);
     char found = (char)(is_mark(self, *mark) ? *mark : mark > gap ? ' ' : '\0');
     self->at = found == ' ' || !found ? mark : skip_gap(self, mark + 1);
-    if (found == ' ' && mark - gap > 1 && memmem(gap, (size_t)(mark - gap), "\t\t", 2) &&
-        self->layout != LAYOUT_LIST)
-        self->gaps = self->gaps * 31 + self->cells * (size_t)(mark - gap);
+    if (found == ' ' && mark - gap > 1 && self->layout != LAYOUT_LIST)
+        note_gap(self, gap, mark);
     if (!self->separator)
         self->separator = found;
     if (found && found == self->separator)

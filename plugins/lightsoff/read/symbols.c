@@ -86,7 +86,7 @@ bool symbols_pack(symbols *self, cpu_level level, const char *cells, size_t coun
 static bool is_spelled(const char *at, text_line spelling)
 {
     uint64_t difference = word_load(at) ^ word_load(spelling.start);
-    return (difference & word_first_bytes(text_line_size(spelling))) == 0;
+    return difference << 8 * (sizeof difference - text_line_size(spelling)) == 0;
 }
 
 bool symbols_pack_wide(const symbols *self, text_line row, uint32_t columns, uint8_t *bits)

@@ -123,6 +123,7 @@ Test(notations, a_count_a_size_a_banner_and_the_alphabet_are_no_cells)
     }
     expect_board((call){.puzzle = "-- Level 1 --\n-*-*-"}, "01010\n", 1);
     expect_board((call){.puzzle = "### Level ###\n#.#"}, "101\n", 1);
+    expect_board((call){.puzzle = "Date: 2021-10-11\n00000", OPTIONS("states", "3")}, "00000\n", 1);
     expect_board((call){.puzzle = "x,y,z\nx,.,x"}, "101\n", 1);
     expect_board((call){.puzzle = "Size: 2 2\n0 2\n2 0", OPTIONS("states", "4")}, "02\n20\n", 1);
     expect_board((call){.puzzle = "Grid 2 x 2\n0 2\n2 0", OPTIONS("states", "4")}, "02\n20\n", 1);
@@ -146,6 +147,8 @@ Test(notations, uneven_tabs_are_empty_cells_only_where_a_spreadsheet_could_have_
     expect_board((call){.puzzle = "1\t1\n\t1\t0"}, "11\n10\n", 1);
     expect_board((call){.puzzle = "1\t\t1\n1\t0"}, "11\n10\n", 1);
     expect_refusal((call){.puzzle = "\t1\t0\n1\t\t0\n0\t1\t"}, 2, "a cell is empty");
+    expect_board((call){.puzzle = "1\t\t1\n1\t \t0"}, "11\n10\n", 0);
+    expect_refusal((call){.puzzle = "1\t \t1\n1\t1\t "}, 2, "a cell is empty");
     expect_refusal((call){.puzzle = "1\t\t1\n1\t1"}, 2, "a cell is empty");
 }
 
