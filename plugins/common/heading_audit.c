@@ -156,17 +156,27 @@ static bool could_be_line(text_line line, const scanner *first, const uint32_t *
 }
 
 /* Behind a label that promises cells, less is enough: "Input: 10" is a row of three that has lost a
- * cell, though "Level: 10" is a title. */
+ * cell, though "Level: 10" is a title. So is it where the rest is no number, as in "Level 1: x.".
+ */
 static bool could_be_labelled(text_line line, const scanner *first, const uint32_t *symbols)
 {
     text_line value = after_label(line);
-    size_t cells = 0, width = first->cells;
-    for (const char *at = value.start; at < value.end;)
-        cells += symbol_is_among(symbol_take(&at), symbols);
-    if (!heading_announces_cells(line))
-        return cells > 1 && could_be_line(value, first, symbols);
-    return could_be_line(value, first, symbols) ||
-           (cells >= (width > 1 ? 2 : 1) && cells + 1 >= width && cells <= width + 1);
+    size_t cells = 0, others = 0, width = first->cells;
+    bool has_word = false;
+    for (const char *at = value.start; at < value.end;) {
+        bool is_gap = is_punctuation(at, symbols);
+        uint32_t symbol = symbol_take(&at);
+        bool is_cell = symbol_is_among(symbol, symbols);
+        has_word |= !is_cell && symbol_is_letter(symbol);
+        cells += is_cell;
+        others += !is_cell && !is_gap;
+    }
+    bool is_number = strspn(value.start, "0123456789") >= text_line_size(value);
+    bool is_near = cells >= (width > 1 ? 2 : 1) && cells + 1 >= width && cells <= width + 1;
+    if (heading_announces_cells(line))
+        return is_near || could_be_line(value, first, symbols);
+    return cells > 1 && ((is_near && others <= 1 && !has_word && !is_number) ||
+                         could_be_line(value, first, symbols));
 }
 
 /* As in "x,y,z" or "A,B,...,O": three or more single letters in the order of the alphabet. */
@@ -196,40 +206,50 @@ static size_t banner_size(text_line line, const scanner *first)
     return is_banner && (size > 1 || !first->separated) ? size : 0;
 }
 
-static bool has_only_symbols(const char *at, const char *end, const uint32_t *symbols)
+/* Whether what looks like a size could be a row with an x in it, as 1x1 could above 010. */
+static bool could_size_be_row(text_line size, const scanner *first)
 {
-    while (at < end && take_run(&at, end, symbols))
-        at = text_skip_blanks(at);
-    return at >= end;
+    const char *at = size.start;
+    size_t length = 0, width = first->cells;
+    for (const char *each = size.start; each < size.end; each++)
+        length += text_is_visible(*each);
+    uint64_t one = text_take_number(&at);
+    at = text_skip_blanks(text_skip_blanks(at) + 1);
+    bool is_spaced = length < text_line_size(size);
+    return length == width && is_spaced == first->separated && one != width &&
+           text_take_number(&at) != width;
 }
 
 /* The size or the count at a place in a title, or an empty line. A colon may stand before a row, so
- * "Level: 101" is a count only above a square, which misses no row. */
-static text_line find_figure(const char *at, const uint32_t *symbols, bool is_above_square)
+ * "Level: 101" is a count only if it is all of a title above a square, which misses no row. */
+static text_line find_figure(text_line title, const char *at, const scanner *first,
+                             bool is_above_square)
 {
-    const char *start = at, *end = heading_size_end(at);
-    if (end)
-        return (text_line){at, has_only_symbols(at, end, symbols) ? at : end};
-    end = heading_count_end(at, &start);
-    if (!end)
-        return (text_line){at, at};
-    bool may_be_row = strcspn(at, ":=") < (size_t)(start - at) && strncasecmp(at, "date", 4) != 0;
-    return (text_line){start, may_be_row && !is_above_square ? start : end};
+    const text_line none = {at, at};
+    text_line figure = {at, heading_size_end(at)};
+    if (figure.end)
+        return could_size_be_row(figure, first) ? none : figure;
+    figure.end = heading_count_end(at, &figure.start);
+    if (!figure.end || text_is_digit(*title.start) || heading_announces_cells(title))
+        return none;
+    bool may_be_row =
+        strcspn(at, ":=") < (size_t)(figure.start - at) && strncasecmp(at, "date", 4) != 0;
+    return !may_be_row || (is_above_square && figure.end == title.end) ? figure : none;
 }
 
 /* Blots out what is plainly no cell, though it may be made of symbols: a banner's two sides, a
  * size, and a number that counts something. */
-static void blot_prose(char *title, size_t size, const scanner *first, const uint32_t *symbols,
-                       bool is_above_square)
+static void blot_prose(char *title, size_t size, const scanner *first, bool is_above_square)
 {
     enum { BLOT = 0x7F }; /* a part of a word, and never a symbol */
-    size_t banner = banner_size((text_line){title, title + size}, first);
+    const text_line line = {title, title + size};
+    size_t banner = banner_size(line, first);
     memset(title, BLOT, banner);
     memset(title + size - banner, BLOT, banner);
     for (size_t i = 0; i < size; i++) {
         if (i > 0 && (text_is_digit(title[i - 1]) || utf8_is_letter((uint8_t)title[i - 1])))
             continue;
-        text_line figure = find_figure(title + i, symbols, is_above_square);
+        text_line figure = find_figure(line, title + i, first, is_above_square);
         memset(title + (figure.start - title), BLOT, text_line_size(figure));
     }
 }
@@ -243,7 +263,7 @@ static bool could_be_row(text_line line, const scanner *first, const uint32_t *s
         if (is_alphabet(line, symbols))
             return false;
         if (size <= HEADING_MAX_SIZE) {
-            blot_prose(memcpy(copy, line.start, size), size, first, symbols, is_above_square);
+            blot_prose(memcpy(copy, line.start, size), size, first, is_above_square);
             line = (text_line){copy, copy + size};
         }
         return could_be_line(line, first, symbols) || could_be_labelled(line, first, symbols);

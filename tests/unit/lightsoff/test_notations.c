@@ -80,7 +80,9 @@ Test(notations, what_could_be_cells_is_never_dropped_as_a_title)
         expect_refusal((call){.puzzle = *puzzle}, *puzzle == spoiled[4] ? 2 : 1, "");
     static const char *const doubtful[] = {"Level: 10\n11\n10\n01", "Start 10\n11\n10",
                                            "Start: 01\n11\n10",     "test 1 0\n0 1 0",
-                                           "- error -\n- * -",      "--error--\n--*--"};
+                                           "- error -\n- * -",      "--error--\n--*--",
+                                           "Input: 11x1\n0100",     "Puzzle: 10 # top\n11\n10",
+                                           "0 1 test 0\n1 1 1 1",   "Level 1: x.\nx.x"};
     for (EACH(puzzle, doubtful))
         expect_refusal((call){.puzzle = *puzzle}, 1, "could be a title");
     expect_refusal((call){.puzzle = "Input: 1x1\n111", OPTIONS("hole", "x")}, 1, "be a title");
@@ -90,7 +92,7 @@ Test(notations, what_could_be_cells_is_never_dropped_as_a_title)
 Test(notations, a_title_may_hold_numbers_and_symbols_that_make_no_row)
 {
     static const char *const titles[] = {
-        "Level 10",  "Level: 10", "Hint: none",   "Grid: 1x1", "Level: 1",  "### Level 1", "x,y,z",
+        "Level 10",  "Level: 10", "Hint: none",   "Grid: 3x3", "Level: 1",  "### Level 1", "x,y,z",
         "Moves: 12", "Case #10:", "level_10.txt", "[Level 1]", "Seed 2011", "Size: [3, 3]"};
     char puzzle[100];
     for (EACH(title, titles)) {
