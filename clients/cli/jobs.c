@@ -5,10 +5,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <uniwidth.h>
 
 typedef Puzzled__V1__JobInfo job_info;
+typedef Puzzled__V1__ListJobsReply job_list;
 
 enum { COLUMNS = 9, MOST_PADDED = 40 };
 
@@ -68,7 +70,7 @@ static void fill_row(char **cells, const job_info *job)
     *cells = progress_of(job);
 }
 
-static void print_table(const Puzzled__V1__ListJobsReply *listing)
+static void print_table(const job_list *listing)
 {
     static const char *const headings[COLUMNS] = {"JOB", "PLUGIN", "STATE", "PRIORITY", "AGE",
                                                   "RAN", "CLIENT", "TAG",   "PROGRESS"};
@@ -96,16 +98,67 @@ static void print_table(const Puzzled__V1__ListJobsReply *listing)
     free(cells);
 }
 
-static void print_listing(const Puzzled__V1__ListJobsReply *listing, const char *endpoint)
+/* Daemons that share a store all list its jobs. Each is kept in one list: that of the daemon which
+ * runs it, or else the first. A daemon that did not answer has NULL for its list. */
+static void drop_repeated_jobs(job_list **lists, size_t count)
 {
-    if (endpoint)
-        console_line(stdout, "==> %s <==", endpoint);
-    if (listing->n_jobs > 0)
-        print_table(listing);
-    if (listing->total > listing->n_jobs)
+    json_t *list_of_ticket = allocated(json_object());
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; lists[i] && j < lists[i]->n_jobs; j++) {
+            const job_info *job = lists[i]->jobs[j];
+            if (job->number > 0 || !json_object_get(list_of_ticket, job->ticket))
+                json_object_set_new_nocheck(list_of_ticket, job->ticket,
+                                            json_integer((json_int_t)i));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!lists[i])
+            continue;
+        size_t kept = 0;
+        for (size_t j = 0; j < lists[i]->n_jobs; j++) {
+            job_info *job = lists[i]->jobs[j];
+            json_int_t home = json_integer_value(json_object_get(list_of_ticket, job->ticket));
+            if (!*job->ticket || home == (json_int_t)i)
+                lists[i]->jobs[kept++] = job;
+            else
+                puzzled__v1__job_info__free_unpacked(job, NULL);
+        }
+        lists[i]->n_jobs = kept;
+    }
+    json_decref(list_of_ticket);
+}
+
+/* A store's jobs count once, by the largest figure that any of its daemons gives. */
+static uint64_t count_matching_jobs(job_list *const *lists, size_t count)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!lists[i])
+            continue;
+        uint64_t counted = 0;
+        for (size_t j = 0; j < i; j++)
+            if (lists[j] && strcmp(lists[j]->store_id, lists[i]->store_id) == 0)
+                counted = MAX(counted, lists[j]->stored);
+        total += lists[i]->total - MIN(counted, lists[i]->stored);
+    }
+    return total;
+}
+
+static void print_lists(job_list *const *lists, const words *endpoints, bool has_failed)
+{
+    size_t shown = 0;
+    for (size_t i = 0; i < endpoints->count; i++) {
+        if (lists[i] && endpoints->count > 1)
+            console_line(stdout, "==> %s <==", endpoints->items[i]);
+        if (lists[i] && lists[i]->n_jobs > 0)
+            print_table(lists[i]);
+        shown += lists[i] ? lists[i]->n_jobs : 0;
+    }
+    uint64_t total = count_matching_jobs(lists, endpoints->count);
+    if (total > shown)
         complain(EXIT_OK, "these are %zu of %" PRIu64 " jobs; see --limit, --tag and --client",
-                 listing->n_jobs, listing->total);
-    else if (listing->n_jobs == 0)
+                 shown, total);
+    else if (shown == 0 && !has_failed)
         complain(EXIT_OK, "no unfinished jobs");
 }
 
@@ -115,15 +168,19 @@ static void add_to_count(json_t *line, const char *key, uint64_t count)
     json_object_set_new(line, key, json_integer((json_int_t)sum));
 }
 
-static void add_listing(json_t *line, const Puzzled__V1__ListJobsReply *listing,
-                        const char *endpoint)
+static void print_lists_as_json(job_list *const *lists, const words *endpoints, json_t *line)
 {
-    for (size_t i = 0; i < listing->n_jobs; i++) {
-        json_t *job = json_from_message(&listing->jobs[i]->base);
-        json_object_set_new(job, "endpoint", json_text(endpoint));
-        json_array_append_new(json_object_get(line, "jobs"), job);
+    json_t *jobs = json_object_get(line, "jobs");
+    for (size_t i = 0; i < endpoints->count; i++) {
+        for (size_t j = 0; lists[i] && j < lists[i]->n_jobs; j++) {
+            json_t *job = json_from_message(&lists[i]->jobs[j]->base);
+            json_object_set_new(job, "endpoint", json_text(endpoints->items[i]));
+            json_array_append_new(jobs, job);
+        }
     }
-    add_to_count(line, "total", listing->total);
+    uint64_t total = count_matching_jobs(lists, endpoints->count);
+    add_to_count(line, "total", MAX(total, json_array_size(jobs)));
+    json_print(json_incref(line));
 }
 
 static puzzled_client_request selection(puzzled_client_kind kind, const arguments *args)
@@ -141,18 +198,19 @@ exit_status command_jobs(session *daemon, const arguments *args)
     json_t *line = json_outcome(PUZZLED_STATUS_OK, "");
     json_object_update_new(line, json_pack("{s:[], s:i}", "jobs", "total", 0));
     exit_status status = EXIT_OK;
-    for (size_t i = 0; i < daemon->endpoints.count; i++) {
-        const char *endpoint = daemon->endpoints.items[i];
-        Puzzled__V1__ListJobsReply *listing = ask(
-            daemon, endpoint, &request, &puzzled__v1__list_jobs_reply__descriptor, line, &status);
-        if (listing && daemon->json)
-            add_listing(line, listing, endpoint);
-        else if (listing)
-            print_listing(listing, daemon->endpoints.count > 1 ? endpoint : NULL);
-        puzzled__v1__list_jobs_reply__free_unpacked(listing, NULL);
-    }
+    const words *endpoints = &daemon->endpoints;
+    job_list **lists = allocated(calloc(endpoints->count, sizeof(job_list *)));
+    for (size_t i = 0; i < endpoints->count; i++)
+        lists[i] = ask(daemon, endpoints->items[i], &request,
+                       &puzzled__v1__list_jobs_reply__descriptor, line, &status);
+    drop_repeated_jobs(lists, endpoints->count);
     if (daemon->json)
-        json_print(json_incref(line));
+        print_lists_as_json(lists, endpoints, line);
+    else
+        print_lists(lists, endpoints, status != EXIT_OK);
+    for (size_t i = 0; i < endpoints->count; i++)
+        puzzled__v1__list_jobs_reply__free_unpacked(lists[i], NULL);
+    free(lists);
     json_decref(line);
     return status;
 }

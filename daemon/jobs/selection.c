@@ -99,8 +99,10 @@ static void list_in_state(const selection *self, const job_table *from, Puzzled_
         if (!has_group(self, group))
             continue;
         for (const job *each = group->jobs; each < group->jobs + group->count; each++) {
-            if (each->state == JOB_ENDED || state_of(each) != state || !has_job(self, each) ||
-                reply->total++ >= limit)
+            if (each->state == JOB_ENDED || state_of(each) != state || !has_job(self, each))
+                continue;
+            reply->stored += group->ticket != NULL;
+            if (reply->total++ >= limit)
                 continue;
             entry *added = &entries[reply->n_jobs];
             job_describe(each, &added->info, &added->progress);

@@ -64,8 +64,8 @@ def test_listing_and_killing_reach_every_endpoint(connect, server, start_daemon,
 
 def test_a_stored_job_that_two_daemons_list_is_given_once():
     stored = dict(ticket="t", state=pb.JOB_STATE_RUNNING)
-    listings = [dict(total=2, jobs=[dict(number=1, state=pb.JOB_STATE_WAITING), stored]),
-                dict(total=5, jobs=[dict(stored, number=1)])]
+    listings = [dict(total=2, stored=1, jobs=[dict(number=1, state=pb.JOB_STATE_WAITING), stored]),
+                dict(total=5, stored=1, jobs=[dict(stored, number=1)])]
     with ScriptedDaemon(SCHEDULING) as one, ScriptedDaemon(SCHEDULING) as other:
         with concurrent.futures.ThreadPoolExecutor() as threads, puzzled.Client(
                 [one.endpoint, other.endpoint], connect_timeout=PATIENCE) as client:

@@ -174,8 +174,12 @@ def joined_listing(tasks: list[Task]) -> pb.ListJobsReply:
             jobs[job.ticket or place] = job
     order = {pb.JOB_STATE_RUNNING: 0, pb.JOB_STATE_PAUSED: 1}
     ordered = sorted(jobs.values(), key=lambda job: order.get(job.state, 2))
-    unlisted = sum(max(0, listing.total - len(listing.jobs)) for listing in listings)
-    return pb.ListJobsReply(jobs=ordered, total=len(jobs) + unlisted)
+    in_store: dict[str, int] = {}
+    for listing in listings:
+        in_store[listing.store_id] = max(listing.stored, in_store.get(listing.store_id, 0))
+    stored = sum(in_store.values())
+    total = stored + sum(max(0, listing.total - listing.stored) for listing in listings)
+    return pb.ListJobsReply(jobs=ordered, total=max(total, len(jobs)), stored=stored)
 
 
 def kill_tasks(endpoints: list[Endpoint], jobs: Sequence[int | str], tag: str, client: str,
