@@ -107,9 +107,10 @@ typedef struct selection_call {
     size_t limit;         /* for a list */
     uint64_t killed_here; /* in the job table */
 
-    int64_t cursor; /* the row that a long kill has reached */
-    uint64_t count; /* of the jobs that match, and that this daemon does not hold */
-    uint64_t ended; /* of those: the ones that were waiting, and that the kill has ended */
+    int64_t cursor;         /* the row that a long kill has reached */
+    uint64_t count;         /* of the jobs that match, and that this daemon does not hold */
+    uint64_t ended;         /* of those: the ones that were waiting, and that the kill has ended */
+    uint64_t repeated_here; /* of the jobs that this daemon holds: those that were killed before */
 } selection_call;
 
 /* Running jobs */
@@ -186,6 +187,7 @@ typedef struct store_round {
     store_calls calls[CALL_KINDS];
     size_t call_counts[CALL_KINDS];
     outcomes outcomes;
+    size_t size; /* of its calls and outcomes */
     STAILQ_HEAD(, claim) claims;
     int64_t claim_bytes; /* no further job is claimed once so many bytes have been */
     bool is_tick;        /* time to report, renew the lease and tidy up */

@@ -49,7 +49,9 @@ static void merge(const list_reply *here, job_description *stored, size_t stored
 static list_reply *list_here(const calls *all, const selection_call *call)
 {
     selection wanted = {call->call.only_key, call->tag, call->client};
-    return selection_list(&wanted, all->runner->jobs, call->limit);
+    list_reply *here = selection_list(&wanted, all->runner->jobs, call->limit);
+    here->store_id = (char *)all->store_id;
+    return here;
 }
 
 static void reply_with_list(const store_call *to, list_reply *list, const char *message)
@@ -71,6 +73,7 @@ static bool finish_list(calls *all, store_call *done)
 
     list_reply *here = list_here(all, call), both = *here;
     both.total += call->count;
+    both.stored += call->count;
     both.n_jobs = MIN(here->n_jobs + count, call->limit);
     both.jobs = must(calloc(both.n_jobs + 1, sizeof(job_info *)));
     merge(here, stored, count, &both);
@@ -124,7 +127,7 @@ static bool finish_kill(calls *all, store_call *done)
                  count == 1 ? "" : "s");
 
     Puzzled__V1__KillReply kill = PUZZLED__V1__KILL_REPLY__INIT;
-    kill.count = call->killed_here + count;
+    kill.count = room_left(call->repeated_here, call->killed_here + late) + call->count;
     wire_reply reply = reply_saying(STATUS(OK), "");
     reply.body_case = BODY(KILL);
     reply.kill = &kill;

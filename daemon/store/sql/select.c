@@ -45,6 +45,13 @@ static void read_reply(void *context, const sql_value *columns)
     fetch->status = STATUS(OK);
 }
 
+static void read_large_reply(void *context, const sql_value *columns)
+{
+    store_call *fetch = context;
+    fetch->status = STATUS(INTERNAL); /* if there is no memory for it */
+    read_reply(fetch, columns);
+}
+
 static void read_fetched(void *context, const sql_value *columns)
 {
     fetch_call *fetch = context;
@@ -72,8 +79,8 @@ static void fetch_large_replies(session *self, store_call *first, const store_ca
         if (each->status != STATUS(UNSPECIFIED) || bytes >= ROUND_MAX_BYTES)
             continue;
         bytes += each->reply_size;
-        each->status = STATUS(INTERNAL); /* if there is no memory for it */
-        SQL_QUERY(self->db, read_reply, fetch, "SELECT reply FROM puzzled_jobs WHERE id = $1",
+        each->status = STATUS(UNKNOWN_TICKET); /* if it has just expired */
+        SQL_QUERY(self->db, read_large_reply, fetch, "SELECT reply FROM puzzled_jobs WHERE id = $1",
                   sql_number(fetch->ticket.row));
     }
 }
@@ -120,7 +127,8 @@ void fetch_jobs(session *self)
 /* The rules of jobs/selection.c, with their three parameters. */
 #define MATCHES                                                                                    \
     "($1 IS NULL OR client = $1) AND ($2 = '' OR tag = $2)"                                        \
-    " AND ($3 = '' OR client = $3 OR substr(client, 1, length($3) + 1) = $3 || ':')"
+    " AND ($3 = '' OR client = $3 OR substr(client, 1, length($3) + 1) = $3 || ':'"                \
+    " AND substr(client, length($3) + 2) NOT LIKE '%:%')"
 #define MATCHING(of) sql_text((of)->call.only_key), sql_text((of)->tag), sql_text((of)->client)
 
 static void list_matching(session *self, selection_call *list)
@@ -152,24 +160,31 @@ void list_jobs(session *self)
 
 /* Killing */
 
+/* One transaction of a kill. */
 typedef struct killing {
     session *session;
     selection_call *call;
+    row_list marked;
     outcomes ended;
-    uint64_t waiting, elsewhere;
+    uint64_t waiting, elsewhere, repeated_here;
 } killing;
 
 /* A job that some daemon holds is only marked. Its holder stops it, and may get an answer from it.
- */
+ *
+ * Clients send a kill by tag or client to every daemon, and add up the counts. So such a kill does
+ * not count a job that an earlier one has marked. */
 static void read_marked(void *context, const sql_value *columns)
 {
     killing *self = context;
-    int64_t holder = columns[ROW_COLUMNS].number;
     ticket of = ticket_from_columns(columns);
+    int64_t holder = columns[ROW_COLUMNS].number;
+    bool is_repeated = columns[ROW_COLUMNS + 1].number > 1 && !self->call->tickets;
+    row_list_add(&self->marked, of.row);
     if (holder == self->session->id) {
         read_row(self->call, columns);
+        self->repeated_here += is_repeated;
     } else if (holder != 0) {
-        self->elsewhere++;
+        self->elsewhere += !is_repeated;
     } else {
         outcome *verdict = outcome_of_kill(&of);
         STAILQ_INSERT_TAIL(&self->ended, verdict, next);
@@ -177,49 +192,80 @@ static void read_marked(void *context, const sql_value *columns)
     }
 }
 
-#define MARK "UPDATE puzzled_queue SET killed = 1 WHERE "
-#define MARKED " RETURNING id, secret, lane, client, tag, state, 0, run_ms, progress, holder"
+#define MARK "UPDATE puzzled_queue SET killed = killed + 1 WHERE id = "
+#define MARKED                                                                                     \
+    " RETURNING id, secret, lane, client, tag, state, 0, run_ms, progress, holder, killed"
+#define IF_QUEUED "SELECT id FROM puzzled_queue WHERE id = $1"
 
-/* Marks the next part of the jobs, so that a kill of a million holds nothing else up for long.
- * Returns whether that was the last part. */
-static bool mark_some(killing *self)
+/* Other daemons lock their jobs' rows in any order, so to wait for one row while holding another
+ * would deadlock. This waits only for the first, and returns the others that were locked. */
+static row_list mark_unlocked(killing *self, const row_list *jobs)
 {
-    selection_call *kill = self->call;
     database *db = self->session->db;
-    if (kill->tickets) {
-        for (size_t i = 0; i < kill->ticket_count; i++)
-            SQL_QUERY(db, read_marked, self, MARK "id = $4 AND secret = $5 AND " MATCHES MARKED,
-                      MATCHING(kill), SQL_TICKET(&kill->tickets[i]));
-        database_wait(db);
-        return true;
-    }
-    row_list found = {0};
-    SQL_QUERY(db, read_row_number, &found,
-              "SELECT id FROM puzzled_queue WHERE id > $4 AND " MATCHES " ORDER BY id LIMIT $5",
-              MATCHING(kill), sql_number(kill->cursor), sql_number(ROUND_MAX_ITEMS));
+    SQL_QUERY(db, read_marked, self, MARK "$1" MARKED, sql_number(jobs->rows[0]));
+    for (size_t i = 1; i < jobs->count; i++)
+        SQL_QUERY(db, read_marked, self, MARK "(" IF_QUEUED " {skip_locked})" MARKED,
+                  sql_number(jobs->rows[i]));
     database_wait(db);
-    for (size_t i = 0; i < found.count; i++) {
-        kill->cursor = found.rows[i];
-        SQL_QUERY(db, read_marked, self, MARK "id = $1" MARKED, sql_number(kill->cursor));
+
+    row_list locked = {0};
+    for (size_t i = 0, j = 0; i < jobs->count; i++) {
+        if (j < self->marked.count && self->marked.rows[j] == jobs->rows[i])
+            j++;
+        else
+            SQL_QUERY(db, read_row_number, &locked, IF_QUEUED, sql_number(jobs->rows[i]));
     }
     database_wait(db);
-    free(found.rows);
-    return found.count < ROUND_MAX_ITEMS;
+    return locked;
+}
+
+/* Kills at least the first of the jobs, and leaves in the list those that need another try. */
+static bool kill_some(session *self, selection_call *kill, row_list *jobs)
+{
+    killing state = {self, kill, .ended = STAILQ_HEAD_INITIALIZER(state.ended)};
+    session_begin(self);
+    row_list locked = mark_unlocked(&state, jobs);
+    record_outcomes(self, &state.ended);
+    self->to_tell.has_kills = state.elsewhere > 0;
+    bool has_worked = session_commit(self);
+    if (has_worked) {
+        kill->count += state.waiting + state.elsewhere;
+        kill->ended += state.waiting;
+        kill->repeated_here += state.repeated_here;
+    }
+    FREE_ALL(&state.ended);
+    free(state.marked.rows);
+    free(jobs->rows);
+    *jobs = locked;
+    return has_worked;
+}
+
+/* A round takes only a part of the jobs, so that a kill of a million holds nothing up for long. */
+static void find_next_part(session *self, const selection_call *kill, row_list *jobs)
+{
+    for (size_t i = 0; i < kill->ticket_count; i++)
+        SQL_QUERY(self->db, read_row_number, jobs,
+                  "SELECT id FROM puzzled_queue WHERE id = $4 AND secret = $5 AND " MATCHES,
+                  MATCHING(kill), SQL_TICKET(&kill->tickets[i]));
+    if (!kill->tickets)
+        SQL_QUERY(self->db, read_row_number, jobs,
+                  "SELECT id FROM puzzled_queue WHERE id > $4 AND " MATCHES " ORDER BY id LIMIT $5",
+                  MATCHING(kill), sql_number(kill->cursor), sql_number(ROUND_MAX_ITEMS));
 }
 
 static void kill_matching(session *self, selection_call *kill)
 {
-    killing state = {self, kill, STAILQ_HEAD_INITIALIZER(state.ended)};
-    session_begin(self);
-    bool is_done = mark_some(&state);
-    record_outcomes(self, &state.ended);
-    self->to_tell.has_kills = state.elsewhere > 0;
-    if (session_commit(self)) {
-        kill->count += state.waiting + state.elsewhere;
-        kill->ended += state.waiting;
-        kill->call.status = is_done ? STATUS(OK) : STATUS(UNSPECIFIED);
-    }
-    FREE_ALL(&state.ended);
+    row_list jobs = {0};
+    find_next_part(self, kill, &jobs);
+    bool has_worked = session_end_reading(self);
+    bool has_more = !kill->tickets && jobs.count == ROUND_MAX_ITEMS;
+    if (has_more)
+        kill->cursor = jobs.rows[jobs.count - 1];
+    while (has_worked && jobs.count > 0)
+        has_worked = kill_some(self, kill, &jobs);
+    if (has_worked)
+        kill->call.status = has_more ? STATUS(UNSPECIFIED) : STATUS(OK);
+    free(jobs.rows);
 }
 
 void kill_jobs(session *self)
