@@ -108,6 +108,7 @@ bool calls_add_to(calls *self, store_round *round)
             ++*count;
             any = true;
         }
+        round->size += bytes;
     }
     return any;
 }
@@ -142,7 +143,7 @@ void calls_refuse(calls *self, store_round *out, wire_status status, const char 
     for (call_kind kind = 0; kind < CALL_KINDS; kind++) {
         store_call *each = out ? TAILQ_FIRST(&out->calls[kind]) : NULL, *next;
         for (; each; each = TAILQ_NEXT(each, link))
-            fail(self, each, status, why);
+            fail(self, each, STATUS(BUSY), why);
         for (each = TAILQ_FIRST(&self->queued[kind]); each; each = next) {
             next = TAILQ_NEXT(each, link);
             fail(self, each, status, why);

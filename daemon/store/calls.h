@@ -49,7 +49,8 @@ bool calls_add_to(calls *self, store_round *round);
 void calls_take(calls *self, store_round *round);
 
 /* Refuses the queued calls and all that come, until `refusal` is OK again. Those of a round that is
- * still out, unless that is NULL, get their refusal now too. */
+ * still out, unless that is NULL, get their refusal now too. Theirs is always BUSY, since they may
+ * still take effect, and a client takes SHUTTING_DOWN as leave to store its job elsewhere. */
 void calls_refuse(calls *self, store_round *out, wire_status status, const char *why);
 
 /* An unfinished job as it is listed. The description borrows from the row. */

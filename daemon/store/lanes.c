@@ -6,8 +6,6 @@
 
 #define AHEAD (20 * MILLISECOND)
 #define HEAD_START (100 * MILLISECOND)
-/* A lane can seem to have jobs while another daemon has them all locked. */
-#define BACK_OFF (50 * MILLISECOND)
 
 /* In a burst of new jobs, clients are waiting for tickets. Fetching far ahead would take half of
  * the database's time from them. */
@@ -142,9 +140,9 @@ void lanes_update(lanes *self, const name_list *waiting)
     }
 }
 
-void lanes_back_off(lanes *self, stored_lane *which)
+void lanes_back_off(lanes *self, stored_lane *which, nanos pause)
 {
-    which->next_claim = now(self) + BACK_OFF;
+    which->next_claim = now(self) + pause;
 }
 
 /* Planning */

@@ -48,8 +48,8 @@ void lanes_update(lanes *self, const name_list *waiting);
 /* Adds the claims that are due now to a round. */
 void lanes_plan(lanes *self, store_round *round);
 
-/* Notes that a claim found nothing. */
-void lanes_back_off(lanes *self, stored_lane *which);
+/* Claims nothing from the lane for so long. */
+void lanes_back_off(lanes *self, stored_lane *which, nanos pause);
 
 /* The pool that would run the lane's jobs now, or NULL. */
 pool *lanes_pool(const lanes *self, const stored_lane *which);

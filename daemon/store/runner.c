@@ -10,6 +10,10 @@
 /* A deadline that stands for none. */
 #define ENDLESS (INT64_C(3650) * 86400 * SECOND)
 
+/* A lane can seem to have jobs while another daemon has them all locked. */
+#define PAUSE_AFTER_NONE (50 * MILLISECOND)
+#define PAUSE_AFTER_FAILURE SECOND
+
 /* The job's storage and its client's name follow it. */
 typedef struct held_job {
     job_group group;
@@ -184,21 +188,22 @@ static wire_status start(runner *self, stored_lane *from, const claimed_job *cla
     return hold(self, from, claimed, &asked.spec, store_id) ? STATUS(OK) : STATUS(BUSY);
 }
 
-static void start_claimed(runner *self, const claim *made, const char *store_id)
+static void start_claimed(runner *self, const claim *made, const store_round *round)
 {
     if (STAILQ_EMPTY(&made->jobs))
-        lanes_back_off(&self->lanes, made->lane);
+        lanes_back_off(&self->lanes, made->lane,
+                       round->failures > 0 ? PAUSE_AFTER_FAILURE : PAUSE_AFTER_NONE);
     const claimed_job *each;
     STAILQ_FOREACH (each, &made->jobs, next) {
         /* A daemon that has lost its lease can claim a job that it is still running. */
         if (runner_find(self, &each->ticket))
             continue;
         error_text why;
-        wire_status status = start(self, made->lane, each, store_id, &why);
+        wire_status status = start(self, made->lane, each, round->store_id, &why);
         unpacker_clear(&self->memory);
         if (status == STATUS(BUSY)) {
             add_outcome(self, &each->ticket, NULL);
-            lanes_back_off(&self->lanes, made->lane);
+            lanes_back_off(&self->lanes, made->lane, PAUSE_AFTER_FAILURE);
         } else if (status != STATUS(OK)) {
             wire_reply reply = reply_saying(status, why.chars);
             add_outcome(self, &each->ticket, &reply);
@@ -217,6 +222,7 @@ void runner_add_outcomes(runner *self, store_round *round)
         bytes += first->reply_size;
     }
     self->bytes -= bytes;
+    round->size += bytes;
 }
 
 /* The store may hold as much memory as one client. */
@@ -269,7 +275,7 @@ void runner_take(runner *self, store_round *round)
         obey_answer(self, sent);
     const claim *made;
     STAILQ_FOREACH (made, &round->claims, next)
-        start_claimed(self, made, round->store_id);
+        start_claimed(self, made, round);
     if (round->has_surveyed)
         lanes_update(&self->lanes, &round->waiting_lanes);
 }

@@ -9,8 +9,12 @@
 /* A claimed job that has not started after so long is better off with another daemon. */
 #define UNSTARTED_LIMIT SECOND
 #define CLOSING_PATIENCE (5 * SECOND)
-/* A failure that stays the same is logged again after so long. */
+/* A failure is logged only so long after the last: one that is the same, and one that differs. On a
+ * full disk each request fails, and PostgreSQL names now one file and now another. */
 #define REPEAT_FAILURE (60 * SECOND)
+#define OTHER_FAILURE (10 * SECOND)
+
+enum { SLOW_BYTES_A_SECOND = 16 << 20 };
 
 struct store {
     const config *config;
@@ -30,7 +34,7 @@ struct store {
     bool is_reachable;
     bool is_failing; /* results could not be recorded, so they are tried again only at ticks */
     error_text failure;
-    nanos logged_at;
+    nanos logged_at; /* NEVER if the next failure is to be logged at once */
     store_totals totals;
     int64_t held;
     uint64_t errors;
@@ -41,11 +45,12 @@ static nanos now(const store *self)
     return self->loop->timers.now;
 }
 
-/* How long a client's call may wait for the database. */
+/* How long the database may take over the round that is out, before it counts as unreachable. */
 static nanos patience(const store *self)
 {
     nanos usual = MAX(self->config->store.lease / 3, 2 * SECOND);
-    return self->is_closing ? MIN(usual, CLOSING_PATIENCE) : usual;
+    nanos for_size = (nanos)(self->out->size / SLOW_BYTES_A_SECOND) * SECOND;
+    return (self->is_closing ? MIN(usual, CLOSING_PATIENCE) : usual) + for_size;
 }
 
 static bool is_winding_up(const store *self)
@@ -57,8 +62,8 @@ static bool is_winding_up(const store *self)
 
 static void log_failure(store *self, const error_text *why)
 {
-    if (strcmp(why->chars, self->failure.chars) == 0 &&
-        now(self) - self->logged_at < REPEAT_FAILURE)
+    nanos pause = strcmp(why->chars, self->failure.chars) == 0 ? REPEAT_FAILURE : OTHER_FAILURE;
+    if (self->logged_at != NEVER && now(self) - self->logged_at < pause)
         return;
     log_error("%s", why->chars);
     self->failure = *why;
@@ -69,6 +74,8 @@ static void lose_touch(store *self, const char *cause)
 {
     error_text why;
     error_text_set(&why, "the store cannot be reached: %s", cause);
+    if (self->is_reachable)
+        self->logged_at = NEVER;
     log_failure(self, &why);
     self->is_reachable = false;
     calls_refuse(&self->calls, self->out,
@@ -79,7 +86,7 @@ static void regain_touch(store *self)
 {
     log_info("store: reached %s", self->calls.store_id);
     self->is_reachable = true;
-    self->failure.chars[0] = '\0';
+    self->logged_at = NEVER;
     if (!is_winding_up(self))
         self->calls.refusal = STATUS(OK);
 }
@@ -192,7 +199,8 @@ static void take_round(store *self, store_round *round)
     note_health(self, round);
     if (round->is_tick || !STAILQ_EMPTY(&round->outcomes))
         self->is_failing = !STAILQ_EMPTY(&round->outcomes);
-    self->is_tick_due |= round->wants_tick || round->has_reconnected;
+    /* If a tick is what breaks the connection, the next one must wait for its time. */
+    self->is_tick_due |= round->is_connected && (round->wants_tick || round->has_reconnected);
     if (round->has_surveyed) {
         self->totals = round->totals;
         self->held = round->held;
@@ -286,7 +294,7 @@ bool store_is_done(const store *self)
 store *store_new(const config *settings, loop *events, error_text *why)
 {
     store *self = NEW(store, .config = settings, .loop = events, .tick.fire = on_tick,
-                      .overdue.fire = on_overdue, .is_tick_due = true);
+                      .overdue.fire = on_overdue, .is_tick_due = true, .logged_at = NEVER);
     calls_init(&self->calls, settings, &events->timers, &self->runner);
     if ((self->actor = store_actor_new(settings, self->calls.store_id, &self->failure)))
         return self;

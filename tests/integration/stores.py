@@ -11,6 +11,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from faults import faulty_job, finals, status
 from harness import PATIENCE, wait_for
 
@@ -66,6 +68,26 @@ class PostgresqlServer:
         self.process.send_signal(signal.SIGQUIT)
         self.process.wait(PATIENCE)
 
+    @contextlib.contextmanager
+    def on_small_disk(self):
+        """Moves its data to 80 MiB of tmpfs, and gives that folder. The mount is in the namespace
+        of a process that only holds it, so that it outlasts the server."""
+        self.crash()
+        data = self.folder / "data"
+        data.rename(self.folder / "before")
+        (self.folder / "disk").mkdir()
+        script = ("mount -t tmpfs -o size=80m none disk && cd disk && cp -a ../before/. ."
+                  " && echo mounted && exec cat")
+        with subprocess.Popen(
+                ["unshare", "--map-current-user", "--keep-caps", "--mount", "sh", "-c", script],
+                cwd=self.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                **self.user) as holder:
+            if not holder.stdout.readline():
+                pytest.skip("this machine allows no mount namespace")
+            data.symlink_to(f"/proc/{holder.pid}/cwd")
+            self.start()
+            yield data
+
     def close(self):
         self.crash()
         shutil.rmtree(self.folder)
@@ -84,19 +106,29 @@ class PostgresqlStore:
         self.url = (f"postgresql://puzzled:{PASSWORD}@127.0.0.1:{server.port}/postgres"
                     f"?options=-csearch_path%3D{self.name}")
         self.flags = ("--store", self.url)
+        self.psql = [postgresql_program("psql"), "-XqAt", "-v", "ON_ERROR_STOP=1", self.url]
         self.sql(f"CREATE SCHEMA {self.name}")
 
     def sql(self, script):
         """Each row, as its columns with | between them."""
-        done = subprocess.run(
-            [postgresql_program("psql"), "-XqAt", "-v", "ON_ERROR_STOP=1", self.url],
-            input=script, capture_output=True, text=True, timeout=PATIENCE)
+        done = subprocess.run(self.psql, input=script, capture_output=True, text=True,
+                              timeout=PATIENCE)
         assert done.returncode == 0, done.stderr
         return done.stdout.splitlines()
 
     def load(self, dump):
         """Takes what pg_dump wrote for a database of its own."""
         self.sql(dump.replace("public.", f"{self.name}."))
+
+    @contextlib.contextmanager
+    def locking(self, row):
+        """Meanwhile a transaction has locked this row of the queue."""
+        with subprocess.Popen(self.psql, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              text=True) as psql:
+            print(f"BEGIN; SELECT id FROM puzzled_queue WHERE id = {row} FOR UPDATE;",
+                  file=psql.stdin, flush=True)
+            assert psql.stdout.readline() == f"{row}\n"
+            yield
 
     @contextlib.contextmanager
     def frozen(self):

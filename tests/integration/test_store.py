@@ -269,6 +269,15 @@ def test_a_key_reaches_only_its_own_jobs_and_has_its_own_share(start_locked, sto
     assert kill(boss, client="alice") == 2
 
 
+def test_a_name_leaves_out_only_its_last_part(start_locked, store, keys, admitted):
+    """That is the port, where it is an address."""
+    (admitted / "a:b:c.key").write_bytes((keys / "stranger.key").read_bytes())
+    daemon = start_locked(*store.flags, "--cores", 1, "--grace", 0)
+    dealer = daemon.connect(**curve(keys, "stranger"))
+    detach_all(dealer, ["patient"] * 2, timeout_ms=LONG_MS)
+    assert [listed(dealer, client=name).total for name in ("a", "a:b", "a:b:c")] == [0, 2, 2]
+
+
 def test_a_shutdown_finishes_what_it_can_and_gives_back_the_rest(start, tmp_path):
     gate = tmp_path / "gate"
     first = start("--grace", 600, "--cores", 1)

@@ -1,5 +1,6 @@
 """What a store survives, and what it refuses. test_store_shared.py has PostgreSQL's own faults."""
 
+import contextlib
 import json
 import os
 import random
@@ -13,8 +14,8 @@ import zmq
 
 from faults import LONG_MS, WITH_FAULTY, assert_serves, finals, refusal_of, status
 from harness import BUILD, ROOT, wait_for
-from stores import (answer_of, await_counts, await_progress, detach, fetch, result_of,
-                    send_detached, store_stats, try_detach)
+from stores import (PostgresqlServer, PostgresqlStore, answer_of, await_counts, await_progress,
+                    detach, fetch, result_of, send_detached, store_stats, try_detach)
 
 FREE_PORT = ("--bind", "tcp://127.0.0.1:*")
 
@@ -120,15 +121,25 @@ def test_a_damaged_page_fails_only_the_jobs_on_it(start, sqlite):
 
 
 def test_a_locked_file_holds_up_only_the_store(start, sqlite):
-    daemon = start(sqlite)
-    dealer = daemon.connect()
+    dealer = start(sqlite).connect()
     answer_of(dealer, detach(dealer, "echo"))
+
+    def jobs_overtake_a_submit():
+        """On a slow machine the submit may be refused first, and then it takes another try."""
+        stuck = send_detached(dealer, "echo late", key="late")
+        for _ in range(20):
+            job = dealer.submit("faulty", "echo")
+            if (reply := dealer.receive()).id == stuck:
+                assert (status(reply), status(dealer.reply_to(job))) == ("busy", "ok")
+                return None
+            assert (reply.id, status(reply)) == (job, "ok")
+        return stuck
+
     with sqlite.open() as other_program:
         other_program.execute("BEGIN IMMEDIATE")
-        stuck = send_detached(dealer, "echo late")
-        for _ in range(50):
-            assert_serves(dealer)
-    assert answer_of(dealer, dealer.reply_to(stuck).ticket) == "late"
+        stuck = wait_for(jobs_overtake_a_submit)
+    dealer.reply_to(stuck)
+    assert answer_of(dealer, detach(dealer, "echo late", key="late")) == "late"
 
 
 def on_small_disk(folder, first="true"):
@@ -182,11 +193,50 @@ def test_a_full_disk_loses_nothing(start, sqlite, tmp_path):
     assert "disk is full" in daemon.log()
 
 
+@pytest.mark.long
+def test_a_full_disk_loses_nothing_on_postgresql(start, tmp_path):
+    """While only its tables cannot grow, PostgreSQL fails what needs room. Once its write-ahead
+    log cannot, it stops."""
+    with contextlib.closing(PostgresqlServer()) as server, server.on_small_disk() as disk:
+        store = PostgresqlStore(server)
+        daemon = start(store, "--cores", 1, "--lease", 4)
+        dealer, gate = daemon.connect(), tmp_path / "gate"
+        done, large = detach(dealer, "echo early"), os.urandom(200_000).hex()
+        running = detach(dealer, f"await {gate}", timeout_ms=LONG_MS)
+        waiting = detach(dealer, f"echo {large}")
+        await_progress(dealer, running)
+
+        filled = subprocess.run(["dd", "if=/dev/zero", f"of={disk}/filler", "bs=4k", "count=30k"],
+                                capture_output=True, text=True, **server.user)
+        assert "No space" in filled.stderr
+        gate.touch()
+        assert (answer_of(dealer, done), answer_of(dealer, running)) == ("early", str(gate))
+        for size in [1900, 50_000] * 100:  # which go to two of its files
+            refused = try_detach(dealer, f"echo {large[:size]}")
+            assert refused.ticket or "No space left on device" in refused.message
+        assert status(refused) == "busy" and status(fetch(dealer, waiting)) == "unfinished"
+        assert "No space left on device" in daemon.log()
+
+        subprocess.run(store.psql, input=b"SELECT pg_switch_wal()", capture_output=True)
+        wait_for(lambda: not store_stats(dealer).reachable, "PostgreSQL to stop")
+        assert "PANIC" in server.log()
+        assert "the store cannot be reached" in try_detach(dealer, "echo").message
+        assert_serves(dealer)
+
+        server.crash()
+        (disk / "filler").unlink()
+        server.start()
+        assert [answer_of(dealer, each) for each in (done, running, waiting)] == [
+            "early", str(gate), large]
+        wait_for(lambda: store.sql("SELECT count(*) FROM puzzled_queue") == ["0"])
+        daemon.close()
+
+
 def test_a_store_of_release_1_1_opens(start, store):
     folder = ROOT / "tests" / "compat" / "v1.1"
     store.load((folder / f"{store.engine}.sql").read_text())
     tickets = json.loads((folder / "tickets.json").read_text())[store.engine]
-    dealer = start(store, "--keep", "36500d").connect()
+    dealer = start(store, "--keep", "36500d", "--lease", 0.5).connect()
     assert answer_of(dealer, tickets["finished"]) == "finished in 1.1"
     failed = result_of(dealer, tickets["failed"])
     assert (status(failed), failed.location.line) == ("invalid_input", 2)
@@ -278,8 +328,9 @@ def test_jobs_go_through_lost_daemons_and_a_restart_on_postgresql(start, start_d
     try:
         wait_for(lambda: postgresql.sql("SELECT count(*) FROM puzzled_daemons") == ["1"],
                  "both leases to run out")
-        jobs.store(front, count * 3 // 4)
-        assert store_stats(front).waiting_jobs > 0 == store_stats(front).running_jobs
+        jobs.store(front, count * 7 // 8)
+        stats = store_stats(front)
+        assert stats.waiting_jobs >= count // 8 and stats.running_jobs == 0
     finally:
         os.kill(frozen.pid, signal.SIGCONT)
     sent = jobs.send(front, count)

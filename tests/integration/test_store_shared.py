@@ -1,15 +1,19 @@
 """Several daemons on one PostgreSQL, and what becomes of its password."""
 
+import json
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
 from faults import BOARD, LONG_MS, WITH_FAULTY, assert_serves, refusal_of, status
-from harness import pb, wait_for
+from harness import PATIENCE, pb, wait_for
 from stores import (PASSWORD, answer_of, await_counts, await_progress, detach, detach_all, fetch,
                     insist, result_of, store_stats, try_detach)
+
+import puzzled  # harness has put the build tree on the path
 
 PATIENT_LEASE = ("--lease", 600)
 
@@ -51,6 +55,79 @@ def test_a_daemon_claims_slow_jobs_only_for_its_free_cores(start):
     wait_for(lambda: sum(fetch(second, each).job.number > 0 for each in tickets[200:]) == 1)
 
 
+def test_clients_count_a_job_once_however_many_daemons_list_it(start):
+    first, second = (start(*WITH_FAULTY, *PATIENT_LEASE) for _ in range(2))
+    dealer = first.connect()
+    tickets = detach_all(dealer, ["deaf"] * 6, tag="shared", timeout_ms=LONG_MS)
+    await_counts(dealer, waiting=4, running=2)
+    for ticket in tickets[:2]:
+        await_progress(dealer, ticket)
+    both = "--endpoint", second.endpoint
+
+    jobs = json.loads(first.ctl("jobs", "--json", *both).stdout)["jobs"]
+    assert sorted(job["ticket"] for job in jobs) == sorted(tickets)
+    assert [job["endpoint"] for job in jobs if job["number"]] == [first.endpoint, second.endpoint]
+    assert b"these are 3 of 6 jobs" in first.ctl("jobs", "--limit", 3, *both).stderr
+    with puzzled.Client([first.endpoint, second.endpoint], connect_timeout=PATIENCE) as client:
+        listing = client.list_jobs(limit=3)
+        assert (len(listing.jobs), listing.total) == (3, 6)
+    assert first.ctl("kill", "--tag", "shared", *both).stdout == b"killed 6 jobs\n"
+
+
+def test_a_kill_holds_no_job_while_it_waits_for_another(start, postgresql):
+    """Otherwise it would deadlock with a daemon that is recording results."""
+    dealer = start(*PATIENT_LEASE).connect()
+    detach_all(dealer, ["echo"] * 3, tag="all")
+    with postgresql.locking(2):
+        kill = dealer.send(kill=dict(tag="all"))
+        wait_for(lambda: postgresql.sql("SELECT id FROM puzzled_queue") == ["2"], "the others")
+    assert dealer.reply_to(kill).kill.count == 3
+    await_counts(dealer, finished=3)
+
+
+def test_a_new_daemon_gives_the_others_a_lease_to_come_back(start, postgresql):
+    """It may be the first to reach a database that has been down."""
+    absent = start(*WITH_FAULTY)
+    ticket = detach(absent.connect(), "patient", timeout_ms=LONG_MS)
+    await_progress(absent.connect(), ticket)
+    absent.kill()
+    postgresql.sql("UPDATE puzzled_daemons SET lease_until = 0")
+    dealer = start(*WITH_FAULTY, *PATIENT_LEASE).connect()
+    answer_of(dealer, detach(dealer, "echo"))
+    assert postgresql.sql("SELECT losses FROM puzzled_queue") == ["0"]
+
+
+def test_a_connection_that_breaks_at_once_is_made_again_only_at_ticks(start, postgresql):
+    start("--lease", 0.5)  # which has 8 ticks a second
+    began = time.monotonic()
+    postgresql.sql("""
+        CREATE SEQUENCE breaks;
+        CREATE FUNCTION break() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN
+            PERFORM nextval(''breaks''), pg_terminate_backend(pg_backend_pid()); RETURN NEW; END';
+        CREATE TRIGGER break BEFORE INSERT ON puzzled_daemons
+            FOR EACH ROW EXECUTE FUNCTION break()""")
+    breaks = wait_for(lambda: postgresql.sql("SELECT last_value FROM breaks WHERE last_value > 5"))
+    assert int(breaks[0]) <= 2 + 8 * (time.monotonic() - began)
+
+
+def test_failures_that_all_differ_do_not_flood_the_log(start, postgresql):
+    daemon = start()
+    dealer = daemon.connect()
+    detach(dealer, "echo")
+    postgresql.sql("ALTER TABLE puzzled_queue ADD CHECK (CAST(tag AS integer) > 0) NOT VALID")
+    messages = {try_detach(dealer, "echo", tag=f"tag {number}").message for number in range(30)}
+    assert len(messages) == 30
+    daemon.close()
+    assert 1 <= daemon.log().count("the store failed") < 10
+
+
+def test_any_text_is_stored_in_a_database_of_another_encoding(start_daemon, postgresql):
+    postgresql.sql("CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0")
+    dealer = start_daemon("--store", postgresql.url.partition("/postgres?")[0] + "/latin").connect()
+    ticket = detach(dealer, "echo", tag="żółć")
+    assert fetch(dealer, ticket).job.tag == "żółć"
+
+
 def test_a_frozen_daemon_loses_its_job_and_the_first_result_stands(start, tmp_path):
     gate = tmp_path / "gate"
     frozen = start(*WITH_FAULTY, "--lease", 0.5)
@@ -59,7 +136,7 @@ def test_a_frozen_daemon_loses_its_job_and_the_first_result_stands(start, tmp_pa
     await_progress(dealer, ticket)
     frozen.process.send_signal(signal.SIGSTOP)
     try:
-        other = start(*WITH_FAULTY).connect()
+        other = start(*WITH_FAULTY, "--lease", 0.5).connect()
         wait_for(lambda: fetch(other, ticket).job.number, "the other daemon to take the job")
         gate.touch()
         first = result_of(other, ticket).result
@@ -77,7 +154,7 @@ def test_a_daemon_stops_a_job_that_has_gone_to_another(start):
     await_progress(dealer, ticket)
     frozen.process.send_signal(signal.SIGSTOP)
     try:
-        other = start(*WITH_FAULTY).connect()
+        other = start(*WITH_FAULTY, "--lease", 0.5).connect()
         wait_for(lambda: fetch(other, ticket).job.number, "the other daemon to take the job")
     finally:
         frozen.process.send_signal(signal.SIGCONT)
@@ -135,6 +212,19 @@ def test_a_hung_database_holds_up_neither_jobs_nor_a_shutdown(start, postgresql)
                                         idempotency_key="stuck"))
     assert status(result_of(dealer, resent.ticket)) == "ok"
     await_counts(dealer, finished=3)
+
+
+@pytest.mark.long
+def test_the_database_may_take_longer_over_a_large_job(start, postgresql):
+    dealer = start("--lease", 6).connect()  # so that a small job may take 2 s
+    detach(dealer, "echo")
+    postgresql.sql("""
+        CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS
+            'BEGIN PERFORM pg_sleep(2.5); RETURN NEW; END';
+        CREATE TRIGGER dawdle BEFORE INSERT ON puzzled_jobs
+            FOR EACH ROW EXECUTE FUNCTION dawdle()""")
+    assert status(try_detach(dealer, "echo " + "x" * (100 << 20))) == "ok"
+    assert "has not answered for 2 s" in try_detach(dealer, "echo").message
 
 
 def test_a_running_daemon_leaves_a_store_that_a_later_release_has_migrated(start, postgresql):

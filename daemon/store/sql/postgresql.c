@@ -57,22 +57,30 @@ static void set_up(postgresql_database *self)
             " set_config('plan_cache_mode', 'force_generic_plan', false),"
             " set_config('lock_timeout', CAST($1 AS text), false)",
             sql_number(self->lock_timeout / MILLISECOND));
+    /* The usual method takes seconds to compress a board of 100 MB. */
+    SQL_RUN(&self->base, "SELECT set_config(name, 'lz4', false) FROM pg_settings"
+                         " WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)");
     SQL_RUN(&self->base, "LISTEN puzzled");
 }
 
 static void open_connection(database *base)
 {
     postgresql_database *self = (postgresql_database *)base;
-    /* The URL overrides what stands before it. Keepalives find a host that has vanished. */
+    /* The URL overrides what stands before it. A host that has vanished is found by keepalives
+     * while the daemon waits for an answer, and by the user timeout while it is sending.
+     *
+     * SQL_ASCII turns conversion off. In a LATIN1 database, one tag that could not be converted
+     * would fail every job of its transaction. */
     const char *const settings[][2] = {
         {"connect_timeout", "5"},
         {"keepalives_idle", "5"},
         {"keepalives_interval", "2"},
         {"keepalives_count", "5"},
+        {"tcp_user_timeout", "15000"},
         {"target_session_attrs", "read-write"},
         {"password", self->password},
         {"dbname", self->url},
-        {"client_encoding", "UTF8"},
+        {"client_encoding", "SQL_ASCII"},
         {"application_name", self->own_name},
         {NULL, NULL},
     };

@@ -101,11 +101,12 @@ bool session_end_reading(session *self)
     return false;
 }
 
-/* A daemon that was cut off from the database cannot know that the others were not. So it gives
- * them a whole lease to come back, and a restart of the database costs nobody their jobs. */
+/* A daemon that has just connected, or was cut off from the database, cannot know that the others
+ * were not. So it gives them a whole lease to come back, and a restart of the database costs nobody
+ * their jobs. */
 static bool was_cut_off(const session *self, nanos now)
 {
-    return now - self->renewed_at > self->config->lease / 4 * 3;
+    return self->renewed_at == NEVER || now - self->renewed_at > self->config->lease / 4 * 3;
 }
 
 static void note_renewal(session *self)
@@ -164,7 +165,7 @@ void session_read_totals(session *self, store_totals *totals)
 void session_init(session *self, const config *settings, int interrupt_fd)
 {
     const store_config *own = &settings->store;
-    *self = (session){.config = own, .renewed_at = clock_now()};
+    *self = (session){.config = own};
     randombytes_buf(&self->id, sizeof self->id);
     self->id = (self->id & INT64_MAX) | 1;
     if (own->url) {
@@ -180,6 +181,7 @@ void session_init(session *self, const config *settings, int interrupt_fd)
 
 bool session_connect(session *self, error_text *why)
 {
+    self->renewed_at = NEVER;
     database_set_patience(self->db, SHORT_PATIENCE);
     if (!database_connect(self->db, why))
         return false;

@@ -18,7 +18,7 @@ typedef struct session {
     int64_t id; /* this daemon's, in puzzled_daemons; it is random, and new at each start */
     char store_id[STORE_ID_SIZE];
 
-    nanos renewed_at;  /* when its lease last was */
+    nanos renewed_at;  /* when its lease last was, on this connection; or NEVER */
     nanos trusts_from; /* when it may again believe that another's lease has run out */
     /* A commit failed, so the database may think that it holds jobs which it does not. */
     bool may_have_strays;
