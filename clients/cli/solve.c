@@ -71,6 +71,9 @@ static exit_status run(session *daemon, const arguments *args, series *jobs)
         return EXIT_USAGE;
     if (args->idempotency_key && (!jobs->request.detach || jobs->count > 1))
         return complain(EXIT_USAGE, "--idempotency-key names one job, and needs --detach");
+    /* As from a shell variable that is not set. The library would make up a key. */
+    if (args->idempotency_key && !*args->idempotency_key)
+        return complain(EXIT_USAGE, "--idempotency-key is empty");
     if (args->output_dir && jobs->request.detach)
         return complain(EXIT_USAGE, "--detach gives tickets, so there is nothing for --output-dir");
     if (args->output_dir && output_dir_prepare(args->output_dir, &jobs->request, jobs->operands,
@@ -105,6 +108,8 @@ exit_status command_generate(session *daemon, const arguments *args)
     series jobs = {.request = job_request(PUZZLED_CLIENT_GENERATE, args),
                    .count = args->count ? args->count : 1};
     bool is_random = !(args->given & FLAG_SEED);
+    if (is_random && args->idempotency_key)
+        return complain(EXIT_USAGE, "--idempotency-key needs --seed, or each run is another job");
     if (is_random)
         jobs.request.seed = randombytes_random();
     exit_status status = run(daemon, args, &jobs);

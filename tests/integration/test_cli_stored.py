@@ -68,6 +68,12 @@ def test_an_idempotency_key_stores_one_job(keeper):
     assert again[0] == again[1] != detach(keeper, "lightsoff", BOARD)
 
 
+def test_a_key_that_would_not_make_a_second_run_safe_is_refused(keeper):
+    for command, key, words in ("solve", "", b"is empty"), ("generate", "k", b"needs --seed"):
+        done = keeper.ctl(command, "lightsoff", "--detach", "--idempotency-key", key, stdin=BOARD)
+        assert (done.returncode, done.stdout) == (2, b"") and words in done.stderr
+
+
 def test_each_line_of_a_batch_can_be_stored_and_all_fetched_in_order(keeper):
     lines = "".join(json.dumps(dict(plugin="faulty", puzzle=f"echo {i}")) + "\n" for i in range(50))
     stored = as_json(keeper, "batch", "--detach", stdin=lines.encode())
