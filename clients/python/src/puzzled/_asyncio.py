@@ -92,7 +92,7 @@ class AsyncClient(Calls[Later[Result], Later[AsyncJob], Later[str], AsyncIterato
         if self._core.closed or self._core.is_forked():
             return
         if self._loop:
-            self._loop.remove_reader(self._core.fileno())
+            self._loop.remove_reader(self._core.poller)
         self._core.close()
         self._notify()
 
@@ -228,7 +228,7 @@ class AsyncClient(Calls[Later[Result], Later[AsyncJob], Later[str], AsyncIterato
         self._core.check_usable()
         if self._loop is None:
             self._loop = asyncio.get_running_loop()
-            self._loop.add_reader(self._core.fileno(), self._step)
+            self._loop.add_reader(self._core.poller, self._step)
         elif self._loop is not asyncio.get_running_loop():
             raise RuntimeError("the client belongs to another event loop")
 

@@ -1,9 +1,9 @@
 """One attempt to connect to an endpoint, and the connection that comes of it."""
 
 import itertools
-import selectors
+import select
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 import zmq
@@ -42,12 +42,12 @@ class Network(NamedTuple):
     """What all of a client's connections share."""
 
     context: "zmq.Context[zmq.Socket[bytes]]"
-    selector: selectors.BaseSelector
+    poller: select.epoll
     keys: Keys | None
 
 
 class Connection:
-    """A socket and its monitor. Their descriptors are in the selector until `close`."""
+    """A socket and its monitor. Their descriptors are in the poller until `close`."""
 
     def __init__(self, address: str, network: Network) -> None:
         if not address.startswith(("tcp://", "ipc://")):
@@ -70,8 +70,10 @@ class Connection:
             self._socket.monitor(None, 0)
             self._socket.close()
             raise
-        for socket in (self._socket, self._monitor):
-            network.selector.register(socket.fileno(), selectors.EVENT_READ)
+        self._socket_fd, self._monitor_fd = self._socket.fileno(), self._monitor.fileno()
+        for fd in (self._socket_fd, self._monitor_fd):
+            network.poller.register(fd, select.EPOLLIN)
+        self._read_events()  # a descriptor tells of input only once its socket has been found empty
         try:
             self._socket.connect(address)
         except zmq.ZMQError as error:
@@ -81,7 +83,7 @@ class Connection:
     def close(self, linger_ms: int = 0) -> None:
         self._socket.disable_monitor()  # an event for a closed monitor would block libzmq
         for socket in (self._socket, self._monitor):
-            self._network.selector.unregister(socket.fileno())
+            self._network.poller.unregister(socket.fileno())
             socket.close(linger_ms)
 
     def send(self, frame: bytes) -> None:
@@ -95,9 +97,15 @@ class Connection:
         """Ask before each sleep: the descriptor is edge-triggered, and a send can reset it."""
         return self._maybe_readable and self._is_readable()
 
+    def notice(self, readable: Container[int]) -> bool:
+        """Updates `opened` and `failure`, and says whether there is a reason to `receive`."""
+        if self._monitor_fd in readable:
+            self._read_events()
+        self._maybe_readable |= self._socket_fd in readable
+        return self._maybe_readable or self.failure is not None
+
     def receive(self) -> Iterator[bytes]:
-        """Updates `opened` and `failure`, then gives the replies that came before that."""
-        self._read_events()
+        """After a `failure`, it gives all the replies that came before that."""
         for _ in itertools.count() if self.failure else range(_FRAMES_AT_ONCE):
             if not self._is_readable():
                 return

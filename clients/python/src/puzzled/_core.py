@@ -5,9 +5,9 @@ import itertools
 import math
 import os
 import random
-import selectors
+import select
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 import zmq
 from google.protobuf.message import DecodeError
@@ -33,12 +33,12 @@ _SHUTDOWN_WARNING = "the daemon shut down during the job: this is the best answe
 
 
 class Core:
-    """Its owner calls `step` after `submit` or `cancel`, when `fileno` is readable, and when
+    """Its owner calls `step` after `submit` or `cancel`, when `poller` has input, and when
     `sleep_time` has passed. One thread does all that; any may look at the public attributes."""
 
     def __init__(self, addresses: list[str], keys: Keys | None, attempts: int, grace: float,
                  connect_timeout: float) -> None:
-        self._selector = selectors.EpollSelector()
+        self.poller = select.epoll()
         self.endpoints: list[Endpoint] = []
         self.in_window = 0  # how many unfinished tasks have that mark
         self.progress: collections.deque[tuple[Task, Progress]] = collections.deque(
@@ -54,7 +54,7 @@ class Core:
         self._waiting: list[Task] = []
         self._next_due = math.inf
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
-        network = Network(self._context, self._selector, keys)
+        network = Network(self._context, self.poller, keys)
         try:
             for address in addresses:
                 self.endpoints.append(Endpoint(address, network, connect_timeout, time.monotonic()))
@@ -71,7 +71,7 @@ class Core:
         for endpoint in self.endpoints:
             endpoint.close()
         self._context.term()
-        self._selector.close()
+        self.poller.close()
 
     def is_forked(self) -> bool:
         return self._pid != os.getpid()
@@ -84,9 +84,6 @@ class Core:
         self.check_process()
         if self.closed:
             raise RuntimeError("the client is closed")
-
-    def fileno(self) -> int:
-        return self._selector.fileno()
 
     def submit(self, task: Task) -> None:
         self._register(task)
@@ -120,14 +117,16 @@ class Core:
             for task in list(stream.tasks):
                 self.abandon(task)
 
-    def step(self, receive: bool = True) -> None:
-        """There is no need to `receive` right after a sleep in which `fileno` stayed quiet."""
+    def step(self, readable: Container[int] | None = None) -> None:
+        """An owner that has just slept in `poller` passes the descriptors that it gave."""
         if self.closed:
             return
         now = time.monotonic()
         # Replies come before timers: one that has lain unread for long was not lost.
+        if readable is None or now >= self._next_due:
+            readable = dict(self.poller.poll(0))
         for endpoint in self.endpoints:
-            if receive or now >= self._next_due or not endpoint.limits:
+            if endpoint.notice(readable):
                 self._receive(endpoint, now)
         if now >= self._next_due:
             self._run_timers(now)
@@ -188,6 +187,7 @@ class Core:
 
     def _send(self, task: Task, endpoint: Endpoint, now: float) -> None:
         frame = task.frame_for(endpoint)
+        endpoint.send(frame)  # first, so that it travels during the rest
         task.endpoint = task.last_endpoint = endpoint
         task.sends += 1
         task.sent_at, task.timeout_checked = now, False
@@ -196,7 +196,6 @@ class Core:
             task.store = endpoint.store_id  # only there does its idempotency key mean anything
         endpoint.add(task.id, len(frame) if task.is_job else 0)
         self._expect_reply(task, endpoint)
-        endpoint.send(frame)
 
     def _expect_reply(self, task: Task, endpoint: Endpoint) -> None:
         self._set_due(task, task.sent_at + task.reply_time_ms(endpoint) / 1000 + self._grace)

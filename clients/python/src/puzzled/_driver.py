@@ -11,6 +11,7 @@ import os
 import queue
 import select
 import signal
+import sys
 import threading
 import time
 import weakref
@@ -21,6 +22,7 @@ from ._core import Core
 from ._task import Task
 
 _LONGEST_WAIT = 3600.0
+_RING = (1).to_bytes(8, sys.byteorder)
 
 
 class Driver:
@@ -32,10 +34,11 @@ class Driver:
         self._waiters: dict[queue.SimpleQueue[None], Callable[[], object]] = {}
         # Only `with` takes these, which an exception cannot leave holding them.
         self._admitting, self._reporting = threading.RLock(), threading.RLock()
-        self._stopping = self._asleep = False
-        self._ear, self._bell = os.pipe()
-        for end in (self._ear, self._bell):
-            weakref.finalize(self, os.close, end).atexit = False
+        self._stopping = False
+        self._sleeps = self._woken = 0  # the number of the last sleep, and of the last that ended
+        self._bell = os.eventfd(0)  # type: ignore[attr-defined]  # mypy 1.0 has no stub
+        weakref.finalize(self, os.close, self._bell).atexit = False
+        core.poller.register(self._bell, select.EPOLLIN | select.EPOLLET)  # so it is never read
 
     # For callers
 
@@ -53,8 +56,10 @@ class Driver:
         self.wake()
 
     def wake(self) -> None:
-        if self._asleep:
-            os.write(self._bell, b"!")
+        """Rings once for each sleep, since a system call hands the interpreter to and fro."""
+        if (sleep := self._sleeps) != self._woken:
+            os.write(self._bell, _RING)
+            self._woken = sleep
 
     def submit(self, task: Task) -> None:
         """Waits while the window is full."""
@@ -119,24 +124,15 @@ class Driver:
                 self._notify()
 
     def _serve(self) -> None:
-        core, network = self._core, self._core.fileno()
-        poll = select.poll()
-        poll.register(self._ear, select.POLLIN)
-        poll.register(network, select.POLLIN)
-        has_input = True
+        core, readable = self._core, None
         while not self._stopping:
             self._carry_out_orders()
-            core.step(has_input)
-            self._asleep = True  # first, so that whatever the next lines miss rings the bell
-            seconds = core.sleep_time()
+            core.step(readable)
             self._notify()
-            if self._orders or self._stopping:
-                seconds = 0
-            ready = dict(poll.poll(None if seconds is None else seconds * 1000))
-            self._asleep = False
-            has_input = seconds == 0 or network in ready
-            if self._ear in ready:
-                os.read(self._ear, 4096)
+            self._sleeps += 1  # first, so that whatever the next line misses rings the bell
+            seconds = 0 if self._orders or self._stopping else core.sleep_time()
+            readable = dict(core.poller.poll(seconds))
+            self._woken = self._sleeps
 
     def _carry_out_orders(self) -> None:
         for _ in range(len(self._orders)):

@@ -1,7 +1,7 @@
 """Keeps one endpoint connected, and knows when waiting for it is in vain."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import zmq
 
@@ -56,6 +56,9 @@ class Endpoint:
 
     def has_input(self) -> bool:
         return self._connection is not None and self._connection.has_input()
+
+    def notice(self, readable: Container[int]) -> bool:
+        return self._connection is not None and self._connection.notice(readable)
 
     def add(self, task_id: int, job_bytes: int) -> None:
         self.in_flight[task_id] = job_bytes
@@ -115,8 +118,7 @@ class Endpoint:
     def receive(self, now: float) -> Iterator[bytes]:
         """Gives the replies that have come. Without `limits` afterwards, the rest are lost."""
         connection = self._connection
-        if connection is None:
-            return
+        assert connection
         yield from connection.receive()
         if connection.refused:
             self._refused_at = self._started_at

@@ -31,7 +31,6 @@ class Probe(Connection):
         pass
 
     def receive(self) -> Iterator[bytes]:
-        self._read_events()
         while len(self._heard) < _MECHANISM.stop and self._is_readable():
             self._heard += self._socket.recv_multipart()[-1]
         if len(self._heard) >= _MECHANISM.stop:
