@@ -16,6 +16,8 @@ enum {
     REPLY_RESULT = 5,
     REPLY_LAST_BODY = 15,
     REPLY_TICKET = 20,
+    REPLY_QUEUE_US = 21,
+    REPLY_SOLVE_US = 22,
     ITEM_SEND_ALONE = 6,
 
     LOCATION_INPUT = 1,
@@ -217,6 +219,12 @@ static bool take_reply_field(owned_reply *self, const wire_field *field, item_pl
         break;
     case REPLY_TICKET:
         self->reply.ticket = string_of(self, field->content);
+        break;
+    case REPLY_QUEUE_US:
+        self->reply.queue_us = field->value;
+        break;
+    case REPLY_SOLVE_US:
+        self->reply.solve_us = field->value;
         break;
     case ITEM_SEND_ALONE:
         place->send_alone = field->value;

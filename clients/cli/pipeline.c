@@ -160,22 +160,20 @@ static void cancel_all(pipeline *self)
 /* Receiving */
 
 /* Where a stream turns from quick jobs to slow ones, many slow ones are in flight before the first
- * has ended, and they spend their deadlines behind each other. Each of those is run once more. */
+ * has ended, and they spend their deadlines behind each other. Sent one by one, each would have had
+ * its whole time. So one that waited for a tenth as long as it ran, or more, is run once more. A
+ * TIMEOUT from a 1.0 daemon has no times, and counts as that of a job that never started. */
 static bool deserves_rerun(pipeline *self, const entry *ended)
 {
     const puzzled_client_reply *reply = ended->reply;
     bool met_deadline =
         reply->status == PUZZLED_STATUS_TIMEOUT ||
-        (reply->stopped_early && reply->stop_reason <= PUZZLED_STOP_REASON_DEADLINE &&
-         reply->queue_us > reply->solve_us / 10);
-    const puzzled_client_request *request = &ended->job.request;
-    if (request->run_timeout_ms && !request->timeout_ms)
-        return false; /* no wait in the queue counts against that */
+        (reply->stopped_early && reply->stop_reason <= PUZZLED_STOP_REASON_DEADLINE);
     if (!met_deadline || !self->jobs->is_stream || ended->is_rerun || self->skipped.status)
         return false;
     if (self->in_flight >= self->workers)
         self->jam_end = self->started;
-    return ended->index < self->jam_end;
+    return ended->index < self->jam_end && reply->queue_us >= reply->solve_us / 10;
 }
 
 static void drop_reply(pipeline *self, entry *ended)

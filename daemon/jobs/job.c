@@ -160,13 +160,26 @@ void job_fail(job *self, wire_status status, const char *format, ...)
     job_end(self, &reply);
 }
 
+static void time_out(job *self, const char *words, const char *how)
+{
+    const job_group *group = self->group;
+    bool is_deadline = self->stop == STOP_DEADLINE;
+    error_text message;
+    error_text_set(&message, "%s of %g s %s", words,
+                   in_seconds(is_deadline ? group->timeout : group->run_timeout), how);
+    wire_reply reply = reply_saying(STATUS(TIMEOUT), message.chars);
+    nanos ran = job_run_time(self);
+    reply.queue_us = is_deadline ? (uint64_t)(now(self) - group->arrival - ran) / MICROSECOND : 0;
+    reply.solve_us = (uint64_t)ran / MICROSECOND;
+    job_end(self, &reply);
+}
+
 void job_end_stopped(job *self, const char *how)
 {
     wire_status status = endings[self->stop].status;
     const char *words = endings[cause_to_tell(self)].words;
-    nanos limit = self->stop == STOP_DEADLINE ? self->group->timeout : self->group->run_timeout;
     if (status == STATUS(TIMEOUT))
-        job_fail(self, status, "%s of %g s %s", words, in_seconds(limit), how);
+        time_out(self, words, how);
     else
         job_fail(self, status, "%s %s", words, how);
 }

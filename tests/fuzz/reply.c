@@ -14,8 +14,7 @@ static void compare_results(const puzzled_client_reply *ours, const Puzzled__V1_
     REQUIRE(ours->size == 0 || memcmp(ours->data, theirs->data.data, ours->size) == 0);
     REQUIRE(same(ours->format, theirs->format) &&
             same(ours->plugin_version, theirs->plugin_version));
-    REQUIRE(ours->steps == theirs->steps && ours->queue_us == theirs->queue_us &&
-            ours->solve_us == theirs->solve_us);
+    REQUIRE(ours->steps == theirs->steps);
     REQUIRE(ours->optimal == theirs->optimal && ours->binary == theirs->binary &&
             ours->stopped_early == theirs->stopped_early);
     REQUIRE((unsigned)ours->stop_reason == (theirs->stop_reason & INT32_MAX));
@@ -46,8 +45,13 @@ static void compare(const Puzzled__V1__Reply *theirs)
     REQUIRE(same(ours->message, theirs->message) && same(ours->ticket, theirs->ticket));
     REQUIRE(ours->line == (theirs->location ? theirs->location->line : 0));
     REQUIRE(ours->column == (theirs->location ? theirs->location->column : 0));
-    if (theirs->body_case == PUZZLED__V1__REPLY__BODY_RESULT)
-        compare_results(ours, theirs->result);
+    Puzzled__V1__Result result = PUZZLED__V1__RESULT__INIT;
+    if (theirs->body_case == PUZZLED__V1__REPLY__BODY_RESULT) {
+        result = *theirs->result;
+        compare_results(ours, &result);
+    }
+    REQUIRE(ours->queue_us == (theirs->queue_us ? theirs->queue_us : result.queue_us));
+    REQUIRE(ours->solve_us == (theirs->solve_us ? theirs->solve_us : result.solve_us));
     puzzled_client_reply_destroy(ours);
 }
 

@@ -56,6 +56,7 @@ def test_the_deadline_of_every_item_counts_from_the_batchs_arrival(dealer):
     reply = dealer.call(batch=batch_of(*["patient"] * 6, timeout_ms=50))
     assert statuses(reply) == ["timeout"] * 6
     assert sum("before it started" in item.message for item in reply.batch.items) >= 4
+    assert all(item.queue_us + item.solve_us >= 49_000 for item in reply.batch.items)
 
 
 def test_items_spread_over_the_workers_and_are_cancelled_together(daemon, dealer):

@@ -183,15 +183,15 @@ def jam(process, scripted):
     return [scripted.expect() for _ in range(5)]
 
 
-def test_slow_jobs_that_time_out_behind_each_other_are_run_once_more(scripted):
+def test_only_the_jobs_that_time_out_behind_others_are_run_once_more(scripted):
     with running_batch(scripted) as process:
-        for request in jam(process, scripted):
-            scripted.answer(request, pb.STATUS_TIMEOUT)
-        for _ in range(5):
+        for request, queue_us in zip(jam(process, scripted), [0, 99, 100, 1000, 1000]):
+            scripted.answer(request, pb.STATUS_TIMEOUT, queue_us=queue_us, solve_us=1000)
+        for _ in range(3):
             request = scripted.expect()
             scripted.answer(request, pb.STATUS_TIMEOUT if request.solve.puzzle == b"c" else 1)
         statuses = [json.loads(line)["status"] for line in process.stdout]
-    assert statuses[10:] == ["ok", "ok", "timeout", "ok", "ok"]
+    assert statuses[10:] == ["timeout", "timeout", "timeout", "ok", "ok"]
 
 
 @pytest.mark.parametrize("second, answer", [

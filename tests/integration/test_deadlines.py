@@ -48,6 +48,7 @@ def test_a_deadline_ends_a_running_job(one_worker, command, words):
     dealer = one_worker.connect()
     reply = run_to_deadline(dealer, command)
     assert status(reply) == "timeout" and words in reply.message
+    assert reply.solve_us > 0 and reply.queue_us + reply.solve_us >= 99_000
     assert_serves(dealer)
 
 
@@ -84,6 +85,7 @@ def test_a_deadline_counts_the_time_in_the_queue(one_worker):
     start_running(one_worker.connect(), "patient")
     reply = dealer.solve("faulty", "echo", timeout_ms=20)
     assert status(reply) == "timeout" and "0.02 s before it started" in reply.message
+    assert reply.queue_us >= 20_000 and reply.solve_us == 0
 
 
 def test_the_default_deadline_and_the_longest_are_the_daemons(start_daemon):

@@ -226,10 +226,10 @@ class Late(Echo):
         super().answer(request, **next(self.endings) if late else dict(fields, status=status))
 
 
-def outcome_of_late(connect, endings, features, **keywords):
+def outcome_of_late(connect, endings, features):
     with Late(endings, features=features) as daemon:
         puzzles = [*NUMBERS[:98], "ahead", "ahead", "late", *NUMBERS[:20]]
-        outcome = list(connect(daemon.endpoint).solve_many("any", puzzles, **keywords))[100]
+        outcome = list(connect(daemon.endpoint).solve_many("any", puzzles))[100]
     return *shown([outcome]), outcome.attempts
 
 
@@ -244,9 +244,11 @@ def test_an_overdue_job_runs_once_more_and_the_better_answer_counts(connect, fea
     assert outcome_of_late(connect, endings, features) == (text, 2)
 
 
-def test_a_job_gets_its_run_timeout_only_once(connect):
-    features = *SCHEDULING, "batch"
-    assert outcome_of_late(connect, [TIMED_OUT] * 2, features, run_timeout=1) == ("timeout", 1)
+@pytest.mark.parametrize("features", [SCHEDULING, (*SCHEDULING, "batch")], ids=["alone", "batch"])
+@pytest.mark.parametrize("queue_us, attempts", [(99, 1), (100, 2)])
+def test_a_job_that_has_had_its_time_is_not_run_again(connect, features, queue_us, attempts):
+    endings = [dict(TIMED_OUT, queue_us=queue_us, solve_us=1000)] * 2
+    assert outcome_of_late(connect, endings, features) == ("timeout", attempts)
 
 
 def test_a_failure_of_the_batch_is_each_items(connect):

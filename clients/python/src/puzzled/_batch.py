@@ -47,16 +47,22 @@ class Chunk:
 
     def grant_rerun(self, place: int, ended: pb.Reply | pb.BatchItem) -> bool:
         """Where quick jobs give way to slow ones, many slow ones are under way before the first has
-        ended, and they spend their deadlines behind each other. Each of those is run once more."""
-        result = ended.result
-        was_hasty = (result.stop_reason == pb.STOP_REASON_DEADLINE
-                     and result.queue_us > result.solve_us // 10)
-        if (not (was_hasty or ended.status == pb.STATUS_TIMEOUT) or not self._may_rerun
-                or place in self.overdue):
+        ended, and they spend their deadlines behind each other. Each of those is run once more,
+        since it would have had its whole time if the jobs had been sent one by one."""
+        if not self._may_rerun or place in self.overdue or not _lost_time_waiting(ended):
             return False
-        self.overdue[place] = (pb.Reply(status=ended.status, message=ended.message, result=result)
-                               if was_hasty and ended.status == pb.STATUS_OK else None)
+        self.overdue[place] = None if ended.status != pb.STATUS_OK else pb.Reply(
+            status=ended.status, message=ended.message, result=ended.result)
         return True
+
+
+def _lost_time_waiting(ended: pb.Reply | pb.BatchItem) -> bool:
+    """A TIMEOUT from a 1.0 daemon has no times, and counts as that of a job that never started."""
+    if ended.status == pb.STATUS_TIMEOUT:
+        return ended.queue_us >= ended.solve_us // 10
+    result = ended.result
+    return (result.stop_reason == pb.STOP_REASON_DEADLINE
+            and result.queue_us >= result.solve_us // 10)
 
 
 class Sample(NamedTuple):

@@ -74,6 +74,7 @@ class GaveUp(Error):
 class Timeout(Error):
     """The deadline came before any answer."""
     status = "timeout"
+    _queue_us = _solve_us = 0
 
 
 class Cancelled(Error):
@@ -131,6 +132,8 @@ def error_of(reply: pb.Reply | pb.BatchItem, attempts: int, result: Result | Non
         error.in_answer = reply.location.input == pb.INPUT_ANSWER
     if reply.HasField("result"):
         error.result = result or result_of(reply, attempts)
+    if isinstance(error, Timeout):
+        error._queue_us, error._solve_us = reply.queue_us, reply.solve_us
     if isinstance(error, Unfinished) and isinstance(reply, pb.Reply):
         error.job = reply.job
     return error

@@ -65,7 +65,6 @@ class Template:
         self.convert, self.size = _INPUTS[call]
         self.plugin = plugin
         self.timeout_ms = milliseconds(timeout)
-        self.has_only_run_timeout = run_timeout is not None and timeout is None
         self._call = call
         job: dict[str, Any] = dict(formats, plugin=plugin, timeout_ms=self.timeout_ms)
         if options:

@@ -43,8 +43,7 @@ class Stream:
     def __init__(self, template: Template, window: int, attempts: int) -> None:
         self._template = template
         self._window = window
-        # No wait in the queue counts against a run timeout.
-        self._may_rerun = attempts > 1 and not template.has_only_run_timeout
+        self._may_rerun = attempts > 1
         self._unsent: collections.deque[Any] = collections.deque()
         self._finished: collections.deque[_Finished] = collections.deque()
         self._idle = True  # the core will not look at `_unsent` until it is woken
@@ -184,7 +183,8 @@ class Stream:
         self.tasks.remove(task)
         outcome = task.outcome
         assert isinstance(outcome, (pb.Reply, Error))
-        reply = pb.Reply(status=pb.STATUS_TIMEOUT) if isinstance(outcome, Timeout) else outcome
+        reply = outcome if not isinstance(outcome, Timeout) else pb.Reply(
+            status=pb.STATUS_TIMEOUT, queue_us=outcome._queue_us, solve_us=outcome._solve_us)
         if isinstance(reply, pb.Reply) and chunk.grant_rerun(place, reply):
             chunk.outcomes[place] = None
             heapq.heappush(self._to_send_alone, (chunk.first + place, chunk, task.sends))
