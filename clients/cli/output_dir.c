@@ -101,13 +101,12 @@ exit_status output_dir_prepare(const char *folder, const puzzled_client_request 
     return check_puzzles_survive(folder, request, files, count);
 }
 
-/* Leaves no part of an answer behind. */
-static bool save(const char *path, const puzzled_client_reply *reply)
+bool write_whole_file(const char *path, const char *mode, const char *data, size_t size)
 {
-    FILE *file = fopen(path, "we");
+    FILE *file = fopen(path, mode);
     if (!file)
         return false;
-    bool written = fwrite(reply->data, 1, reply->size, file) == reply->size;
+    bool written = fwrite(data, 1, size, file) == size;
     if (fclose(file) == 0 && written)
         return true;
     int error = errno;
@@ -125,7 +124,7 @@ exit_status output_dir_report(const char *folder, const subject *job,
     char *path = path_of(folder, job);
     saved.output_file = path;
     exit_status status;
-    if (save(path, reply)) {
+    if (write_whole_file(path, "we", reply->data, reply->size)) {
         status = report_job(&saved, reply, json);
     } else {
         char *message = formatted("cannot write %s: %s", path, strerror(errno));

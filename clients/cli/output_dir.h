@@ -13,3 +13,6 @@ exit_status output_dir_prepare(const char *folder, const puzzled_client_request 
 /* Saves the answer if there is one, and reports the rest as report_job does. */
 exit_status output_dir_report(const char *folder, const subject *job,
                               const puzzled_client_reply *reply, bool json);
+
+/* `mode` is fopen's. On failure it leaves no part of the data behind, and sets errno. */
+bool write_whole_file(const char *path, const char *mode, const char *data, size_t size);

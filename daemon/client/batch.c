@@ -99,17 +99,14 @@ static void keep_item(batch *self, uint32_t index, const wire_reply *reply)
         must(NULL);
 }
 
-/* Sends the items that have ended, in the order of the request. */
-static void send_items(batch *self, wire_status status)
+/* Sends the items that have ended, in the order of the request, and forgets them. Without memory
+ * for that, it keeps them and returns false. */
+static bool send_items(batch *self, wire_status status)
 {
     wire_reply reply = reply_saying(status, "");
     uint8_t *field = malloc(MAX_FIELD_HEADER + self->size);
-    if (!field) {
-        reply = reply_saying(STATUS(INTERNAL), "the daemon has no memory for the reply");
-        if (status == STATUS(OK))
-            submission_reply(&self->base, &reply, NO_MORE);
-        return; /* a partial reply's items stay for the next */
-    }
+    if (!field)
+        return false;
     uint8_t *at = put_field_header(field, BODY(BATCH), self->size);
     for (span *item = self->items; item < self->items + self->base.group.count; item++) {
         if (item->size > 0)
@@ -119,6 +116,17 @@ static void send_items(batch *self, wire_status status)
     submission_reply(&self->base, &reply, (wire_bytes){field, (size_t)(at - field)});
     free(field);
     forget_items(self);
+    return true;
+}
+
+static void finish(batch *self)
+{
+    if (!send_items(self, STATUS(OK))) {
+        wire_reply reply = reply_saying(STATUS(INTERNAL), "the daemon has no memory for the reply");
+        submission_reply(&self->base, &reply, NO_MORE);
+        forget_items(self);
+    }
+    submission_destroy(&self->base);
 }
 
 static void on_partial(timer *partial)
@@ -141,9 +149,7 @@ static void on_end(job *ended, wire_reply *reply)
     batch *self = OWNER(ended->group, batch, base.group);
     keep_item(self, job_index(ended), reply);
     if (self->base.group.unfinished == 0) {
-        send_items(self, STATUS(OK));
-        forget_items(self);
-        submission_destroy(&self->base);
+        finish(self);
         return;
     }
     nanos now = clock_of(self)->now;

@@ -1,11 +1,11 @@
 /* new-plugin: a folder with a working plugin, made from plugins/sdk/template. */
 #include "commands.h"
 #include "json.h"
+#include "output_dir.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define PLACEHOLDER "@NAME@"
 
@@ -67,18 +67,10 @@ static bool create(const char *path, const char *text, const char *name)
 {
     if (!text)
         return mkdir(path, 0777) == 0;
-    FILE *file = fopen(path, "wxe");
-    if (!file)
-        return false;
     char *filled = fill_in(text, name);
-    bool written = fputs(filled, file) >= 0;
+    bool written = write_whole_file(path, "wxe", filled, strlen(filled));
     free(filled);
-    if (fclose(file) == 0 && written)
-        return true;
-    int error = errno;
-    unlink(path);
-    errno = error;
-    return false;
+    return written;
 }
 
 static void announce(const template *chosen, char *const *paths, const char *name, bool json)
