@@ -1,5 +1,6 @@
 """One attempt to connect to an endpoint, and the connection that comes of it."""
 
+import contextlib
 import itertools
 import select
 import sys
@@ -59,17 +60,17 @@ class Connection:
         self._maybe_readable = True
         self._address = address
         self._network = network
-        self._socket = self._new_socket()
+        with contextlib.ExitStack() as undo:  # there may be no descriptor left for one of the three
+            # Not get_monitor_socket, which makes this end last. Without it, the other end's first
+            # event would block for ever.
+            self._monitor = undo.enter_context(network.context.socket(zmq.PAIR))
+            self._socket = undo.enter_context(self._new_socket())
+            self._socket.monitor(meeting := f"inproc://monitor-{next(_monitor_numbers)}")
+            self._monitor.connect(meeting)
+            undo.pop_all()
         for option, value in _OPTIONS.items():
             self._socket.set(option, value)
         self._socket.ipv6 = "[" in address  # otherwise "localhost" might become ::1
-        try:
-            self._monitor = self._socket.get_monitor_socket(
-                addr=f"inproc://monitor-{next(_monitor_numbers)}")
-        except zmq.ZMQError:  # there is no descriptor left
-            self._socket.monitor(None, 0)
-            self._socket.close()
-            raise
         self._socket_fd, self._monitor_fd = self._socket.fileno(), self._monitor.fileno()
         for fd in (self._socket_fd, self._monitor_fd):
             network.poller.register(fd, select.EPOLLIN)
@@ -81,7 +82,7 @@ class Connection:
             raise _bad_endpoint(address) from error
 
     def close(self, linger_ms: int = 0) -> None:
-        self._socket.disable_monitor()  # an event for a closed monitor would block libzmq
+        self._socket.monitor(None, 0)  # an event for a closed monitor would block libzmq
         for socket in (self._socket, self._monitor):
             self._network.poller.unregister(socket.fileno())
             socket.close(linger_ms)
