@@ -58,11 +58,19 @@ class Awaited:
                 self.loop.run_until_complete(values.aclose())
 
 
+def stop_at_a_failed_callback(loop, context):
+    """The call that waits for the client's next step then fails, where it would hang."""
+    loop.default_exception_handler(context)
+    if "handle" in context:
+        loop.stop()
+
+
 @pytest.fixture(params=["blocking", "asyncio"])
 def connect(request):
     """connect(endpoints, **settings) gives a client that lasts for one test."""
     with contextlib.ExitStack() as stack:
         loop = stack.enter_context(contextlib.closing(asyncio.new_event_loop()))
+        loop.set_exception_handler(stop_at_a_failed_callback)
 
         def make(*args, **settings):
             settings = dict(connect_timeout=PATIENCE, grace=PATIENCE) | settings

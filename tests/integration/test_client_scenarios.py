@@ -41,18 +41,26 @@ def fake(stack):
 
 
 def greet(client, *daemons):
-    """Returns once the client has had an answer from each daemon."""
-    unused = set(daemons)
+    """Returns once the client has had an answer from each daemon. Each holds a job until all have
+    one, so this asks no more of a client than to prefer an idle daemon."""
+    held = {}
 
-    def all_are_used():
-        job = client.start("greeting")
-        daemon, request = expect_any(*daemons)
+    def finish(daemon):
+        job, request = held.pop(daemon)
         daemon.answer(request)
         assert client.reply(job).status == "ok"
-        unused.discard(daemon)
-        return not unused
 
-    wait_for(all_are_used, "lone jobs to reach every daemon")
+    def all_hold_one():
+        job = client.start("greeting")
+        daemon, request = expect_any(*daemons)
+        if daemon in held:
+            finish(daemon)
+        held[daemon] = job, request
+        return len(held) == len(daemons)
+
+    wait_for(all_hold_one, "a job at every daemon")
+    for daemon in daemons:
+        finish(daemon)
 
 
 def unsent_reply(client, job, *daemons):
@@ -107,18 +115,33 @@ def test_a_refusal_is_free_while_an_earlier_job_is_there(connect, fake, attempts
     assert brief(client.reply(job)) == outcome
 
 
+def test_lone_jobs_take_turns_at_the_daemons(connect, fake):
+    daemons = fake(), fake()
+    greet(client := connect(*daemons), *daemons)
+    used = set()
+    for _ in daemons:
+        job = client.start()
+        daemon, request = expect_any(*daemons)
+        daemon.answer(request)
+        assert client.reply(job).status == "ok"
+        used.add(daemon)
+    assert used == set(daemons)
+
+
 def test_a_retry_avoids_the_endpoint_that_was_tried_last(connect, fake):
+    """After two refusals both daemons are shunned alike. At the fourth attempt, the load alone
+    would choose the one that has just refused."""
     daemons = fake(), fake()
     greet(client := connect(*daemons), *daemons)
     client.start("load")
     loaded, _ = expect_any(*daemons)
     client.start()
     tried = []
-    for _ in range(3):
+    for _ in range(4):
         daemon, request = expect_any(*daemons)
         daemon.answer(request, pb.STATUS_BUSY)
         tried.append(daemon is loaded)
-    assert tried == [False, True, False]
+    assert tried == [False, True, False, True]
 
 
 def test_shutting_down_is_retried_on_a_new_connection(connect, fake):

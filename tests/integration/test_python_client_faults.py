@@ -2,6 +2,8 @@
 
 import asyncio
 import concurrent.futures
+import contextlib
+import os
 import resource
 import shutil
 import socket
@@ -83,17 +85,38 @@ def test_a_frame_that_no_daemon_would_send_ends_the_connection():
                 continue
 
 
+@contextlib.contextmanager
+def descriptors_left(count):
+    limits, taken = resource.getrlimit(resource.RLIMIT_NOFILE), []
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/proc/self/fd")) + 8, limits[1]))
+    try:
+        with contextlib.suppress(OSError):
+            while True:
+                taken.append(os.open(os.devnull, os.O_RDONLY))
+        for _ in range(count):
+            os.close(taken.pop())
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+        for each in taken:
+            os.close(each)
+
+
+@pytest.mark.filterwarnings("error")  # a socket that is dropped unclosed warns
 def test_a_client_outlasts_a_shortage_of_descriptors(connect, start_daemon, tmp_path):
+    """A connection needs one for its socket, and one for each end of that socket's monitor."""
     client = connect(endpoint := f"ipc://{tmp_path}/s", connect_timeout=0.01)
     with pytest.raises(puzzled.Unreachable):
         client.ping()
-    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]))
-    try:
-        with pytest.raises(puzzled.Unreachable, match="open files"):
+
+    def lacks_one(count):
+        """libzmq closes the last attempt's descriptors in its own time, and so may add to them."""
+        with descriptors_left(count), pytest.raises(puzzled.Unreachable) as failure:
             client.ping()
-    finally:
-        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+        return "open files" in str(failure.value)
+
+    for count in range(3):
+        wait_for(lambda: lacks_one(count))
     start_daemon("--bind", endpoint)
     wait_until_connected(client)
 

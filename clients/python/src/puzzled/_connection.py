@@ -65,7 +65,8 @@ class Connection:
             # event would block for ever.
             self._monitor = undo.enter_context(network.context.socket(zmq.PAIR))
             self._socket = undo.enter_context(self._new_socket())
-            self._socket.monitor(meeting := f"inproc://monitor-{next(_monitor_numbers)}")
+            meeting = f"inproc://monitor-{next(_monitor_numbers)}"
+            self._socket.monitor(meeting, zmq.EVENT_ALL)
             self._monitor.connect(meeting)
             undo.pop_all()
         for option, value in _OPTIONS.items():
