@@ -257,7 +257,7 @@ typedef struct puzzled_client_reply {
     const char *const *warnings;
     size_t warning_count;
     const char *plugin_version;
-    uint64_t queue_us;
+    uint64_t queue_us; /* since 1.1, a TIMEOUT has these two as well */
     uint64_t solve_us;
 
     /* The rest is since 1.1. */
