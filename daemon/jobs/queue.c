@@ -66,8 +66,13 @@ lane *queue_lane(queue *self, account *payer, job_priority priority)
     crossing *found;
     LIST_FOREACH (found, &payer->crossings, in_account)
         if (found->lanes->queue == self)
-            return &found->lanes[priority];
-    return &crossing_new(self, payer)->lanes[priority];
+            break;
+    if (!found)
+        return &crossing_new(self, payer)->lanes[priority];
+    /* The plugins that the account no longer uses sink to the back. */
+    LIST_REMOVE(found, in_account);
+    LIST_INSERT_HEAD(&payer->crossings, found, in_account);
+    return &found->lanes[priority];
 }
 
 void lane_update(lane *self)
@@ -86,6 +91,8 @@ static lane *count_in(job *waiting)
     waiting->state = JOB_WAITING;
     own->length++;
     own->queue->scheduler->waiting_queues += own->queue->waiting++ == 0;
+    if (own->queue->owner)
+        worklist_add(own->queue->owner);
     lane_update(own);
     return own;
 }

@@ -2,6 +2,7 @@
  * cross: it holds one account's jobs for one plugin at one priority, first come, first served. */
 #pragma once
 
+#include "base/worklist.h"
 #include "jobs/job.h"
 #include "jobs/plugin_stats.h"
 #include "jobs/share.h"
@@ -21,6 +22,7 @@ typedef struct account {
 typedef struct queue {
     /* Its pool keeps these up to date. With a max_running of 0, no job starts. */
     size_t max_running, idle_workers;
+    work_item *owner; /* goes on its list when a job arrives; or NULL */
 
     struct scheduler *scheduler;
     plugin_stats stats;

@@ -20,10 +20,11 @@ enum { QUICK_TRIALS = 20 };
 #define LONG_PAUSE (60 * SECOND)
 
 void pool_init(pool *self, const char *name, const config *settings, loop *events,
-               scheduler *deciding)
+               scheduler *deciding, work_item *owner)
 {
     *self = (pool){.config = settings, .loop = events};
     queue_init(&self->queue, name, deciding);
+    self->queue.owner = owner;
     TAILQ_INIT(&self->workers);
 }
 
@@ -56,7 +57,7 @@ static void replace(version **slot, version *next)
 
 static bool start_worker(pool *self, version *plugin, error_text *why)
 {
-    worker *started = worker_start(self->config, self->loop, plugin, why);
+    worker *started = worker_start(self->config, self->loop, self->queue.owner, plugin, why);
     self->lacked_resources = !started && file_error_may_pass(errno);
     self->wants_room = self->lacked_resources && (self->queue.waiting > 0 || !self->current);
     if (started)
@@ -259,6 +260,7 @@ bool pool_spare_worker(pool *self, bool only_unused)
         if (each->state == WORKER_IDLE && !(only_unused && each->chunk.has_worked)) {
             worker_retire(each);
             self->queue.idle_workers--;
+            worklist_add(self->queue.owner);
             return true;
         }
     }
@@ -342,4 +344,11 @@ void pool_tend(pool *self)
     if (self->queue.waiting > 0 && !self->current && !self->candidate)
         fail_waiting_jobs(self, STATUS(UNKNOWN_PLUGIN),
                           *self->refusal.chars ? "was refused: " : "was removed", &self->refusal);
+}
+
+bool pool_is_at_rest(const pool *self)
+{
+    pool_census census = pool_count(self);
+    return census.idle == census.all && self->queue.waiting == 0 && !self->candidate &&
+           !self->back_off.place;
 }

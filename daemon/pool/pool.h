@@ -42,8 +42,9 @@ typedef struct pool_census {
     size_t held_jobs;
 } pool_census;
 
+/* When a job or a worker gives the pool something to do, it puts `owner` on its list. */
 void pool_init(pool *self, const char *name, const config *settings, loop *events,
-               scheduler *deciding);
+               scheduler *deciding, work_item *owner);
 /* Kills the workers. It must have no job left. */
 void pool_release(pool *self);
 /* For a daemon that exits at once. Jobs that the pool has never end. */
@@ -79,8 +80,10 @@ bool pool_cannot_start(const pool *self);
 const plugin_limits *pool_limits(const pool *self);
 
 /* Acts on whatever has changed: switches versions, and removes workers that are outdated or dead.
- * Call it after each turn of the loop, before the scheduler decides. */
+ * Call it after each turn of the loop, before the scheduler decides, until the pool is at rest. */
 void pool_tend(pool *self);
+/* Whether it has no job, trial or pause under way, and every worker is idle. */
+bool pool_is_at_rest(const pool *self);
 
 /* For the scheduler's decisions: gives an idle worker a chunk, or sees to it that so many workers
  * are on their way. */

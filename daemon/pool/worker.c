@@ -219,6 +219,7 @@ static void blame_running_job(worker *self)
 static void on_timer(timer *fired)
 {
     worker *self = OWNER(fired, worker, timer);
+    worklist_add(self->owner);
     if (self->state == WORKER_STARTING)
         go_on_starting(self);
     else if (self->state == WORKER_IDLE)
@@ -234,6 +235,7 @@ static void on_timer(timer *fired)
 static void on_doorbell(source *doorbell)
 {
     worker *self = OWNER(doorbell, worker, doorbell);
+    worklist_add(self->owner);
     char rings[16];
     ssize_t count = recv(doorbell->fd, rings, sizeof rings, MSG_DONTWAIT);
     if (count == 0 || count == sizeof rings || (count < 0 && errno != EAGAIN))
@@ -256,6 +258,7 @@ static bool is_from_outside(int wait_status)
 static void on_end(source *end)
 {
     worker *self = OWNER(end, worker, end);
+    worklist_add(self->owner);
     int status = process_reap(self->pid);
     error_text words;
     process_describe_end(status, &words);
@@ -290,10 +293,11 @@ static bool watch_process(worker *self, const process *child)
            self->end.watched && self->doorbell.watched;
 }
 
-worker *worker_start(const config *settings, loop *events, version *plugin, error_text *why)
+worker *worker_start(const config *settings, loop *events, work_item *owner, version *plugin,
+                     error_text *why)
 {
-    worker *self = NEW(worker, .config = settings, .loop = events, .version = version_hold(plugin),
-                       .timer.fire = on_timer);
+    worker *self = NEW(worker, .config = settings, .loop = events, .owner = owner,
+                       .version = version_hold(plugin), .timer.fire = on_timer);
     self->chunk.run.wake = &self->timer;
 
     channel_terms terms = {

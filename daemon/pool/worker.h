@@ -3,11 +3,13 @@
  *
  *     STARTING ──▶ IDLE ◀──▶ BUSY        from any of them:  LEAVING ──▶ GONE
  *
- * Its owner reads `state` between turns of the loop. */
+ * Every event puts its owner on a worklist, and the owner reads `state` between turns of the loop.
+ */
 #pragma once
 
 #include "base/config.h"
 #include "base/loop.h"
+#include "base/worklist.h"
 #include "pool/chunk.h"
 #include "pool/output_log.h"
 #include "pool/version.h"
@@ -40,6 +42,7 @@ typedef struct worker {
 
     const config *config;
     loop *loop;
+    work_item *owner;
     pid_t pid;
     source end, doorbell;
     output_log output;
@@ -49,7 +52,8 @@ typedef struct worker {
 } worker;
 
 /* Returns NULL, with errno set, if no process could be started. */
-worker *worker_start(const config *settings, loop *events, version *plugin, error_text *why);
+worker *worker_start(const config *settings, loop *events, work_item *owner, version *plugin,
+                     error_text *why);
 
 /* Kills the process if it is still there. It must have no job left. */
 void worker_destroy(worker *self);

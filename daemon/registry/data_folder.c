@@ -235,9 +235,14 @@ static void end_walk(data_folder *self)
     self->is_refreshing = false;
 }
 
+bool data_folder_is_at_rest(const data_folder *self)
+{
+    return !self->current && !self->wants_walk;
+}
+
 void data_folder_tend(data_folder *self)
 {
-    if (!self->current && !self->wants_walk)
+    if (data_folder_is_at_rest(self))
         return;
     if (!self->current)
         begin_walk(self);
@@ -248,7 +253,7 @@ void data_folder_tend(data_folder *self)
         watch_retry(self->changes);
     else if (!self->current)
         end_walk(self);
-    if (self->current || self->wants_walk)
+    if (!data_folder_is_at_rest(self))
         timers_set(self->clock, &self->next_slice, self->clock->now + 1);
 }
 
@@ -258,6 +263,7 @@ static void want_walk(void *context)
 {
     data_folder *self = context;
     self->wants_walk = self->path != NULL;
+    worklist_add(self->owner);
 }
 
 static void on_next_walk(timer *fired)
@@ -265,9 +271,10 @@ static void on_next_walk(timer *fired)
     want_walk(OWNER(fired, data_folder, next_walk));
 }
 
-void data_folder_init(data_folder *self, watcher *shared, timers *clock)
+void data_folder_init(data_folder *self, watcher *shared, timers *clock, work_item *owner)
 {
     *self = (data_folder){.clock = clock,
+                          .owner = owner,
                           .changes = watch_new(shared, want_walk, self),
                           .next_walk.fire = on_next_walk};
     TAILQ_INIT(&self->seen);

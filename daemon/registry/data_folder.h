@@ -10,6 +10,7 @@
 
 #include "base/table.h"
 #include "base/watch.h"
+#include "base/worklist.h"
 
 #include <dirent.h>
 
@@ -19,6 +20,7 @@ typedef struct data_folder {
     int error;          /* that ended the last walk early, or 0 */
 
     timers *clock;
+    work_item *owner;
     watch *changes;
     char *path;
     nanos own_window;
@@ -35,7 +37,8 @@ typedef struct data_folder {
     timer next_slice, next_walk;
 } data_folder;
 
-void data_folder_init(data_folder *self, watcher *shared, timers *clock);
+/* When a walk falls due, it puts `owner` on its list. */
+void data_folder_init(data_folder *self, watcher *shared, timers *clock, work_item *owner);
 void data_folder_release(data_folder *self);
 
 /* Follows this path from now on, and takes the folder as it is, without waiting. Changes that are
@@ -43,5 +46,6 @@ void data_folder_release(data_folder *self);
 void data_folder_refresh(data_folder *self, const char *path, nanos own_window);
 void data_folder_stop(data_folder *self);
 
-/* Does one slice of whatever is due. Call it after each turn of the loop. */
+/* Does one slice of whatever is due. Call it after each turn of the loop, until it is at rest. */
 void data_folder_tend(data_folder *self);
+bool data_folder_is_at_rest(const data_folder *self);

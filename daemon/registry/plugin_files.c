@@ -16,11 +16,11 @@ static void on_retry(timer *retry)
 }
 
 void plugin_files_init(plugin_files *self, const char *name, const config *settings,
-                       watcher *shared, timers *clock)
+                       watcher *shared, timers *clock, work_item *owner)
 {
     *self =
         (plugin_files){.name = name, .config = settings, .clock = clock, .retry.fire = on_retry};
-    data_folder_init(&self->data, shared, clock);
+    data_folder_init(&self->data, shared, clock, owner);
 }
 
 static void stop_reading(plugin_files *self)
@@ -44,6 +44,11 @@ void plugin_files_release(plugin_files *self)
 bool plugin_files_are_being_read(const plugin_files *self)
 {
     return self->step != FILES_AT_REST;
+}
+
+bool plugin_files_are_at_rest(const plugin_files *self)
+{
+    return self->step == FILES_AT_REST && !self->retry.place && data_folder_is_at_rest(&self->data);
 }
 
 const char *plugin_files_main(const plugin_files *self)

@@ -37,8 +37,9 @@ typedef struct plugin_files {
     timer next_slice, retry;
 } plugin_files;
 
+/* When the data folder changes, it puts `owner` on its list. */
 void plugin_files_init(plugin_files *self, const char *name, const config *settings,
-                       watcher *shared, timers *clock);
+                       watcher *shared, timers *clock, work_item *owner);
 void plugin_files_release(plugin_files *self);
 
 /* Takes the files that a scan has found. With two NULLs it stops. Returns whether either is another
@@ -46,13 +47,15 @@ void plugin_files_release(plugin_files *self);
 bool plugin_files_update(plugin_files *self, const found_file *library, const found_file *conf,
                          bool is_reload);
 
-/* Does one slice of whatever is due. Call it after each turn of the loop. READ_UNDER_WAY also means
- * that there is nothing to do. After READ_DONE the version is the caller's, and after
- * READ_TOO_EARLY and READ_DELAYED it tries again by itself. */
+/* Does one slice of whatever is due. Call it after each turn of the loop, until it is at rest.
+ * READ_UNDER_WAY also means that there is nothing to do. After READ_DONE the version is the
+ * caller's, and after READ_TOO_EARLY and READ_DELAYED it tries again by itself. */
 read_outcome plugin_files_tend(plugin_files *self, version **made, error_text *why);
 
 /* Whether a reading is due now or under way. */
 bool plugin_files_are_being_read(const plugin_files *self);
+/* Whether nothing is under way, and no reading is to be tried again. */
+bool plugin_files_are_at_rest(const plugin_files *self);
 
 /* The file that stands for the plugin: NAME.so, or NAME.conf for a program. */
 const char *plugin_files_main(const plugin_files *self);

@@ -12,18 +12,28 @@ enum { MIN_TRIALS_AT_ONCE = 4 };
 /* A worker holds three descriptors, and needs eight while it starts. Each plugin holds one. */
 enum { OWN_DESCRIPTORS = 48, DESCRIPTORS_FOR_A_WORKER = 8, WORKERS_TO_MAKE_ROOM = 3 };
 
+static uint64_t hash_of(const char *name)
+{
+    return table_hash(0, name, strlen(name));
+}
+
 slot *registry_find(const registry *self, const char *name)
 {
-    slot *each;
-    TAILQ_FOREACH (each, &self->slots, in_registry)
-        if (strcmp(pool_name(&each->pool), name) == 0)
-            break;
-    return each;
+    for (table_link *link = table_find(&self->by_name, hash_of(name)); link;
+         link = table_find_next(link)) {
+        slot *found = OWNER(link, slot, by_name);
+        if (strcmp(pool_name(&found->pool), name) == 0)
+            return found;
+    }
+    return NULL;
 }
 
 static void add_slot(registry *self, const char *name)
 {
-    slot *added = slot_new(name, self->config, self->loop, self->watcher, self->scheduler), *later;
+    slot *added =
+        slot_new(name, self->config, self->loop, self->watcher, self->scheduler, &self->active);
+    table_add(&self->by_name, &added->by_name, hash_of(name));
+    slot *later;
     TAILQ_FOREACH (later, &self->slots, in_registry)
         if (strcmp(pool_name(&later->pool), name) > 0)
             break;
@@ -83,6 +93,7 @@ void registry_init(registry *self, const config *settings, loop *events, schedul
         .next_scan.fire = run_scan,
     };
     TAILQ_INIT(&self->slots);
+    TAILQ_INIT(&self->active);
     folders_init(&self->folders, &settings->plugin_folders);
     self->changes = watch_new(self->watcher, scan_soon, self);
     run_scan(&self->next_scan);
@@ -135,8 +146,17 @@ static void spare_workers(registry *self, size_t count, bool only_unused)
             count--;
 }
 
+static void recount(registry *self, slot *tended)
+{
+    slot_totals now = {pool_serving(&tended->pool) != NULL, tended->pool.queue.idle_workers};
+    self->totals.serving += now.serving - tended->counted.serving;
+    self->totals.idle_workers += now.idle_workers - tended->counted.idle_workers;
+    tended->counted = now;
+}
+
 static void remove_slot(registry *self, slot *needless)
 {
+    table_remove(&self->by_name, &needless->by_name);
     self->past_refusals += needless->refusals;
     TAILQ_REMOVE(&self->slots, needless, in_registry);
     slot_destroy(needless);
@@ -144,23 +164,28 @@ static void remove_slot(registry *self, slot *needless)
 
 void registry_tend(registry *self)
 {
-    size_t taken = OWN_DESCRIPTORS, in_want = 0;
+    size_t in_want = 0;
     bool any_awaits_trial = false;
-    for (slot *each = TAILQ_FIRST(&self->slots), *next; each; each = next) {
-        next = TAILQ_NEXT(each, in_registry);
+    for (work_item *item = TAILQ_FIRST(&self->active), *next; item; item = next) {
+        slot *each = OWNER(item, slot, activity);
         slot_tend(each, self->scans);
+        recount(self, each);
+        next = TAILQ_NEXT(item, link);
         any_awaits_trial |= pool_awaits_trial(&each->pool);
-        taken += 1 + each->pool.queue.idle_workers * DESCRIPTORS_FOR_A_WORKER;
         in_want += each->pool.wants_room;
         each->pool.wants_room = false;
         if (slot_is_needless(each))
             remove_slot(self, each);
+        else if (slot_is_at_rest(each))
+            worklist_remove(item);
     }
     if (any_awaits_trial) {
         begin_trials(self, true);
         begin_trials(self, false);
     }
     /* Every trial leaves an idle worker, and with hundreds of plugins they cannot all stay. */
+    size_t taken = OWN_DESCRIPTORS + self->by_name.count +
+                   self->totals.idle_workers * DESCRIPTORS_FOR_A_WORKER;
     if (taken > self->descriptors)
         spare_workers(self, 1 + (taken - self->descriptors) / DESCRIPTORS_FOR_A_WORKER, true);
     if (in_want > 0)
@@ -216,6 +241,7 @@ void registry_release(registry *self)
         next = TAILQ_NEXT(each, in_registry);
         slot_destroy(each);
     }
+    table_release(&self->by_name);
     folders_release(&self->folders);
     watcher_destroy(self->watcher);
 }

@@ -10,7 +10,10 @@ typedef struct registry {
     watcher *watcher;
     watch *changes; /* NULL once closed */
     folders folders;
-    TAILQ_HEAD(, slot) slots; /* by name */
+    TAILQ_HEAD(, slot) slots; /* in the order of their names */
+    table by_name;
+    worklist active;    /* the slots that are not at rest */
+    slot_totals totals; /* as of the last registry_tend */
     size_t max_trials;
     size_t descriptors; /* the limit */
 
@@ -34,7 +37,7 @@ bool registry_has_settled(const registry *self, uint64_t scan_number);
 /* NULL if no file has or had that name. */
 slot *registry_find(const registry *self, const char *name);
 
-/* Call it after each turn of the loop. */
+/* Call it after each turn of the loop. It looks only at the active slots. */
 void registry_tend(registry *self);
 
 /* A few words on why it cannot run jobs now, or NULL if it can. */

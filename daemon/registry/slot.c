@@ -5,11 +5,13 @@
 enum { DELAYS_WORTH_WAITING_FOR = 3 };
 
 slot *slot_new(const char *name, const config *settings, loop *events, watcher *shared,
-               scheduler *deciding)
+               scheduler *deciding, worklist *active)
 {
     slot *self = must(calloc(1, sizeof *self));
-    pool_init(&self->pool, name, settings, events, deciding);
-    plugin_files_init(&self->files, pool_name(&self->pool), settings, shared, &events->timers);
+    self->activity.list = active;
+    pool_init(&self->pool, name, settings, events, deciding, &self->activity);
+    plugin_files_init(&self->files, pool_name(&self->pool), settings, shared, &events->timers,
+                      &self->activity);
     return self;
 }
 
@@ -17,6 +19,7 @@ void slot_destroy(slot *self)
 {
     plugin_files_release(&self->files);
     pool_release(&self->pool);
+    worklist_remove(&self->activity);
     free(self);
 }
 
@@ -40,6 +43,7 @@ static void withdraw(slot *self)
 
 void slot_close(slot *self)
 {
+    worklist_add(&self->activity);
     plugin_files_update(&self->files, NULL, NULL, false);
     withdraw(self);
 }
@@ -58,6 +62,7 @@ static bool is_missing(const found_file *file)
 
 void slot_update(slot *self, const found_file *library, const found_file *conf, scan current)
 {
+    worklist_add(&self->activity);
     if (is_missing(library) || is_missing(conf))
         return;
     if (!slot_is_busy(self))
@@ -160,6 +165,11 @@ void slot_tend(slot *self, uint64_t last_scan)
         self->state = SLOT_SERVING;
         self->has_served = true;
     }
+}
+
+bool slot_is_at_rest(const slot *self)
+{
+    return plugin_files_are_at_rest(&self->files) && pool_is_at_rest(&self->pool);
 }
 
 bool slot_is_busy(const slot *self)

@@ -12,9 +12,19 @@ typedef enum {
     SLOT_REFUSED,
 } slot_state;
 
+/* What the registry adds up over its slots. */
+typedef struct slot_totals {
+    size_t serving, idle_workers;
+} slot_totals;
+
 /* In any state but EMPTY, an earlier version may still be serving. */
 typedef struct slot {
+    /* These are the registry's. */
     TAILQ_ENTRY(slot) in_registry;
+    table_link by_name;
+    work_item activity;
+    slot_totals counted;
+
     plugin_files files;
     pool pool;
 
@@ -34,7 +44,7 @@ typedef struct scan {
 } scan;
 
 slot *slot_new(const char *name, const config *settings, loop *events, watcher *shared,
-               scheduler *deciding);
+               scheduler *deciding, worklist *active);
 void slot_destroy(slot *self);
 
 /* Takes the files that a scan found for this name. Either may be NULL. */
@@ -43,6 +53,8 @@ void slot_update(slot *self, const found_file *library, const found_file *conf, 
 /* Reads the files, tends the pool, and follows what became of its candidate. `last_scan` is the
  * number of the latest scan. */
 void slot_tend(slot *self, uint64_t last_scan);
+/* Whether it needs no tending before something next puts it on the worklist. */
+bool slot_is_at_rest(const slot *self);
 
 /* Withdraws the plugin, and stops following its files. */
 void slot_close(slot *self);

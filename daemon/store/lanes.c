@@ -159,9 +159,9 @@ typedef struct plan {
 static size_t count_free_cores(const lanes *self)
 {
     size_t taken = self->scheduler->running_count;
-    const slot *each;
-    TAILQ_FOREACH (each, &self->plugins->slots, in_registry) {
-        const queue *jobs = &each->pool.queue;
+    const work_item *each;
+    TAILQ_FOREACH (each, &self->plugins->active, link) {
+        const queue *jobs = &OWNER(each, slot, activity)->pool.queue;
         taken += MIN(jobs->waiting, room_left(jobs->running, jobs->max_running));
     }
     return room_left(taken, self->scheduler->cores);

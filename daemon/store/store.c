@@ -142,19 +142,12 @@ static void on_tick(timer *tick)
     OWNER(tick, store, tick)->is_tick_due = true;
 }
 
-/* Lists the plugins that serve, unless `names` is NULL, and returns their count. */
-static size_t list_plugins(const store *self, name_list *names)
+static void list_plugins(const store *self, name_list *names)
 {
-    size_t count = 0;
     const slot *each;
-    TAILQ_FOREACH (each, &self->plugins->slots, in_registry) {
-        if (!pool_serving(&each->pool))
-            continue;
-        count++;
-        if (names)
+    TAILQ_FOREACH (each, &self->plugins->slots, in_registry)
+        if (pool_serving(&each->pool))
             name_list_add(names, pool_name(&each->pool));
-    }
-    return count;
 }
 
 /* Returns whether the round has a reason to go. */
@@ -164,7 +157,7 @@ static bool fill_round(store *self, store_round *round)
     if (is_winding_up(self))
         return has_calls;
     bool is_healthy = self->is_reachable && !self->is_failing;
-    round->is_tick = self->is_tick_due || list_plugins(self, NULL) != self->plugin_count;
+    round->is_tick = self->is_tick_due || self->plugins->totals.serving != self->plugin_count;
     if (round->is_tick) {
         runner_give_back(&self->runner, now(self) - UNSTARTED_LIMIT);
         runner_add_reports(&self->runner, round);
@@ -183,7 +176,8 @@ static void send_round_if_due(store *self)
         return;
     self->out = self->next;
     self->next = round_new();
-    self->plugin_count = list_plugins(self, &self->out->plugins);
+    list_plugins(self, &self->out->plugins);
+    self->plugin_count = self->plugins->totals.serving;
     if (self->out->is_tick)
         self->ticked_at = now(self);
     self->has_news = self->is_tick_due = false;

@@ -156,7 +156,7 @@ static void open_world(void)
                  settings.max_queue, settings.client_stall);
     world.plugins = (registry){.config = &settings, .loop = &world.loop};
     TAILQ_INIT(&world.plugins.slots);
-    pool_init(&world.slot.pool, "a", &settings, &world.loop, &world.jobs.scheduler);
+    pool_init(&world.slot.pool, "a", &settings, &world.loop, &world.jobs.scheduler, NULL);
     world.version.limits = settings.limits;
     world.slot.pool.current = &world.version;
     world.slot.pool.queue.max_running = world.slot.pool.queue.idle_workers = 1;

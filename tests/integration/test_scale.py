@@ -1,12 +1,15 @@
-"""How the time and memory of the solvers grow, up to their limits. Run with -s for the figures."""
+"""How the time and memory of the solvers grow, up to their limits, and how the daemon's time grows
+with plugins and clients. Run with -s for the figures."""
 
 import re
+import statistics
 import time
 from pathlib import Path
 
 import pytest
 
 from harness import pb
+from variants import put, variant
 
 pytestmark = pytest.mark.long
 
@@ -101,3 +104,30 @@ def test_past_the_limits_the_refusal_is_immediate(dealer, puzzle, to):
     elapsed = time.monotonic() - started
     print(f"\n{elapsed * 1000:.1f} ms: {reply.message}", end="")
     assert reply.status == pb.STATUS_TOO_LARGE and elapsed < 2
+
+
+def loop_time_of_jobs(daemon, dealer):
+    def cpu_ns():
+        return int(Path(f"/proc/{daemon.pid}/schedstat").read_text().split()[0])
+
+    before = cpu_ns()
+    for _ in range(300):
+        assert dealer.solve("plugin299", "job").status == pb.STATUS_OK
+    return cpu_ns() - before
+
+
+def test_idle_plugins_and_clients_add_nothing_to_a_jobs_cost(start_daemon, tmp_path):
+    def serving(numbers):
+        folder, names = tmp_path / str(len(numbers)), [f"plugin{each:03}" for each in numbers]
+        for name in names:
+            library = variant(name="plugin___").replace(b"plugin___", name.encode())
+            put(folder / f"{name}.so", library)
+        daemon = start_daemon("--plugins", folder)
+        for name in names:
+            assert (dealer := daemon.connect()).solve(name, "job").status == pb.STATUS_OK
+        return daemon, dealer
+
+    few, many = serving([299]), serving(range(300))
+    ratio = statistics.median(loop_time_of_jobs(*many) / loop_time_of_jobs(*few) for _ in range(15))
+    print(f"\n300 plugins and clients cost {ratio:.2f} times as much as one", end="")
+    assert ratio < 1.4
