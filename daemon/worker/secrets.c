@@ -21,6 +21,23 @@ static char *resolve(const char *real_folder, const char *name)
     return must(strdup(real));
 }
 
+/* They may be backups of the store. And a rule keeps its file's space in use, so deleting one that
+ * had a rule would not help a store whose disk is full. */
+static void add_plain_files(string_list *secrets, const char *folder)
+{
+    string_list names = {0};
+    folder_list(folder, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = join_path(folder, names.items[i]);
+        struct stat status;
+        if (lstat(path, &status) == 0 && S_ISREG(status.st_mode))
+            string_list_add(secrets, path);
+        else
+            free(path);
+    }
+    string_list_release(&names);
+}
+
 static void add_state(string_list *secrets, const char *state_dir)
 {
     static const char *const sqlite_endings[] = {"", "-journal", "-shm", "-wal"};
@@ -29,6 +46,7 @@ static void add_state(string_list *secrets, const char *state_dir)
         string_list_add(secrets,
                         must(asprintf(&path, "%s%s", store, sqlite_endings[i]) < 0 ? NULL : path));
     free(store);
+    add_plain_files(secrets, state_dir);
     string_list_add(secrets, resolve(state_dir, "crashes"));
     string_list_add(secrets, resolve(state_dir, "cache"));
 }

@@ -92,8 +92,8 @@ def test_a_plugin_can_read_everything_but_the_daemons_secrets(start, home):
     put(home / "plugins" / "later", b"").chmod(0o644)
 
     secret = ["state/jobs.sqlite", "state/jobs.sqlite-wal", "link/jobs.sqlite", "server.key_secret",
-              crash.relative_to(files), "state/cache/another/table"]
-    others = ["old", "server.key", "state/notes", "state/cache/faulty/own", "../plugins/later",
+              crash.relative_to(files), "state/cache/another/table", "state/notes"]
+    others = ["old", "server.key", "state/cache/faulty/own", "../plugins/later",
               "/etc/passwd", "/proc/self/status", "/dev/urandom", "/"]
     for paths, outcome in (secret, "EACCES"), (others, "allowed"):
         deeds = [f"read {files / path}" for path in paths]
