@@ -18,6 +18,7 @@ from stores import (PostgresqlServer, PostgresqlStore, answer_of, await_counts, 
                     detach, fetch, result_of, send_detached, store_stats, try_detach)
 
 FREE_PORT = ("--bind", "tcp://127.0.0.1:*")
+PAGE = 8192  # of an SQLite store
 
 
 @pytest.fixture
@@ -93,7 +94,7 @@ def test_a_corrupt_file_is_refused_untouched(start, sqlite, damage):
     daemon.close()
     whole = sqlite.file.read_bytes()
     damaged = {"header": b"\xff" * 100 + whole[100:], "cut": whole[:5000],
-               "tables": whole[:4096] + b"\xff" * (len(whole) - 4096)}[damage]
+               "tables": whole[:PAGE] + b"\xff" * (len(whole) - PAGE)}[damage]
     sqlite.file.write_bytes(damaged)
     said = refusal_of(*FREE_PORT, *sqlite.flags, code=1)
     assert str(sqlite.file) in said and "restore it from a backup" in said
@@ -105,12 +106,12 @@ def test_a_corrupt_file_is_refused_untouched(start, sqlite, damage):
 def test_a_damaged_page_fails_only_the_jobs_on_it(start, sqlite):
     daemon = start(sqlite)
     dealer = daemon.connect()
-    tickets = {letter: detach(dealer, "echo " + letter * 3000) for letter in "abcd"}
+    tickets = {letter: detach(dealer, "echo " + letter * 6000) for letter in "abcd"}
     await_counts(dealer, finished=4)
     daemon.close()
     sqlite.sql("VACUUM")  # so that only one page has each answer
     pages = bytearray(sqlite.file.read_bytes())
-    pages[pages.index(b"b" * 3000) // 4096 * 4096] = 0xff
+    pages[pages.index(b"b" * 6000) // PAGE * PAGE] = 0xff
     sqlite.file.write_bytes(pages)
 
     dealer = start(sqlite).connect()

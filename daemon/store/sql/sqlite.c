@@ -143,8 +143,10 @@ static const engine sqlite = {
             .begin = "BEGIN IMMEDIATE",
             .lock_schema = "SELECT 1",
             .has_schema = "SELECT count(*) FROM sqlite_schema WHERE name = 'puzzled_store'",
-            /* Debian's build overwrites all that is deleted, which doubles the writing. */
-            .durable = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+            /* Pages of twice the usual size halve the system calls of a large commit. Debian's
+             * build overwrites all that is deleted, which doubles the writing. */
+            .durable = "PRAGMA page_size = 8192; PRAGMA wal_autocheckpoint = 500;"
+                       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                        "PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = OFF;"
                        "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384",
             .serial = "INTEGER PRIMARY KEY",
