@@ -156,7 +156,7 @@ void bench_solvers(void)
  * share them evenly. */
 static double long_jobs_a_second(const char *workers)
 {
-    enum { JOBS = 16 };
+    enum { JOBS = 32 };
     server daemon = server_start_puzzled(workers);
     ProtobufCBinaryData board = server_generate(&daemon, "lightsoff", "grid", "size", "119", 0);
     Puzzled__V1__Reply *replies[JOBS];
@@ -185,7 +185,7 @@ static double long_jobs_a_second(const char *workers)
 void bench_scaling(void)
 {
     series one = {0}, two = {0};
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < 3; round++) {
         series_add(&two, long_jobs_a_second("2"));
         series_add(&one, long_jobs_a_second("1"));
     }

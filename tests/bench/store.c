@@ -19,11 +19,11 @@ static double plain_inserts(engine kind, size_t count, size_t size, bool is_pipe
 }
 
 /* The daemon runs the jobs, and records their results, while more are coming in. */
-static void measure_stream(engine kind, size_t count)
+static void measure_stream(engine kind, size_t count, int rounds)
 {
     series stored = {0}, through = {0}, plain = {0}, pipelined = {0};
     const char *name = "";
-    for (int round = 0; round < STORE_ROUNDS; round++) {
+    for (int round = 0; round < rounds; round++) {
         database db = database_open(kind);
         server daemon = stored_start(&db, NULL);
         stream jobs = stream_new(count);
@@ -52,7 +52,7 @@ static void measure_stream(engine kind, size_t count)
 
 /* Proofs that are all alike, stored and fetched through the first daemon. There are enough that the
  * workers' start, and one daemon's wait for the other's last job, count for little. */
-static double slow_jobs_a_second(int daemon_count)
+static void measure_slow_jobs(int daemon_count, series *rates, series *proofs)
 {
     enum { JOBS = 32 };
     database db = database_open(POSTGRESQL);
@@ -74,7 +74,9 @@ static double slow_jobs_a_second(int daemon_count)
     }
     double elapsed = seconds_now() - start;
 
+    double solving = 0;
     for (int i = 0; i < JOBS; i++) {
+        solving += (double)replies[i]->result->solve_us / 1e6;
         if (!replies[i]->result->optimal)
             errx(1, "a search was cut off");
         server_check(daemons, "lightsoff", board, replies[i]->result);
@@ -84,20 +86,24 @@ static double slow_jobs_a_second(int daemon_count)
         server_stop(&daemons[i]);
     free(board.data);
     database_close(&db);
-    return JOBS / elapsed;
+    series_add(rates, JOBS / elapsed);
+    series_add(proofs, solving / JOBS);
 }
 
 void bench_store(void)
 {
     databases_start();
-    measure_stream(SQLITE, 30000);
-    measure_stream(POSTGRESQL, 10000);
-    series one = {0}, two = {0};
+    measure_stream(SQLITE, 30000, ROUNDS);
+    measure_stream(POSTGRESQL, 10000, STORE_ROUNDS);
+    series one = {0}, two = {0}, alone = {0}, side_by_side = {0};
     for (int round = 0; round < STORE_ROUNDS; round++) {
-        series_add(&two, slow_jobs_a_second(2));
-        series_add(&one, slow_jobs_a_second(1));
+        measure_slow_jobs(2, &two, &side_by_side);
+        measure_slow_jobs(1, &one, &alone);
     }
     table_row("Stored 119 × 119, fewest, 2 daemons with a core each", two, "1 daemon", one,
               JOBS_A_SECOND, AT_LEAST_TIMES, 1.8);
+    /* Above 1, the two cores slow each other down, and the row before cannot reach 2. */
+    table_row("One of those proofs, 2 daemons", side_by_side, "1 daemon", alone, SECONDS,
+              AT_MOST_TIMES, 0);
     databases_stop();
 }
