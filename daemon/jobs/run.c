@@ -30,6 +30,12 @@ void run_charge(run *self)
     self->charged_until = now(self);
 }
 
+void run_refund(run *self)
+{
+    run_charge(self);
+    charge(self->lane, -self->job_time, now(self));
+}
+
 static void count_core(run *self, int change)
 {
     for (int contest = 0; contest < CONTESTS; contest++)

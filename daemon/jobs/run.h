@@ -36,6 +36,9 @@ void run_end(run *self);
 /* Charges the time so far to its lane. */
 void run_charge(run *self);
 
+/* Gives that time back, for a worker that never began its jobs. */
+void run_refund(run *self);
+
 nanos run_job_time(const run *self, nanos at);
 
 /* Notes how long a job took, to size its lane's next chunks. */

@@ -74,6 +74,8 @@ static bool settle(chunk *self)
     uint32_t claimed = was_open ? channel_close(&self->channel) : self->end;
     uint32_t published = channel_published(&self->channel);
     self->is_closed = true;
+    if (was_open && claimed == 0)
+        run_refund(&self->run);
 
     bool sound = claimed <= self->end && published <= claimed && claimed - published <= 1 &&
                  published >= self->first;

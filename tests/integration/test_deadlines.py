@@ -2,6 +2,7 @@
 to, so whatever is answered while one runs has not waited for it."""
 
 import os
+import signal
 import statistics
 import subprocess
 import time
@@ -10,8 +11,9 @@ import pytest
 
 from faults import (
     BOARD, LONG_MS, WITH_FAULTY, Watcher, assert_nothing_more, assert_serves, cancel, faulty_job,
-    finals, next_final, pipeline, start_running, status,
+    finals, is_stopped, job_states, list_jobs, next_final, pipeline, start_running, status,
 )
+from harness import wait_for
 
 
 @pytest.fixture
@@ -34,6 +36,7 @@ def run_to_deadline(dealer, command):
     """On a crowded machine, a short deadline may pass before the job has started."""
     for timeout_ms in 100, 1000, 10_000:
         started = time.monotonic()
+        dealer.call(ping={})  # the daemon reads its clock once a turn, and this ends one
         reply = dealer.solve("faulty", command, timeout_ms=timeout_ms)
         assert time.monotonic() - started >= timeout_ms / 1000
         if "before it started" not in reply.message:
@@ -168,10 +171,25 @@ def test_a_lone_clients_job_overtakes_anothers_backlog(one_worker):
     hog, lone = one_worker.connect(), one_worker.connect()
     backlog = [submit_patient(hog) for _ in range(1000)]
     assert_nothing_more(hog)
+    wait_for(lambda: list_jobs(lone)[0].progress.note, "the first to run")
     job = lone.submit("faulty", "echo", timeout_ms=LONG_MS)
     assert_nothing_more(lone)
     cancel(hog, backlog[0])
     assert status(lone.reply_to(job)) == "ok"
+
+
+def test_a_job_keeps_its_turn_when_its_worker_is_slow_to_begin(one_worker):
+    first, second = one_worker.connect(), one_worker.connect()
+    pid = int(one_worker.connect().solve("faulty", "pid").result.data)
+    os.kill(pid, signal.SIGSTOP)
+    wait_for(lambda: is_stopped(pid), "the worker to stand still")
+    job = first.submit("faulty", "echo", timeout_ms=LONG_MS)
+    assert_nothing_more(first)
+    wait_for(lambda: job_states(first) == ["waiting"], "the job to be taken back")
+    submit_patient(second)
+    assert_nothing_more(second)
+    os.kill(pid, signal.SIGCONT)
+    assert status(first.reply_to(job)) == "ok"
 
 
 def report(what, seconds):
