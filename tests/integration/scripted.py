@@ -19,6 +19,7 @@ class ScriptedDaemon(contextlib.AbstractContextManager):
                              store_id=store_id, limits=LIMITS | limits)
         self.socket = zmq.Context.instance().socket(zmq.ROUTER)
         self.socket.linger = 0
+        self.socket.sndhwm = 0  # at its limit, a ROUTER drops replies without a word
         self.socket.rcvtimeo = PATIENCE * 1000
         self.socket.bind("tcp://127.0.0.1:*")
         self.endpoint = self.socket.last_endpoint.decode()

@@ -44,12 +44,14 @@ def test_generate_solve_and_check_give_what_lone_jobs_give(dealer):
 
 def test_a_crash_a_bad_puzzle_and_a_slow_job_each_get_their_own_status(dealer):
     quick = ["echo"] * 50
-    reply = dealer.call(batch=batch_of(*quick, "segfault", "nonsense", "spin", "anytime", *quick),
-                        run_timeout_ms=500)
-    assert statuses(reply) == [*["ok"] * 50, "plugin_failed", "invalid_input", "timeout",
-                               *["ok"] * 51]
+    reply = dealer.call(batch=batch_of(*quick, "segfault", "nonsense", *quick))
+    assert statuses(reply) == [*["ok"] * 50, "plugin_failed", "invalid_input", *["ok"] * 50]
     assert reply.batch.items[51].location.line == 1
-    assert reply.batch.items[53].result.stop_reason == pb.STOP_REASON_RUN_TIMEOUT
+
+    # Apart from the crash, whose report could outlast any short limit.
+    reply = dealer.call(batch=batch_of(*quick, "spin", "anytime", *quick), run_timeout_ms=100)
+    assert statuses(reply) == [*["ok"] * 50, "timeout", *["ok"] * 51]
+    assert reply.batch.items[51].result.stop_reason == pb.STOP_REASON_RUN_TIMEOUT
 
 
 def test_the_deadline_of_every_item_counts_from_the_batchs_arrival(dealer):
@@ -126,9 +128,13 @@ def test_a_batch_past_its_clients_share_is_busy_as_a_whole(dealer):
 def test_a_batch_wins_no_larger_share_and_its_items_are_paused_and_killed_like_any_job(daemon):
     bulk, other, operator = daemon.connect(), daemon.connect(), daemon.connect()
     batch = bulk.send(batch=batch_of(*["patient"] * 10), tag="bulk")
-    wait_for(lambda: job_states(operator)[:2] == ["running"] * 2, "the batch to hold both cores")
+    wait_for(lambda: sum(bool(job.progress.note) for job in list_jobs(operator, tag="bulk")) == 2,
+             "the batch to hold both cores")
     lone = [other.submit("faulty", "patient", timeout_ms=LONG_MS) for _ in range(2)]
-    wait_for(lambda: job_states(operator)[:3] == ["running", "running", "paused"], "a pause")
+    assert_nothing_more(other)  # so the daemon has both
+    wait_for(lambda: any(job.progress.note for job in list_jobs(operator) if not job.tag),
+             "a lone job to run")
+    assert job_states(operator)[:3] == ["running", "running", "paused"]
     assert sorted(job.tag for job in list_jobs(operator)[:2]) == ["", "bulk"]
 
     assert operator.call(kill=dict(client="127.0.0.1")).kill.count == 12

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from client_drivers import CDriver
-from faults import WITH_FAULTY, Watcher
+from faults import WITH_FAULTY, Watcher, list_jobs
 from harness import PATIENCE, pb, wait_for
 from scripted import SCHEDULING, ScriptedDaemon
 
@@ -183,6 +183,8 @@ def test_a_crash_bad_input_large_answers_and_a_slow_job_each_get_their_own_statu
     slow = jobs.pop(commands.index("anytime"))
     assert [client.reply(job).status for job in jobs[10:]] == [
         "plugin_failed", "invalid_input", "ok", "ok", "ok", "ok"]
+    operator = daemon.connect()
+    wait_for(lambda: any(job.progress.note for job in list_jobs(operator)), "the slow job to run")
     assert not client.outcome(slow).done()
     client.cancel(slow)
     assert (client.reply(slow).text, client.reply(slow).stop_reason) == ("best so far\n", "cancel")

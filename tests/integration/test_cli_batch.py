@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from faults import BOARD, MIB, WITH_FAULTY, Watcher
+from faults import BOARD, MIB, WITH_FAULTY, Watcher, list_jobs
 from harness import BUILD, PATIENCE, SANITIZED, pb, puzzlectl, wait_for
 
 DAEMON_FLAGS = (*WITH_FAULTY, "--workers", 2, "--max-request", MIB)
@@ -165,9 +165,9 @@ def test_a_record_comes_while_the_input_is_still_open(daemon):
 def test_ctrl_c_gives_the_best_answers_so_far_and_reads_no_more(daemon):
     with running_batch(daemon, "--timeout", "600") as process:
         send(process, *[faulty("anytime")] * 100)
-        watcher = Watcher(daemon)
-        wait_for(lambda: watcher.plugin().running_jobs == 2)
-        assert watcher.plugin().waiting_jobs == 0
+        operator = daemon.connect()
+        wait_for(lambda: sum(bool(job.progress.note) for job in list_jobs(operator)) == 2)
+        assert len(list_jobs(operator)) == 2
         process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE) == 3
         assert len(process.stdout.readlines()) == 2

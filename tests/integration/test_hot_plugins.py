@@ -161,8 +161,14 @@ def test_a_huge_file_holds_up_neither_jobs_nor_what_comes_next(end, hot, folder)
     await_version(dealer, 1)
     os.truncate(put(folder / "next", numbered(2)), 250 << 20)
     (folder / "next").rename(path)
-    wait_for(lambda: has_open(hot, path) and running(dealer) and has_open(hot, path),
-             "a job to be answered during the copy")
+
+    def is_answered_during_the_copy():
+        was_open, version = has_open(hot, path), running(dealer)
+        if version == label(2) and not was_open:  # the copy was missed, so it must begin again
+            os.utime(path)
+        return was_open and version and has_open(hot, path)
+
+    wait_for(is_answered_during_the_copy, "a job to be answered during the copy")
     if end == "SIGTERM":
         hot.close()
     elif end == "swap":

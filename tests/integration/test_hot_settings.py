@@ -276,6 +276,7 @@ def test_an_unconfined_plugin_that_writes_to_its_data_stops_restarting(
     daemon = start_daemon("--plugins", folder, "--unconfined", "shown")
     dealer, watcher = daemon.connect(), Watcher(daemon)
     wait_for(lambda: "taken for the plugin's own" in daemon.log(), "the restarts to end")
+    wait_for(lambda: not unused(dealer, folder / "shown.so"), "the last of them to serve")
     restarts = watcher.plugin("shown").reloads
     assert restarts <= 3
     for number in 1, 2:  # the operator's changes still count, and its own do not

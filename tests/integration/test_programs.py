@@ -41,14 +41,16 @@ class Programs:
     def solve(self, puzzle, **fields):
         return self.dealer.solve("p", puzzle, **fields)
 
-    def processes(self):
-        """Those that jobs have started, by their state's letter."""
+    def processes(self, name=""):
+        """Those that jobs have started, by their state's letter. `name` picks one program's."""
         found = {}
         for folder in Path("/proc").glob("[0-9]*"):
             try:
                 variables = (folder / "environ").read_bytes()
                 if self.mark.encode() in variables and b"PUZZLED_TIME_LEFT" in variables:
-                    found[int(folder.name)] = (folder / "stat").read_text().rpartition(") ")[2][0]
+                    head, _, tail = (folder / "stat").read_text().rpartition(") ")
+                    if head.endswith(name):
+                        found[int(folder.name)] = tail[0]
             except OSError:
                 continue  # it has just ended
         return found
@@ -169,7 +171,8 @@ def test_a_program_that_misbehaves_costs_one_job_and_leaves_no_process(flags, st
 def test_nothing_outlives_a_sigkill(victim, paused, programs):
     programs.add_shell()
     programs.dealer.submit("p", FORKS + "sleep 1000; exit")
-    wait_for(lambda: len(programs.processes()) >= 5)
+    # All four, since a shell cannot stop while its child is between vfork and exec.
+    wait_for(lambda: len(programs.processes("sleep")) == 4)
     worker = os.getpgid(min(programs.processes()))
     if paused:
         os.killpg(worker, signal.SIGSTOP)

@@ -60,6 +60,7 @@ def test_listing_and_killing_reach_every_endpoint(connect, server, start_daemon,
         wait_for_progress(owner, tag="both")
     operator = connect(endpoints)
     assert operator.list_jobs(tag="both").total == operator.kill(tag="both") == 2
+    wait_for(lambda: operator.list_jobs(tag="both").total == 0, "the jobs to end")
 
 
 def test_a_stored_job_that_two_daemons_list_is_given_once():
