@@ -63,10 +63,14 @@ def test_a_late_reader_past_its_share_gets_an_answer_or_busy_for_every_job(start
     assert watcher.all().dropped_replies == 0
 
 
-def test_a_client_that_never_reads_has_its_jobs_paused_and_costs_the_others_nothing(start_daemon):
+def test_a_client_that_never_reads_has_its_jobs_paused_and_costs_the_others_nothing(
+        start_daemon, tmp_path):
     daemon = start_daemon(*WITH_FAULTY, "--max-queue", "64M", "--workers", 2, "--timeout", 600)
-    watcher = Watcher(daemon)
-    send_many(connect_late_reader(daemon), 1000, solve=faulty_job(f"bytes {MIB}"))
+    dealer, watcher, gate = connect_late_reader(daemon), Watcher(daemon), tmp_path / "gate"
+    send_many(dealer, 2, solve=faulty_job(f"await {gate}"))  # so that all get in before any ends
+    send_many(dealer, 1000, solve=faulty_job(f"bytes {MIB}"))
+    wait_for(lambda: watcher.plugin().waiting_jobs + watcher.plugin().running_jobs >= 1002)
+    gate.touch()
     wait_for(lambda: watcher.all().queue_bytes > 16 * MIB, "its share to fill")
     assert_serves_many(daemon.connect())
     assert watcher.plugin().waiting_jobs > 950
