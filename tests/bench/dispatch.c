@@ -53,11 +53,11 @@ void bench_throughput(void)
 {
     series ours = {0}, echo = {0}, gearman = {0}, baseline = {0};
     for (int round = 0; round < ROUNDS; round++) {
-        series_add(&ours, measure_zeromq(start_puzzled, 200000, WINDOW));
+        series_add(&ours, measure_zeromq(start_puzzled, 120000, WINDOW));
         if (has_baseline())
-            series_add(&baseline, measure_zeromq(server_start_baseline, 200000, WINDOW));
-        series_add(&echo, measure_zeromq(server_start_echo, 300000, WINDOW));
-        series_add(&gearman, measure_gearman(10000, WINDOW));
+            series_add(&baseline, measure_zeromq(server_start_baseline, 120000, WINDOW));
+        series_add(&echo, measure_zeromq(server_start_echo, 200000, WINDOW));
+        series_add(&gearman, measure_gearman(5000, WINDOW));
     }
     const char *work = "5 × 5 boards, unbatched, 256 in flight";
     if (has_baseline())
@@ -71,12 +71,12 @@ void bench_batches(void)
     series batches = {0}, echo = {0}, library = {0}, nats = {0}, library_deep = {0},
            nats_deep = {0}, lines = {0};
     for (int round = 0; round < ROUNDS; round++) {
-        series_add(&batches, measure_batches(500000, 512, 8));
-        series_add(&echo, measure_zeromq(server_start_echo, 500000, WINDOW));
-        series_add(&library, measure_library(200000, WINDOW));
-        series_add(&nats, best_of_nats(40000, WINDOW));
-        series_add(&library_deep, measure_library(500000, DEEP_WINDOW));
-        series_add(&nats_deep, best_of_nats(200000, DEEP_WINDOW));
+        series_add(&batches, measure_batches(300000, 512, 8));
+        series_add(&echo, measure_zeromq(server_start_echo, 200000, WINDOW));
+        series_add(&library, measure_library(100000, WINDOW));
+        series_add(&nats, best_of_nats(20000, WINDOW));
+        series_add(&library_deep, measure_library(300000, DEEP_WINDOW));
+        series_add(&nats_deep, best_of_nats(120000, DEEP_WINDOW));
         if (round % 3 == 0)
             series_add(&lines, measure_puzzlectl_batch(300000));
     }
@@ -104,7 +104,7 @@ void bench_python(void)
 
 void bench_latency(void)
 {
-    enum { COUNT = 2000 };
+    enum { COUNT = 1000 };
     series ours = {0}, echo = {0}, gearman = {0}, nats = {0};
     for (int round = 0; round < ROUNDS; round++) {
         series_add(&ours, measure_zeromq(start_puzzled, COUNT, 1));

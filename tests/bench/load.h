@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* The clock starts after so many replies, when every process is up and its memory is warm. */
-enum { LOAD_WARM_UP = 2000 };
+enum { LOAD_WARM_UP = 1000 };
 
 enum { BOARD_TEXT_SIZE = 30 };
 
