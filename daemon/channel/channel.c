@@ -148,6 +148,11 @@ void channel_ask_to_stop(channel *self)
     self->control->stop = true;
 }
 
+bool channel_is_polling(const channel *self)
+{
+    return self->control->polling;
+}
+
 void channel_add_pause(channel *self, nanos span)
 {
     self->control->paused += span;
@@ -203,7 +208,8 @@ void channel_set_stage(channel *self, channel_stage stage)
 
 job_signals channel_signals(channel *self)
 {
-    return (job_signals){&self->control->stop, &self->control->paused, &self->control->progress};
+    channel_control *control = self->control;
+    return (job_signals){&control->stop, &control->polling, &control->paused, &control->progress};
 }
 
 uint32_t channel_offered(const channel *self)

@@ -66,6 +66,7 @@ typedef struct channel_control {
     _Atomic uint32_t published;
     _Atomic uint32_t finished; /* the worker is done with this chunk */
     _Atomic uint32_t stop;     /* the running job should stop; only ever set in a closed chunk */
+    _Atomic uint32_t polling;  /* that job has asked whether to, and was last told no */
     _Atomic uint32_t stage;
     _Atomic uint32_t starved; /* it crashed after an allocation failed, or passed its limit */
     _Atomic uint32_t dozing;  /* the monitor wants to be told of the next chunk */
@@ -77,6 +78,7 @@ typedef struct channel_control {
 /* What reaches a running job, and what it sends, besides its record and its report. */
 typedef struct job_signals {
     const _Atomic uint32_t *stop;
+    _Atomic uint32_t *polling;
     const _Atomic nanos *paused; /* needed only for a record with a run_limit */
     progress_board *progress;    /* or NULL */
 } job_signals;
@@ -104,6 +106,7 @@ bool channel_has_started(const channel *self);
 uint32_t channel_published(const channel *self);
 bool channel_is_finished(const channel *self);
 void channel_ask_to_stop(channel *self);
+bool channel_is_polling(const channel *self);
 /* Call it before the worker is continued. */
 void channel_add_pause(channel *self, nanos span);
 /* See progress_read. A serial taken before a chunk is offered hides the notes of earlier ones. */

@@ -188,7 +188,8 @@ chunk_state chunk_look(chunk *self, nanos now, nanos *next, error_text *why)
 {
     /* Before the channel is read, or a worker that has just finished could pass for a hung one. */
     if (now >= self->kill_at)
-        self->kill_at = grace_extend(&self->grace, self->worker, now);
+        self->kill_at =
+            grace_extend(&self->grace, self->worker, channel_is_polling(&self->channel), now);
     bool is_finished = channel_is_finished(&self->channel);
     /* On a crowded machine the process may not have had its turn yet. Taking the jobs back at once
      * could keep it from ever starting one. */

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,9 +54,10 @@ nanos grace_begin(grace *self, pid_t worker)
     return now + USUAL;
 }
 
-nanos grace_extend(const grace *self, pid_t worker, nanos now)
+nanos grace_extend(const grace *self, pid_t worker, bool is_polling, nanos now)
 {
     bool is_owed = now + STEP <= self->latest_end &&
-                   cpu_time_of(worker) - self->worker_time < OWED_CPU_TIME && wants_cpu(worker);
+                   cpu_time_of(worker) - self->worker_time < OWED_CPU_TIME &&
+                   (is_polling || wants_cpu(worker));
     return is_owed ? now + STEP : now;
 }

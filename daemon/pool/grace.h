@@ -1,9 +1,12 @@
 /* The time that a running job has to stop. On a crowded machine it goes on for a worker that is
- * waiting for a CPU, which would otherwise lose its best answer through no fault of its own. */
+ * waiting for a CPU, which would otherwise lose its best answer through no fault of its own. It
+ * also goes on for a job that polls should_stop and has yet to hear: while a hypervisor withholds a
+ * CPU, a thread that is due to wake there still looks asleep. */
 #pragma once
 
 #include "base/clock.h"
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 typedef struct grace {
@@ -13,4 +16,4 @@ typedef struct grace {
 
 /* Both return when it ends. That is `now` from grace_extend, if no more is owed. */
 nanos grace_begin(grace *self, pid_t worker);
-nanos grace_extend(const grace *self, pid_t worker, nanos now);
+nanos grace_extend(const grace *self, pid_t worker, bool is_polling, nanos now);

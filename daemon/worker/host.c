@@ -183,12 +183,21 @@ static puzzled_outcome fail_at(UNUSED const puzzled_job *job, puzzled_outcome ou
     return outcome;
 }
 
+/* It writes only a change, so that threads which ask often do not fight over the cache line. */
+static void note_polling(bool is_polling)
+{
+    _Atomic uint32_t *polling = call.outlet->signals.polling;
+    if (atomic_load_explicit(polling, memory_order_relaxed) != is_polling)
+        atomic_store_explicit(polling, is_polling, memory_order_relaxed);
+}
+
 static bool should_stop(UNUSED const puzzled_job *job)
 {
-    if (!atomic_load_explicit(call.outlet->signals.stop, memory_order_relaxed))
-        return false;
-    call.told_to_stop = true;
-    return true;
+    bool must_stop = atomic_load_explicit(call.outlet->signals.stop, memory_order_relaxed);
+    note_polling(!must_stop);
+    if (must_stop)
+        call.told_to_stop = true;
+    return must_stop;
 }
 
 static double time_left(const puzzled_job *job)
@@ -317,6 +326,7 @@ const report_facts *host_run(const vtable *table, const job_record *from, const 
         call.paused_before = *outlet->signals.paused;
     atomic_store_explicit(&call.told_to_stop, false, memory_order_relaxed);
     atomic_store_explicit(&call.progress_count, 0, memory_order_relaxed);
+    note_polling(false);
     call.reserved = 0;
     report_builder_begin(&call.report, outlet->record);
 

@@ -10,7 +10,7 @@
 
 enum { MAX_ANSWER = 1 << 30, EXIT_NO_ANSWER = 3 };
 
-static _Atomic uint32_t stop;
+static _Atomic uint32_t stop, polling;
 static char *record;
 static report last;
 
@@ -52,8 +52,10 @@ const report *solo_run(const vtable *table, const job_input *parts, nanos timeou
     job_record_write(job, parts);
     job->deadline = timeout > 0 ? clock_now() + timeout : 0;
 
-    host_outlet outlet = {
-        .record = record, .max_answer = MAX_ANSWER, .signals.stop = &stop, .abandon = abandon};
+    host_outlet outlet = {.record = record,
+                          .max_answer = MAX_ANSWER,
+                          .signals = {&stop, &polling},
+                          .abandon = abandon};
     stop = false;
     if (timeout > 0)
         set_alarm(timeout);

@@ -5,6 +5,7 @@ import os
 import signal
 import statistics
 import subprocess
+import threading
 import time
 
 import pytest
@@ -81,6 +82,16 @@ def test_a_worker_that_gets_no_cpu_has_longer_to_stop(one_worker):
         hog.kill()
         hog.wait()
     assert "its worker was killed" in reply.message and seconds > 0.9
+
+
+@pytest.mark.long
+def test_a_job_that_polls_and_wakes_late_keeps_its_best_answer(one_worker):
+    dealer = one_worker.connect()
+    pid = int(dealer.solve("faulty", "pid").result.data)
+    job = start_running(dealer, "anytime")
+    os.kill(pid, signal.SIGSTOP)
+    threading.Timer(0.5, os.kill, (pid, signal.SIGCONT)).start()
+    assert cancel(dealer, job).result.data == b"best so far\n"
 
 
 def test_a_deadline_counts_the_time_in_the_queue(one_worker):
