@@ -288,7 +288,8 @@ request exam_brief_job(const exam *self, request job)
 {
     uint64_t example_ms = self->solved ? self->solved->solve_us / 1000 : 0;
     uint64_t enough = MAX(job.option_count ? ODD_OPTION_MS : DAMAGED_INPUT_MS, 10 * example_ms);
-    job.timeout_ms = (uint32_t)MIN(job.timeout_ms, enough);
+    if (enough < job.timeout_ms) /* a deadline this short could pass before the job has started */
+        job.run_timeout_ms = (uint32_t)enough;
     return job;
 }
 
