@@ -42,8 +42,12 @@ class PostgresqlServer:
             [postgresql_program("initdb"), "--no-sync", "--locale=C", "--encoding=UTF8",
              "--username=puzzled", "--auth=scram-sha-256", "--pwfile=password", "data"],
             cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **self.user)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        # A socket that does not listen shares the port with the server. The kernel then gives that
+        # port to nobody else, even while the server is down.
+        self.reservation = socket.socket()
+        self.reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self.reservation.bind(("127.0.0.1", 0))
+        self.port = self.reservation.getsockname()[1]
         self.start()
 
     def start(self):
@@ -90,6 +94,7 @@ class PostgresqlServer:
 
     def close(self):
         self.crash()
+        self.reservation.close()
         shutil.rmtree(self.folder)
 
     def log(self):

@@ -99,11 +99,14 @@ def test_an_answer_that_has_been_read_no_longer_counts_against_the_next_job(star
         assert status(dealer.solve("faulty", "bytes 300000")) == "ok"
 
 
-def test_a_client_that_stalls_is_discarded_logged_and_counted(start_daemon):
-    daemon = start_daemon(*WITH_FAULTY, "--max-queue", "16M", "--client-stall", 0.2)
+def test_a_client_that_stalls_is_discarded_logged_and_counted(start_daemon, tmp_path):
+    daemon = start_daemon(*WITH_FAULTY, "--max-queue", "16M", "--client-stall", 0.2, "--workers", 1)
     watcher = Watcher(daemon)
     stalled = connect_late_reader(daemon)
+    start_running(stalled, f"await {tmp_path}/go")  # so that no answer comes before the last job
     send_many(stalled, 200, solve=faulty_job(f"bytes {MIB}", timeout_ms=LONG_MS))
+    watcher.wait_for_jobs(201)
+    (tmp_path / "go").touch()
     wait_for(lambda: watcher.all().stalled_clients > 0, "the stall")
     wait_for(lambda: watcher.all().queue_bytes < 4 * MIB, "its share to be freed")
     assert watcher.all().dropped_replies > 0

@@ -143,7 +143,7 @@ def test_unfinished_jobs_are_shown_listed_and_killed(start):
 
     info = fetch(dealer, waiting[0], wait_ms=20).job
     assert (info.state, info.number, info.priority) == (pb.JOB_STATE_WAITING, 0, pb.PRIORITY_LOW)
-    assert info.age_ms >= 19
+    assert fetch(dealer, waiting[0]).job.age_ms >= 19  # `info` may be from before the wait
     assert [job.ticket for job in listed(dealer).jobs] == [running, *waiting]
     some = listed(dealer, limit=2, client="127.0.0.1")
     assert ([job.ticket for job in some.jobs], some.total) == ([running, waiting[0]], 5)
@@ -330,7 +330,8 @@ def test_the_metrics_show_the_store(start):
     dealer = daemon.connect()
     answer_of(dealer, detach(dealer, "echo"))
     address = re.search(r"http://\S+/metrics", daemon.log()).group()
-    page = urllib.request.urlopen(address, timeout=PATIENCE).read().decode().splitlines()
+    web = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    page = web.open(address, timeout=PATIENCE).read().decode().splitlines()
     assert {'puzzled_store_jobs{state="finished"} 1', 'puzzled_store_jobs{state="waiting"} 0',
             "puzzled_store_reachable 1", f"puzzled_store_max_bytes {10 << 30}",
             f"puzzled_store_bytes {store_stats(dealer).bytes}"} <= set(page)

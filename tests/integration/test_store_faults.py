@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 import zmq
 
-from faults import LONG_MS, WITH_FAULTY, assert_serves, finals, refusal_of, status
-from harness import BUILD, ROOT, wait_for
+from faults import LONG_MS, WITH_FAULTY, Watcher, assert_serves, finals, refusal_of, status
+from harness import BUILD, ROOT, pb, wait_for
 from stores import (PostgresqlServer, PostgresqlStore, answer_of, await_counts, await_progress,
                     detach, fetch, result_of, send_detached, store_stats, try_detach)
 
@@ -51,6 +51,9 @@ def test_a_job_that_loses_its_daemon_three_times_fails(start, store):
         behind = behind or detach(dealer, "await /", timeout_ms=LONG_MS)
         wait_for(lambda: fetch(dealer, ticket).job.number, "this daemon to take the job")
         await_progress(dealer, ticket)
+        # A loss counts only if the store has heard that the job runs.
+        wait_for(lambda: str(pb.JOB_STATE_RUNNING) in store.sql(
+            "SELECT state FROM puzzled_queue ORDER BY id LIMIT 1"), "the daemon's report")
         daemon.kill()
     dealer = start(store, *flags).connect()
     reply = result_of(dealer, ticket)
@@ -181,7 +184,8 @@ def test_a_full_disk_loses_nothing(start, sqlite, tmp_path):
     refused = try_detach(dealer, "echo " + "x" * 100_000)
     assert status(refused) == "busy" and "disk is full" in refused.message
     gate.touch()
-    wait_for(lambda: dealer.call(list_jobs={}).list_jobs.total < 2, "the job to end")
+    watcher = Watcher(daemon)
+    wait_for(lambda: watcher.ended()["ok"] >= 2, "the job to end")
     assert answer_of(dealer, done) == "early"
     assert status(fetch(dealer, waiting)) == "unfinished"
     assert_serves(dealer)

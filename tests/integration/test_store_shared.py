@@ -34,7 +34,8 @@ def test_any_daemon_takes_a_job_and_answers_for_it(start):
     back = start(*WITH_FAULTY, *PATIENT_LEASE).connect()
     assert front.reply_to(waiting).result.data == b"from afar"
     assert front.call(ping={}).ping.store_id == back.call(ping={}).ping.store_id != ""
-    assert detach(front, "echo", key="same") == detach(back, "echo", key="same")
+    same = detach(front, "echo once", key="same")
+    assert same == detach(back, "echo once", key="same") and answer_of(front, same) == "once"
 
     ticket = detach(front, "anytime", tag="far", timeout_ms=LONG_MS)
     info = await_progress(front, ticket)
