@@ -17,6 +17,9 @@ SANITIZED = "PUZZLED_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 TEST_PLUGINS = BUILD / "tests" / "plugins"
 PATIENCE = 60  # seconds; only a failing test waits this long
 
+# A script's background job has SIGINT ignored, and would hand that on to the programs under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 sys.path.insert(0, str(BUILD / "python"))
 from puzzled.v1 import puzzled_pb2 as pb  # noqa: E402
 
