@@ -58,7 +58,7 @@ static _Noreturn void become_keeper(const plan *self, int leash)
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &usual);
     setsid();
-    signal(SIGCHLD, wake);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake, .sa_flags = SA_NOCLDSTOP}, NULL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     dup2(self->log_fd, STDERR_FILENO);
     dup2(leash, STDIN_FILENO);
