@@ -15,12 +15,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LIMIT_ROUNDS = 7, FETCHES = 500, FIRST_TIMED = 20, LAST_TIMED = 200 };
+enum { LIMIT_ROUNDS = 7, FETCHES = 500, FIRST_TIMED = 10, LAST_TIMED = 100 };
 
 /* A store of many rows */
 
-/* Row 1 is a real job, and the others are copies of it, with its secret. The first half have ended,
- * and the second half wait in one lane. */
+/* Row 1 is a real job, and the others are copies of it, with its secret. The first tenth have ended,
+ * and the rest wait in one lane. */
 typedef struct filled_store {
     database db;
     int64_t rows;
@@ -73,13 +73,13 @@ static filled_store fill(engine kind, int64_t rows)
         " CASE WHEN NOT waits THEN finished_at END, CASE WHEN waits THEN %s END,"
         " CASE WHEN NOT waits THEN reply END"
         " FROM (SELECT i, i > %" PRId64 " AS waits FROM n) AS m, puzzled_jobs",
-        rows, literal, rows / 2);
+        rows, literal, rows / 10);
     database_ask(&self.db, "INSERT INTO puzzled_queue (id, secret, lane, client, tag, size,"
                            " stored_at) SELECT id, secret, 'lightsoff 0 127.0.0.1', '127.0.0.1:1',"
                            " '', length(request), 0 FROM puzzled_jobs WHERE reply IS NULL");
     database_ask(&self.db,
                  "UPDATE puzzled_daemons SET unfinished = %" PRId64 ", finished = %" PRId64,
-                 rows / 2, rows / 2);
+                 rows - rows / 10, rows / 10);
     if (kind == POSTGRESQL) /* or the server would do it during the measurement */
         database_ask(&self.db, "VACUUM ANALYZE puzzled_jobs, puzzled_queue");
     database_ask(&self.db, kind == SQLITE ? "PRAGMA wal_checkpoint(TRUNCATE)" : "CHECKPOINT");
@@ -91,7 +91,7 @@ static double time_fetches(const filled_store *self, server *daemon)
 {
     double times[FETCHES];
     for (int i = 0; i < FETCHES; i++) {
-        ticket any = ticket_of_row(self, 1 + arc4random() % (self->rows / 2));
+        ticket any = ticket_of_row(self, 1 + arc4random() % (self->rows / 10));
         packed request = pack_fetch(0, &any);
         Puzzled__V1__Reply *reply;
         times[i] = server_round_trip(daemon, request, &reply);
@@ -102,7 +102,8 @@ static double time_fetches(const filled_store *self, server *daemon)
 }
 
 /* The time for each job, between the ends of two jobs near the head of the lane. They are so near
- * that the small store has as many jobs left to fetch ahead as the daemon asks for. */
+ * that the small store has as many jobs left to fetch ahead as the daemon asks for: that number
+ * doubles with each round, so some 500 have been claimed when the 100th result is fetched. */
 static double time_claims(filled_store *self, server *daemon)
 {
     database_ask(&self->db, "UPDATE puzzled_queue SET holder = 0 WHERE holder > 0");
