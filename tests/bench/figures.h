@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 /* Every contestant is measured this often, in turn with the others. */
-enum { ROUNDS = 9 };
+enum { ROUNDS = 7 };
 
 typedef struct series {
     double values[ROUNDS];

@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_FAMILY = 64, SETTLE_SECONDS = 5, WATCH_SECONDS = 10, MOST_MIB = 30 };
+enum { MAX_FAMILY = 64, SETTLE_SECONDS = 5, WATCH_SECONDS = 5, MOST_MIB = 30 };
 
 typedef struct family {
     pid_t pids[MAX_FAMILY];

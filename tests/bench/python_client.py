@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 ROUNDS = 5
-BOARDS = {"solve_many": 100_000, "submit": 6000, "solve": 1500}
+BOARDS = {"solve_many": 100_000, "submit": 4000, "solve": 1000}
 ROWS = [format(bits, "05b") + "\n" for bits in range(32)]
 CROSSES = [sum(1 << 5 * y + x for y in range(5) for x in range(5)
                if abs(y - cell // 5) + abs(x - cell % 5) <= 1) for cell in range(25)]

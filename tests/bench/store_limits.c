@@ -15,12 +15,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LIMIT_ROUNDS = 7, FETCHES = 500, FIRST_TIMED = 10, LAST_TIMED = 100 };
+enum { FETCHES = 500, FIRST_TIMED = 10, LAST_TIMED = 100 };
 
 /* A store of many rows */
 
-/* Row 1 is a real job, and the others are copies of it, with its secret. The first tenth have ended,
- * and the rest wait in one lane. */
+/* Row 1 is a real job, and the others are copies of it, with its secret. The first tenth have
+ * ended, and the rest wait in one lane. */
 typedef struct filled_store {
     database db;
     int64_t rows;
@@ -131,7 +131,7 @@ static void measure_size(engine kind)
 {
     series fetches[2] = {0}, claims[2] = {0};
     filled_store large = fill(kind, 1000000);
-    for (int round = 0; round < LIMIT_ROUNDS; round++) {
+    for (int round = 0; round < ROUNDS; round++) {
         filled_store small = fill(kind, 1000);
         measure_filled(&large, &fetches[0], &claims[0]);
         measure_filled(&small, &fetches[1], &claims[1]);
@@ -211,7 +211,7 @@ static double round_trip(server *daemon)
 static void measure_hang(void)
 {
     series hung = {0}, healthy = {0};
-    for (int round = 0; round < LIMIT_ROUNDS; round++) {
+    for (int round = 0; round < ROUNDS; round++) {
         database db = database_open(POSTGRESQL);
         server daemon = stored_start(&db, "--lease=600"); /* so that the stuck job stays stuck */
         stream one = stream_new(1);
