@@ -129,7 +129,7 @@ static bool labels_grid(const candidate *self, const char *at)
     bool is_count = heading_count_end(self->line.start, &number) == end;
     if (text_skip_space(self->below.at) >= self->below.end)
         return !is_count || end - at > MAX_LONE_COUNT;
-    if (at + strspn(at, "0123456789") == end)
+    if (text_skip_digits(at) == end)
         return *at == '0' && !heading_is_above_square(self->below);
     return !is_count;
 }

@@ -171,7 +171,7 @@ static bool could_be_labelled(text_line line, const scanner *first, const uint32
         cells += is_cell;
         others += !is_cell && !is_gap;
     }
-    bool is_number = strspn(value.start, "0123456789") >= text_line_size(value);
+    bool is_number = text_skip_digits(value.start) >= value.end;
     bool is_near = cells >= (width > 1 ? 2 : 1) && cells + 1 >= width && cells <= width + 1;
     if (heading_announces_cells(line))
         return is_near || could_be_line(value, first, symbols);

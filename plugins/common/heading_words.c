@@ -27,18 +27,13 @@ bool heading_announces_cells(text_line line)
     return end && strchr(":=", *text_skip_blanks(end));
 }
 
-static const char *skip_digits(const char *at)
-{
-    return at + strspn(at, "0123456789");
-}
-
 const char *heading_size_end(const char *at)
 {
-    const char *cross = text_skip_blanks(skip_digits(at));
+    const char *cross = text_skip_blanks(text_skip_digits(at));
     if (*at < '1' || *at > '9' || *cross != 'x')
         return NULL;
     const char *second = text_skip_blanks(cross + 1);
-    return text_is_digit(*second) ? skip_digits(second) : NULL;
+    return text_is_digit(*second) ? text_skip_digits(second) : NULL;
 }
 
 const char *heading_count_end(const char *at, const char **number)
@@ -52,13 +47,13 @@ const char *heading_count_end(const char *at, const char **number)
     if (!end)
         return NULL;
     *number = end + strspn(end, " \t\"#:=,;._-");
-    for (end = skip_digits(*number); *end && strchr("./-", *end) && text_is_digit(end[1]);)
-        end = skip_digits(end + 1);
+    for (end = text_skip_digits(*number); *end && strchr("./-", *end) && text_is_digit(end[1]);)
+        end = text_skip_digits(end + 1);
     /* Only a size has two numbers. "test 1 0" is a row with a word for a cell. */
     const char *next = end + strspn(end, " \t\",;");
     if (text_is_digit(*next) && strncasecmp(at, "size", 4) != 0)
         return NULL;
-    end = text_is_digit(*next) ? skip_digits(next) : end;
+    end = text_is_digit(*next) ? text_skip_digits(next) : end;
     return end > *number && end - *number <= MAX_NUMBER_SIZE ? end : NULL;
 }
 

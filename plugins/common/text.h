@@ -50,6 +50,13 @@ static inline bool text_is_visible(char c)
     return (signed char)c > ' ';
 }
 
+static inline const char *text_skip_digits(const char *at)
+{
+    while (text_is_digit(*at))
+        at++;
+    return at;
+}
+
 /* Takes the digits at a place, if any. A number that is too large reads as UINT64_MAX. */
 static inline uint64_t text_take_number(const char **at)
 {

@@ -24,13 +24,6 @@ static int hex_value(char c)
     return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
 }
 
-static const char *skip_digits(const char *at)
-{
-    while (text_is_digit(*at))
-        at++;
-    return at;
-}
-
 /* After the size may come a letter for how the game was made: c for crosses, or r for random. */
 static const char *skip_style(const char *at)
 {
@@ -39,15 +32,15 @@ static const char *skip_style(const char *at)
 
 bool flip_starts(const char *at)
 {
-    const char *cross = skip_digits(at);
+    const char *cross = text_skip_digits(at);
     if (cross == at)
         return *at == 'S' && strncmp(at, SAVE_MAGIC, strlen(SAVE_MAGIC)) == 0;
     if ((*cross | 0x20) != 'x' || !text_is_digit(cross[1]))
         return false;
     /* A title would go on with a space. */
-    const char *end = skip_style(skip_digits(cross + 1));
+    const char *end = skip_style(text_skip_digits(cross + 1));
     if (*end == '#')
-        return text_is_digit(end[1]) && !*text_skip_space(skip_digits(end + 1));
+        return text_is_digit(end[1]) && !*text_skip_space(text_skip_digits(end + 1));
     return *end == ':' && (unsigned char)end[1] > ' ';
 }
 

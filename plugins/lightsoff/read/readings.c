@@ -99,7 +99,7 @@ static bool has_size_among_digits(text source)
     text_next_line(&source, &first);
     size_t width = scanner_first_width(source);
     return text_next_line(&source, &second) && text_line_size(second) == width &&
-           strspn(first.start, "0123456789") < text_line_size(first) &&
+           text_skip_digits(first.start) < first.end &&
            read_size_line(&source, first, size) == PUZZLED_OK;
 }
 
