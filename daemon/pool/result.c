@@ -72,7 +72,10 @@ void result_deliver(job *done, const report *from, const char *plugin_version)
     histogram_add(&stats->solve_time, result.solve_us);
 
     if (facts->outcome == PUZZLED_STOPPED && done->stop != STOP_NONE) {
-        job_end_stopped(done, "before the plugin had an answer");
+        error_text how;
+        error_text_set(&how, "before the plugin had an answer%s%s", *from->message ? ": " : "",
+                       from->message);
+        job_end_stopped(done, how.chars);
         return;
     }
     if (facts->outcome >= sizeof meanings / sizeof *meanings) {

@@ -119,8 +119,13 @@ static puzzled_outcome judge_length(const judge *self, const board *lights, uint
     TRY(engine_search(job, self->memory, &self->task.rules, lights, SOLVER_GOAL_FEWEST, steps,
                       &found));
     const solver_result *best = &found.result;
+    if (best->steps >= steps && best->optimal)
+        return PUZZLED_OK;
     if (best->steps >= steps)
-        return best->optimal ? PUZZLED_OK : PUZZLED_STOPPED;
+        return job->host->fail(job, PUZZLED_STOPPED,
+                               "%" PRIu64 " presses solve the board, but are not yet proven the "
+                               "fewest; it needs at least %" PRIu64,
+                               steps, best->lower_bound);
     if (best->optimal)
         job->host->set_detail(job, "fewest", "%" PRIu64, best->steps);
     return reject(self, "the answer solves the board with %" PRIu64 " presses, but %" PRIu64 " %s",

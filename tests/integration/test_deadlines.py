@@ -47,6 +47,7 @@ def run_to_deadline(dealer, command):
 
 @pytest.mark.parametrize("command, words", [
     ("patient", "before the plugin had an answer"), ("spin", "its worker was killed"),
+    ("patient depth 9 was next", "before the plugin had an answer: depth 9 was next"),
 ])
 def test_a_deadline_ends_a_running_job(one_worker, command, words):
     dealer = one_worker.connect()

@@ -70,14 +70,14 @@ COMMAND(return_outcome)
     return (puzzled_outcome)number(argument);
 }
 
-/* Runs until it is asked to stop, and then has no answer. */
+/* Runs until it is asked to stop, and then has no answer. Any argument says why. */
 COMMAND(patient)
 {
     for (int round = 0; !job->host->should_stop(job); round++) {
         job->host->search_progress(job, 1 - 1.0 / (round + 1), 7, 5, "round %d", round);
         usleep(1000);
     }
-    return PUZZLED_STOPPED;
+    return *argument ? job->host->fail(job, PUZZLED_STOPPED, "%s", argument) : PUZZLED_STOPPED;
 }
 
 /* The same, but it has one. */

@@ -94,6 +94,26 @@ Test(games, require_fewest_rejects_a_right_answer_that_is_longer)
            "");
 }
 
+/* Side 123 has too many solutions for a proof, and the search finds none lighter than these pairs.
+ */
+Test(games, require_fewest_says_what_is_known_at_a_deadline)
+{
+    enum { SIDE = 123, LINE = SIDE + 1 };
+    static char puzzle[SIDE * LINE + 1], answer[SIDE * LINE + 1];
+    for (int i = 0; i < SIDE * LINE; i++)
+        puzzle[i] = answer[i] = i % LINE == SIDE ? '\n' : '0';
+    for (int row = 1; row < SIDE - 1; row += 3) {
+        for (int column = 1; column < SIDE - 2; column += 4) {
+            int at = row * LINE + column;
+            answer[at] = answer[at + 1] = puzzle[at - 1] = puzzle[at + 2] = '1';
+            memset(&puzzle[at - LINE], '1', 2);
+            memset(&puzzle[at + LINE], '1', 2);
+        }
+    }
+    expect(CHECK(puzzle, .answer = answer, OPTIONS("require", "fewest"), .timeout_ms = 1),
+           PUZZLED_STOPPED, "2460 presses solve the board, but are not yet proven the fewest");
+}
+
 Test(games, check_refuses_the_bad_values_that_solve_does)
 {
     static const char *const names[] = {"goal", "require", "size", "target", "header"};
