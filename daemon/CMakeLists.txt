@@ -1,22 +1,9 @@
-pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(SERVICES REQUIRED IMPORTED_TARGET jansson libmicrohttpd libsodium libsystemd)
-
-# What both sides of the channel share.
-add_library(puzzled_channel STATIC
-  base/amount.c base/error_text.c base/files.c
-  channel/channel.c channel/job_record.c channel/monitor_link.c channel/progress.c channel/report.c)
-target_include_directories(puzzled_channel PUBLIC .)
-target_link_libraries(puzzled_channel PUBLIC puzzled_sdk ${UNISTRING_LIBRARY})
-
-add_subdirectory(settings)
-add_subdirectory(crash)
-add_subdirectory(worker)
-add_subdirectory(monitor)
 
 # The side that never runs plugin code.
 add_library(puzzled_daemon STATIC
-  base/log.c base/log_sink.c base/loop.c base/table.c base/timers.c base/watch.c
-  client/admission.c client/batch.c client/client.c client/outbox.c client/submission.c
+  connections/admission.c connections/batch.c connections/client.c connections/outbox.c
+  connections/submission.c
   jobs/job.c jobs/job_table.c jobs/plugin_stats.c jobs/queue.c jobs/reply_packing.c jobs/run.c
   jobs/scheduler.c jobs/selection.c jobs/share.c jobs/wire.c
   net/descriptors.c net/endpoint.c net/key_folder.c net/keys.c net/monitor.c net/peer_name.c
@@ -29,10 +16,11 @@ add_library(puzzled_daemon STATIC
   server/answers.c server/cores.c server/handler.c
   server/flags.c server/metrics.c server/prometheus.c server/server.c server/stats.c)
 add_subdirectory(store)
+target_include_directories(puzzled_daemon PUBLIC .)
 target_compile_definitions(puzzled_daemon PRIVATE
   PUZZLED_PRIVATE_DIR="${PUZZLED_PRIVATE_DIR}" PUZZLED_PLUGIN_DIR="${PUZZLED_PLUGIN_DIR}")
 target_link_libraries(puzzled_daemon PUBLIC
-  puzzled_channel puzzled_key_file puzzled_proto puzzled_settings puzzled_unpack
+  puzzled_channel puzzled_key_file puzzled_loop puzzled_proto puzzled_settings puzzled_unpack
   PkgConfig::CZMQ PkgConfig::ZMQ PkgConfig::SERVICES)
 
 add_executable(puzzled main.c)

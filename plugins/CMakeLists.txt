@@ -1,6 +1,4 @@
-add_subdirectory(sdk)
 add_subdirectory(common)
-add_subdirectory(kit)
 
 # puzzled_bundle_plugin(NAME)
 #
@@ -16,4 +14,3 @@ endfunction()
 
 add_subdirectory(jetpack)
 add_subdirectory(lightsoff)
-add_subdirectory(program)

@@ -1,8 +1,8 @@
 /* CURVE keys, from czmq's certificate files. */
 #pragma once
 
-#include "common/key_file.h"
 #include "failure.h"
+#include "keys/key_file.h"
 
 /* All empty for a client without keys. */
 typedef struct keys {

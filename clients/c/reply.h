@@ -1,9 +1,9 @@
 /* Replies as they come off the wire, and as callers see them. */
 #pragma once
 
-#include "common/wire_field.h"
 #include "failure.h"
 #include "puzzled/v1/puzzled.pb-c.h"
+#include "wire/wire_field.h"
 
 /* Enough of a Reply to tell what it is for. It points into the frame. */
 typedef struct reply_head {

@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/watch.h"
-#include "common/key_file.h"
+#include "keys/key_file.h"
 
 #include <czmq.h>
 #include <fnmatch.h>

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
-#include "common/key_file.h"
+#include "keys/key_file.h"
 #include "net/key_folder.h"
 
 #include <czmq.h>

@@ -1,6 +1,6 @@
 #include "net/request.h"
 
-#include "client/batch.h"
+#include "connections/batch.h"
 
 #include <sys/param.h>
 

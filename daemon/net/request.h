@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/config.h"
-#include "common/unpack.h"
-#include "common/wire_field.h"
 #include "jobs/job_table.h"
+#include "wire/unpack.h"
+#include "wire/wire_field.h"
 
 /* Everything in it lives in the unpacker. */
 typedef struct request {

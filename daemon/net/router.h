@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/config.h"
-#include "client/client.h"
+#include "connections/client.h"
 #include "net/keys.h"
 
 typedef struct router router;

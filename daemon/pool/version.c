@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/files.h"
-#include "common/unpack.h"
+#include "wire/unpack.h"
 
 #include <sys/file.h>
 #include <unistd.h>

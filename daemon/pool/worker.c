@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/amount.h"
-#include "common/key_file.h"
+#include "keys/key_file.h"
 #include "pool/process.h"
 
 #include <errno.h>

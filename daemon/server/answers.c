@@ -1,6 +1,6 @@
 #include "server/answers.h"
 
-#include "client/batch.h"
+#include "connections/batch.h"
 #include "jobs/selection.h"
 #include "registry/listing.h"
 #include "store/select.h"

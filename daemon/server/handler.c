@@ -1,7 +1,7 @@
 #include "server/handler.h"
 
 #include "base/alloc.h"
-#include "client/batch.h"
+#include "connections/batch.h"
 #include "registry/listing.h"
 #include "server/answers.h"
 #include "store/detach.h"

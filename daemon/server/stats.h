@@ -1,7 +1,7 @@
 /* The daemon's figures at one moment, for the stats call and for the metrics page. */
 #pragma once
 
-#include "client/client.h"
+#include "connections/client.h"
 #include "registry/registry.h"
 #include "store/store.h"
 

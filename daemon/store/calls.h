@@ -1,7 +1,7 @@
 /* Clients' calls to the store, from their arrival until a round has answered them. */
 #pragma once
 
-#include "client/client.h"
+#include "connections/client.h"
 #include "store/runner.h"
 
 typedef struct calls {

@@ -9,9 +9,9 @@
 #include "base/clock.h"
 #include "base/error_text.h"
 #include "base/name.h"
-#include "common/wire_field.h"
 #include "jobs/wire.h"
 #include "store/ticket.h"
+#include "wire/wire_field.h"
 
 #include <sys/queue.h>
 

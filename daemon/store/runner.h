@@ -2,9 +2,9 @@
  * until a round has recorded them. */
 #pragma once
 
-#include "common/unpack.h"
 #include "jobs/job_table.h"
 #include "store/lanes.h"
+#include "wire/unpack.h"
 
 typedef struct runner {
     const config *config;

@@ -3,7 +3,7 @@
 
 #include <puzzled/plugin.h>
 
-#include "common/unpack.h"
+#include "wire/unpack.h"
 
 /* An unpacked message and the memory that it lives in. */
 typedef struct {

@@ -3,10 +3,10 @@
  * job must end or go back to its queue exactly once, and every reply must be fit to send. */
 #include "base/alloc.h"
 #include "base/log.h"
-#include "client/submission.h"
-#include "common/unpack.h"
+#include "connections/submission.h"
 #include "pool/chunk.h"
 #include "pool/version.h"
+#include "wire/unpack.h"
 
 #include "require.h"
 

@@ -9,7 +9,7 @@ from harness import ROOT, pb, wait_for
 from installed import run
 
 SOURCES = ROOT / "tests" / "plugins"
-SDK = ROOT / "plugins" / "sdk"
+SDK = ROOT / "sdk"
 BLANK = b"VERSION-BLANK"
 
 

@@ -1,7 +1,7 @@
 #include "call.h"
 
-#include "worker/host.h"
-#include "worker/solo.h"
+#include "host/host.h"
+#include "host/solo.h"
 
 #include <err.h>
 #include <string.h>

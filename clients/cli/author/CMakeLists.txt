@@ -1,6 +1,6 @@
 # The commands for plugin authors.
 add_library(puzzlectl_templates OBJECT)
-set(template ${PROJECT_SOURCE_DIR}/plugins/sdk/template)
+set(template ${PROJECT_SOURCE_DIR}/sdk/template)
 puzzled_embed_schema(puzzlectl_templates ${template}/plugin.c template_source)
 puzzled_embed_schema(puzzlectl_templates ${template}/CMakeLists.txt.in template_cmake_lists)
 puzzled_embed_schema(puzzlectl_templates ${template}/program/plugin.conf template_settings)

@@ -1,4 +1,4 @@
-/* new-plugin: a folder with a working plugin, made from plugins/sdk/template. */
+/* new-plugin: a folder with a working plugin, made from sdk/template. */
 #include "commands.h"
 #include "json.h"
 #include "output_dir.h"

@@ -1,0 +1,27 @@
+pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
+pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
+
+# The side that runs plugin code.
+add_library(puzzled_host STATIC
+  host/example.c host/host.c host/job_args.c host/loader.c host/report_builder.c host/solo.c
+  host/vtable.c
+  sandbox/confine.c sandbox/environment.c sandbox/secrets.c)
+target_include_directories(puzzled_host PUBLIC .)
+target_link_libraries(puzzled_host PUBLIC puzzled_channel puzzled_settings ${CMAKE_DL_LIBS})
+
+add_executable(puzzled-worker
+  host/crash_handler.c host/describe.c
+  sandbox/data_copy.c sandbox/filter.c sandbox/sandbox.c
+  worker_main.c)
+target_link_libraries(puzzled-worker PRIVATE puzzled_host puzzled_proto PkgConfig::SECCOMP)
+set_target_properties(puzzled-worker PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PUZZLED_PRIVATE_DIR})
+install(TARGETS puzzled-worker DESTINATION ${PUZZLED_PRIVATE_DIR})
+
+add_executable(puzzled-run local_plugin.c run_main.c)
+target_compile_definitions(puzzled-run PRIVATE PUZZLED_PRIVATE_DIR="${PUZZLED_PRIVATE_DIR}")
+target_link_libraries(puzzled-run PRIVATE puzzled_crash puzzled_host PkgConfig::SODIUM)
+install(TARGETS puzzled-run DESTINATION bin)
+
+add_subdirectory(monitor)
+add_subdirectory(program)

@@ -1,0 +1,359 @@
+#include "host/host.h"
+
+#include "host/job_args.h"
+#include "host/report_builder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* The one running call. The functions below take its job only so that the ABI has room to grow. */
+static struct {
+    const vtable *table;
+    const host_outlet *outlet;
+    const job_record *from;
+    nanos paused_before;
+    _Atomic bool told_to_stop;
+    _Atomic bool has_asked; /* should_stop, in any job; noted only for `puzzlectl test-plugin` */
+    size_t reserved;
+    _Atomic nanos progress_tick;
+    _Atomic unsigned progress_count; /* in that tick */
+    job_args args;
+    report_builder report;
+} call;
+
+/* Fills a text from the arguments of the variadic function that it stands in. */
+#define SET_FROM_ARGUMENTS(target, format)                                                         \
+    do {                                                                                           \
+        va_list args;                                                                              \
+        va_start(args, format);                                                                    \
+        error_text_vset(target, format, args);                                                     \
+        va_end(args);                                                                              \
+    } while (0)
+
+#define UNUSED __attribute__((unused))
+
+static puzzled_outcome settle_format(puzzled_outcome outcome)
+{
+    char *name = call.report.format;
+    if (!*name)
+        report_builder_set_format(&call.report, job_args_output_format(&call.args, call.table));
+    const puzzled_format *format = vtable_format(call.table, name, PUZZLED_FORMAT_WRITE);
+    call.report.facts.binary = format && format->flags & PUZZLED_FORMAT_BINARY;
+    if (format || !*name)
+        return outcome;
+    error_text_set(&call.report.message,
+                   "the plugin set the format \"%s\", which it does not list as written", name);
+    call.report.facts.input = 0;
+    return PUZZLED_FAILED;
+}
+
+static void finish(puzzled_outcome outcome)
+{
+    error_text *asked =
+        call.has_asked ? report_builder_detail(&call.report, "asked_should_stop") : NULL;
+    if (asked)
+        error_text_set(asked, "true");
+    report_facts *facts = &call.report.facts;
+    facts->duration = clock_now() - facts->started;
+    facts->stopped_early = call.told_to_stop && !facts->optimal;
+    report_builder_finish(&call.report,
+                          outcome_has_result(outcome) ? settle_format(outcome) : outcome);
+}
+
+_Noreturn static void abandon(puzzled_outcome outcome)
+{
+    call.report.facts.input = 0;
+    finish(outcome);
+    call.outlet->abandon();
+    abort();
+}
+
+/* Returns where `size` more bytes of output go, if that is at most `slack` past the limit. */
+static char *make_room(size_t size, size_t slack)
+{
+    call.reserved = 0;
+    if (size <= call.outlet->max_answer - call.report.facts.data_size + slack)
+        return report_builder_end(&call.report);
+    error_text_set(&call.report.message,
+                   "the answer is larger than the limit of %zu bytes (--max-answer)",
+                   call.outlet->max_answer);
+    abandon(PUZZLED_TOO_LARGE);
+}
+
+static const char *option(UNUSED const puzzled_job *job, const char *name)
+{
+    return job_args_option(&call.args, call.table, name);
+}
+
+static void write_output(UNUSED const puzzled_job *job, const void *data, size_t size)
+{
+    char *room = make_room(size, 0);
+    if (size > 0)
+        memcpy(room, data, size);
+    call.report.facts.data_size += size;
+}
+
+PRINTF_LIKE(2) static void print(UNUSED const puzzled_job *job, const char *format, ...)
+{
+    size_t room = call.outlet->max_answer - call.report.facts.data_size + 1;
+    va_list args;
+    va_start(args, format);
+    int length = vsnprintf(report_builder_end(&call.report), room, format, args);
+    va_end(args);
+    if (length > 0) {
+        make_room((size_t)length, 0);
+        call.report.facts.data_size += (size_t)length;
+    }
+}
+
+static char *reserve(UNUSED const puzzled_job *job, size_t size)
+{
+    char *room = make_room(size, CHANNEL_RESERVE_SLACK);
+    call.reserved = size;
+    return room;
+}
+
+static void commit(UNUSED const puzzled_job *job, size_t size)
+{
+    if (size > call.reserved) {
+        error_text_set(&call.report.message, "the plugin committed %zu bytes after it reserved %zu",
+                       size, call.reserved);
+        abandon(PUZZLED_FAILED);
+    }
+    make_room(size, 0);
+    call.report.facts.data_size += size;
+}
+
+static void set_format(UNUSED const puzzled_job *job, const char *name)
+{
+    report_builder_set_format(&call.report, name);
+}
+
+static void set_steps(UNUSED const puzzled_job *job, uint64_t steps)
+{
+    call.report.facts.steps = steps;
+}
+
+static void set_optimal(UNUSED const puzzled_job *job, bool proven)
+{
+    call.report.facts.optimal = proven;
+}
+
+PRINTF_LIKE(3)
+static void set_detail(UNUSED const puzzled_job *job, const char *key, const char *format, ...)
+{
+    error_text *value = report_builder_detail(&call.report, key);
+    if (value)
+        SET_FROM_ARGUMENTS(value, format);
+}
+
+PRINTF_LIKE(2) static void warn(UNUSED const puzzled_job *job, const char *format, ...)
+{
+    error_text *warning = report_builder_warning(&call.report);
+    if (warning)
+        SET_FROM_ARGUMENTS(warning, format);
+}
+
+PRINTF_LIKE(3)
+static puzzled_outcome fail(UNUSED const puzzled_job *job, puzzled_outcome outcome,
+                            const char *format, ...)
+{
+    SET_FROM_ARGUMENTS(&call.report.message, format);
+    call.report.facts.input = 0;
+    return outcome;
+}
+
+PRINTF_LIKE(6)
+static puzzled_outcome fail_at(UNUSED const puzzled_job *job, puzzled_outcome outcome,
+                               puzzled_input input, uint64_t line, uint64_t column,
+                               const char *format, ...)
+{
+    error_text cause;
+    SET_FROM_ARGUMENTS(&cause, format);
+    error_text_set(&call.report.message, "%sline %" PRIu64 ", column %" PRIu64 ": %s",
+                   input == PUZZLED_IN_ANSWER ? "answer " : "", line, column, cause.chars);
+    call.report.facts.input = (uint8_t)input;
+    call.report.facts.line = line;
+    call.report.facts.column = column;
+    return outcome;
+}
+
+/* It writes only a change, so that threads which ask often do not fight over the cache line. */
+static void note_polling(bool is_polling)
+{
+    _Atomic uint32_t *polling = call.outlet->signals.polling;
+    if (atomic_load_explicit(polling, memory_order_relaxed) != is_polling)
+        atomic_store_explicit(polling, is_polling, memory_order_relaxed);
+}
+
+static bool should_stop(UNUSED const puzzled_job *job)
+{
+    bool must_stop = atomic_load_explicit(call.outlet->signals.stop, memory_order_relaxed);
+    note_polling(!must_stop);
+    if (must_stop)
+        call.told_to_stop = true;
+    return must_stop;
+}
+
+static double time_left(const puzzled_job *job)
+{
+    nanos end = call.from->deadline ? call.from->deadline : NEVER;
+    if (call.from->run_limit) {
+        nanos paused = *call.outlet->signals.paused - call.paused_before;
+        end = MIN(end, call.report.facts.started + paused + call.from->run_limit);
+    }
+    if (should_stop(job))
+        return 0;
+    if (end == NEVER)
+        return INFINITY;
+    nanos left = end - clock_now();
+    if (left > 0)
+        return in_seconds(left);
+    call.told_to_stop = true;
+    return 0;
+}
+
+static bool should_stop_noted(const puzzled_job *job)
+{
+    call.has_asked = true;
+    return should_stop(job);
+}
+
+static bool should_stop_by_clock(const puzzled_job *job)
+{
+    return time_left(job) <= 0;
+}
+
+/* When the client wants no progress, it still serves the list of jobs, but a plugin that reports in
+ * an inner loop should not pay for printf each time. Threads may miscount, which does no harm. */
+static bool is_progress_due(void)
+{
+    enum { REPORTS_PER_TICK = 16 };
+    if (!call.outlet->signals.progress)
+        return false;
+    if (call.from->want_progress)
+        return true;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    unsigned count = now.tv_nsec == call.progress_tick ? call.progress_count : 0;
+    if (count == REPORTS_PER_TICK)
+        return false;
+    call.progress_tick = now.tv_nsec;
+    call.progress_count = count + 1;
+    return true;
+}
+
+PRINTF_LIKE(3)
+static void progress(UNUSED const puzzled_job *job, double fraction, const char *format, ...)
+{
+    if (!is_progress_due())
+        return;
+    progress_note note = {call.outlet->job, fraction};
+    if (format)
+        SET_FROM_ARGUMENTS(&note.words, format);
+    progress_post(call.outlet->signals.progress, &note);
+}
+
+PRINTF_LIKE(5)
+static void search_progress(UNUSED const puzzled_job *job, double fraction, uint64_t steps,
+                            uint64_t lower_bound, const char *format, ...)
+{
+    if (!is_progress_due())
+        return;
+    progress_note note = {call.outlet->job, fraction, steps, lower_bound};
+    if (format)
+        SET_FROM_ARGUMENTS(&note.words, format);
+    progress_post(call.outlet->signals.progress, &note);
+}
+
+PRINTF_LIKE(1) static void log_line(const char *format, ...)
+{
+    error_text line;
+    SET_FROM_ARGUMENTS(&line, format);
+    fprintf(stderr, "%s\n", line.chars);
+}
+
+static puzzled_host host = {
+    .struct_size = sizeof host,
+    .abi_major = PUZZLED_ABI_MAJOR,
+    .abi_minor = PUZZLED_ABI_MINOR,
+    .option = option,
+    .write = write_output,
+    .print = print,
+    .reserve = reserve,
+    .commit = commit,
+    .set_format = set_format,
+    .set_steps = set_steps,
+    .set_optimal = set_optimal,
+    .set_detail = set_detail,
+    .warn = warn,
+    .fail = fail,
+    .fail_at = fail_at,
+    .should_stop = should_stop,
+    .progress = progress,
+    .log_line = log_line,
+    .time_left = time_left,
+    .search_progress = search_progress,
+};
+
+bool host_init(const vtable *table, const char *data_dir, const char *cache_dir, error_text *why)
+{
+    static puzzled_setup setup;
+    setup = (puzzled_setup){
+        .struct_size = sizeof setup, .host = &host, .data_dir = data_dir, .cache_dir = cache_dir};
+    if (getenv("PUZZLED_TEST_PLUGIN"))
+        host.should_stop = should_stop_noted;
+    report_builder_begin(&call.report, NULL);
+    call.args.has_defaults = false;
+    if (!table->plugin.init || table->plugin.init(&setup) == PUZZLED_OK)
+        return true;
+    const char *message = call.report.message.chars;
+    return refuse(why, "its init failed: %s",
+                  *message ? message : "it gave no reason; call host->fail to give one");
+}
+
+const report_facts *host_run(const vtable *table, const job_record *from, const host_outlet *outlet)
+{
+    call.table = table;
+    call.outlet = outlet;
+    call.from = from;
+    if (from->run_limit)
+        call.paused_before = *outlet->signals.paused;
+    atomic_store_explicit(&call.told_to_stop, false, memory_order_relaxed);
+    atomic_store_explicit(&call.progress_count, 0, memory_order_relaxed);
+    note_polling(false);
+    call.reserved = 0;
+    report_builder_begin(&call.report, outlet->record);
+
+    puzzled_outcome outcome = job_args_read(&call.args, table, from, &call.report.message);
+    call.args.job.host = &host;
+    call.args.job.max_output = outlet->max_answer;
+    call.report.facts.started = outlet->now ? outlet->now : clock_now();
+    if (outcome == PUZZLED_OK) {
+        errno = 0; /* so that a crash is not put down to an earlier job's ENOMEM */
+        outcome = call.args.call(&call.args.job);
+    }
+    finish(outcome);
+    call.from = NULL;
+    return &call.report.facts;
+}
+
+const report_facts *host_run_until_deadline(const vtable *table, const job_record *from,
+                                            const host_outlet *outlet)
+{
+    bool (*usual)(const puzzled_job *) = host.should_stop;
+    host.should_stop = should_stop_by_clock;
+    const report_facts *facts = host_run(table, from, outlet);
+    host.should_stop = usual;
+    return facts;
+}
+
+const job_record *host_running_job(void)
+{
+    return call.from;
+}

@@ -1,0 +1,190 @@
+/* puzzled-worker NAME: loads one version of one plugin, and runs chunks of its jobs until the
+ * daemon hangs up. See channel/channel.h. */
+
+#include "channel/monitor_link.h"
+#include "host/crash_handler.h"
+#include "host/describe.h"
+#include "host/example.h"
+#include "host/loader.h"
+#include "host/report_builder.h"
+#include "sandbox/data_copy.h"
+#include "sandbox/environment.h"
+#include "sandbox/sandbox.h"
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static channel shared;
+static channel_plugin plugin;
+static loader_request request = {.shared = &shared};
+static vtable table;
+static host_outlet outlet;
+
+/* Not exit: a plugin's destructors and leftover threads could hang or crash it. */
+_Noreturn static void leave(void)
+{
+    fflush(stdout);
+    _exit(0);
+}
+
+_Noreturn static void publish_and_leave(void)
+{
+    channel_publish(&shared, outlet.job);
+    leave();
+}
+
+/* Starting */
+
+_Noreturn static void turn_down(const error_text *why)
+{
+    static report_builder first;
+    report_builder_begin(&first, shared.reports);
+    first.message = *why;
+    data_copy_name_originals(&first.message, plugin.data_dir, request.data_dir);
+    report_builder_finish(&first, PUZZLED_FAILED);
+    publish_and_leave();
+}
+
+/* A worker that is woken would otherwise push the daemon aside, and hold up all the others. */
+static void give_way(void)
+{
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+}
+
+static bool apply_settings(char **argv, error_text *why)
+{
+    request.settings = settings_parse(plugin.settings_text, strlen(plugin.settings_text),
+                                      &shared.terms.limits, why);
+    request.data_dir = data_copy_take(plugin.data_dir, plugin.copy_dir, shared.terms.is_trial);
+    channel_set_stage(&shared, STAGE_PREPARING);
+    if (!request.settings || !environment_enter(request.settings, request.data_dir, argv, why))
+        return false;
+    channel_set_stage(&shared, STAGE_SETUP);
+    close(CHANNEL_MEMORY_FD);
+    for (int fd = CHANNEL_DOORBELL_FD; fd < CHANNEL_FD_END; fd++)
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return true;
+}
+
+static bool confine(error_text *why)
+{
+    if (sandbox_enter(&shared.terms, &plugin, request.settings, &request.cache_dir, why))
+        return true;
+    if (errno != EAGAIN && errno != ENOMEM && errno != EMFILE && errno != ENFILE)
+        channel_set_stage(&shared, STAGE_PREPARING);
+    return false;
+}
+
+static bool load(error_text *why)
+{
+    /* Not /proc/self, which a debugger would take for its own. */
+    static char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), CHANNEL_PLUGIN_FD);
+    request.path = path;
+    request.name = plugin.name;
+    return loader_load(&table, &request, why);
+}
+
+_Noreturn static void abandon_example(void)
+{
+    error_text why;
+    example_refuse(&outlet, &why);
+    turn_down(&why);
+}
+
+static bool try_example(error_text *why)
+{
+    if (!shared.terms.tries_example)
+        return true;
+    const plugin_limits *limits = &shared.terms.limits;
+    channel_set_stage(&shared, STAGE_EXAMPLE);
+    outlet.abandon = abandon_example;
+    return example_try(&table, &outlet, MIN(limits->timeout, limits->load_timeout / 2), why);
+}
+
+static bool introduce(error_text *why)
+{
+    static report_builder first;
+    report_builder_begin(&first, shared.reports);
+    first.facts.data_size = describe_plugin(&table, report_builder_end(&first), why);
+    if (first.facts.data_size == 0)
+        return false;
+    report_builder_finish(&first, PUZZLED_OK);
+    channel_publish(&shared, outlet.job);
+    return true;
+}
+
+/* Working */
+
+static void run_chunk(void)
+{
+    if (channel_end_doze(&shared))
+        monitor_link_wake();
+    const char *next = shared.records;
+    uint32_t offered = channel_offered(&shared);
+    outlet.record = shared.reports;
+    outlet.now = 0;
+    outlet.abandon = publish_and_leave;
+    for (outlet.job = 0; outlet.job < offered; outlet.job++) {
+        if (outlet.record - shared.reports >= CHANNEL_CHUNK_BYTES ||
+            !channel_claim(&shared, outlet.job))
+            return;
+        const job_record *job = (const job_record *)next;
+        const report_facts *facts = host_run(&table, job, &outlet);
+        /* What the plugin still holds would be the next job's undoing. */
+        if (facts->outcome == PUZZLED_OUT_OF_MEMORY)
+            publish_and_leave();
+        channel_publish(&shared, outlet.job);
+        outlet.now = facts->started + facts->duration;
+        next += job->size;
+        outlet.record += report_size(facts);
+    }
+}
+
+/* Ends this chunk and waits for the next. False if the daemon has hung up, or if the plugin has
+ * closed the doorbell. */
+static bool await_chunk(void)
+{
+    char ring = 0;
+    channel_finish(&shared);
+    return TEMP_FAILURE_RETRY(write(CHANNEL_DOORBELL_FD, &ring, 1)) == 1 &&
+           TEMP_FAILURE_RETRY(read(CHANNEL_DOORBELL_FD, &ring, 1)) == 1;
+}
+
+int main(int argc, char **argv)
+{
+    error_text why;
+    if (!channel_attach(&shared, argc > 1 ? CHANNEL_MEMORY_FD : -1, &why))
+        errx(2, "%s", why.chars);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != shared.terms.daemon_pid)
+        leave(); /* it died before the line above */
+    channel_read_plugin(&shared, &plugin);
+    outlet = (host_outlet){.record = shared.reports,
+                           .max_answer = shared.terms.max_answer,
+                           .signals = channel_signals(&shared)};
+    if (!apply_settings(argv, &why))
+        turn_down(&why);
+
+    signal(SIGPIPE, SIG_IGN);
+    crash_handler_install(&shared);
+    give_way();
+    setlinebuf(stdout);
+    if (!confine(&why) || !load(&why) || !try_example(&why) || !introduce(&why))
+        turn_down(&why);
+
+    while (await_chunk())
+        run_chunk();
+    if (table.plugin.fini)
+        table.plugin.fini();
+    leave();
+}
