@@ -25,7 +25,8 @@
  * Processes. A plugin runs in worker processes, never in the daemon. A worker runs one call at a
  * time, always on the same thread, so a plugin needs no locks and may keep tables between jobs.
  * There may be many workers, and any of them may be killed at any moment. The result of a job
- * must depend on the job alone. What a worker prints goes to the daemon's log.
+ * must depend on the job alone. What a worker prints goes to the daemon's log, and is the log of
+ * the job that it is running.
  *
  * Sandbox. A worker may compute, start threads, read files and write in its cache folder. Unless
  * the daemon's --unconfined names the plugin, all other system calls fail with EPERM or EACCES.
@@ -54,11 +55,14 @@ extern "C" {
 #endif
 
 #define PUZZLED_ABI_MAJOR 1
-#define PUZZLED_ABI_MINOR 1
+#define PUZZLED_ABI_MINOR 2
 
 /* This many zero bytes follow a job's puzzle and its answer. So text input is a C string, and
  * vector code may load past the end. */
 #define PUZZLED_INPUT_PADDING 64
+
+/* The most bytes in a checkpoint. */
+#define PUZZLED_MAX_CHECKPOINT ((size_t)64 << 20)
 
 /* Whether a host, job or setup that the plugin was handed is new enough to have a field. */
 #define PUZZLED_HAS(object, field)                                                                 \
@@ -96,6 +100,21 @@ typedef enum puzzled_input {
     PUZZLED_IN_MAX = INT32_MAX /* not an input: it fixes the type's width */
 } puzzled_input;
 
+/* Which way an objective is better. */
+typedef enum puzzled_sense {
+    PUZZLED_SENSE_UNKNOWN = 0, /* each answer is better than the one before */
+    PUZZLED_MINIMIZE = 1,
+    PUZZLED_MAXIMIZE = 2,
+    PUZZLED_SENSE_MAX = INT32_MAX /* not a sense: it fixes the type's width */
+} puzzled_sense;
+
+/* A further input of a job, such as a model's data. This struct never grows. */
+typedef struct puzzled_file {
+    const char *name; /* a plain file name, with no folder */
+    const char *data; /* any bytes, and a NUL after them */
+    size_t size;
+} puzzled_file;
+
 typedef struct puzzled_host puzzled_host;
 
 /* One job. It, and everything that it points to, is read-only and lives until the call returns.
@@ -120,13 +139,28 @@ typedef struct puzzled_job {
 
     /* For generate: in one version, the same seed and options give the same puzzle. */
     uint64_t seed;
+
+    /* Since 1.2. The cores that the job was given: as many as its option `threads` asks for, or all
+     * that the daemon has if those are fewer. 1 if the plugin declares no such option. */
+    size_t threads;
+
+    /* Since 1.2. What an earlier run of this job last saved, if the same `version` of the plugin
+     * wrote it. Otherwise it is empty. It has been on a disk, so check it as you would an input. */
+    const char *checkpoint;
+    size_t checkpoint_size;
+
+    /* Since 1.2, for solve. The name of the file that the client took the puzzle from, with no
+     * folder, or "". Then the further inputs, whose names all differ. */
+    const char *puzzle_name;
+    const puzzled_file *files;
+    size_t file_count;
 } puzzled_job;
 
 /* The host's services. The table lives as long as the process.
  *
- * Any thread may call should_stop, time_left, progress and log_line. The others belong to the
- * thread that the host called. A function that takes a job may be used only until that job's call
- * returns; init may use fail and log_line.
+ * Any thread may call should_stop, should_save, time_left, progress and log_line. The others belong
+ * to the thread that the host called. A function that takes a job may be used only until that job's
+ * call returns; init may use fail and log_line.
  * Messages, warnings, details and notes are cut to 1,000 bytes, and bytes in them that are not
  * UTF-8 are replaced. */
 struct puzzled_host {
@@ -207,6 +241,30 @@ struct puzzled_host {
      * below. Give 0 for one that is not known. */
     void (*search_progress)(const puzzled_job *job, double fraction, uint64_t steps,
                             uint64_t lower_bound, const char *format, ...) PUZZLED_PRINTF(5);
+
+    /* Since 1.2, for solve. Says that the output and the facts so far are a whole answer. The host
+     * keeps it, unless it has a better one, and the output and the warnings start empty again; the
+     * other facts stay. It never waits for a client.
+     *
+     * From then on the job cannot end empty-handed. If it is stopped, crashes or runs out of
+     * memory, or the call returns PUZZLED_STOPPED, PUZZLED_GAVE_UP or PUZZLED_FAILED, the client
+     * gets the kept answer, marked as stopped early. If the call returns PUZZLED_OK and has written
+     * nothing more, the client gets that answer with the facts as they are then. */
+    void (*publish)(const puzzled_job *job);
+
+    /* Since 1.2. A fact about the answer: its value, and a bound that no answer is better than, or
+     * NaN if none is known. Without this call, the objective is the steps, minimised. */
+    void (*set_objective)(const puzzled_job *job, double value, double bound, puzzled_sense sense);
+
+    /* Since 1.2. True when a checkpoint is due, until the next save: for a stored job after each
+     * checkpoint_interval of NAME.conf, and when its daemon is stopping. It is cheap. Ask it before
+     * should_stop, since a stopping daemon makes both true. */
+    bool (*should_save)(const puzzled_job *job);
+
+    /* Since 1.2. Replaces the job's checkpoint with a copy of `data`, and does not wait for the
+     * database. For a job that is not stored it keeps nothing. Past PUZZLED_MAX_CHECKPOINT it keeps
+     * the last checkpoint, warns the client and returns false. */
+    bool (*save)(const puzzled_job *job, const void *data, size_t size);
 };
 
 /* What init is told. It, and everything that it points to, lives as long as the process. */

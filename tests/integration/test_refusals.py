@@ -49,7 +49,7 @@ CASES = {
     **{flaw: (flawed(flaw), cause, advice) for flaw, cause, advice in [
         ("no vtable", "returned NULL", "return a static puzzled_plugin"),
         ("no abi", "ABI version is 0", ".abi = PUZZLED_ABI"),
-        ("next major", "built for ABI 2.1, and this host speaks ABI 1.", "rebuild"),
+        ("next major", "built for ABI 2.2, and this host speaks ABI 1.", "rebuild"),
         ("short plugin", "puzzled_plugin is too short", "rebuild"),
         ("short option", "puzzled_option is too short", "rebuild"),
         ("no name", "no name", 'set .name = "variant"'),
