@@ -2,7 +2,8 @@ add_subdirectory(solver)
 puzzled_add_proto(lightsoff_proto lightsoff.proto)
 
 add_library(lightsoff_objects OBJECT
-  board.c check.c engine.c format.c generate.c packing.c plugin.c replay.c rules.c solve.c store.c
+  board.c board_list.c check.c engine.c format.c generate.c packing.c plugin.c replay.c rules.c
+  solve.c
   read/answer.c read/builder.c read/flip.c read/input.c read/json_answer.c read/json_board.c
   read/json_puzzle.c read/notation.c read/opening.c read/pbm.c read/readings.c read/symbols.c
   read/tally.c read/target.c read/typed_answer.c read/typed_board.c read/typed_puzzle.c

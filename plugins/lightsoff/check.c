@@ -137,7 +137,7 @@ static puzzled_outcome judge_boards(judge *self, answer *given)
     const puzzled_job *job = self->job;
     uint64_t steps = 0;
     bool all_solved = true;
-    for (board lights = self->task.first;; lights = store_next(&lights)) {
+    for (board lights = self->task.first;; lights = board_list_next(&lights)) {
         claim said;
         TRY(answer_next(given, &lights, &said));
         TRY(said.impossible ? judge_impossible(self, &lights, &said)

@@ -54,8 +54,8 @@ static puzzled_outcome prepare(generator *self, const board *shape)
     const rules *game = self->game;
     workspace *memory = self->memory;
     memory->boards.size = memory->claims.size = 0;
-    uint8_t *targets = store_add(&memory->boards, shape);
-    self->drawn = store_add(&memory->claims, shape);
+    uint8_t *targets = board_list_add(&memory->boards, shape);
+    self->drawn = board_list_add(&memory->claims, shape);
     self->room = scratch_reserve(&memory->lights, replay_room_size(game, shape));
     if (!targets || !self->drawn || !self->room)
         return PUZZLED_OUT_OF_MEMORY;

@@ -62,9 +62,9 @@ static puzzled_outcome init(const puzzled_setup *setup)
 static void fini(void)
 {
     solver_destroy(memory.solver);
-    store_release(&memory.boards);
-    store_release(&memory.targets);
-    store_release(&memory.claims);
+    board_list_release(&memory.boards);
+    board_list_release(&memory.targets);
+    board_list_release(&memory.claims);
     scratch_release(&memory.pattern);
     scratch_release(&memory.row);
     scratch_release(&memory.presses);

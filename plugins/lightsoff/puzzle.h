@@ -1,10 +1,10 @@
 #pragma once
 
+#include "board_list.h"
 #include "format.h"
 #include "read/notation.h"
 #include "rules.h"
 #include "solver/solver.h"
-#include "store.h"
 
 /* What a job is about. It lives as long as the job. */
 typedef struct puzzle {
@@ -12,7 +12,7 @@ typedef struct puzzle {
     rules rules;
     notation style;
     size_t count;
-    board first;     /* store_next leads to the others */
+    board first;     /* board_list_next leads to the others */
     bool as_bitmaps; /* it came as bitmaps, so a typed answer is bitmaps too */
     bool is_flat;    /* it came as one JSON list, so a JSON answer is one too */
     bool has_target; /* of its own, which leaves none to the option */

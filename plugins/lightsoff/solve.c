@@ -167,7 +167,7 @@ puzzled_outcome solve_job(const puzzled_job *job, workspace *memory)
     self.count = task.count;
     const solver_goal asked = options.goal;
 
-    for (board lights = task.first;; lights = store_next(&lights)) {
+    for (board lights = task.first;; lights = board_list_next(&lights)) {
         solution found;
         TRY(engine_solve(memory, &task.rules, &lights, &options, output_room(&out), &found));
         TRY(output_solution(&out, &lights, &found));

@@ -2,15 +2,16 @@
  * seen allocates nothing. No job reads what an earlier one left there. */
 #pragma once
 
+#include "board_list.h"
 #include "common/scratch.h"
 #include "solver/solver.h"
-#include "store.h"
 
 typedef struct workspace {
     solver *solver;
-    store boards;    /* the puzzle */
-    store targets;   /* of each light, if they differ */
-    store claims;    /* the part of an answer that is being checked, or what the generator draws */
+    board_list boards;  /* the puzzle */
+    board_list targets; /* of each light, if they differ */
+    board_list
+        claims;      /* the part of an answer that is being checked, or what the generator draws */
     scratch pattern; /* the rules' mask or matrix */
     scratch row;     /* a row of text without its separators */
     scratch presses; /* what the solver finds */

@@ -101,7 +101,7 @@ static puzzled_outcome read_only_grid(answer *self, builder *rows)
     uint64_t wanted = rows->style->rows;
     rows->style = &any_size;
     TRY(readings_choose(rows, READING_SIZED, READING_BARE, &found));
-    bool lacks_rows = found.reading == READING_BARE && store_board(rows->store, 0).rows < wanted;
+    bool lacks_rows = found.reading == READING_BARE && board_list_at(rows->boards, 0).rows < wanted;
     return lacks_rows ? symbols_audit(&found.symbols, &self->skipped) : PUZZLED_OK;
 }
 
@@ -122,7 +122,7 @@ static puzzled_outcome read_grid(answer *self, const board *lights, claim *said)
         TRY(builder_read_sized(&rows, shape.rows, shape.columns, rows.text.at));
         self->text = rows.text;
     }
-    said->cells = store_board(rows.store, 0);
+    said->cells = board_list_at(rows.boards, 0);
     said->steps = board_sum(&said->cells);
     return PUZZLED_OK;
 }
@@ -155,7 +155,7 @@ puzzled_outcome answer_next(answer *self, const board *lights, claim *said)
     *said = (claim){0};
     self->memory->claims.size = 0;
     const rules *game = &self->task->rules;
-    store *claims = &self->memory->claims;
+    board_list *claims = &self->memory->claims;
     if (self->format == FORMAT_PROTO)
         TRY(typed_answer_read(&self->typed, self->job, self->index, game, lights, claims, said));
     else if (self->format == FORMAT_JSON)

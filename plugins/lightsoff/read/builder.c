@@ -7,13 +7,13 @@
 #include "solver/solver.h"
 
 void builder_open(builder *self, const text *source, const notation *style, uint8_t states,
-                  store *boards, workspace *memory)
+                  board_list *boards, workspace *memory)
 {
     *self = (builder){
         .text = *source,
         .style = style,
         .symbols = {states, .lit = style->on, .hole = style->hole, style->on != 0},
-        .store = boards,
+        .boards = boards,
         .joined = &memory->row,
         .level = cpu_best(),
     };
@@ -42,8 +42,8 @@ static void begin_board(builder *self)
 {
     self->shape = (board){.packed = self->symbols.states == 2 && !self->symbols.hole};
     self->given_rows = 0;
-    self->place = self->store->size;
-    store_begin(self->store);
+    self->place = self->boards->size;
+    board_list_begin(self->boards);
 }
 
 static puzzled_outcome set_size(builder *self, uint64_t rows, uint64_t columns, const char *place)
@@ -64,7 +64,7 @@ static puzzled_outcome end_board(builder *self, const char *place)
                              self->given_rows);
     if (self->shape.rows == 0)
         return text_expected(&self->text, place, "the first row of a board");
-    store_finish(self->store, self->place, &self->shape);
+    board_list_finish(self->boards, self->place, &self->shape);
     return PUZZLED_OK;
 }
 
@@ -78,8 +78,8 @@ static puzzled_outcome begin_row(builder *self, const char *place)
         return text_expected(&self->text, place, "only %u row%s, as the board's size says",
                              self->given_rows, plural(self->given_rows));
     self->column = 0;
-    self->row = store_room(self->store,
-                           self->shape.columns ? board_stride(&self->shape) : SOLVER_MAX_SIDE + 1);
+    self->row = board_list_room(self->boards, self->shape.columns ? board_stride(&self->shape)
+                                                                  : SOLVER_MAX_SIDE + 1);
     return self->row ? PUZZLED_OK : PUZZLED_OUT_OF_MEMORY;
 }
 
@@ -115,7 +115,7 @@ static puzzled_outcome end_row(builder *self, const char *place)
     }
     if (self->column < self->shape.columns)
         return refuse_width(self, place);
-    self->store->size += board_stride(&self->shape);
+    self->boards->size += board_stride(&self->shape);
     self->shape.rows++;
     return PUZZLED_OK;
 }
@@ -178,12 +178,12 @@ static bool pack_lines(builder *self)
     uint32_t most = self->given_rows ? MIN(self->given_rows - rows, left) : left;
     if (most == 0 || exceeded(self, rows + most, columns))
         return false;
-    uint8_t *bits = store_room(self->store, most * board_stride(&self->shape));
+    uint8_t *bits = board_list_room(self->boards, most * board_stride(&self->shape));
     size_t count = bits ? packing_read_lines(self->level, source->at, most, columns,
                                              (char)self->symbols.off, (char)self->symbols.lit, bits)
                         : 0;
     self->shape.rows += (uint32_t)count;
-    self->store->size += count * board_stride(&self->shape);
+    self->boards->size += count * board_stride(&self->shape);
     source->at += count * (columns + 1);
     return count > 0;
 }

@@ -1,4 +1,4 @@
-/* Builds boards in a store from rows of symbols. It holds each row to the board's width, and the
+/* Builds boards in a list from rows of symbols. It holds each row to the board's width, and the
  * board to the limits. A place is the part of the text that an error would be about. */
 #pragma once
 
@@ -13,21 +13,21 @@ typedef struct builder {
     const notation *style;
     symbols symbols;
     bool variant; /* the rules call for the lower limit */
-    store *store;
+    board_list *boards;
     scratch *joined;
     cpu_level level;
 
     board shape;         /* with the rows so far, and no columns until they are known */
     uint32_t given_rows; /* by a size, or 0 */
     bool was_one_row;    /* in the text, which the style's size has divided */
-    size_t place;        /* in the store */
+    size_t place;        /* in the list */
     uint8_t *row;
     uint32_t column;
 } builder;
 
-/* Starts on a text, whose boards go to a store. */
+/* Starts on a text, whose boards go to a list. */
 void builder_open(builder *self, const text *source, const notation *style, uint8_t states,
-                  store *boards, workspace *memory);
+                  board_list *boards, workspace *memory);
 
 /* Reads the board at the text's position, in any layout, whose first row sets its width. If it is a
  * single row, it is divided as the style's size says. */

@@ -89,10 +89,10 @@ static puzzled_outcome read_bits(const text *source, const char **at, size_t cou
 }
 
 /* The ID's board is one run of bits, while each row of a bitmap starts a byte. */
-static puzzled_outcome add_board(store *boards, const uint8_t *bits, board *shape)
+static puzzled_outcome add_board(board_list *boards, const uint8_t *bits, board *shape)
 {
     const board run = {1, (uint32_t)board_cell_count(shape), true, bits};
-    uint8_t *cells = store_add(boards, shape);
+    uint8_t *cells = board_list_add(boards, shape);
     if (!cells)
         return PUZZLED_OUT_OF_MEMORY;
     for (uint32_t i = 0; i < run.columns; i++)

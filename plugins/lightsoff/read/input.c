@@ -43,7 +43,7 @@ static puzzled_outcome read_rows(puzzle *task, const text *source, const heading
     TRY(readings_choose(&start, first, last, &found));
     task->format = found.reading == READING_CODECHEF ? FORMAT_CODECHEF : FORMAT_GRID;
     task->count = found.count;
-    task->first = store_board(&memory->boards, found.place);
+    task->first = board_list_at(&memory->boards, found.place);
     return found.reading == READING_BARE ? review_bare_rows(task, &start, skipped, &found)
                                          : PUZZLED_OK;
 }
@@ -78,7 +78,7 @@ static puzzled_outcome check_sizes(const puzzle *task, const puzzled_job *job, c
 {
     const notation *style = &task->style;
     board lights = task->first;
-    for (size_t i = 1; notation_fits(style, &lights); i++, lights = store_next(&lights)) {
+    for (size_t i = 1; notation_fits(style, &lights); i++, lights = board_list_next(&lights)) {
         if (i == task->count || !(style->rows || style->columns))
             return PUZZLED_OK;
     }

@@ -28,7 +28,7 @@ puzzled_outcome json_answer_open(json_node *root, const text *source, size_t cou
 
 /* Reads a number for each cell of `shape`, or for each button. */
 static puzzled_outcome read_cells(const json_node *list, const rules *game, board shape,
-                                  const board *lights, store *memory, board *cells)
+                                  const board *lights, board_list *memory, board *cells)
 {
     json_shape given;
     TRY(json_board_measure(list, &given));
@@ -45,7 +45,7 @@ static puzzled_outcome read_cells(const json_node *list, const rules *game, boar
 }
 
 puzzled_outcome json_answer_read(const json_node *root, size_t index, const rules *game,
-                                 const board *lights, store *memory, claim *said)
+                                 const board *lights, board_list *memory, claim *said)
 {
     static const char *const keys[] = {"presses", "impossible", "proof", "steps", "optimal", NULL};
     json_node list = json_field(root, "solutions");

@@ -88,9 +88,9 @@ static puzzled_outcome put_symbols(filler *self, const json_node *row)
 }
 
 puzzled_outcome json_board_read(const json_node *list, uint8_t states, const board *holes,
-                                store *boards, board *shape)
+                                board_list *boards, board *shape)
 {
-    filler cells = {shape, holes, {states}, store_add(boards, shape)};
+    filler cells = {shape, holes, {states}, board_list_add(boards, shape)};
     if (!cells.row)
         return PUZZLED_OUT_OF_MEMORY;
     shape->cells = cells.row;

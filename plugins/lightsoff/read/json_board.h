@@ -2,8 +2,8 @@
  * or a string of symbols, and null is a hole. */
 #pragma once
 
+#include "board_list.h"
 #include "common/json_input.h"
-#include "store.h"
 
 typedef struct json_shape {
     uint64_t rows, columns; /* a flat list is one row */
@@ -13,7 +13,7 @@ typedef struct json_shape {
 /* Fails unless the node is a list with at least one cell, in rows of one length. */
 puzzled_outcome json_board_measure(const json_node *list, json_shape *found);
 
-/* Adds a measured list to a store, as a board of a given shape with as many cells. Where `holes` is
+/* Adds a measured list to a list, as a board of a given shape with as many cells. Where `holes` is
  * not NULL, null is allowed only on that board's holes, and is read as 0. */
 puzzled_outcome json_board_read(const json_node *list, uint8_t states, const board *holes,
-                                store *boards, board *shape);
+                                board_list *boards, board *shape);

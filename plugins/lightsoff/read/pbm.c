@@ -63,16 +63,16 @@ static puzzled_outcome gather_row(text *source, const board *shape, uint32_t row
     return PUZZLED_OK;
 }
 
-static puzzled_outcome read_digits(text *source, store *boards, scratch *buffer, board *found)
+static puzzled_outcome read_digits(text *source, board_list *boards, scratch *buffer, board *found)
 {
     size_t place = boards->size;
     cpu_level level = cpu_best();
     char *digits = scratch_reserve(buffer, found->columns + PACKING_SLACK);
-    store_begin(boards);
+    board_list_begin(boards);
     for (uint32_t row = 0; row < found->rows; row++) {
         if (text_should_stop(source, source->at))
             return PUZZLED_STOPPED;
-        uint8_t *bits = store_room(boards, board_stride(found));
+        uint8_t *bits = board_list_room(boards, board_stride(found));
         if (!bits || !digits)
             return PUZZLED_OUT_OF_MEMORY;
         TRY(gather_row(source, found, row, digits));
@@ -83,12 +83,12 @@ static puzzled_outcome read_digits(text *source, store *boards, scratch *buffer,
     if (rest < source->end)
         return text_expected(source, rest, "nothing after a bitmap that is %u wide and %u high",
                              found->columns, found->rows);
-    store_finish(boards, place, found);
-    *found = store_board(boards, place);
+    board_list_finish(boards, place, found);
+    *found = board_list_at(boards, place);
     return PUZZLED_OK;
 }
 
-puzzled_outcome pbm_read(text *source, bool variant, store *boards, scratch *row, board *found)
+puzzled_outcome pbm_read(text *source, bool variant, board_list *boards, scratch *row, board *found)
 {
     const char *magic = text_skip_space(source->at);
     if (magic[0] != 'P' || (magic[1] != '1' && magic[1] != '4'))

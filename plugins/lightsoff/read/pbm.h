@@ -1,8 +1,8 @@
 #pragma once
 
+#include "board_list.h"
 #include "common/scratch.h"
 #include "common/text.h"
-#include "store.h"
 
 /* Whether a netpbm file of any kind starts at a place. */
 static inline bool pbm_starts(const char *at)
@@ -12,4 +12,5 @@ static inline bool pbm_starts(const char *at)
 
 /* Reads the rest of a text as one netpbm bitmap. A P4's cells stay where they are, in the job's
  * input, and a P1's go to `boards`. */
-puzzled_outcome pbm_read(text *source, bool variant, store *boards, scratch *row, board *found);
+puzzled_outcome pbm_read(text *source, bool variant, board_list *boards, scratch *row,
+                         board *found);

@@ -114,7 +114,7 @@ static puzzled_outcome read_bare(builder *self)
 static puzzled_outcome read_as(builder *self, reading way, board_range *found)
 {
     const char *start = self->text.at;
-    *found = (board_range){way, self->store->size, 1};
+    *found = (board_range){way, self->boards->size, 1};
     TRY(way == READING_CODECHEF ? read_codechef(self, &found->count)
         : way == READING_SIZED  ? read_sized(self, &found->count)
                                 : read_bare(self));
@@ -132,7 +132,7 @@ puzzled_outcome readings_try(const builder *start, reading way, board_range *fou
     if (outcome == PUZZLED_OK && !notation_fits(start->style, &attempt.shape))
         outcome = PUZZLED_INVALID_INPUT;
     if (outcome != PUZZLED_OK)
-        start->store->size = found->place;
+        start->boards->size = found->place;
     return outcome;
 }
 
@@ -184,7 +184,7 @@ static const char *name_of(reading way)
 /* Any later reading would take the first board's size line for a row. */
 static bool size_is_no_row(const builder *start, const board_range *found)
 {
-    uint32_t last_digit = store_board(start->store, found->place).columns % 10;
+    uint32_t last_digit = board_list_at(start->boards, found->place).columns % 10;
     return last_digit >= start->symbols.states && !start->style->on && !start->style->hole;
 }
 

@@ -11,7 +11,7 @@ typedef enum reading {
     READING_BARE      /* one board */
 } reading;
 
-/* Boards in the builder's store. */
+/* Boards in the builder's list. */
 typedef struct board_range {
     reading reading;
     size_t place, count;

@@ -1,9 +1,9 @@
 #include "read/tally.h"
 
-bool tally_begin(tally *self, const rules *game, const board *lights, store *memory)
+bool tally_begin(tally *self, const rules *game, const board *lights, board_list *memory)
 {
     board presses = {lights->rows, lights->columns, game->states == 2};
-    uint8_t *cells = store_add(memory, &presses);
+    uint8_t *cells = board_list_add(memory, &presses);
     if (!cells)
         return false;
     presses.cells = memset(cells, 0, board_size(&presses));

@@ -1,8 +1,8 @@
 /* Counts a list of presses, in any order and with repeats, into a board of presses. */
 #pragma once
 
+#include "board_list.h"
 #include "rules.h"
-#include "store.h"
 
 typedef struct tally {
     const board *lights;
@@ -12,7 +12,7 @@ typedef struct tally {
 } tally;
 
 /* Starts with no presses, in `memory`. False if memory is short. */
-bool tally_begin(tally *self, const rules *game, const board *lights, store *memory);
+bool tally_begin(tally *self, const rules *game, const board *lights, board_list *memory);
 
 /* Adds a press, whose row and column count from 1. Returns NULL, or else why it is not allowed. */
 const char *tally_add(tally *self, uint64_t row, uint64_t column);

@@ -27,7 +27,7 @@ static puzzled_outcome parse_board(const text *source, const notation *style, ui
     builder_open(&start, source, is_in_style || !strpbrk(source->at, "01") ? style : &digits,
                  states, &memory->targets, memory);
     TRY(readings_choose(&start, READING_BARE, READING_BARE, &found));
-    *targets = store_board(&memory->targets, found.place);
+    *targets = board_list_at(&memory->targets, found.place);
     return PUZZLED_OK;
 }
 
@@ -64,7 +64,7 @@ static puzzled_outcome read_board(puzzle *task, const puzzled_job *job, const ch
     free(copy);
     TRY(outcome);
     board lights = task->first;
-    for (size_t i = 1; i < task->count; i++, lights = store_next(&lights))
+    for (size_t i = 1; i < task->count; i++, lights = board_list_next(&lights))
         TRY(check_fit(job, targets, &lights));
     return check_fit(job, targets, &lights);
 }

@@ -33,7 +33,7 @@ static puzzled_outcome count_presses(const pb_solution *given, const puzzled_job
 }
 
 static puzzled_outcome read_button_presses(const pb_solution *given, const puzzled_job *job,
-                                           size_t index, const rules *game, store *memory,
+                                           size_t index, const rules *game, board_list *memory,
                                            claim *said)
 {
     typed_board source = {index + 1, "button_presses", given->n_button_presses,
@@ -47,7 +47,7 @@ static puzzled_outcome read_button_presses(const pb_solution *given, const puzzl
 }
 
 puzzled_outcome typed_answer_read(const message *self, const puzzled_job *job, size_t index,
-                                  const rules *game, const board *lights, store *memory,
+                                  const rules *game, const board *lights, board_list *memory,
                                   claim *said)
 {
     const pb_solution *given = ((const pb_answer *)self->root)->solutions[index];

@@ -24,10 +24,11 @@ static puzzled_outcome check_size(const typed_board *self, const puzzled_job *jo
 }
 
 puzzled_outcome typed_board_read(const typed_board *self, const puzzled_job *job,
-                                 const board *shape, uint8_t states, store *boards, uint8_t **cells)
+                                 const board *shape, uint8_t states, board_list *boards,
+                                 uint8_t **cells)
 {
     TRY(check_size(self, job, shape));
-    *cells = store_add(boards, shape);
+    *cells = board_list_add(boards, shape);
     if (!*cells)
         return PUZZLED_OUT_OF_MEMORY;
     if (self->bitmap.len) {

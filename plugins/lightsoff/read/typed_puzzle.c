@@ -95,7 +95,7 @@ static puzzled_outcome check_shape(const board *shape, size_t number, const pb_p
 }
 
 static puzzled_outcome add_board(puzzle *task, const pb_puzzle *whole, size_t index,
-                                 const puzzled_job *job, store *boards)
+                                 const puzzled_job *job, board_list *boards)
 {
     const pb_board *given = whole->boards[index];
     const rules *game = &task->rules;
@@ -143,7 +143,7 @@ static puzzled_outcome read_buttons(puzzle *task, const pb_rules *given, const p
 }
 
 static puzzled_outcome read_targets(puzzle *task, const pb_rules *given, const puzzled_job *job,
-                                    store *memory)
+                                    board_list *memory)
 {
     rules *game = &task->rules;
     typed_board source = {1, "targets", given->n_targets, given->targets};
@@ -166,7 +166,7 @@ static puzzled_outcome read_message(puzzle *task, const pb_puzzle *given, const 
     for (size_t i = 0; i < given->n_boards; i++)
         TRY(add_board(task, given, i, job, &memory->boards));
     task->count = given->n_boards;
-    task->first = store_board(&memory->boards, 0);
+    task->first = board_list_at(&memory->boards, 0);
     task->has_target = given->rules;
     if (given->rules && given->rules->n_buttons)
         TRY(read_buttons(task, given->rules, job, &memory->pattern));

@@ -1,4 +1,4 @@
-/* Searches the solutions of a two-state board whose quiet patterns are all in memory. */
+/* The solutions of a two-state board whose quiet patterns are all in memory. */
 #pragma once
 
 #include "walsh.h"
@@ -31,12 +31,6 @@ static inline unsigned coset_class(uint32_t row, uint32_t column)
 {
     return (row ^ column) % 2 * 2 + row % 2;
 }
-
-/* No more than the work of weighing every solution. */
-uint64_t coset_least_work(uint32_t dimension, size_t size);
-
-/* The `exhaust` call of a coset. decoder.h adds the local search. */
-bool coset_exhaust(search_space *space, search *run, uint64_t budget);
 
 static inline uint8_t *coset_pattern(const coset *self, uint32_t index)
 {

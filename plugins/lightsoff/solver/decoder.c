@@ -1,5 +1,7 @@
 #include "decoder.h"
 
+#include "exhaust.h"
+
 enum {
     ROUND_PATTERNS = 18, /* a step of the search tries all combinations of this many */
     ROUND_PIVOTS = 16,
@@ -180,4 +182,4 @@ static bool improve(search_space *space, search *run, uint64_t until)
     return proven;
 }
 
-const search_space decoder_space = {.exhaust = coset_exhaust, .improve = improve};
+const search_space decoder_space = {.exhaust = exhaust_coset, .improve = improve};

@@ -99,6 +99,7 @@ typedef struct kernels {
 
 const kernels *kernels_for(cpu_level level);
 
+extern const kernels kernels_portable;
 #if CPU_X86
 extern const kernels kernels_avx2;
 extern const kernels kernels_avx512;

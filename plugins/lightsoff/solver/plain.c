@@ -4,6 +4,7 @@
 #include "common/scratch.h"
 #include "decoder.h"
 #include "engines.h"
+#include "exhaust.h"
 #include "sample.h"
 #include "small.h"
 #include "stream.h"
@@ -155,7 +156,7 @@ static bool minimise(solver *self, search *run, chaser *plan, const bitmap *boar
 
     const size_t size = bitmap_size(board->rows, board->columns), basis_bytes = nullity * size;
     const bool is_quick = basis_bytes <= MOST_AUTO_BASIS_BYTES &&
-                          coset_least_work(nullity, whole_blocks(size)) <= SEARCH_FIRST_BUDGET;
+                          exhaust_least_work(nullity, whole_blocks(size)) <= SEARCH_FIRST_BUDGET;
     if (!is_quick) {
         run->floor = (count_lights(self->cpu, board, invert) + 4) / 5; /* a press changes five */
         sample_improve(run, plan, board, invert, presses);

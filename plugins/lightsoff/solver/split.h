@@ -2,7 +2,7 @@
  * alone. Classes 0 and 1 are opposite, and so are 2 and 3. */
 #pragma once
 
-#include "classes.h"
+#include "coset.h"
 
 /* A table's entries are numbered with this many bits at most. */
 enum { CLASS_MOST_RANK = 44 };

@@ -54,7 +54,7 @@ static puzzled_outcome admit_grids(output *self)
 {
     const puzzle *task = self->task;
     board lights = task->first;
-    for (size_t i = 1;; i++, lights = store_next(&lights)) {
+    for (size_t i = 1;; i++, lights = board_list_next(&lights)) {
         board presses = rules_buttons(&task->rules, &lights);
         TRY(spend(self, raster_text_size(&presses) + (i < task->count)));
         if (i == task->count)
@@ -71,7 +71,7 @@ static puzzled_outcome admit_json(output *self)
     const puzzle *task = self->task;
     size_t values = 0, parts = OTHER_PARTS;
     board lights = task->first;
-    for (size_t i = 1;; i++, lights = store_next(&lights)) {
+    for (size_t i = 1;; i++, lights = board_list_next(&lights)) {
         values += board_cell_count(&lights) + task->rules.buttons + OTHER_PARTS;
         parts += lights.rows + OTHER_PARTS;
         if (values > JSON_INPUT_MAX_VALUES || parts > JSON_INPUT_MAX_PARTS)

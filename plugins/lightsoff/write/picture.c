@@ -14,7 +14,7 @@ puzzled_outcome picture_admit(const puzzled_job *job, const puzzle *task)
     for (size_t i = 1; lights.rows <= MAX_SIDE && lights.columns <= MAX_SIDE; i++) {
         if (i == task->count)
             return PUZZLED_OK;
-        lights = store_next(&lights);
+        lights = board_list_next(&lights);
     }
     return job->host->fail(job, PUZZLED_TOO_LARGE,
                            "a board of %u x %u is too large to draw, as a side may have %d cells; "

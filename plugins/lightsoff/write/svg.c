@@ -34,7 +34,7 @@ static int card_width(const puzzle *task)
 {
     int width = MIN_WIDTH;
     board lights = task->first;
-    for (size_t i = 1;; i++, lights = store_next(&lights)) {
+    for (size_t i = 1;; i++, lights = board_list_next(&lights)) {
         int needed = 2 * (MARGIN + RULER) + pitch_of(&lights) * (int)lights.columns;
         width = needed > width ? needed : width;
         if (i == task->count)
@@ -47,7 +47,7 @@ int svg_open(writer *out, const puzzle *task)
     board lights = task->first;
     int height = MARGIN + height_of(&lights);
     for (size_t i = 1; i < task->count; i++) {
-        lights = store_next(&lights);
+        lights = board_list_next(&lights);
         height += height_of(&lights);
     }
     svg_begin(out, card_width(task), height, "Lights Off");

@@ -3,6 +3,7 @@
 #include "solver/chaser.h"
 #include "solver/classes.h"
 #include "solver/decoder.h"
+#include "solver/exhaust.h"
 
 #include <criterion/criterion.h>
 
@@ -264,7 +265,7 @@ Test(classes, a_flood_of_equally_good_solutions_is_left_to_the_full_transform)
     whole.best = vectors + (count - 1) * whole.size;
     whole.space.weight = weight;
 
-    const uint64_t all_work = coset_least_work(whole.dimension, whole.size);
+    const uint64_t all_work = exhaust_least_work(whole.dimension, whole.size);
     const trial limited =
         try_classes(whole, (trial){CLASSES_LIST_BITS, 1, cpu_best(), all_work / 2});
     cr_assert(limited.found.applies && !limited.found.is_complete &&

@@ -1,6 +1,6 @@
 /* There are three ways to a proof. A few solutions are tried in turn, more are weighed all at once
  * by the transform of walsh.h, and still more are searched by classes, where that applies. */
-#include "coset.h"
+#include "exhaust.h"
 
 #include "classes.h"
 
@@ -12,7 +12,7 @@ enum {
     CLASSES_HEAD_START = 16,
 };
 
-uint64_t coset_least_work(uint32_t dimension, size_t size)
+uint64_t exhaust_least_work(uint32_t dimension, size_t size)
 {
     return dimension <= MOST_WALKED ? addition_work(size) << dimension
                                     : walsh_least_work(dimension, size);
@@ -105,7 +105,7 @@ static bool search_by_classes(coset *self, search *run, uint64_t transform_work,
 
 static bool choose(coset *self, search *run, uint64_t budget, coset_choice *choice)
 {
-    const uint64_t least = coset_least_work(self->dimension, self->size);
+    const uint64_t least = exhaust_least_work(self->dimension, self->size);
     search_expect(run, &self->space, least);
     if (self->dimension <= MOST_WALKED) {
         if (least <= budget)
@@ -122,7 +122,7 @@ static bool choose(coset *self, search *run, uint64_t budget, coset_choice *choi
     return weigh_all(self, run, work, budget, choice);
 }
 
-bool coset_exhaust(search_space *space, search *run, uint64_t budget)
+bool exhaust_coset(search_space *space, search *run, uint64_t budget)
 {
     coset *self = (coset *)space;
     coset_choice choice = {0};

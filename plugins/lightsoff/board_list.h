@@ -6,26 +6,26 @@
 
 /* All zero is an empty one. A board's place is what `size` was before it was begun, and setting
  * `size` back drops boards. */
-typedef struct store {
+typedef struct board_list {
     uint8_t *data;
     size_t size, capacity;
-} store;
+} board_list;
 
-/* Begins a board. Its cells follow through store_room, and store_finish ends it. */
-void store_begin(store *self);
+/* Begins a board. Its cells follow through board_list_room, and board_list_finish ends it. */
+void board_list_begin(board_list *self);
 
 /* Room for `size` bytes of cells and a bitmap's padding, or NULL if memory is short. Add to
  * self->size what was filled. The boards that are already there may move. */
-uint8_t *store_room(store *self, size_t size);
+uint8_t *board_list_room(board_list *self, size_t size);
 
-void store_finish(store *self, size_t place, const board *shape);
+void board_list_finish(board_list *self, size_t place, const board *shape);
 
 /* Adds a whole board, and returns its cells for the caller to fill; NULL if memory is short. */
-uint8_t *store_add(store *self, const board *shape);
+uint8_t *board_list_add(board_list *self, const board *shape);
 
-board store_board(const store *self, size_t place);
+board board_list_at(const board_list *self, size_t place);
 
-/* The board after one in a store, which must not be the last. */
-board store_next(const board *previous);
+/* The board after one in a list, which must not be the last. */
+board board_list_next(const board *previous);
 
-void store_release(store *self);
+void board_list_release(board_list *self);

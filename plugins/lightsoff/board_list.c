@@ -1,4 +1,4 @@
-#include "store.h"
+#include "board_list.h"
 
 #include <stdlib.h>
 
@@ -7,12 +7,12 @@ typedef struct __attribute__((packed)) {
     bool packed;
 } label;
 
-void store_begin(store *self)
+void board_list_begin(board_list *self)
 {
     self->size += sizeof(label);
 }
 
-uint8_t *store_room(store *self, size_t size)
+uint8_t *board_list_room(board_list *self, size_t size)
 {
     size_t needed = self->size + size + BITMAP_PADDING;
     if (needed > self->capacity) {
@@ -26,21 +26,21 @@ uint8_t *store_room(store *self, size_t size)
     return self->data + self->size;
 }
 
-void store_finish(store *self, size_t place, const board *shape)
+void board_list_finish(board_list *self, size_t place, const board *shape)
 {
     label *head = (label *)(self->data + place);
     *head = (label){(uint16_t)shape->rows, (uint16_t)shape->columns, shape->packed};
 }
 
-uint8_t *store_add(store *self, const board *shape)
+uint8_t *board_list_add(board_list *self, const board *shape)
 {
     size_t place = self->size;
-    store_begin(self);
-    uint8_t *cells = store_room(self, board_size(shape));
+    board_list_begin(self);
+    uint8_t *cells = board_list_room(self, board_size(shape));
     if (!cells)
         return NULL;
     self->size += board_size(shape);
-    store_finish(self, place, shape);
+    board_list_finish(self, place, shape);
     return cells;
 }
 
@@ -50,18 +50,18 @@ static board labelled(const uint8_t *at)
     return (board){head->rows, head->columns, head->packed, at + sizeof *head};
 }
 
-board store_board(const store *self, size_t place)
+board board_list_at(const board_list *self, size_t place)
 {
     return labelled(self->data + place);
 }
 
-board store_next(const board *previous)
+board board_list_next(const board *previous)
 {
     return labelled(previous->cells + board_size(previous));
 }
 
-void store_release(store *self)
+void board_list_release(board_list *self)
 {
     free(self->data);
-    *self = (store){0};
+    *self = (board_list){0};
 }
