@@ -1,5 +1,5 @@
 add_library(puzzled_client SHARED
-  call_body.c client.c connection.c daemon_info.c dispatcher.c keys.c names.c poller.c probe.c
+  call_body.c callbacks.c client.c connection.c daemon_info.c dispatcher.c keys.c names.c poller.c probe.c
   receiver.c reply.c request.c retry.c routes.c sender.c settings.c spec.c tasks.c)
 add_library(puzzled::client ALIAS puzzled_client)
 target_include_directories(puzzled_client PUBLIC

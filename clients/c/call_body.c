@@ -43,12 +43,32 @@ static bool show_count(call_body *self, const char *key, uint64_t count)
 
 static bool show_plugins(call_body *self, const Puzzled__V1__ListPluginsReply *listing)
 {
-    if (!set_details(self, NULL, listing ? listing->n_plugins : 0))
+    if (!listing)
+        return true;
+    self->refused = calloc(listing->n_unused_files + 1, sizeof *self->refused);
+    if (!self->refused || !set_details(self, NULL, listing->n_plugins))
         return false;
-    for (size_t i = 0; listing && i < listing->n_plugins; i++)
+    for (size_t i = 0; i < listing->n_plugins; i++)
         self->details[i] =
             (puzzled_client_pair){listing->plugins[i]->name, listing->plugins[i]->version};
+    for (size_t i = 0; i < listing->n_unused_files; i++) {
+        const Puzzled__V1__UnusedFile *file = listing->unused_files[i];
+        if (file->state == PUZZLED__V1__FILE_STATE__FILE_STATE_REFUSED)
+            self->refused[self->refused_count++] =
+                (puzzled_client_pair){file->plugin, file->reason};
+    }
     return true;
+}
+
+static bool show_jobs(call_body *self, const Puzzled__V1__ListJobsReply *listing)
+{
+    self->tickets = (const char **)calloc(listing->n_jobs + 1, sizeof *self->tickets);
+    if (!self->tickets)
+        return false;
+    for (size_t i = 0; i < listing->n_jobs; i++)
+        if (*listing->jobs[i]->ticket)
+            self->tickets[self->ticket_count++] = listing->jobs[i]->ticket;
+    return show_count(self, "total", listing->total);
 }
 
 static bool show_job(call_body *self, const Puzzled__V1__JobInfo *job)
@@ -80,7 +100,7 @@ static bool show(call_body *self, Puzzled__V1__Reply__BodyCase body_case)
     case PUZZLED__V1__REPLY__BODY_RELOAD:
         return show_plugins(self, ((const Puzzled__V1__ReloadReply *)body)->listing);
     case PUZZLED__V1__REPLY__BODY_LIST_JOBS:
-        return show_count(self, "total", ((const Puzzled__V1__ListJobsReply *)body)->total);
+        return show_jobs(self, body);
     case PUZZLED__V1__REPLY__BODY_KILL:
         return show_count(self, "count", ((const Puzzled__V1__KillReply *)body)->count);
     case PUZZLED__V1__REPLY__BODY_JOB:
@@ -112,5 +132,7 @@ void call_body_destroy(call_body *self)
         return;
     protobuf_c_message_free_unpacked(self->message, NULL);
     free(self->details);
+    free((void *)self->tickets);
+    free(self->refused);
     free(self);
 }

@@ -9,6 +9,10 @@ typedef struct call_body {
     ProtobufCMessage *message;
     puzzled_client_pair *details;
     size_t detail_count;
+    const char **tickets;
+    size_t ticket_count;
+    puzzled_client_pair *refused;
+    size_t refused_count;
     char number[32]; /* the text of a detail */
 } call_body;
 

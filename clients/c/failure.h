@@ -29,6 +29,16 @@ static inline bool fail_for_memory(failure *why)
     return fail(why, PUZZLED_STATUS_OUT_OF_MEMORY, "the client has no memory for the request");
 }
 
+static inline bool fail_for_null(failure *why)
+{
+    return fail(why, PUZZLED_STATUS_BAD_REQUEST, "a pointer is NULL, but its size is not 0");
+}
+
+static inline bool fail_for_protobuf(failure *why)
+{
+    return fail(why, PUZZLED_STATUS_TOO_LARGE, "the request is past protobuf's limit of 2 GiB");
+}
+
 static inline bool fail_for_size(failure *why, size_t size, uint64_t limit)
 {
     return fail(why, PUZZLED_STATUS_TOO_LARGE,

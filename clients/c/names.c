@@ -43,6 +43,8 @@ const char *puzzled_client_stop_reason_name(puzzled_client_stop_reason reason)
         [PUZZLED_STOP_REASON_RUN_TIMEOUT] = "run_timeout",
         [PUZZLED_STOP_REASON_CANCEL] = "cancel",
         [PUZZLED_STOP_REASON_SHUTDOWN] = "shutdown",
+        [PUZZLED_STOP_REASON_FAILURE] = "failure",
+        [PUZZLED_STOP_REASON_RULE] = "rule",
     };
     return (unsigned)reason < sizeof names / sizeof *names ? names[reason] : "unknown";
 }

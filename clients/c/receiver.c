@@ -1,32 +1,18 @@
 #include "receiver.h"
 
+#include "callbacks.h"
+
 enum {
     BATCH_ITEM = 1,          /* of a BatchReply */
     FETCH_INTERVAL_MS = 100, /* the least, for a daemon that does not wait */
 };
 
-static void report_progress(receiver *self, const task *job, const Puzzled__V1__Progress *report)
-{
-    if (!job->spec->request.on_progress || !report)
-        return;
-    puzzled_client_progress progress = {.id = job->id,
-                                        .user = job->user,
-                                        .fraction = report->fraction,
-                                        .note = report->note,
-                                        .elapsed_us = report->elapsed_us,
-                                        .steps = report->steps,
-                                        .lower_bound = report->lower_bound};
-    job->spec->request.on_progress(self->owner, &progress);
-}
-
 /* A fetch that is to wait longer asks again, with all its attempts. */
-static void fetch_again(receiver *self, task *job, const puzzled_client_reply *reply)
+static void fetch_again(receiver *self, task *job)
 {
     job->setbacks = 0;
     tasks_move(self->tasks, job, TASK_PAUSED, NULL,
                earlier(job->sent_at + FETCH_INTERVAL_MS, job->wait_until));
-    const Puzzled__V1__JobInfo *info = reply_body(reply, &puzzled__v1__job_info__descriptor);
-    report_progress(self, job, info ? info->progress : NULL);
 }
 
 static bool is_refusal(const puzzled_client_reply *reply)
@@ -44,8 +30,10 @@ static void take_reply(receiver *self, task *job, route *from, puzzled_client_re
 {
     bool is_current = job->state == TASK_SENT && job->route == from;
     bool is_fetch = job->spec->request.kind == PUZZLED_CLIENT_FETCH;
-    if ((int)reply->status == PUZZLED__V1__STATUS__STATUS_IN_PROGRESS) {
-        report_progress(self, job, reply_body(reply, &puzzled__v1__progress__descriptor));
+    if (is_current && request_is_watched(&job->spec->request))
+        callbacks_report(self->owner, job, reply);
+    /* A callback that cancels a fetch ends it at once. */
+    if (job->state == TASK_DONE || (int)reply->status == PUZZLED__V1__STATUS__STATUS_IN_PROGRESS) {
         puzzled_client_reply_destroy(reply);
     } else if (is_refusal(reply)) {
         if (is_current)
@@ -58,7 +46,7 @@ static void take_reply(receiver *self, task *job, route *from, puzzled_client_re
         else
             task_keep_answer(job, reply);
     } else if (reply->status == PUZZLED_STATUS_UNFINISHED && task_is_waiting_fetch(job, now)) {
-        fetch_again(self, job, reply);
+        fetch_again(self, job);
         puzzled_client_reply_destroy(reply);
     } else {
         spec_note_reply(job->spec, reply);
@@ -91,11 +79,8 @@ static void take_items(receiver *self, batch *sent, route *from, wire_bytes item
 }
 
 /* Deals with the items that a batch's final reply does not answer, as when it is refused whole. */
-static void take_rest(receiver *self, batch *sent, route *from, const reply_head *head, millis now)
+static void take_rest(receiver *self, batch *sent, const reply_head *head, millis now)
 {
-    /* A broker may have handed it to an older daemon than the one that answered the greeting. */
-    if (head->status == PUZZLED__V1__STATUS__STATUS_BAD_REQUEST)
-        from->connection.daemon.features &= ~(unsigned)FEATURE_BATCH;
     for (uint32_t i = 0, left = sent->unanswered; left > 0; i++) {
         task *job = sent->items[i];
         if (!job)
@@ -118,7 +103,7 @@ static void take_batch_reply(receiver *self, route *from, const reply_head *head
         take_items(self, sent, from, head->body, now);
     if (head->status != PUZZLED__V1__STATUS__STATUS_IN_PROGRESS &&
         (sent = tasks_find_batch(self->tasks, head->id)))
-        take_rest(self, sent, from, head, now);
+        take_rest(self, sent, head, now);
 }
 
 void receiver_read(receiver *self, route *from, millis now)

@@ -4,6 +4,7 @@
 
 #include "call_body.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,14 @@ enum {
     REPLY_TICKET = 20,
     REPLY_QUEUE_US = 21,
     REPLY_SOLVE_US = 22,
+    REPLY_CPU_US = 23,
+    REPLY_PEAK_MEMORY = 24,
+    REPLY_BEST = 25,
+    REPLY_LOG = 26,
+    REPLY_LOG_END = 27,
+    REPLY_PLUGIN = 28,
+    REPLY_TAG = 29,
+    REPLY_PUZZLE_NAME = 30,
     ITEM_SEND_ALONE = 6,
 
     LOCATION_INPUT = 1,
@@ -36,6 +45,11 @@ enum {
     RESULT_SOLVE_US = 10,
     RESULT_BINARY = 11,
     RESULT_STOP_REASON = 12,
+    RESULT_OBJECTIVE = 13,
+    RESULT_BOUND = 14,
+    RESULT_SENSE = 15,
+    RESULT_CPU_US = 16,
+    RESULT_PEAK_MEMORY = 17,
 
     ENTRY_KEY = 1,
     ENTRY_VALUE = 2,
@@ -59,7 +73,18 @@ typedef struct owned_reply {
 static owned_reply *owned_reply_new(wire_bytes message)
 {
     static const puzzled_client_reply blank = {
-        .message = "", .data = "", .format = "", .plugin_version = "", .ticket = ""};
+        .message = "",
+        .data = "",
+        .format = "",
+        .plugin_version = "",
+        .ticket = "",
+        .objective = NAN,
+        .bound = NAN,
+        .log = "",
+        .plugin = "",
+        .tag = "",
+        .puzzle_name = "",
+    };
     owned_reply *self = malloc(sizeof *self + message.size + 1);
     if (!self)
         return NULL;
@@ -172,6 +197,21 @@ static bool take_result_field(owned_reply *self, const wire_field *field)
     case RESULT_STOP_REASON:
         reply->stop_reason = (puzzled_client_stop_reason)(field->value & INT32_MAX);
         break;
+    case RESULT_OBJECTIVE:
+        reply->objective = field->real;
+        break;
+    case RESULT_BOUND:
+        reply->bound = field->real;
+        break;
+    case RESULT_SENSE:
+        reply->sense = (puzzled_client_sense)(field->value & INT32_MAX);
+        break;
+    case RESULT_CPU_US:
+        reply->cpu_us = field->value;
+        break;
+    case RESULT_PEAK_MEMORY:
+        reply->peak_memory_bytes = field->value;
+        break;
     default:
         break;
     }
@@ -184,6 +224,16 @@ static bool read_result(owned_reply *self, wire_bytes result)
         if (!wire_field_next(&result, &field) || !take_result_field(self, &field))
             return false;
     return true;
+}
+
+static bool read_best(owned_reply *self, wire_bytes result)
+{
+    owned_reply *best = self->reply.best ? NULL : owned_reply_new(result);
+    if (!best)
+        return false;
+    self->reply.best = &best->reply;
+    best->reply.status = PUZZLED_STATUS_OK;
+    return read_result(best, result);
 }
 
 static bool read_location(puzzled_client_reply *reply, wire_bytes location)
@@ -208,6 +258,8 @@ static bool take_reply_field(owned_reply *self, const wire_field *field, item_pl
         return read_result(self, field->content);
     case REPLY_LOCATION:
         return read_location(&self->reply, field->content);
+    case REPLY_BEST:
+        return read_best(self, field->content);
     case REPLY_ID:
         place->index = field->value;
         break;
@@ -225,6 +277,28 @@ static bool take_reply_field(owned_reply *self, const wire_field *field, item_pl
         break;
     case REPLY_SOLVE_US:
         self->reply.solve_us = field->value;
+        break;
+    case REPLY_CPU_US:
+        self->reply.cpu_us = field->value;
+        break;
+    case REPLY_PEAK_MEMORY:
+        self->reply.peak_memory_bytes = field->value;
+        break;
+    case REPLY_LOG:
+        self->reply.log = string_of(self, field->content);
+        self->reply.log_size = field->content.size;
+        break;
+    case REPLY_LOG_END:
+        self->reply.log_end = field->value;
+        break;
+    case REPLY_PLUGIN:
+        self->reply.plugin = string_of(self, field->content);
+        break;
+    case REPLY_TAG:
+        self->reply.tag = string_of(self, field->content);
+        break;
+    case REPLY_PUZZLE_NAME:
+        self->reply.puzzle_name = string_of(self, field->content);
         break;
     case ITEM_SEND_ALONE:
         place->send_alone = field->value;
@@ -279,6 +353,10 @@ static bool show_call_body(owned_reply *self, const reply_head *head)
     self->reply.binary = true;
     self->reply.details = self->call->details;
     self->reply.detail_count = self->call->detail_count;
+    self->reply.tickets = self->call->tickets;
+    self->reply.ticket_count = self->call->ticket_count;
+    self->reply.refused = self->call->refused;
+    self->reply.refused_count = self->call->refused_count;
     return true;
 }
 
@@ -310,13 +388,46 @@ const void *reply_body(const puzzled_client_reply *reply, const ProtobufCMessage
     return call && call->message->descriptor == type ? call->message : NULL;
 }
 
-void puzzled_client_reply_destroy(puzzled_client_reply *reply)
+void reply_address(puzzled_client_reply *reply, uint64_t id, void *user, uint32_t attempts)
 {
-    owned_reply *self = (owned_reply *)reply;
-    if (self && (self->call || self->more_details || reply->warnings)) {
+    reply->id = id;
+    reply->user = user;
+    reply->attempts = attempts;
+    puzzled_client_reply *best = (puzzled_client_reply *)reply->best;
+    if (best) {
+        best->id = id;
+        best->user = user;
+        best->attempts = attempts;
+        best->ticket = reply->ticket;
+        best->plugin = reply->plugin;
+        best->tag = reply->tag;
+        best->puzzle_name = reply->puzzle_name;
+    }
+}
+
+bool reply_is_worse(const puzzled_client_reply *reply, const puzzled_client_reply *other)
+{
+    if (isnan(reply->objective) || isnan(other->objective))
+        return reply->steps > other->steps;
+    puzzled_client_sense sense = reply->sense ? reply->sense : other->sense;
+    return (sense == PUZZLED_CLIENT_MINIMIZE && reply->objective > other->objective) ||
+           (sense == PUZZLED_CLIENT_MAXIMIZE && reply->objective < other->objective);
+}
+
+static void owned_reply_destroy(owned_reply *self)
+{
+    if (self->call || self->more_details || self->reply.warnings) {
         call_body_destroy(self->call);
         free(self->more_details);
-        free((void *)reply->warnings);
+        free((void *)self->reply.warnings);
     }
     free(self);
+}
+
+void puzzled_client_reply_destroy(puzzled_client_reply *reply)
+{
+    if (reply && reply->best)
+        owned_reply_destroy((owned_reply *)reply->best);
+    if (reply)
+        owned_reply_destroy((owned_reply *)reply);
 }

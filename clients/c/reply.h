@@ -32,6 +32,12 @@ puzzled_client_reply *reply_from_failure(const failure *why);
  */
 const void *reply_body(const puzzled_client_reply *reply, const ProtobufCMessageDescriptor *type);
 
+/* Says whose reply it is, in its best answer too. */
+void reply_address(puzzled_client_reply *reply, uint64_t id, void *user, uint32_t attempts);
+
+/* Whether an answer is known to be worse than another to the same job. */
+bool reply_is_worse(const puzzled_client_reply *reply, const puzzled_client_reply *other);
+
 /* Adds a string literal to the warnings. */
 bool reply_add_warning(puzzled_client_reply *reply, const char *warning);
 

@@ -62,6 +62,16 @@ static bool pack_solve(zmq_msg_t *frame, request_message message,
     solve.puzzle = bytes(request->puzzle, request->puzzle_size);
     solve.format = string(request->format);
     solve.output_format = string(request->output_format);
+    solve.puzzle_name = string(request->puzzle_name);
+    Puzzled__V1__InputFile files[MAX_FILES];
+    Puzzled__V1__InputFile *listed[MAX_FILES];
+    for (size_t i = 0; i < request->file_count; i++) {
+        puzzled__v1__input_file__init(listed[i] = &files[i]);
+        files[i].name = string(request->files[i].name);
+        files[i].data = bytes(request->files[i].data, request->files[i].size);
+    }
+    solve.files = listed;
+    solve.n_files = request->file_count;
     PLACE_JOB(message, solve, SOLVE)
     return pack(frame, &message);
 }
@@ -98,6 +108,10 @@ static bool pack_job(zmq_msg_t *frame, request_message message,
     message.tag = string(request->tag);
     message.detach = request->detach;
     message.idempotency_key = string(request->idempotency_key);
+    message.stop_stalled_ms = request->stop_stalled_ms;
+    message.stop_at = request->stop_at;
+    if (request->has_stop_at)
+        message.stop_at_value_case = PUZZLED__V1__REQUEST__STOP_AT_VALUE_STOP_AT;
     if (request->kind == PUZZLED_CLIENT_SOLVE)
         return pack_solve(frame, message, request);
     if (request->kind == PUZZLED_CLIENT_CHECK)
@@ -112,6 +126,8 @@ static bool pack_list_jobs(zmq_msg_t *frame, request_message message,
     list.limit = request->limit;
     list.tag = string(request->tag);
     list.client = string(request->client_name);
+    list.finished = request->finished;
+    list.after_ticket = string(request->after_ticket);
     message.call_case = PUZZLED__V1__REQUEST__CALL_LIST_JOBS;
     message.list_jobs = &list;
     return pack(frame, &message);
@@ -141,6 +157,16 @@ static bool pack_fetch(zmq_msg_t *frame, request_message message,
     fetch.wait_ms = request->wait_ms;
     message.call_case = PUZZLED__V1__REQUEST__CALL_FETCH;
     message.fetch = &fetch;
+    return pack(frame, &message);
+}
+
+static bool pack_rollback(zmq_msg_t *frame, request_message message,
+                          const puzzled_client_request *request)
+{
+    Puzzled__V1__RollbackRequest rollback = PUZZLED__V1__ROLLBACK_REQUEST__INIT;
+    rollback.plugin = string(request->plugin);
+    message.call_case = PUZZLED__V1__REQUEST__CALL_ROLLBACK;
+    message.rollback = &rollback;
     return pack(frame, &message);
 }
 
@@ -180,6 +206,8 @@ static request_message message_with_id(uint64_t id)
 bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *request)
 {
     request_message message = message_with_id(id);
+    message.want_answers = request->want_best;
+    message.want_log = request->want_log;
     if (kind_is_job(request->kind))
         return pack_job(frame, message, request);
     switch (request->kind) {
@@ -189,6 +217,8 @@ bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request 
         return pack_kill(frame, message, request);
     case PUZZLED_CLIENT_FETCH:
         return pack_fetch(frame, message, request);
+    case PUZZLED_CLIENT_ROLLBACK:
+        return pack_rollback(frame, message, request);
     default:
         return pack_plain_call(frame, message, request->kind);
     }

@@ -100,9 +100,8 @@ static bool may_have_store(const routes *self, const route *way, const task *job
 static bool suits(const routes *self, const route *way, const task *job)
 {
     const daemon_info *daemon = &way->connection.daemon;
-    return is_ready(way) && (job->spec->features & ~daemon->features) == 0 &&
-           task_input_size(job) <= daemon->max_request_bytes && !(job->reply && way->draining) &&
-           (!*store_of(job) || may_have_store(self, way, job));
+    return is_ready(way) && task_input_size(job) <= daemon->max_request_bytes &&
+           !(job->reply && way->draining) && (!*store_of(job) || may_have_store(self, way, job));
 }
 
 /* Lower is better. Each term outweighs all those after it. */
@@ -170,15 +169,10 @@ bool routes_are_worth_waiting_for(const routes *self, const task *job, millis no
 static void explain(const route *way, const task *job, failure *why)
 {
     const connection *link = &way->connection;
-    unsigned missing = job->spec->features & ~link->daemon.features;
     if (!is_ready(way) && link->trouble.status && link->state != CONNECTION_GREETING)
         *why = link->trouble;
     else if (!is_ready(way))
         fail(why, PUZZLED_STATUS_UNREACHABLE, "no daemon answers at %s", link->endpoint);
-    else if (missing)
-        fail(why, PUZZLED_STATUS_UNSUPPORTED,
-             "the daemon at %s (version %s) lacks the feature '%s', which came with 1.1",
-             link->endpoint, link->daemon.version, feature_name(missing));
     else if (task_input_size(job) > link->daemon.max_request_bytes)
         fail_for_size(why, task_input_size(job), link->daemon.max_request_bytes);
     else

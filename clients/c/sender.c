@@ -7,7 +7,7 @@
 
 enum {
     CALL_TIMEOUT_MS = 30 * 1000, /* for what a daemon answers without a plugin */
-    /* A fetch waits in steps: short ones if its caller wants progress. */
+    /* A fetch waits in steps: short ones if its caller watches the job. */
     FETCH_STEP_MS = 20 * 1000,
     WATCHED_FETCH_STEP_MS = 500,
 
@@ -30,15 +30,12 @@ void sender_init(sender *self, tasks *table, routes *ways, const settings *chose
         task_list_init(&self->held[i]);
 }
 
-/* The spec's request as it goes to this daemon. Behind a broker, daemons may differ in their
- * default timeout, so it is spelt out for a daemon whose plugins cannot have their own. */
-static puzzled_client_request request_for(const task *job, const daemon_info *daemon, millis now)
+/* The spec's request as it goes out now. */
+static puzzled_client_request request_for(const task *job, millis now)
 {
     puzzled_client_request request = job->spec->request;
-    if (kind_is_job(request.kind) && !request.timeout_ms && !daemon->has_plugin_settings)
-        request.timeout_ms = daemon->default_timeout_ms;
     if (request.kind == PUZZLED_CLIENT_FETCH) {
-        millis step = request.on_progress ? WATCHED_FETCH_STEP_MS : FETCH_STEP_MS;
+        millis step = request_is_watched(&request) ? WATCHED_FETCH_STEP_MS : FETCH_STEP_MS;
         request.wait_ms = (uint32_t)MAX(0, earlier(job->wait_until - now, step));
     }
     return request;
@@ -71,6 +68,8 @@ static void mark_sent(sender *self, task *job, route *way, timer set, millis now
     job->route = way;
     job->sent_at = now;
     job->waited = 0;
+    if (job->spec->request.kind != PUZZLED_CLIENT_FETCH)
+        job->log_end = 0;
     job->awaits_deadline = set.awaits_deadline;
     job->deadline_is_asked = false;
     tasks_move(self->tasks, job, TASK_SENT, &way->sent, set.due);
@@ -97,7 +96,7 @@ static bool encode_alone(zmq_msg_t *frame, const task *job, puzzled_client_reque
 static void send_alone(sender *self, task *job, route *way, millis now)
 {
     const daemon_info *daemon = &way->connection.daemon;
-    puzzled_client_request request = request_for(job, daemon, now);
+    puzzled_client_request request = request_for(job, now);
     zmq_msg_t frame;
     failure why;
     if (!encode_alone(&frame, job, request, daemon, &why)) {
@@ -141,13 +140,12 @@ static bool send_batch(sender *self, task_list *held, route *way, millis now)
     uint64_t seeds[MAX_BATCH_ITEMS];
     batch_inputs inputs = {0, puzzles, answers, seeds};
     gather(&inputs, held, daemon);
-    batch *sent = daemon->features & FEATURE_BATCH && inputs.count > 1
-                      ? tasks_add_batch(self->tasks, held, (uint32_t)inputs.count)
-                      : NULL;
+    batch *sent =
+        inputs.count > 1 ? tasks_add_batch(self->tasks, held, (uint32_t)inputs.count) : NULL;
     if (!sent)
         return false;
 
-    puzzled_client_request shared = request_for(task_list_first(held), daemon, now);
+    puzzled_client_request shared = request_for(task_list_first(held), now);
     timer set = timer_for(self, &shared, daemon, now);
     zmq_msg_t frame;
     bool is_encoded = request_encode_batch(&frame, sent->id, &shared, &inputs);
@@ -251,7 +249,7 @@ static void send_next(sender *self, task *job, millis now)
         sender_give_up(self, job);
     } else if (must_queue(job, way)) {
         tasks_move(self->tasks, job, TASK_BLOCKED, &way->blocked, NEVER);
-    } else if (way->connection.daemon.features & FEATURE_BATCH && is_worth_batching(self, job)) {
+    } else if (is_worth_batching(self, job)) {
         open_batch(self, job, now);
     } else {
         sender_flush(self, now);

@@ -34,6 +34,8 @@ static const struct {
     {offsetof(request, idempotency_key), "the idempotency key"},
     {offsetof(request, ticket), "the ticket"},
     {offsetof(request, client_name), "the client's name"},
+    {offsetof(request, puzzle_name), "the puzzle's name"},
+    {offsetof(request, after_ticket), "the ticket"},
 };
 
 enum { STRING_COUNT = sizeof strings / sizeof *strings };
@@ -65,14 +67,33 @@ static request used_part(const request *given)
         used.tag = given->tag;
         used.detach = given->detach;
         used.idempotency_key = given->detach ? given->idempotency_key : NULL;
+        used.has_stop_at = given->has_stop_at;
+        used.stop_at = given->stop_at;
+        used.stop_stalled_ms = given->stop_stalled_ms;
     } else if (given->kind == PUZZLED_CLIENT_FETCH) {
         used.ticket = given->ticket;
         used.wait_ms = given->wait_ms;
         used.on_progress = given->on_progress;
+        used.want_best = given->want_best;
+    } else if (given->kind == PUZZLED_CLIENT_ROLLBACK) {
+        used.plugin = given->plugin;
     } else if (given->kind == PUZZLED_CLIENT_LIST_JOBS || given->kind == PUZZLED_CLIENT_KILL) {
         used.tag = given->tag;
         used.client_name = given->client_name;
         used.limit = given->limit;
+        used.finished = given->finished;
+        used.after_ticket = given->after_ticket;
+    }
+    if (given->kind == PUZZLED_CLIENT_SOLVE) {
+        used.puzzle_name = given->puzzle_name;
+        used.files = given->files;
+        used.file_count = given->file_count;
+    }
+    if (given->kind == PUZZLED_CLIENT_FETCH || (kind_is_job(given->kind) && !given->detach)) {
+        used.on_answer = given->on_answer;
+        used.on_log = given->on_log;
+        used.want_best |= given->on_answer != NULL;
+        used.want_log = given->want_log || given->on_log;
     }
     if (given->kind == PUZZLED_CLIENT_KILL) {
         used.ticket = given->ticket;
@@ -80,17 +101,6 @@ static request used_part(const request *given)
         used.number_count = given->number_count;
     }
     return used;
-}
-
-static unsigned features_of(const request *used)
-{
-    if (used->kind == PUZZLED_CLIENT_LIST_JOBS || used->kind == PUZZLED_CLIENT_KILL)
-        return FEATURE_JOBS;
-    if (used->kind == PUZZLED_CLIENT_FETCH)
-        return FEATURE_DETACH;
-    return (used->priority ? FEATURE_PRIORITY : 0) |
-           (used->run_timeout_ms ? FEATURE_RUN_TIMEOUT : 0) |
-           (is_set(used->tag) ? FEATURE_TAG : 0) | (used->detach ? FEATURE_DETACH : 0);
 }
 
 /* Checks a string, and adds its size to *total. */
@@ -102,9 +112,26 @@ static bool measure_text(const char *text, const char *what, size_t *total, fail
            fail(why, PUZZLED_STATUS_BAD_REQUEST, "%s is not UTF-8", what);
 }
 
+static bool measure_files(const request *used, size_t *text_size, size_t *file_bytes, failure *why)
+{
+    if (used->file_count > MAX_FILES)
+        return fail(why, PUZZLED_STATUS_TOO_LARGE, "%zu files are more than the limit of %d",
+                    used->file_count, MAX_FILES);
+    for (size_t i = 0; i < used->file_count; i++) {
+        if (!used->files || (used->files[i].size && !used->files[i].data))
+            return fail_for_null(why);
+        if (used->files[i].size > INT32_MAX - *file_bytes)
+            return fail_for_protobuf(why);
+        *file_bytes += used->files[i].size;
+        if (!measure_text(used->files[i].name, "a file's name", text_size, why))
+            return false;
+    }
+    return true;
+}
+
 static bool measure(request *used, size_t *total, failure *why)
 {
-    if ((unsigned)used->kind > PUZZLED_CLIENT_FETCH)
+    if ((unsigned)used->kind > PUZZLED_CLIENT_ROLLBACK)
         return fail(why, PUZZLED_STATUS_BAD_REQUEST, "%d is no kind of request", used->kind);
     if ((unsigned)used->priority > PUZZLED_PRIORITY_LOW)
         return fail(why, PUZZLED_STATUS_BAD_REQUEST, "%d is no priority", used->priority);
@@ -115,7 +142,7 @@ static bool measure(request *used, size_t *total, failure *why)
         return fail(why, PUZZLED_STATUS_TOO_LARGE, "%zu job numbers are more than the limit of %d",
                     used->number_count, MAX_NUMBERS);
     if ((!used->options && used->option_count) || (!used->numbers && used->number_count))
-        return fail(why, PUZZLED_STATUS_BAD_REQUEST, "a pointer is NULL, but its size is not 0");
+        return fail_for_null(why);
     for (size_t i = 0; i < used->option_count; i++)
         if (!measure_text(used->options[i].key, "an option's name", total, why) ||
             !measure_text(used->options[i].value, "an option's value", total, why))
@@ -146,19 +173,27 @@ static const char *trimmed(char *text)
     return text;
 }
 
-/* One block holds the spec, then its numbers and options, and then its strings. */
-static spec *copy_of(const request *used, size_t text_size)
+/* One block holds the spec, then its numbers, options and files, and then all their bytes. */
+static spec *copy_of(const request *used, size_t text_size, size_t file_bytes)
 {
-    size_t arrays =
-        used->number_count * sizeof *used->numbers + used->option_count * sizeof *used->options;
-    spec *self = malloc(sizeof *self + arrays + text_size);
+    size_t arrays = used->number_count * sizeof *used->numbers +
+                    used->option_count * sizeof *used->options +
+                    used->file_count * sizeof *used->files;
+    spec *self = malloc(sizeof *self + arrays + text_size + file_bytes);
     if (!self)
         return NULL;
-    *self =
-        (spec){.request = *used, .size = text_size, .features = features_of(used), .references = 1};
+    *self = (spec){.request = *used, .size = text_size, .file_bytes = file_bytes, .references = 1};
     uint64_t *numbers = (uint64_t *)(self + 1);
     puzzled_client_pair *options = (puzzled_client_pair *)(numbers + used->number_count);
-    char *room = (char *)(options + used->option_count);
+    puzzled_client_file *files = (puzzled_client_file *)(options + used->option_count);
+    char *room = (char *)(files + used->file_count);
+    for (size_t i = 0; i < used->file_count; i++) {
+        const puzzled_client_file *file = &used->files[i];
+        const char *name = keep_text(&room, file->name);
+        files[i] = (puzzled_client_file){name, room, file->size};
+        if (file->size > 0)
+            room = mempcpy(room, file->data, file->size);
+    }
     for (size_t i = 0; used->numbers && i < used->number_count; i++)
         numbers[i] = used->numbers[i];
     for (size_t i = 0; used->options && i < used->option_count; i++) {
@@ -170,6 +205,7 @@ static spec *copy_of(const request *used, size_t text_size)
     self->request.ticket = trimmed((char *)self->request.ticket);
     self->request.numbers = numbers;
     self->request.options = options;
+    self->request.files = files;
     return self;
 }
 
@@ -197,9 +233,10 @@ static spec *spec_new(const request *given, failure *why)
         used.idempotency_key = key;
     }
     size_t text_size = 0;
-    if (!measure(&used, &text_size, why))
+    size_t file_bytes = 0;
+    if (!measure(&used, &text_size, why) || !measure_files(&used, &text_size, &file_bytes, why))
         return NULL;
-    spec *self = copy_of(&used, text_size);
+    spec *self = copy_of(&used, text_size, file_bytes);
     if (!self)
         fail_for_memory(why);
     return self;
@@ -220,6 +257,8 @@ static bool same_job(const request *kept, const request *given)
 {
     if (kept->kind != given->kind || kept->timeout_ms != given->timeout_ms ||
         kept->run_timeout_ms != given->run_timeout_ms || kept->priority != given->priority ||
+        kept->has_stop_at != given->has_stop_at || kept->stop_at != given->stop_at ||
+        kept->stop_stalled_ms != given->stop_stalled_ms ||
         kept->option_count != given->option_count || (given->option_count && !given->options))
         return false;
     for (size_t i = 0; i < kept->option_count; i++)
@@ -228,13 +267,16 @@ static bool same_job(const request *kept, const request *given)
             return false;
     return same_text(kept->plugin, given->plugin) && same_text(kept->tag, given->tag) &&
            same_text(kept->format, given->format) &&
+           (kept->kind != PUZZLED_CLIENT_SOLVE ||
+            same_text(kept->puzzle_name, given->puzzle_name)) &&
            same_text(kept->output_format, given->output_format) &&
            same_text(kept->answer_format, given->answer_format);
 }
 
 spec *spec_cache_get(spec_cache *self, const request *given, failure *why)
 {
-    if (!kind_is_job(given->kind) || given->on_progress || given->detach)
+    if (!kind_is_job(given->kind) || request_is_watched(given) || given->want_log ||
+        given->detach || given->file_count > 0)
         return spec_new(given, why);
 
     size_t at = 0;

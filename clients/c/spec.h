@@ -6,15 +6,16 @@
 #include "failure.h"
 
 enum {
-    MAX_OPTIONS = 256, /* as in puzzled.proto */
+    MAX_OPTIONS = 256, /* both as in puzzled.proto */
+    MAX_FILES = 64,
     CACHED_SPECS = 16,
 };
 
 typedef struct spec {
     puzzled_client_request request; /* a deep copy, with zero in the fields that it does not use */
     size_t size;                    /* about what it takes on the wire */
-    unsigned features;              /* that a daemon needs for it */
-    bool is_shared;                 /* a job without progress or detach */
+    size_t file_bytes;              /* of the further inputs, which `size` leaves out */
+    bool is_shared;                 /* a job that may go in a batch */
     size_t references;
 
     /* How quick its jobs have been. */
@@ -42,6 +43,12 @@ void spec_note_reply(spec *self, const puzzled_client_reply *reply);
 
 /* Whether its jobs are known to be so quick that a message for each would be much of their cost. */
 bool spec_is_quick(const spec *self);
+
+/* Whether its caller wants to hear from it before its end. */
+static inline bool request_is_watched(const puzzled_client_request *request)
+{
+    return request->on_progress || request->on_answer || request->on_log;
+}
 
 /* Whether a plugin runs it, so that it has a timeout and can be cancelled. */
 static inline bool kind_is_job(puzzled_client_kind kind)

@@ -57,12 +57,17 @@ typedef struct task {
     bool awaits_deadline;   /* `due` is when to ask for its plugin's timeouts */
     bool deadline_is_asked; /* `due` is when to look at the answer */
 
+    /* What the callbacks have had. */
+    uint64_t log_end;
+    uint64_t answer_count; /* fetch */
+
     union {
         uint64_t seed;     /* generate */
         millis wait_until; /* fetch */
     };
     uint32_t puzzle_size;
     uint32_t answer_size;
+    uint32_t file_bytes;
     char *input; /* the puzzle, and then the answer */
     char small_input[SMALL_INPUT];
 } task;
@@ -77,7 +82,7 @@ typedef struct batch {
 
 static inline size_t task_input_size(const task *self)
 {
-    return (size_t)self->puzzle_size + self->answer_size;
+    return (size_t)self->puzzle_size + self->answer_size + self->file_bytes;
 }
 
 /* Whether it is a fetch that is to go on waiting for its job to end. */

@@ -20,7 +20,7 @@ static void drop_input(task *job)
     if (job->input != job->small_input)
         free(job->input);
     job->input = job->small_input;
-    job->puzzle_size = job->answer_size = 0;
+    job->puzzle_size = job->answer_size = job->file_bytes = 0;
 }
 
 void tasks_close(tasks *self)
@@ -140,9 +140,9 @@ static bool copy_input(task *job, const puzzled_client_request *request, failure
     size_t puzzle = has_answer || request->kind == PUZZLED_CLIENT_SOLVE ? request->puzzle_size : 0;
     size_t answer = has_answer ? request->answer_size : 0;
     if ((puzzle && !request->puzzle) || (answer && !request->answer))
-        return fail(why, PUZZLED_STATUS_BAD_REQUEST, "a pointer is NULL, but its size is not 0");
+        return fail_for_null(why);
     if (puzzle > INT32_MAX || answer > INT32_MAX - puzzle)
-        return fail(why, PUZZLED_STATUS_TOO_LARGE, "the request is past protobuf's limit of 2 GiB");
+        return fail_for_protobuf(why);
     if (puzzle + answer > SMALL_INPUT && !(job->input = malloc(puzzle + answer)))
         return fail_for_memory(why);
     if (puzzle)
@@ -151,6 +151,7 @@ static bool copy_input(task *job, const puzzled_client_request *request, failure
         memcpy(job->input + puzzle, request->answer, answer);
     job->puzzle_size = (uint32_t)puzzle;
     job->answer_size = (uint32_t)answer;
+    job->file_bytes = (uint32_t)job->spec->file_bytes;
     return true;
 }
 
@@ -197,7 +198,7 @@ task *tasks_add(tasks *self, const puzzled_client_request *request, bool awaited
 static bool is_better(const puzzled_client_reply *reply, const puzzled_client_reply *kept)
 {
     return reply && reply_has_result(reply) &&
-           (!reply->stopped_early || reply->steps <= kept->steps);
+           (!reply->stopped_early || !reply_is_worse(reply, kept));
 }
 
 static void keep_better(task *job, puzzled_client_reply *reply)
@@ -240,11 +241,8 @@ void tasks_finish_cancelled(tasks *self, task *job)
 puzzled_client_reply *tasks_collect(tasks *self, task *job)
 {
     puzzled_client_reply *reply = job->reply;
-    if (reply) {
-        reply->id = job->id;
-        reply->user = job->user;
-        reply->attempts = job->sends;
-    }
+    if (reply)
+        reply_address(reply, job->id, job->user, job->sends);
     spec_release(job->spec);
     tasks_move(self, job, TASK_FREE, &self->free, NEVER);
     return reply;

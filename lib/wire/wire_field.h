@@ -4,9 +4,11 @@
 
 #include <protobuf-c/protobuf-c.h>
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct wire_bytes {
     const uint8_t *data;
@@ -16,6 +18,7 @@ typedef struct wire_bytes {
 typedef struct wire_field {
     uint32_t number;
     uint64_t value;     /* of a varint; otherwise 0 */
+    double real;        /* of a double; otherwise 0 */
     wire_bytes content; /* of a string, bytes or a message; otherwise empty */
 } wire_field;
 
@@ -46,6 +49,18 @@ static inline bool wire_take_bytes(wire_bytes *rest, uint64_t size, wire_bytes *
     return true;
 }
 
+static inline bool wire_take_double(wire_bytes *rest, double *real)
+{
+    wire_bytes taken;
+    uint64_t bits;
+    if (!wire_take_bytes(rest, sizeof bits, &taken))
+        return false;
+    memcpy(&bits, taken.data, sizeof bits);
+    bits = le64toh(bits);
+    memcpy(real, &bits, sizeof bits);
+    return true;
+}
+
 /* Takes the first field off `rest`. Returns false if that does not begin with a whole field. */
 __attribute__((always_inline)) static inline bool wire_field_next(wire_bytes *rest,
                                                                   wire_field *field)
@@ -61,7 +76,7 @@ __attribute__((always_inline)) static inline bool wire_field_next(wire_bytes *re
     case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
         return wire_take_varint(rest, &size) && wire_take_bytes(rest, size, &field->content);
     case PROTOBUF_C_WIRE_TYPE_64BIT:
-        return wire_take_bytes(rest, 8, &skipped);
+        return wire_take_double(rest, &field->real);
     case PROTOBUF_C_WIRE_TYPE_32BIT:
         return wire_take_bytes(rest, 4, &skipped);
     default:

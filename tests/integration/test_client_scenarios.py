@@ -223,33 +223,7 @@ def test_a_job_past_one_daemons_limit_goes_to_the_other_or_nowhere(connect, fake
     assert brief(unsent_reply(client, client.start(pad=5000), *daemons)) == ("too_large", 0)
 
 
-# Features and timeouts
-
-NEW_FIELDS = {"priority": dict(priority="high"), "run_timeout": dict(run_timeout_ms=5),
-              "tag": dict(tag="x"), "detach": dict(detach=True),
-              "jobs": dict(call="kill", number=1)}
-
-
-def test_an_old_daemon_gets_no_new_field_and_its_lack_is_named(connect, fake):
-    client = connect(old := fake(features=(), default_timeout_ms=123_456))
-    for feature, fields in NEW_FIELDS.items():
-        reply = unsent_reply(client, client.start(**fields), old)
-        assert reply.status == "unsupported" and feature in reply.message
-    client.start("a")
-    request = old.expect()
-    assert request == pb.Request(id=request.id,
-                                 solve=dict(plugin="faulty", puzzle=b"a", timeout_ms=123_456))
-
-
-def test_new_fields_wait_for_the_new_daemon_and_hold_up_no_other_job(connect, fake):
-    client = connect(old := fake(features=()), new := fake())
-    client.start("new", priority="low", run_timeout_ms=5, tag="é")
-    client.start("plain")
-    assert old.expect().solve.puzzle == b"plain"
-    request = new.expect()
-    assert request == pb.Request(id=request.id, solve=dict(plugin="faulty", puzzle=b"new"),
-                                 priority=pb.PRIORITY_LOW, run_timeout_ms=5, tag="é")
-
+# Timeouts
 
 @pytest.mark.parametrize("fields, settings, status", [
     ({}, dict(timeout_ms=NEVER_MS, max_timeout_ms=NEVER_MS), "ok"),

@@ -18,8 +18,7 @@
  * Batches. A stream of quick jobs that differ only in their puzzle, answer or seed travels in
  * batches. Each job still has its own id, reply, deadline and cancel. See puzzled_client_flush.
  *
- * Older daemons. What is marked "since 1.1" is sent only if you set it. If no connected daemon has
- * that feature, the reply is UNSUPPORTED and names it.
+ * Versions. The daemon must be of this library's release, or of a later one.
  *
  * Threads. A client belongs to one thread at a time, and does not survive fork. Clients share
  * nothing. A client connects, retries and reports progress only inside its functions. The library
@@ -92,15 +91,19 @@ typedef enum puzzled_client_kind {
      * format names, such as "puzzled.v1.StatsReply". Its details hold the gist. */
     PUZZLED_CLIENT_PING = 3,         /* details: "version" */
     PUZZLED_CLIENT_LIST_PLUGINS = 4, /* details: each plugin's name and version */
-    PUZZLED_CLIENT_RELOAD = 5,       /* details: the same, after the scan */
+    PUZZLED_CLIENT_RELOAD = 5,       /* details: the same, after the scan; see `refused` */
     PUZZLED_CLIENT_STATS = 6,
-    PUZZLED_CLIENT_LIST_JOBS = 7, /* since 1.1; details: "total", how many jobs match */
-    PUZZLED_CLIENT_KILL = 8,      /* since 1.1; details: "count", how many jobs matched */
+    PUZZLED_CLIENT_LIST_JOBS = 7, /* details: "total", how many jobs match; see `tickets` */
+    PUZZLED_CLIENT_KILL = 8,      /* details: "count", how many jobs matched */
 
-    /* Since 1.1. The reply that a stored job would have had, from whichever endpoint knows its
+    /* The reply that a stored job would have had, from whichever endpoint knows its
      * ticket. While it is UNFINISHED, the data is a "puzzled.v1.JobInfo", and the details are
      * "state" ("waiting", "running" or "paused") and the last progress: "fraction" and "note". */
     PUZZLED_CLIENT_FETCH = 9,
+
+    /* A call to one daemon, for admins: serves the version of `plugin` that served before this one,
+     * until its files change again. The reply is that of RELOAD. */
+    PUZZLED_CLIENT_ROLLBACK = 10,
 
     PUZZLED_CLIENT_KIND_MAX = INT32_MAX /* not a kind: it fixes the type's width */
 } puzzled_client_kind;
@@ -116,25 +119,44 @@ typedef enum puzzled_client_priority {
 
 /* Why an answer was stopped early. A newer daemon may send more values. */
 typedef enum puzzled_client_stop_reason {
-    PUZZLED_STOP_REASON_NONE = 0, /* it was not, or the daemon is too old to say why */
+    PUZZLED_STOP_REASON_NONE = 0, /* it was not */
     PUZZLED_STOP_REASON_DEADLINE = 1,
     PUZZLED_STOP_REASON_RUN_TIMEOUT = 2,
     PUZZLED_STOP_REASON_CANCEL = 3,   /* a cancel or a kill */
     PUZZLED_STOP_REASON_SHUTDOWN = 4, /* and no other daemon gave a better answer */
+    PUZZLED_STOP_REASON_FAILURE = 5,  /* the plugin crashed or failed; a warning has the cause */
+    PUZZLED_STOP_REASON_RULE = 6,     /* stop_at, stop_stalled_ms, or a rule of the solver's own */
 
     PUZZLED_STOP_REASON_MAX = INT32_MAX /* not a reason: it fixes the type's width */
 } puzzled_client_stop_reason;
+
+/* Which way an objective is better. */
+typedef enum puzzled_client_sense {
+    PUZZLED_CLIENT_SENSE_UNKNOWN = 0,
+    PUZZLED_CLIENT_MINIMIZE = 1,
+    PUZZLED_CLIENT_MAXIMIZE = 2,
+
+    PUZZLED_CLIENT_SENSE_MAX = INT32_MAX /* not a sense: it fixes the type's width */
+} puzzled_client_sense;
 
 /* For puzzled_client_request.wait_ms. */
 #define PUZZLED_CLIENT_WAIT_FOREVER UINT32_MAX
 
 typedef struct puzzled_client puzzled_client;
+typedef struct puzzled_client_reply puzzled_client_reply;
 
 /* An option or a detail. This struct never grows. */
 typedef struct puzzled_client_pair {
     const char *key;
     const char *value;
 } puzzled_client_pair;
+
+/* A further input of a job, such as a model's data. This struct never grows. */
+typedef struct puzzled_client_file {
+    const char *name; /* a plain file name, with no folder */
+    const void *data;
+    size_t size;
+} puzzled_client_file;
 
 typedef struct puzzled_client_config {
     size_t struct_size;
@@ -170,10 +192,20 @@ typedef struct puzzled_client_progress {
     double fraction;  /* from 0 to 1, or negative if the plugin cannot tell */
     const char *note; /* for people; may be empty */
     uint64_t elapsed_us;
-    /* Since 1.1. In a search for the fewest steps: those of the best answer so far, and a bound
+    /* In a search for the fewest steps: those of the best answer so far, and a bound
      * that no answer is below. Each is 0 if the plugin does not say. */
     uint64_t steps, lower_bound;
 } puzzled_client_progress;
+
+/* A piece of what a solver prints beside its answer. It lives until the callback returns. */
+typedef struct puzzled_client_log {
+    uint64_t id;
+    void *user;
+    /* Any bytes, control characters too, and a NUL after them. It may end within a line. */
+    const char *data;
+    size_t size;
+    uint64_t missed; /* the bytes just before these that never came, as the client was behind */
+} puzzled_client_log;
 
 /* Strings are UTF-8, and NULL is the same as "". Fields that its kind does not use are ignored. */
 typedef struct puzzled_client_request {
@@ -202,8 +234,6 @@ typedef struct puzzled_client_request {
     void (*on_progress)(puzzled_client *client, const puzzled_client_progress *progress);
     void *user; /* handed back in the progress and the reply */
 
-    /* The rest is since 1.1. */
-
     puzzled_client_priority priority;
     /* Bounds a job's own running time, which leaves out waiting and pauses. With it and no
      * timeout_ms, the deadline is the longest that the plugin allows. */
@@ -228,10 +258,37 @@ typedef struct puzzled_client_request {
      * numbers, so a client with several endpoints refuses them with BAD_REQUEST. */
     const uint64_t *numbers;
     size_t number_count;
+
+    /* Since 1.2, as is all that follows. For solve: the name of the file that the puzzle came from,
+     * with no folder, and up to 64 further inputs. Only jobs of one name, and with no further
+     * inputs, can share a batch. */
+    const char *puzzle_name;
+    const puzzled_client_file *files;
+    size_t file_count;
+
+    /* Two rules that end a job early, with its best answer: when the objective is as good as
+     * stop_at, and when the job has run for stop_stalled_ms without a better answer. */
+    double stop_at;
+    bool has_stop_at;
+    uint32_t stop_stalled_ms;
+
+    /* Called like on_progress, for a job without detach or for a fetch. on_answer gets each better
+     * answer of a job that goes on, or only the newest if the client is behind. It has the status
+     * OK, and lives until the callback returns. on_log gets each byte of the log at most once, to
+     * its end; a job that is run again starts its log anew. */
+    void (*on_answer)(puzzled_client *client, const puzzled_client_reply *answer);
+    void (*on_log)(puzzled_client *client, const puzzled_client_log *log);
+    bool want_log;  /* a job without detach, or a fetch: fills the reply's `log`, as on_log does */
+    bool want_best; /* fetch: fills `best` in an UNFINISHED reply, as on_answer does */
+
+    /* list_jobs: the stored jobs whose results are kept, in the order in which they were stored,
+     * and with after_ticket only those after that one, to go on from an earlier list. */
+    bool finished;
+    const char *after_ticket;
 } puzzled_client_request;
 
 /* No string in it is NULL. It may outlive its client. */
-typedef struct puzzled_client_reply {
+struct puzzled_client_reply {
     uint64_t id;
     void *user;
     puzzled_client_status status;
@@ -246,7 +303,7 @@ typedef struct puzzled_client_reply {
 
     /* The rest is the result: empty unless the status is OK, UNSOLVABLE or WRONG_ANSWER. */
     bool binary;        /* the data is not text */
-    bool optimal;       /* it is proven that no answer has fewer steps */
+    bool optimal;       /* it is proven that no answer is better */
     bool stopped_early; /* the best answer so far; see stop_reason */
     const char *data;   /* the answer, or the generated puzzle; a NUL follows it */
     size_t size;
@@ -257,16 +314,46 @@ typedef struct puzzled_client_reply {
     const char *const *warnings;
     size_t warning_count;
     const char *plugin_version;
-    uint64_t queue_us; /* since 1.1, a TIMEOUT has these two as well */
+    uint64_t queue_us; /* a job has its times and costs whatever its status */
     uint64_t solve_us;
-
-    /* The rest is since 1.1. */
 
     puzzled_client_stop_reason stop_reason;
     /* Names a stored job, after detach or fetch. Empty if it was not stored or not found, which
      * tells a failure of the fetch from a failure of the job. */
     const char *ticket;
-} puzzled_client_reply;
+
+    /* Since 1.2, as is all that follows. The answer's value, and a bound that no answer is better
+     * than. Each is NaN if the solver gives none. */
+    double objective;
+    double bound;
+    puzzled_client_sense sense;
+
+    /* Over all the job's threads and processes. Both are 0 for a library's job of under 10 ms. */
+    uint64_t cpu_us;
+    uint64_t peak_memory_bytes;
+
+    /* With want_log or on_log: the last 64 KiB of the log, and a NUL. They end at log_end, which
+     * counts from the log's start. */
+    const char *log;
+    size_t log_size;
+    uint64_t log_end;
+
+    /* For fetch: what the job was stored with, and while it is UNFINISHED its best answer so far,
+     * or NULL. That is a part of this reply: do not destroy it. */
+    const char *plugin;
+    const char *tag;
+    const char *puzzle_name;
+    const puzzled_client_reply *best;
+
+    /* For list_jobs: the tickets of the stored jobs that are listed. */
+    const char *const *tickets;
+    size_t ticket_count;
+
+    /* For list_plugins, reload and rollback: each plugin whose files are refused, and the reason.
+     * An earlier version of it may still serve. */
+    const puzzled_client_pair *refused;
+    size_t refused_count;
+};
 
 #if defined(__GNUC__)
 #pragma GCC visibility push(default)
@@ -292,7 +379,7 @@ puzzled_client_reply *puzzled_client_call(puzzled_client *self,
  * the window is full: receive a reply first. Any other failure comes as the reply. */
 uint64_t puzzled_client_submit(puzzled_client *self, const puzzled_client_request *request);
 
-/* Since 1.1. While quick jobs are in flight, submit may keep more of the same kind for a batch,
+/* While quick jobs are in flight, submit may keep more of the same kind for a batch,
  * until that is full or the client next waits for a reply. This sends them now. Only a caller that
  * submits and then turns to other work has any use for it; an event loop has none. */
 void puzzled_client_flush(puzzled_client *self);
@@ -321,7 +408,7 @@ void puzzled_client_reply_destroy(puzzled_client_reply *reply);
 /* A status in lower case, such as "invalid_input", or "unknown". */
 const char *puzzled_client_status_name(puzzled_client_status status);
 
-/* Since 1.1. A reason in lower case, such as "run_timeout": "" for none, or else "unknown". */
+/* A reason in lower case, such as "run_timeout": "" for none, or else "unknown". */
 const char *puzzled_client_stop_reason_name(puzzled_client_stop_reason reason);
 
 /* The library's version, as MAJOR.MINOR.PATCH. */
