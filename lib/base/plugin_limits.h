@@ -11,6 +11,7 @@ typedef struct plugin_limits {
     uint64_t warm;  /* workers that stay when idle */
     uint64_t stack; /* bytes, or 0 for the system's default */
     nanos timeout, max_timeout, load_timeout;
+    nanos checkpoint_interval; /* of a stored job */
 } plugin_limits;
 
 /* The flags' defaults, except that the daemon has a worker for each core. */
@@ -19,4 +20,5 @@ typedef struct plugin_limits {
                      .workers = 1,                                                                 \
                      .timeout = 30 * SECOND,                                                       \
                      .max_timeout = 3600 * SECOND,                                                 \
-                     .load_timeout = 10 * SECOND})
+                     .load_timeout = 10 * SECOND,                                                  \
+                     .checkpoint_interval = 30 * SECOND})

@@ -2,42 +2,12 @@
 
 #include "base/alloc.h"
 
-#include <ini.h>
 #include <unistr.h>
 
 #define BLANKS " \t"
+#define SPACES BLANKS "\f\v"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-/* inih cuts a line at 200 bytes, cuts a value at " ;" even between quotes, and joins an indented
- * line to the one above, and all three are fixed when the library is built. So it is shown each
- * line without its indent and only up to the '=', and the value is taken from `line`. */
-typedef struct reading {
-    const char *rest;
-    char *line;
-    unsigned line_number;
-    ini_visitor *visit;
-    void *context;
-    unsigned refused_line; /* by the visitor, or 0 */
-    error_text reason;
-} reading;
-
-static char *next_line(char *shown, int room, void *stream)
-{
-    reading *self = stream;
-    if (!*self->rest || self->refused_line)
-        return NULL;
-    const char *start = self->rest + strspn(self->rest, BLANKS "\f\v");
-    const char *end = start + strcspn(start, "\r\n");
-    self->rest = end + (*end == '\r');
-    self->rest += *self->rest == '\n';
-    self->line_number++;
-    free(self->line);
-    self->line = must(strndup(start, (size_t)(end - start)));
-    /* Newer versions of inih take a full buffer for a line that is too long. */
-    snprintf(shown, (size_t)room - 1, "%.*s", (int)strcspn(self->line, "=:") + 1, self->line);
-    return shown;
-}
 
 static bool is_blank(char c)
 {
@@ -100,29 +70,70 @@ static bool check_entry(const ini_entry *entry, error_text *why)
            refuse(why, "it has a no-break space (U+00A0); type a plain one");
 }
 
-static int take_entry(void *user, const char *section, const char *key, const char *nothing)
+static bool refuse_line(error_text *why)
 {
-    (void)nothing;
-    reading *self = user;
-    char *value = trim_value(self->line + strcspn(self->line, "=:") + 1);
-    ini_entry entry = {self->line_number, section, key, value};
-    if (check_entry(&entry, &self->reason) && self->visit(self->context, &entry, &self->reason))
-        return true;
-    self->refused_line = self->line_number;
-    return false;
+    return refuse(why, "expected KEY = VALUE, [SECTION] or a comment after ';'");
+}
+
+static bool is_comment_or_empty(const char *text)
+{
+    return !*text || *text == ';' || *text == '#';
+}
+
+static bool read_section(char *line, ini_entry *entry, error_text *why)
+{
+    char *close = strchr(line, ']');
+    if (!close)
+        return refuse_line(why);
+    *close = '\0';
+    entry->section = line + 1;
+    const char *rest = close + 1 + strspn(close + 1, SPACES);
+    return is_comment_or_empty(rest) ||
+           refuse(why, "found \"%.200s\" after [%.50s]; put it on a line of its own", rest,
+                  entry->section);
+}
+
+static bool read_entry(char *line, ini_entry *entry, error_text *why)
+{
+    char *end = line + strcspn(line, "=:");
+    if (!*end)
+        return refuse_line(why);
+    entry->value = trim_value(end + 1);
+    while (end > line && strchr(SPACES, end[-1]))
+        end--;
+    *end = '\0';
+    entry->key = line;
+    return check_entry(entry, why);
+}
+
+/* Ends the first line of `*rest` in place, and moves `*rest` past its LF, CRLF or CR. */
+static char *take_line(char **rest)
+{
+    char *line = *rest, *end = line + strcspn(line, "\r\n");
+    *rest = end + (*end == '\r');
+    *rest += **rest == '\n';
+    *end = '\0';
+    return line + strspn(line, SPACES);
 }
 
 bool ini_text_read(const char *text, ini_visitor *visit, void *context, error_text *why)
 {
     if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         text += strlen(BYTE_ORDER_MARK);
-    reading self = {.rest = text, .visit = visit, .context = context};
-    int bad_line = ini_parse_stream(next_line, &self, take_entry, &self);
-    free(self.line);
-    return bad_line == 0 || refuse(why, "line %d: %s", bad_line,
-                                   bad_line == (int)self.refused_line
-                                       ? self.reason.chars
-                                       : "expected KEY = VALUE, [SECTION] or a comment after ';'");
+    char *copy = must(strdup(text));
+    ini_entry entry = {.section = ""};
+    error_text reason;
+    bool sound = true;
+    for (char *rest = copy; sound && *rest;) {
+        char *line = take_line(&rest);
+        entry.line++;
+        if (*line == '[')
+            sound = read_section(line, &entry, &reason);
+        else if (!is_comment_or_empty(line))
+            sound = read_entry(line, &entry, &reason) && visit(context, &entry, &reason);
+    }
+    free(copy);
+    return sound || refuse(why, "line %u: %s", entry.line, reason.chars);
 }
 
 char *ini_text_unquote(char *value)

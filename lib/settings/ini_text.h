@@ -1,4 +1,7 @@
-/* The syntax of a settings file: INI as inih reads it, with lines of any length and with quotes. */
+/* The syntax of a settings file: INI, with lines of any length and with quotes.
+ *
+ * inih does not fit. It cuts a line at 200 bytes and a value at " ;" even between quotes, joins an
+ * indented line to the one above, and drops what follows a section's "]". */
 #pragma once
 
 #include "base/error_text.h"

@@ -1,170 +1,99 @@
 #include "settings/settings.h"
 
 #include "base/alloc.h"
-#include "base/amount.h"
 #include "base/name.h"
 #include "settings/ini_text.h"
 
-#include <ctype.h>
 #include <sys/param.h>
 
-/* Each reader stores a key's value, and returns NULL or else what it expected. */
-typedef const char *reader(char *value, void *target);
+/* The kinds of plugin that a key is for. */
+enum { LIBRARY = 1, PROGRAM = 2, RACE = 4, WORKERS = LIBRARY | PROGRAM, ANY = WORKERS | RACE };
 
-static const char *read_size(char *value, void *target)
-{
-    return parse_bytes(value, target) && *(uint64_t *)target >= 1 << 20
-               ? NULL
-               : "a size from 1M to 1024G, such as 256M or 8G";
-}
+/* A setting that is added at the end of a file lands in its last section. A reserved key is a
+ * mistake there. Reserve no further ones: files may already use their names for options. */
+enum { RESERVED = 8 };
 
-static const char *read_warm(char *value, void *target)
-{
-    uint64_t *count = target;
-    return parse_count(value, 10, count) && *count <= PLUGIN_MAX_WORKERS ? NULL : "0 to 4096";
-}
+#define AT(field) offsetof(plugin_settings, field)
 
-static const char *read_workers(char *value, void *target)
-{
-    return !read_warm(value, target) && *(uint64_t *)target > 0 ? NULL : "1 to 4096";
-}
-
-static const char *read_seconds(char *value, void *target)
-{
-    return parse_seconds(value, target) && *(nanos *)target > 0
-               ? NULL
-               : "seconds above 0, such as 30 or 0.5";
-}
-
-static const char *read_text(char *value, void *target)
-{
-    *(char **)target = must(strdup(value));
-    return *value ? NULL : "some text";
-}
-
-static const char *read_version(char *value, void *target)
-{
-    return !read_text(value, target) && strlen(value) <= NAME_MAX_LENGTH ? NULL : "1 to 63 bytes";
-}
-
-static const char *read_command(char *value, void *target)
-{
-    program_command *command = target;
-    *command = (program_command){must(strdup(value)), ini_text_split(value)};
-    if (!command->words)
-        return "a closing quote";
-    return command->words[0] && *command->words[0] ? NULL : "a program and its arguments";
-}
-
-static const char *read_statuses(char *value, void *target)
-{
-    const char *expected = "exit statuses from 0 to 255, such as 20 or 1, 2";
-    if (!isdigit((unsigned char)*value))
-        return expected;
-    while (*value) {
-        unsigned long status = isdigit((unsigned char)*value) ? strtoul(value, &value, 10) : 256;
-        if (status > 255)
-            return expected;
-        ((exit_statuses *)target)->has[status] = true;
-        value += strspn(value, ", \t");
-    }
-    return NULL;
-}
-
-typedef enum {
-    KEY_MEMORY,
-    KEY_WORKERS,
-    KEY_TIMEOUT,
-    KEY_MAX_TIMEOUT,
-    KEY_LOAD_TIMEOUT,
-    KEY_WARM,
-    KEY_STACK,
-    KEY_COMMAND, /* the keys from here on describe a program */
-    KEY_CHECK_COMMAND,
-    KEY_GENERATE_COMMAND,
-    KEY_OK_EXIT,
-    KEY_UNSOLVABLE_EXIT,
-    KEY_INVALID_EXIT,
-    KEY_WRONG_EXIT,
-    KEY_VERSION,
-    KEY_SUMMARY,
-    KEY_EXAMPLE,
-    KEY_COUNT
-} key_id;
-
-#define LIMIT(field, read)                                                                         \
-    {                                                                                              \
-#field, read, offsetof(plugin_settings, limits.field)                                      \
-    }
-#define PROGRAM(field, read)                                                                       \
-    {                                                                                              \
-#field, read, offsetof(plugin_settings, program.field)                                     \
-    }
-
+/* A new key needs a field in settings.h and a line here. */
 static const struct key {
     const char *name;
-    reader *read;
+    const value_type *type;
     size_t offset;
-} keys[KEY_COUNT] = {
-    [KEY_MEMORY] = LIMIT(memory, read_size),
-    [KEY_WORKERS] = LIMIT(workers, read_workers),
-    [KEY_TIMEOUT] = LIMIT(timeout, read_seconds),
-    [KEY_MAX_TIMEOUT] = LIMIT(max_timeout, read_seconds),
-    [KEY_LOAD_TIMEOUT] = LIMIT(load_timeout, read_seconds),
-    [KEY_WARM] = LIMIT(warm, read_warm),
-    [KEY_STACK] = LIMIT(stack, read_size),
-    [KEY_COMMAND] = PROGRAM(command, read_command),
-    [KEY_CHECK_COMMAND] = PROGRAM(check_command, read_command),
-    [KEY_GENERATE_COMMAND] = PROGRAM(generate_command, read_command),
-    [KEY_OK_EXIT] = PROGRAM(ok_exit, read_statuses),
-    [KEY_UNSOLVABLE_EXIT] = PROGRAM(unsolvable_exit, read_statuses),
-    [KEY_INVALID_EXIT] = PROGRAM(invalid_exit, read_statuses),
-    [KEY_WRONG_EXIT] = PROGRAM(wrong_exit, read_statuses),
-    [KEY_VERSION] = PROGRAM(version, read_version),
-    [KEY_SUMMARY] = PROGRAM(summary, read_text),
-    [KEY_EXAMPLE] = PROGRAM(example, read_text),
+    unsigned flags;
+} keys[] = {
+    {"memory", &size_value, AT(limits.memory), WORKERS | RESERVED},
+    {"workers", &workers_value, AT(limits.workers), WORKERS | RESERVED},
+    {"timeout", &seconds_value, AT(limits.timeout), ANY | RESERVED},
+    {"max_timeout", &seconds_value, AT(limits.max_timeout), ANY | RESERVED},
+    {"load_timeout", &seconds_value, AT(limits.load_timeout), WORKERS | RESERVED},
+    {"checkpoint_interval", &seconds_value, AT(limits.checkpoint_interval), WORKERS},
+    {"warm", &warm_value, AT(limits.warm), WORKERS | RESERVED},
+    {"stack", &size_value, AT(limits.stack), WORKERS | RESERVED},
+    {"library", &text_value, AT(library), LIBRARY},
+    {"race", &list_value, AT(race), RACE},
+    {"command", &command_value, AT(program.command), PROGRAM | RESERVED},
+    {"check_command", &command_value, AT(program.check_command), PROGRAM | RESERVED},
+    {"generate_command", &command_value, AT(program.generate_command), PROGRAM | RESERVED},
+    {"ok_exit", &statuses_value, AT(program.ok_exit), PROGRAM | RESERVED},
+    {"unsolvable_exit", &statuses_value, AT(program.unsolvable_exit), PROGRAM | RESERVED},
+    {"invalid_exit", &statuses_value, AT(program.invalid_exit), PROGRAM | RESERVED},
+    {"wrong_exit", &statuses_value, AT(program.wrong_exit), PROGRAM | RESERVED},
+    {"version", &version_value, AT(program.version), PROGRAM | RACE | RESERVED},
+    {"summary", &text_value, AT(program.summary), PROGRAM | RACE | RESERVED},
+    {"example", &text_value, AT(program.example), PROGRAM | RESERVED},
 };
+
+enum { KEY_COUNT = sizeof keys / sizeof *keys };
 
 typedef struct parser {
     plugin_settings *settings;
-    unsigned line_of[KEY_COUNT]; /* 0 for a key that the file leaves out */
+    unsigned lines[KEY_COUNT]; /* 0 for a key that the file leaves out */
 } parser;
 
-static void *field_of(const parser *self, key_id key)
+static void *field_of(plugin_settings *self, size_t key)
 {
-    return (char *)self->settings + keys[key].offset;
+    return (char *)self + keys[key].offset;
 }
 
 /* Takes "Max-Timeout" for max_timeout. Returns KEY_COUNT if there is no such key. */
-static key_id find_key(const char *name)
+static size_t find_key(const char *name)
 {
     char plain[32];
     snprintf(plain, sizeof plain, "%.31s", name);
     for (char *dash; (dash = strchr(plain, '-'));)
         *dash = '_';
-    key_id key = 0;
+    size_t key = 0;
     while (key < KEY_COUNT && strcasecmp(keys[key].name, plain) != 0)
         key++;
     return key;
 }
 
+/* Returns 0 if the file leaves the key out. */
+static unsigned line_of(const parser *self, const char *name)
+{
+    size_t key = find_key(name);
+    return key < KEY_COUNT ? self->lines[key] : 0;
+}
+
 static bool take_key(parser *self, const ini_entry *entry, error_text *why)
 {
-    key_id key = find_key(entry->key);
+    size_t key = find_key(entry->key);
     if (key == KEY_COUNT) {
-        error_text_set(why, "there is no setting \"%s\"; there are ", entry->key);
+        error_text_set(why, "there is no setting \"%.100s\"; there are ", entry->key);
         for (key = 0; key < KEY_COUNT; key++)
             error_text_append(why, "%s, ", keys[key].name);
         error_text_append(why, "and the sections [environment] and [options]");
         return false;
     }
-    if (self->line_of[key])
+    if (self->lines[key])
         return refuse(why, "%s is already set on line %u; remove one", keys[key].name,
-                      self->line_of[key]);
-    self->line_of[key] = entry->line;
+                      self->lines[key]);
+    self->lines[key] = entry->line;
 
-    char *value = keys[key].read == read_command ? entry->value : ini_text_unquote(entry->value);
-    const char *expected = keys[key].read(value, field_of(self, key));
+    const value_type *type = keys[key].type;
+    const char *value = type->keeps_quotes ? entry->value : ini_text_unquote(entry->value);
+    const char *expected = type->read(value, field_of(self->settings, key));
     return !expected ||
            refuse(why, "%s: found \"%.200s\", expected %s", keys[key].name, value, expected);
 }
@@ -183,12 +112,11 @@ static bool add_pair(setting_pairs *pairs, const ini_entry *entry, error_text *w
     return true;
 }
 
-/* A setting that is added at the end of the file lands in its last section, and must not pass for
- * a variable or for an option of a program. */
 static bool check_not_a_setting(const ini_entry *entry, error_text *why)
 {
-    key_id key = find_key(entry->key);
-    return key == KEY_COUNT || strcmp(entry->key, keys[key].name) != 0 ||
+    size_t key = find_key(entry->key);
+    return key == KEY_COUNT || !(keys[key].flags & RESERVED) ||
+           strcmp(entry->key, keys[key].name) != 0 ||
            refuse(why,
                   "%s is a setting, but stands under [%s]; move it above the first section, "
                   "or rename it",
@@ -206,7 +134,7 @@ static bool take_option(parser *self, const ini_entry *entry, error_text *why)
 {
     if (!name_is_valid(entry->key))
         return refuse(why, "found \"%s\", expected an option's name: " NAME_RULE, entry->key);
-    return (!self->line_of[KEY_COMMAND] || check_not_a_setting(entry, why)) &&
+    return (!settings_name_a_program(self->settings) || check_not_a_setting(entry, why)) &&
            add_pair(&self->settings->options, entry, why);
 }
 
@@ -224,52 +152,85 @@ static bool take_entry(void *self, const ini_entry *entry, error_text *why)
                   entry->key, entry->section);
 }
 
-static bool refuse_order(const parser *self, key_id lower, key_id upper, error_text *why)
+static unsigned later_line(const parser *self, const char *a, const char *b)
 {
-    return refuse(why, "line %u: %s is more than %s",
-                  MAX(self->line_of[lower], self->line_of[upper]), keys[lower].name,
-                  keys[upper].name);
+    return MAX(line_of(self, a), line_of(self, b));
+}
+
+static bool refuse_order(const parser *self, const char *lower, const char *upper, error_text *why)
+{
+    return refuse(why, "line %u: %s is more than %s", later_line(self, lower, upper), lower, upper);
 }
 
 /* A default gives way to what the file says: `timeout = 7200` raises max_timeout to match. */
 static bool reconcile_limits(const parser *self, error_text *why)
 {
     plugin_limits *limits = &self->settings->limits;
-    if (!self->line_of[KEY_TIMEOUT])
+    if (!line_of(self, "timeout"))
         limits->timeout = MIN(limits->timeout, limits->max_timeout);
-    if (!self->line_of[KEY_MAX_TIMEOUT])
+    if (!line_of(self, "max_timeout"))
         limits->max_timeout = MAX(limits->timeout, limits->max_timeout);
-    if (!self->line_of[KEY_WORKERS])
+    if (!line_of(self, "workers"))
         limits->workers = MAX(limits->warm, limits->workers);
 
     if (limits->timeout > limits->max_timeout)
-        return refuse_order(self, KEY_TIMEOUT, KEY_MAX_TIMEOUT, why);
+        return refuse_order(self, "timeout", "max_timeout", why);
     if (limits->warm > limits->workers)
-        return refuse_order(self, KEY_WARM, KEY_WORKERS, why);
-    return limits->stack <= limits->memory || refuse_order(self, KEY_STACK, KEY_MEMORY, why);
+        return refuse_order(self, "warm", "workers", why);
+    return limits->stack <= limits->memory || refuse_order(self, "stack", "memory", why);
 }
 
-static bool check_apart(const parser *self, key_id a, key_id b, error_text *why)
+static bool check_apart(const parser *self, size_t a, size_t b, error_text *why)
 {
-    const exit_statuses *first = field_of(self, a), *second = field_of(self, b);
+    const exit_statuses *first = field_of(self->settings, a), *second = field_of(self->settings, b);
     for (int status = 0; status < 256; status++)
         if (first->has[status] && second->has[status])
             return refuse(why, "line %u: the exit status %d is in both %s and %s",
-                          MAX(self->line_of[a], self->line_of[b]), status, keys[a].name,
-                          keys[b].name);
+                          MAX(self->lines[a], self->lines[b]), status, keys[a].name, keys[b].name);
     return true;
 }
 
-static bool check_program(const parser *self, error_text *why)
+static bool check_statuses(const parser *self, error_text *why)
 {
-    for (key_id key = KEY_COMMAND; key < KEY_COUNT; key++)
-        if (self->line_of[key] && !self->line_of[KEY_COMMAND])
-            return refuse(why, "line %u: %s describes a program, and there is no command",
-                          self->line_of[key], keys[key].name);
-    for (key_id a = KEY_OK_EXIT; a < KEY_WRONG_EXIT; a++)
-        for (key_id b = a + 1; b <= KEY_WRONG_EXIT; b++)
-            if (!check_apart(self, a, b, why))
+    for (size_t a = 0; a < KEY_COUNT; a++)
+        for (size_t b = a + 1; b < KEY_COUNT; b++)
+            if (keys[a].type == &statuses_value && keys[b].type == &statuses_value &&
+                !check_apart(self, a, b, why))
                 return false;
+    return true;
+}
+
+static bool check_kind(const parser *self, error_text *why)
+{
+    unsigned kind = settings_name_a_race(self->settings)      ? RACE
+                    : settings_name_a_program(self->settings) ? PROGRAM
+                                                              : LIBRARY;
+    const char *misfit = kind == RACE      ? "is not for a race; set it for each member"
+                         : kind == PROGRAM ? "is not for a program; remove it, or the command"
+                                           : "describes a program, and there is no command";
+    for (size_t key = 0; key < KEY_COUNT; key++)
+        if (self->lines[key] && !(keys[key].flags & kind))
+            return refuse(why, "line %u: %s %s", self->lines[key], keys[key].name, misfit);
+    const setting_pairs *variables = &self->settings->environment;
+    return kind != RACE || variables->count == 0 ||
+           refuse(why, "line %u: [environment] %s", variables->items[0].line, misfit);
+}
+
+static bool check_members(const parser *self, error_text *why)
+{
+    const string_list *members = &self->settings->race;
+    unsigned line = line_of(self, "race");
+    if (line && (members->count < 2 || members->count > RACE_MAX_MEMBERS))
+        return refuse(why, "line %u: a race needs 2 to %d plugins, with commas between them", line,
+                      RACE_MAX_MEMBERS);
+    for (size_t i = 0; i < members->count; i++) {
+        const char *name = members->items[i];
+        if (!name_is_valid(name))
+            return refuse(why, "line %u: race: found \"%.200s\", expected a plugin's name: %s",
+                          line, name, NAME_RULE);
+        if (string_list_has(&(string_list){members->items, i}, name))
+            return refuse(why, "line %u: %s is in the race twice; remove one", line, name);
+    }
     return true;
 }
 
@@ -290,7 +251,7 @@ plugin_settings *settings_parse(const char *text, size_t size, const plugin_limi
                                 .size = size, .limits = *defaults);
     parser state = {.settings = self};
     if (ini_text_read(self->text, take_entry, &state, why) && reconcile_limits(&state, why) &&
-        check_program(&state, why))
+        check_kind(&state, why) && check_statuses(&state, why) && check_members(&state, why))
         return self;
     utf8_mend(why->chars, strlen(why->chars));
     settings_destroy(self);
@@ -306,24 +267,15 @@ static void release_pairs(setting_pairs *pairs)
     free(pairs->items);
 }
 
-static void release_command(program_command *command)
-{
-    free(command->line);
-    free(command->words);
-}
-
 void settings_destroy(plugin_settings *self)
 {
     if (!self)
         return;
     release_pairs(&self->environment);
     release_pairs(&self->options);
-    release_command(&self->program.command);
-    release_command(&self->program.check_command);
-    release_command(&self->program.generate_command);
-    free(self->program.version);
-    free(self->program.summary);
-    free(self->program.example);
+    for (size_t key = 0; key < KEY_COUNT; key++)
+        if (keys[key].type->release)
+            keys[key].type->release(field_of(self, key));
     free(self->text);
     free(self);
 }

@@ -3,8 +3,9 @@
 
 #include "base/error_text.h"
 #include "base/plugin_limits.h"
+#include "settings/values.h"
 
-enum { SETTINGS_MAX_SIZE = 64 * 1024, SETTINGS_MAX_PAIRS = 256 };
+enum { SETTINGS_MAX_SIZE = 64 * 1024, SETTINGS_MAX_PAIRS = 256, RACE_MAX_MEMBERS = 16 };
 
 /* A line under [environment] or [options]. */
 typedef struct setting_pair {
@@ -16,15 +17,6 @@ typedef struct setting_pairs {
     setting_pair *items;
     size_t count;
 } setting_pairs;
-
-typedef struct program_command {
-    char *line;   /* as it was written, or NULL */
-    char **words; /* ends with NULL, as for execv */
-} program_command;
-
-typedef struct exit_statuses {
-    bool has[256];
-} exit_statuses;
 
 /* A program that serves as a plugin. What the file leaves out is NULL or empty. */
 typedef struct program_settings {
@@ -38,6 +30,8 @@ typedef struct plugin_settings {
     size_t size;
     plugin_limits limits;
     setting_pairs environment, options;
+    char *library;    /* the file to serve instead of NAME.so, as it was written; or NULL */
+    string_list race; /* the members' names, all different; or none */
     program_settings program;
 } plugin_settings;
 
@@ -52,4 +46,9 @@ void settings_destroy(plugin_settings *self);
 static inline bool settings_name_a_program(const plugin_settings *self)
 {
     return self->program.command.line != NULL;
+}
+
+static inline bool settings_name_a_race(const plugin_settings *self)
+{
+    return self->race.count > 0;
 }

@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
     gcc libc6-dev make cmake ninja-build pkg-config protobuf-compiler protobuf-c-compiler
     libprotobuf-c-dev libzmq3-dev libczmq-dev libsodium-dev libseccomp-dev libsystemd-dev
-    libmicrohttpd-dev libunistring-dev libjansson-dev libyajl-dev libinih-dev libdw-dev
+    libmicrohttpd-dev libunistring-dev libjansson-dev libyajl-dev libdw-dev
     libelf-dev libsqlite3-dev libpq-dev
 )
 TEST_PACKAGES=(

@@ -97,6 +97,21 @@ Test(settings, a_command_is_split_as_a_shell_would_with_nothing_expanded)
     cr_assert_not(program->ok_exit.has[20]);
 }
 
+Test(settings, a_list_is_split_at_commas)
+{
+    const string_list *members = &parse("race = a,b-1 , 'c', ; d")->race;
+    cr_assert_eq(members->count, 3);
+    cr_assert_str_eq(members->items[0], "a");
+    cr_assert_str_eq(members->items[1], "b-1");
+    cr_assert_str_eq(members->items[2], "c");
+}
+
+Test(settings, an_option_may_have_the_name_of_a_key_that_is_not_reserved)
+{
+    const plugin_settings *settings = parse("command = a\n[options]\nlibrary = x\nrace = y");
+    cr_assert(settings->options.count == 2 && !settings->library && !settings->race.count);
+}
+
 Test(settings, a_default_gives_way_to_the_file)
 {
     cr_assert_eq(parse("timeout = 7200")->limits.max_timeout, 7200 * SECOND);
@@ -115,6 +130,14 @@ Test(settings, a_mistake_names_its_line)
         {"warm = 1\nmemory 8G\nx = 1", "line 2: expected KEY = VALUE"},
         {"warm = 1\n\fjunk", "line 2: expected KEY = VALUE"},
         {"[options\n", "line 1: expected KEY = VALUE"},
+        {"[options] goal = any", "line 1: found \"goal = any\" after [options]; put it on"},
+        {"race = a", "line 1: a race needs 2 to 16 plugins"},
+        {"race = a b, c", "line 1: race: found \"a b\", expected a plugin's name"},
+        {"race = a, b, a", "line 1: a is in the race twice"},
+        {"race = a, 'b", "line 1: race: found \"a, 'b\", expected a closing quote"},
+        {"race = a, b\nmemory = 1G", "line 2: memory is not for a race"},
+        {"race = a, b\n[environment]\nA = 1", "line 3: [environment] is not for a race"},
+        {"library = a.so\ncommand = a", "line 1: library is not for a program"},
         {"warm = 1\nwarm = 2", "line 2: warm is already set on line 1"},
         {"[options]\na = 1\na = 2", "line 3: a is already set on line 2"},
         {"[limits]\nmemory = 1G", "line 2: memory stands under [limits]"},
