@@ -1,4 +1,5 @@
 add_subdirectory(common)
+set(PUZZLED_READER_SOURCES ${PUZZLED_READER_SOURCES} PARENT_SCOPE) # for sdk/kit
 
 # puzzled_bundle_plugin(NAME)
 #

@@ -81,7 +81,7 @@ bool parse_number(const char *text, uint64_t *number)
     return isdigit((unsigned char)*text) && !*end && !errno;
 }
 
-bool parse_seconds(const char *text, uint32_t *millis)
+bool parse_duration(const char *text, uint32_t *millis)
 {
     char *end;
     double seconds = strtod(text, &end);
@@ -116,7 +116,7 @@ static exit_status read_number(unsigned flag, const char *text, uint64_t least, 
 
 static exit_status read_seconds(unsigned flag, const char *text, uint32_t *millis)
 {
-    return parse_seconds(text, millis) ? EXIT_OK : expected(flag, text, SECONDS_EXPECTED);
+    return parse_duration(text, millis) ? EXIT_OK : expected(flag, text, SECONDS_EXPECTED);
 }
 
 static exit_status add_option(arguments *self, const char *text)

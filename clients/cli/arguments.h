@@ -84,7 +84,7 @@ void arguments_close(arguments *self);
 #define SECONDS_EXPECTED "seconds above 0 and up to 4294967, such as 2.5"
 #define PRIORITY_EXPECTED "high, normal or low"
 bool parse_number(const char *text, uint64_t *number);
-bool parse_seconds(const char *text, uint32_t *millis);
+bool parse_duration(const char *text, uint32_t *millis);
 bool parse_priority(const char *text, puzzled_client_priority *priority);
 
 /* The long name of the first flag in a set. */

@@ -200,8 +200,9 @@ static void take_field(job_line *self, value found)
         break;
     case TIMEOUT:
     case RUN_TIMEOUT:
-        if (!parse_seconds(text_of(self, found), self->field == TIMEOUT ? &request->timeout_ms
-                                                                        : &request->run_timeout_ms))
+        if (!parse_duration(text_of(self, found), self->field == TIMEOUT
+                                                      ? &request->timeout_ms
+                                                      : &request->run_timeout_ms))
             expected(self, found, SECONDS_EXPECTED);
         break;
     case PRIORITY:

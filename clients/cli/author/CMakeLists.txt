@@ -11,4 +11,4 @@ target_sources(puzzlectl PRIVATE
   stage.c test_plugin.c worker_tests.c workers.c $<TARGET_OBJECTS:puzzlectl_templates>)
 
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET GLOBAL libelf)
-target_link_libraries(puzzlectl PRIVATE PkgConfig::LIBELF)
+target_link_libraries(puzzlectl PRIVATE puzzled_settings PkgConfig::LIBELF)

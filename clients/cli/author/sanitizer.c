@@ -1,12 +1,13 @@
 #include "sanitizer.h"
 
 #include "console.h"
+#include "input.h"
+#include "settings/settings.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <glob.h>
-#include <ini.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,22 +83,19 @@ static char *library_for(const char *plugin_file)
     return linked || !is_sanitized(plugin_file) ? linked : ask_clang();
 }
 
-static int look_at_setting(void *found, const char *section, const char *key, const char *value)
-{
-    char *program;
-    if (!*section && strcmp(key, "command") == 0 && *value == '/' &&
-        sscanf(value, "%ms", &program) == 1) {
-        *(bool *)found = is_sanitized(program);
-        free(program);
-    }
-    return true;
-}
-
 /* The daemon tells of a mistake in the file. */
 static bool command_is_sanitized(const char *settings_file)
 {
-    bool found = false;
-    ini_parse(settings_file, look_at_setting, &found);
+    input text;
+    error_text why;
+    plugin_settings *settings =
+        input_read(&text, settings_file, SETTINGS_MAX_SIZE) == 0
+            ? settings_parse(text.data, text.size, &PLUGIN_DEFAULT_LIMITS, &why)
+            : NULL;
+    char **command = settings ? settings->program.command.words : NULL;
+    bool found = command && *command[0] == '/' && is_sanitized(command[0]);
+    settings_destroy(settings);
+    free(text.data);
     return found;
 }
 
