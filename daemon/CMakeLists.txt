@@ -10,7 +10,7 @@ add_library(puzzled_daemon STATIC
   net/request.c net/router.c
   pool/chunk.c pool/dispatch.c pool/grace.c
   pool/pool.c pool/output_log.c pool/process.c pool/result.c pool/version.c
-  pool/worker.c
+  pool/work_folder.c pool/worker.c
   registry/data_folder.c registry/folders.c registry/listing.c registry/plugin_files.c
   registry/registry.c registry/slot.c registry/snapshot.c
   server/answers.c server/cores.c server/handler.c

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "pool/dispatch.h"
+#include "pool/work_folder.h"
 #include "server/handler.h"
 #include "server/metrics.h"
 
@@ -262,10 +263,12 @@ static void serve(server *self)
         router_destroy(self->router, 0);
         log_warning("a second signal: stopped at once, with %zu jobs unanswered",
                     self->jobs.unfinished);
+        work_folder_remove();
         log_drain();
         _exit(EXIT_FAILURE);
     }
     registry_release(&self->plugins);
+    work_folder_remove();
     store_destroy(self->store);
     send_last_replies(self);
     handler_release(&self->handler);

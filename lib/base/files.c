@@ -5,8 +5,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <stdint.h>
 #include <time.h>
+#include <unistd.h>
 
 static bool means_missing(int error)
 {
@@ -77,14 +78,62 @@ int folder_entry_is_real(const struct dirent *entry)
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+/* A folder that lies deeper than this is moved to the top, and emptied in a later round. So the
+ * work takes few descriptors and little stack, however deep the tree. */
+enum { MAX_DEPTH = 8 };
+
+typedef struct removal {
+    int top;
+    bool needs_another_round;
+} removal;
+
+static bool remove_entry(removal *self, int parent, const char *name, int depth);
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH */
+static void empty_folder(removal *self, int parent, const char *name, int depth)
 {
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *entries = fd >= 0 ? fdopendir(fd) : NULL;
+    if (!entries) {
+        close(fd);
+        return;
+    }
+    if (depth == 0)
+        self->top = fd;
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (folder_entry_is_real(entry))
+            remove_entry(self, fd, entry->d_name, depth + 1);
+    closedir(entries);
 }
 
-void folder_remove(const char *folder)
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH */
+static bool remove_entry(removal *self, int parent, const char *name, int depth)
 {
-    nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+    struct stat status;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT;
+    if (!S_ISDIR(status.st_mode))
+        return unlinkat(parent, name, 0) == 0;
+    if ((status.st_mode & S_IRWXU) != S_IRWXU)
+        fchmodat(parent, name, S_IRWXU, 0);
+    if (depth < MAX_DEPTH) {
+        empty_folder(self, parent, name, depth);
+        return unlinkat(parent, name, AT_REMOVEDIR) == 0;
+    }
+    char unique[32];
+    snprintf(unique, sizeof unique, ".deep-%ju", (uintmax_t)status.st_ino);
+    self->needs_another_round |= renameat(parent, name, self->top, unique) == 0;
+    return false;
+}
+
+bool folder_remove(const char *folder)
+{
+    if (rmdir(folder) == 0)
+        return true;
+    for (;;) {
+        removal round = {0};
+        bool is_gone = remove_entry(&round, AT_FDCWD, folder, 0);
+        if (is_gone || !round.needs_another_round)
+            return is_gone;
+    }
 }

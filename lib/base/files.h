@@ -29,5 +29,6 @@ bool folder_list(const char *folder, string_list *names);
 /* A filter for scandir that leaves out "." and "..". */
 int folder_entry_is_real(const struct dirent *entry);
 
-/* Removes a folder with all that is in it, as far as it can. It follows no link. */
-void folder_remove(const char *folder);
+/* Removes a folder with all that is in it, read-only folders too, and returns whether it is gone.
+ * It follows no link. */
+bool folder_remove(const char *folder);

@@ -12,6 +12,7 @@ typedef struct plugin_limits {
     uint64_t stack; /* bytes, or 0 for the system's default */
     nanos timeout, max_timeout, load_timeout;
     nanos checkpoint_interval; /* of a stored job */
+    nanos stop_grace;          /* from a program's stop signal to SIGKILL; 0 for a library */
 } plugin_limits;
 
 /* The flags' defaults, except that the daemon has a worker for each core. */

@@ -30,6 +30,8 @@ static const struct key {
     {"checkpoint_interval", &seconds_value, AT(limits.checkpoint_interval), WORKERS},
     {"warm", &warm_value, AT(limits.warm), WORKERS | RESERVED},
     {"stack", &size_value, AT(limits.stack), WORKERS | RESERVED},
+    {"read", &list_value, AT(read), WORKERS},
+    {"inherit", &names_value, AT(inherit), WORKERS},
     {"library", &text_value, AT(library), LIBRARY},
     {"race", &list_value, AT(race), RACE},
     {"command", &command_value, AT(program.command), PROGRAM | RESERVED},
@@ -42,6 +44,20 @@ static const struct key {
     {"version", &version_value, AT(program.version), PROGRAM | RACE | RESERVED},
     {"summary", &text_value, AT(program.summary), PROGRAM | RACE | RESERVED},
     {"example", &text_value, AT(program.example), PROGRAM | RESERVED},
+    {"suffix", &suffixes_value, AT(program.suffix), PROGRAM},
+    {"answer_start", &pattern_value, AT(program.patterns[PATTERN_ANSWER_START]), PROGRAM},
+    {"answer_end", &pattern_value, AT(program.patterns[PATTERN_ANSWER_END]), PROGRAM},
+    {"objective", &capture_value, AT(program.patterns[PATTERN_OBJECTIVE]), PROGRAM},
+    {"bound", &capture_value, AT(program.patterns[PATTERN_BOUND]), PROGRAM},
+    {"optimal", &pattern_value, AT(program.patterns[PATTERN_OPTIMAL]), PROGRAM},
+    {"unsolvable", &pattern_value, AT(program.patterns[PATTERN_UNSOLVABLE]), PROGRAM},
+    {"invalid", &pattern_value, AT(program.patterns[PATTERN_INVALID]), PROGRAM},
+    {"gave_up", &pattern_value, AT(program.patterns[PATTERN_GAVE_UP]), PROGRAM},
+    {"stopped", &pattern_value, AT(program.patterns[PATTERN_STOPPED]), PROGRAM},
+    {"sense", &sense_value, AT(program.sense), PROGRAM},
+    {"stop_signal", &signal_value, AT(program.stop_signal), PROGRAM},
+    {"stop_grace", &seconds_value, AT(limits.stop_grace), PROGRAM},
+    {"resident", &boolean_value, AT(program.resident), PROGRAM},
 };
 
 enum { KEY_COUNT = sizeof keys / sizeof *keys };
@@ -166,6 +182,8 @@ static bool refuse_order(const parser *self, const char *lower, const char *uppe
 static bool reconcile_limits(const parser *self, error_text *why)
 {
     plugin_limits *limits = &self->settings->limits;
+    if (!line_of(self, "stop_grace"))
+        limits->stop_grace = settings_name_a_program(self->settings) ? 2 * SECOND : 0;
     if (!line_of(self, "timeout"))
         limits->timeout = MIN(limits->timeout, limits->max_timeout);
     if (!line_of(self, "max_timeout"))

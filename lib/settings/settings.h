@@ -18,11 +18,30 @@ typedef struct setting_pairs {
     size_t count;
 } setting_pairs;
 
+/* What a line of a program's output can say. */
+typedef enum {
+    PATTERN_ANSWER_START,
+    PATTERN_ANSWER_END,
+    PATTERN_OBJECTIVE,
+    PATTERN_BOUND,
+    PATTERN_OPTIMAL,
+    PATTERN_UNSOLVABLE,
+    PATTERN_INVALID,
+    PATTERN_GAVE_UP,
+    PATTERN_STOPPED,
+    PATTERN_COUNT
+} pattern_id;
+
 /* A program that serves as a plugin. What the file leaves out is NULL or empty. */
 typedef struct program_settings {
     program_command command, check_command, generate_command;
     exit_statuses ok_exit, unsolvable_exit, invalid_exit, wrong_exit; /* no status is in two */
     char *version, *summary, *example;
+    string_list suffix;
+    regex_t *patterns[PATTERN_COUNT];
+    puzzled_sense sense;
+    int stop_signal;
+    bool resident;
 } program_settings;
 
 typedef struct plugin_settings {
@@ -30,6 +49,7 @@ typedef struct plugin_settings {
     size_t size;
     plugin_limits limits;
     setting_pairs environment, options;
+    string_list read, inherit; /* paths, and names of variables */
     char *library;    /* the file to serve instead of NAME.so, as it was written; or NULL */
     string_list race; /* the members' names, all different; or none */
     program_settings program;

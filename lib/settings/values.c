@@ -6,6 +6,8 @@
 #include "settings/ini_text.h"
 
 #include <ctype.h>
+#include <signal.h>
+#include <sys/param.h>
 
 static const char *read_size(const char *value, void *target)
 {
@@ -91,6 +93,95 @@ static const char *read_list(const char *value, void *target)
     return ((string_list *)target)->count ? NULL : "one or more items, with commas between them";
 }
 
+static const char *read_names(const char *value, void *target)
+{
+    const string_list *names = target;
+    bool is_sound = !read_list(value, target);
+    for (size_t i = 0; is_sound && i < names->count; i++)
+        is_sound = *names->items[i] && !strpbrk(names->items[i], " \t=$*");
+    return is_sound ? NULL : "names of variables, with commas between them";
+}
+
+static const char *read_suffixes(const char *value, void *target)
+{
+    const string_list *endings = target;
+    bool is_sound = !read_list(value, target);
+    for (size_t i = 0; is_sound && i < endings->count; i++)
+        is_sound = *endings->items[i] == '.' && !strpbrk(endings->items[i], " \t/*") &&
+                   strlen(endings->items[i]) <= NAME_MAX_LENGTH;
+    return is_sound ? NULL : "endings of file names, such as .lp or .lp, .mps";
+}
+
+/* regcomp writes out what a count repeats, so a{999}{999}{999} would take gigabytes. */
+static bool repeats_too_much(const char *pattern)
+{
+    double size = (double)strlen(pattern);
+    for (const char *at = pattern; (at = strpbrk(at, "{+")); at++) {
+        char *end;
+        double least = (double)strtoul(at + 1, &end, 10);
+        size *= *at == '+' ? (at > pattern && strchr(")+*?}", at[-1]) ? 2 : 1)
+                           : 1 + MAX(least, *end == ',' ? (double)strtoul(end + 1, NULL, 10) : 0);
+    }
+    return size > 8192;
+}
+
+static const char *compile(const char *value, regex_t **target, int flags)
+{
+    regex_t pattern;
+    if (repeats_too_much(value))
+        return "a shorter expression, or one that repeats less";
+    if (!*value || regcomp(&pattern, value, REG_EXTENDED | flags) != 0)
+        return "a POSIX extended regular expression, as for grep -E";
+    *target = memcpy(must(malloc(sizeof pattern)), &pattern, sizeof pattern);
+    return NULL;
+}
+
+static const char *read_pattern(const char *value, void *target)
+{
+    return compile(value, target, REG_NOSUB);
+}
+
+static const char *read_capture(const char *value, void *target)
+{
+    const char *expected = compile(value, target, 0);
+    if (!expected && (*(regex_t **)target)->re_nsub == 0)
+        return "parentheses around the number, such as ^cost: (.*)";
+    return expected;
+}
+
+static const char *read_sense(const char *value, void *target)
+{
+    bool is_min = strcasecmp(value, "min") == 0;
+    *(puzzled_sense *)target = is_min ? PUZZLED_MINIMIZE : PUZZLED_MAXIMIZE;
+    return is_min || strcasecmp(value, "max") == 0 ? NULL : "min or max";
+}
+
+static const char *read_signal(const char *value, void *target)
+{
+    const char *name = strncasecmp(value, "SIG", 3) == 0 ? value + 3 : value;
+    for (int number = 1; number < NSIG; number++) {
+        if (sigabbrev_np(number) && strcasecmp(sigabbrev_np(number), name) == 0) {
+            *(int *)target = number;
+            return NULL;
+        }
+    }
+    return "a signal's name, such as TERM or INT";
+}
+
+static const char *read_boolean(const char *value, void *target)
+{
+    *(bool *)target = strcasecmp(value, "true") == 0;
+    return *(bool *)target || strcasecmp(value, "false") == 0 ? NULL : "true or false";
+}
+
+static void release_pattern(void *target)
+{
+    regex_t *pattern = *(regex_t **)target;
+    if (pattern)
+        regfree(pattern);
+    free(pattern);
+}
+
 static void release_text(void *target)
 {
     free(*(char **)target);
@@ -118,3 +209,11 @@ const value_type version_value = {.read = read_version, .release = release_text}
 const value_type list_value = {.read = read_list, .release = release_list, .keeps_quotes = true};
 const value_type command_value = {
     .read = read_command, .release = release_command, .keeps_quotes = true};
+const value_type names_value = {.read = read_names, .release = release_list, .keeps_quotes = true};
+const value_type suffixes_value = {
+    .read = read_suffixes, .release = release_list, .keeps_quotes = true};
+const value_type pattern_value = {.read = read_pattern, .release = release_pattern};
+const value_type capture_value = {.read = read_capture, .release = release_pattern};
+const value_type sense_value = {.read = read_sense};
+const value_type signal_value = {.read = read_signal};
+const value_type boolean_value = {.read = read_boolean};

@@ -3,6 +3,9 @@
 
 #include "base/string_list.h"
 
+#include <puzzled/plugin.h>
+#include <regex.h>
+
 typedef struct value_type {
     /* Stores a value in `target`, and returns NULL or else what it expected. */
     const char *(*read)(const char *value, void *target);
@@ -26,3 +29,8 @@ extern const value_type text_value, version_value;             /* char * */
 extern const value_type list_value;                            /* string_list: a, b c, "d, e" */
 extern const value_type command_value;                         /* program_command */
 extern const value_type statuses_value;                        /* exit_statuses */
+extern const value_type names_value, suffixes_value;           /* string_list */
+extern const value_type pattern_value, capture_value;          /* regex_t * */
+extern const value_type sense_value;                           /* puzzled_sense */
+extern const value_type signal_value;                          /* int */
+extern const value_type boolean_value;                         /* bool */
