@@ -1,5 +1,6 @@
 #include "jobs/reply_packing.h"
 
+#include <endian.h>
 #include <string.h>
 
 typedef Puzzled__V1__Result wire_result;
@@ -19,6 +20,11 @@ enum {
     SOLVE_US,
     BINARY,
     STOP_REASON_FIELD,
+    OBJECTIVE,
+    BOUND,
+    SENSE_FIELD,
+    CPU_US,
+    PEAK_MEMORY_BYTES,
 };
 
 /* Without a place to write to, it only counts. So one walk gives both the size and the bytes. */
@@ -51,6 +57,17 @@ INLINE void put_element(packer *self, unsigned number, const void *bytes, size_t
     if (self->to)
         memcpy(self->to + self->size, bytes, size);
     self->size += size;
+}
+
+INLINE void put_double(packer *self, unsigned number, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = htole64(bits);
+    put_varint(self, number << 3 | PROTOBUF_C_WIRE_TYPE_64BIT);
+    if (self->to)
+        memcpy(self->to + self->size, &bits, sizeof bits);
+    self->size += sizeof bits;
 }
 
 /* These two leave out a field that is zero or empty, as proto3 does. */
@@ -95,6 +112,13 @@ INLINE void put_result(packer *self, const wire_result *result)
     put_number(self, SOLVE_US, result->solve_us);
     put_number(self, BINARY, result->binary != 0);
     put_number(self, STOP_REASON_FIELD, result->stop_reason);
+    if (result->objective_value_case)
+        put_double(self, OBJECTIVE, result->objective);
+    if (result->bound_value_case)
+        put_double(self, BOUND, result->bound);
+    put_number(self, SENSE_FIELD, result->sense);
+    put_number(self, CPU_US, result->cpu_us);
+    put_number(self, PEAK_MEMORY_BYTES, result->peak_memory_bytes);
 }
 
 static size_t result_size(const wire_result *result)
@@ -131,7 +155,7 @@ uint8_t *put_field_header(uint8_t *to, unsigned number, size_t size)
 static bool is_plain_reply(const wire_reply *reply)
 {
     return reply->body_case == BODY(RESULT) && !*reply->message && !reply->location &&
-           !*reply->ticket;
+           !*reply->ticket && reply->log_end == 0;
 }
 
 size_t reply_size(const wire_reply *reply)

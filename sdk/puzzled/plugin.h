@@ -102,7 +102,7 @@ typedef enum puzzled_input {
 
 /* Which way an objective is better. */
 typedef enum puzzled_sense {
-    PUZZLED_SENSE_UNKNOWN = 0, /* each answer is better than the one before */
+    PUZZLED_SENSE_UNKNOWN = 0, /* the first two different values show it */
     PUZZLED_MINIMIZE = 1,
     PUZZLED_MAXIMIZE = 2,
     PUZZLED_SENSE_MAX = INT32_MAX /* not a sense: it fixes the type's width */
@@ -141,7 +141,8 @@ typedef struct puzzled_job {
     uint64_t seed;
 
     /* Since 1.2. The cores that the job was given: as many as its option `threads` asks for, or all
-     * that the daemon has if those are fewer. 1 if the plugin declares no such option. */
+     * that the daemon has if those are fewer. 1 if there is no such option, or if its value is no
+     * positive whole number. */
     size_t threads;
 
     /* Since 1.2. What an earlier run of this job last saved, if the same `version` of the plugin
@@ -180,9 +181,9 @@ struct puzzled_host {
 
     /* Append without a copy. reserve returns room for `size` bytes, unaligned and with any
      * content; commit appends the first `size` bytes of that room. Any thread may fill it,
-     * and it lives until the next write, print, reserve or commit. An estimate may reach 1 MiB past
-     * max_output before reserve ends the job as too large. To commit more than was reserved ends
-     * the job as failed. */
+     * and it lives until the next write, print, reserve, commit or publish. An estimate may reach 1
+     * MiB past max_output before reserve ends the job as too large. To commit more than was
+     * reserved ends the job as failed. */
     char *(*reserve)(const puzzled_job *job, size_t size);
     void (*commit)(const puzzled_job *job, size_t size);
 
@@ -244,21 +245,23 @@ struct puzzled_host {
 
     /* Since 1.2, for solve. Says that the output and the facts so far are a whole answer. The host
      * keeps it, unless it has a better one, and the output and the warnings start empty again; the
-     * other facts stay. It never waits for a client.
+     * other facts stay. It never waits for a client. Output that the call returns with PUZZLED_OK
+     * counts as one more answer.
      *
-     * From then on the job cannot end empty-handed. If it is stopped, crashes or runs out of
-     * memory, or the call returns PUZZLED_STOPPED, PUZZLED_GAVE_UP or PUZZLED_FAILED, the client
-     * gets the kept answer, marked as stopped early. If the call returns PUZZLED_OK and has written
-     * nothing more, the client gets that answer with the facts as they are then. */
+     * From then on the job cannot end empty-handed: the client gets the kept answer, with its own
+     * steps and objective, and with the latest bound, details and proof of optimality. Unless the
+     * call returns PUZZLED_OK, that answer is marked as stopped early, and a warning gives the
+     * cause of a failure, such as a crash or output past max_output. */
     void (*publish)(const puzzled_job *job);
 
     /* Since 1.2. A fact about the answer: its value, and a bound that no answer is better than, or
-     * NaN if none is known. Without this call, the objective is the steps, minimised. */
+     * NaN if none is known. Without this call, the objective is the steps, minimised, if set_steps
+     * was called. An answer with no objective is better than the one before. */
     void (*set_objective)(const puzzled_job *job, double value, double bound, puzzled_sense sense);
 
     /* Since 1.2. True when a checkpoint is due, until the next save: for a stored job after each
-     * checkpoint_interval of NAME.conf, and when its daemon is stopping. It is cheap. Ask it before
-     * should_stop, since a stopping daemon makes both true. */
+     * checkpoint_interval of NAME.conf, and when its daemon is stopping. It is cheap. Once
+     * should_stop is true, ask this once more before you return. */
     bool (*should_save)(const puzzled_job *job);
 
     /* Since 1.2. Replaces the job's checkpoint with a copy of `data`, and does not wait for the

@@ -74,7 +74,7 @@ def test_the_listing_follows_the_file(hot, folder):
         path = put(folder / "variant.so", numbered(number))
         await_version(dealer, number)
         shown = hot.ctl("plugins", "variant").stdout.decode()
-        for fact in (label(number), str(path), hashlib.sha256(numbered(number)).hexdigest(), "1.1"):
+        for fact in (label(number), str(path), hashlib.sha256(numbered(number)).hexdigest(), "1.2"):
             assert fact in shown
 
 

@@ -33,7 +33,10 @@ static void fill_scalars(Puzzled__V1__Result *result)
         else if (each->type == PROTOBUF_C_TYPE_BYTES)
             *(ProtobufCBinaryData *)member =
                 (ProtobufCBinaryData){strlen(any_text()), (uint8_t *)letters};
-        else if (each->type == PROTOBUF_C_TYPE_UINT64)
+        else if (each->type == PROTOBUF_C_TYPE_DOUBLE) {
+            *(double *)member = (double)any_number() / 3;
+            *(uint32_t *)((char *)result + each->quantifier_offset) = lrand48() % 2 ? each->id : 0;
+        } else if (each->type == PROTOBUF_C_TYPE_UINT64)
             *(uint64_t *)member = any_number();
         else
             *(int *)member = (int)(any_number() % 5);
