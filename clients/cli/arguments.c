@@ -13,30 +13,50 @@ enum {
     FIRST_FLAG = 256 /* and the flags in the table count from here */
 };
 
-static const struct {
-    unsigned bit;
+#define KEPT_IN(field) offsetof(arguments, field)
+
+static const struct flag {
+    flag_set bit;
     char letter;
     const char *name;
     const char *value;
     const char *help;
+    size_t kept_at; /* for a value that is kept as it is; take_flag reads the others */
 } table[] = {
-    {FLAG_FORMAT, 0, "format", "FORMAT", "the puzzle's format (default: recognise it)"},
-    {FLAG_ANSWER_FORMAT, 0, "answer-format", "FORMAT", "the answer's (default: the puzzle's)"},
-    {FLAG_TO, 0, "to", "FORMAT", "the format to write"},
+    {FLAG_TEXT, 0, "text", "PUZZLE", "the puzzle itself, instead of a FILE", KEPT_IN(text)},
+    {FLAG_FILE, 0, "file", "PATH", "a further input, such as a model's data; repeatable"},
+    {FLAG_FORMAT, 0, "format", "FORMAT", "the puzzle's format (default: recognise it)",
+     KEPT_IN(format)},
+    {FLAG_ANSWER_FORMAT, 0, "answer-format", "FORMAT", "the answer's (default: the puzzle's)",
+     KEPT_IN(answer_format)},
+    {FLAG_TO, 0, "to", "FORMAT", "the format to write", KEPT_IN(output_format)},
     {FLAG_OPTION, 'o', "option", "KEY=VALUE", "an option of the plugin; repeatable"},
     {FLAG_FEWEST, 0, "fewest", NULL, "the same as -o goal=fewest"},
     {FLAG_SEED, 0, "seed", "N", "the same seed gives the same puzzle (default: random)"},
     {FLAG_COUNT, 0, "count", "N", "how many, from consecutive seeds (default: 1)"},
-    {FLAG_OUTPUT_DIR, 0, "output-dir", "DIR", "write each result to a file in this folder"},
+    {FLAG_OUTPUT_DIR, 0, "output-dir", "DIR", "write each result to a file in this folder",
+     KEPT_IN(output_dir)},
     {FLAG_WAIT, 0, "wait", NULL, "wait for the job to end"},
-    {FLAG_TIMEOUT, 0, "timeout", "SECONDS", "the deadline of each job (default: the plugin's)"},
+    {FLAG_BEST, 0, "best", NULL, "print the best answer so far of an unfinished job"},
+    {FLAG_FOLLOW, 0, "follow", NULL, "print each better answer as it comes"},
+    {FLAG_LOG, 0, "log", NULL, "show the solver's log on the standard error"},
+    {FLAG_STOP_AT, 0, "stop-at", "VALUE", "end a job once its objective is this good"},
+    {FLAG_STOP_STALLED, 0, "stop-stalled", "SECONDS",
+     "end a job after so long with no better answer"},
+    {FLAG_TIMEOUT, 0, "timeout", "SECONDS", "the time limit of each job (default: the plugin's)"},
     {FLAG_RUN_TIMEOUT, 0, "run-timeout", "SECONDS", "how long a job may run, without its waiting"},
     {FLAG_PRIORITY, 0, "priority", "LEVEL", PRIORITY_EXPECTED},
-    {FLAG_TAG, 0, "tag", "TEXT", "your own label for the jobs"},
-    {FLAG_CLIENT, 0, "client", "NAME", "only the jobs of this key or address"},
+    {FLAG_TAG, 0, "tag", "TEXT", "your own label for the jobs", KEPT_IN(tag)},
+    {FLAG_CLIENT, 0, "client", "NAME", "only the jobs of this key or address",
+     KEPT_IN(client_name)},
+    {FLAG_FINISHED, 0, "finished", NULL, "list the stored jobs whose results are kept"},
     {FLAG_LIMIT, 0, "limit", "N", "the most to list (default: 100)"},
     {FLAG_DETACH, 0, "detach", NULL, "store the job, and print its ticket for fetch"},
-    {FLAG_IDEMPOTENCY_KEY, 0, "idempotency-key", "KEY", "with --detach, store the job only once"},
+    {FLAG_IDEMPOTENCY_KEY, 0, "idempotency-key", "KEY", "with --detach, store the job only once",
+     KEPT_IN(idempotency_key)},
+    {FLAG_CHECK, 0, "check", "PLUGIN", "have this plugin judge every answer", KEPT_IN(checker)},
+    {FLAG_CSV, 0, "csv", "FILE", "write a row for each run", KEPT_IN(csv_file)},
+    {FLAG_PLOT, 0, "plot", "FILE.svg", "draw the files solved against time", KEPT_IN(plot_file)},
     {FLAG_SECONDS, 0, "seconds", "SECONDS", "how long to keep sending (default: 2)"},
     {FLAG_WINDOW, 0, "window", "N", "jobs in flight (default: 256, fewer for slow ones)"},
     {FLAG_PROGRAM, 0, "program", NULL, "start a program as a plugin, not a library in C"},
@@ -44,8 +64,8 @@ static const struct {
     {FLAG_ENDPOINT, 0, "endpoint", "ENDPOINT", "where a daemon listens; repeatable"},
     {FLAG_LOCAL, 0, "local", NULL, "start a private daemon for this one command"},
     {FLAG_PLUGINS, 0, "plugins", "DIR", "with --local, a folder of plugins; repeatable"},
-    {FLAG_KEY, 0, "key", "FILE", "this client's key, from keygen"},
-    {FLAG_SERVER_KEY, 0, "server-key", "FILE", "the daemon's public key"},
+    {FLAG_KEY, 0, "key", "FILE", "this client's key, from keygen", KEPT_IN(key_file)},
+    {FLAG_SERVER_KEY, 0, "server-key", "FILE", "the daemon's public key", KEPT_IN(server_key_file)},
     {FLAG_JSON, 0, "json", NULL, "print one JSON object a line"},
     {FLAG_HELP, 'h', "help", NULL, "show help, on a command if one is named"},
     {FLAG_VERSION, 0, "version", NULL, "show the version"},
@@ -53,7 +73,7 @@ static const struct {
 
 enum { TABLE_SIZE = sizeof table / sizeof *table };
 
-const char *flag_name(unsigned flags)
+const char *flag_name(flag_set flags)
 {
     for (size_t i = 0; i < TABLE_SIZE; i++)
         if (table[i].bit & flags)
@@ -61,7 +81,7 @@ const char *flag_name(unsigned flags)
     return "";
 }
 
-void flags_describe(unsigned flags)
+void flags_describe(flag_set flags)
 {
     for (size_t i = 0; i < TABLE_SIZE; i++) {
         if (!(table[i].bit & flags))
@@ -99,12 +119,12 @@ bool parse_priority(const char *text, puzzled_client_priority *priority)
     return *priority != PUZZLED_PRIORITY_NORMAL || strcmp(text, "normal") == 0;
 }
 
-static exit_status expected(unsigned flag, const char *text, const char *what)
+static exit_status expected(flag_set flag, const char *text, const char *what)
 {
     return complain(EXIT_USAGE, "--%s: found '%s', expected %s", flag_name(flag), text, what);
 }
 
-static exit_status read_number(unsigned flag, const char *text, uint64_t least, uint64_t most,
+static exit_status read_number(flag_set flag, const char *text, uint64_t least, uint64_t most,
                                uint64_t *number)
 {
     if (parse_number(text, number) && *number >= least && *number <= most)
@@ -114,9 +134,18 @@ static exit_status read_number(unsigned flag, const char *text, uint64_t least, 
     return expected(flag, text, range);
 }
 
-static exit_status read_seconds(unsigned flag, const char *text, uint32_t *millis)
+static exit_status read_seconds(flag_set flag, const char *text, uint32_t *millis)
 {
     return parse_duration(text, millis) ? EXIT_OK : expected(flag, text, SECONDS_EXPECTED);
+}
+
+static exit_status read_real(flag_set flag, const char *text, double *number)
+{
+    char *end;
+    *number = strtod(text, &end);
+    return *text && !*end && isfinite(*number)
+               ? EXIT_OK
+               : expected(flag, text, "a number, such as 120 or -2.5");
 }
 
 static exit_status add_option(arguments *self, const char *text)
@@ -142,9 +171,12 @@ static void add_operand(arguments *self, const char *word)
         self->command = word;
 }
 
-static exit_status take_flag(arguments *self, unsigned flag, const char *value)
+static exit_status take_flag(arguments *self, const struct flag *row, const char *value)
 {
+    flag_set flag = row->bit;
     self->given |= flag;
+    if (row->kept_at)
+        *(const char **)((char *)self + row->kept_at) = value;
     switch (flag) {
     case FLAG_OPTION:
         return add_option(self, value);
@@ -167,38 +199,18 @@ static exit_status take_flag(arguments *self, unsigned flag, const char *value)
         return read_number(flag, value, 1, UINT64_MAX, &self->count);
     case FLAG_LIMIT:
         return read_number(flag, value, 1, 10000, &self->limit);
-    case FLAG_TAG:
-        self->tag = value;
-        break;
-    case FLAG_IDEMPOTENCY_KEY:
-        self->idempotency_key = value;
-        break;
-    case FLAG_OUTPUT_DIR:
-        self->output_dir = value;
-        break;
-    case FLAG_CLIENT:
-        self->client_name = value;
-        break;
-    case FLAG_FORMAT:
-        self->format = value;
-        break;
-    case FLAG_ANSWER_FORMAT:
-        self->answer_format = value;
-        break;
-    case FLAG_TO:
-        self->output_format = value;
+    case FLAG_STOP_AT:
+        return read_real(flag, value, &self->stop_at);
+    case FLAG_STOP_STALLED:
+        return read_seconds(flag, value, &self->stop_stalled_ms);
+    case FLAG_FILE:
+        add_word(&self->files, value);
         break;
     case FLAG_ENDPOINT:
         add_word(&self->endpoints, value);
         break;
     case FLAG_PLUGINS:
         add_word(&self->plugin_dirs, value);
-        break;
-    case FLAG_KEY:
-        self->key_file = value;
-        break;
-    case FLAG_SERVER_KEY:
-        self->server_key_file = value;
         break;
     default:
         break;
@@ -214,7 +226,7 @@ static exit_status take(arguments *self, int code, const char *word)
     }
     for (int i = 0; i < TABLE_SIZE; i++)
         if (code == FIRST_FLAG + i || code == table[i].letter)
-            return take_flag(self, table[i].bit, optarg);
+            return take_flag(self, &table[i], optarg);
     if (code == ':')
         return complain(EXIT_USAGE, "%s needs a value", word);
     return complain(EXIT_USAGE, "unknown flag '%s'; see puzzlectl --help", word);
@@ -225,6 +237,7 @@ exit_status arguments_parse(arguments *self, int argc, char **argv)
     size_t most = (size_t)argc;
     *self = (arguments){.operands.items = allocated(calloc(most, sizeof(char *))),
                         .endpoints.items = allocated(calloc(most, sizeof(char *))),
+                        .files.items = allocated(calloc(most, sizeof(char *))),
                         .plugin_dirs.items = allocated(calloc(most, sizeof(char *))),
                         .options = allocated(calloc(most, sizeof(puzzled_client_pair)))};
     struct option long_flags[TABLE_SIZE + 1] = {0};
@@ -252,5 +265,6 @@ void arguments_close(arguments *self)
     free(self->options);
     free(self->operands.items);
     free(self->endpoints.items);
+    free(self->files.items);
     free(self->plugin_dirs.items);
 }

@@ -5,41 +5,54 @@
 
 #include <puzzled/client.h>
 
-/* Sets of flags are these joined with |. */
-enum {
-    FLAG_FORMAT = 1 << 0,
-    FLAG_ANSWER_FORMAT = 1 << 1,
-    FLAG_TO = 1 << 2,
-    FLAG_OPTION = 1 << 3,
-    FLAG_FEWEST = 1 << 4,
-    FLAG_SEED = 1 << 5,
-    FLAG_TIMEOUT = 1 << 6,
-    FLAG_SECONDS = 1 << 7,
-    FLAG_WINDOW = 1 << 8,
-    FLAG_ENDPOINT = 1 << 9,
-    FLAG_LOCAL = 1 << 10,
-    FLAG_PLUGINS = 1 << 11,
-    FLAG_KEY = 1 << 12,
-    FLAG_SERVER_KEY = 1 << 13,
-    FLAG_JSON = 1 << 14,
-    FLAG_HELP = 1 << 15,
-    FLAG_VERSION = 1 << 16,
-    FLAG_UNCONFINED = 1 << 17,
-    FLAG_RUN_TIMEOUT = 1 << 18,
-    FLAG_PRIORITY = 1 << 19,
-    FLAG_TAG = 1 << 20,
-    FLAG_DETACH = 1 << 21,
-    FLAG_IDEMPOTENCY_KEY = 1 << 22,
-    FLAG_WAIT = 1 << 23,
-    FLAG_COUNT = 1 << 24,
-    FLAG_OUTPUT_DIR = 1 << 25,
-    FLAG_CLIENT = 1 << 26,
-    FLAG_LIMIT = 1 << 27,
-    FLAG_PROGRAM = 1 << 28,
+/* Flags, joined with |. Each has a row in the table of arguments.c. */
+typedef uint64_t flag_set;
 
-    FLAGS_EVERYWHERE = FLAG_ENDPOINT | FLAG_LOCAL | FLAG_PLUGINS | FLAG_KEY | FLAG_SERVER_KEY |
-                       FLAG_JSON | FLAG_HELP | FLAG_VERSION,
-};
+#define FLAG(bit) ((flag_set)1 << (bit))
+#define FLAG_FORMAT FLAG(0)
+#define FLAG_ANSWER_FORMAT FLAG(1)
+#define FLAG_TO FLAG(2)
+#define FLAG_OPTION FLAG(3)
+#define FLAG_FEWEST FLAG(4)
+#define FLAG_SEED FLAG(5)
+#define FLAG_TIMEOUT FLAG(6)
+#define FLAG_SECONDS FLAG(7)
+#define FLAG_WINDOW FLAG(8)
+#define FLAG_ENDPOINT FLAG(9)
+#define FLAG_LOCAL FLAG(10)
+#define FLAG_PLUGINS FLAG(11)
+#define FLAG_KEY FLAG(12)
+#define FLAG_SERVER_KEY FLAG(13)
+#define FLAG_JSON FLAG(14)
+#define FLAG_HELP FLAG(15)
+#define FLAG_VERSION FLAG(16)
+#define FLAG_UNCONFINED FLAG(17)
+#define FLAG_RUN_TIMEOUT FLAG(18)
+#define FLAG_PRIORITY FLAG(19)
+#define FLAG_TAG FLAG(20)
+#define FLAG_DETACH FLAG(21)
+#define FLAG_IDEMPOTENCY_KEY FLAG(22)
+#define FLAG_WAIT FLAG(23)
+#define FLAG_COUNT FLAG(24)
+#define FLAG_OUTPUT_DIR FLAG(25)
+#define FLAG_CLIENT FLAG(26)
+#define FLAG_LIMIT FLAG(27)
+#define FLAG_PROGRAM FLAG(28)
+#define FLAG_TEXT FLAG(29)
+#define FLAG_FILE FLAG(30)
+#define FLAG_FOLLOW FLAG(31)
+#define FLAG_LOG FLAG(32)
+#define FLAG_BEST FLAG(33)
+#define FLAG_STOP_AT FLAG(34)
+#define FLAG_STOP_STALLED FLAG(35)
+#define FLAG_FINISHED FLAG(36)
+#define FLAG_CHECK FLAG(37)
+#define FLAG_CSV FLAG(38)
+#define FLAG_PLOT FLAG(39)
+
+#define FLAGS_EVERYWHERE                                                                           \
+    (FLAG_ENDPOINT | FLAG_LOCAL | FLAG_PLUGINS | FLAG_KEY | FLAG_SERVER_KEY | FLAG_JSON |          \
+     FLAG_HELP | FLAG_VERSION)
 
 typedef struct words {
     const char **items;
@@ -50,7 +63,7 @@ typedef struct words {
 typedef struct arguments {
     const char *command;
     words operands; /* after the command */
-    unsigned given; /* the flags */
+    flag_set given;
 
     const char *format;
     const char *answer_format;
@@ -69,6 +82,13 @@ typedef struct arguments {
     const char *output_dir;
     const char *client_name;
     uint64_t limit;
+    const char *text;
+    words files;
+    double stop_at;
+    uint32_t stop_stalled_ms;
+    const char *checker;
+    const char *csv_file;
+    const char *plot_file;
 
     words endpoints;
     words plugin_dirs;
@@ -88,7 +108,7 @@ bool parse_duration(const char *text, uint32_t *millis);
 bool parse_priority(const char *text, puzzled_client_priority *priority);
 
 /* The long name of the first flag in a set. */
-const char *flag_name(unsigned flags);
+const char *flag_name(flag_set flags);
 
 /* Prints a line of help for each flag in a set. */
-void flags_describe(unsigned flags);
+void flags_describe(flag_set flags);

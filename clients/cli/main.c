@@ -9,7 +9,7 @@ typedef struct command {
     const char *operands;
     size_t fewest_operands;
     size_t most_operands;
-    unsigned flags; /* besides FLAGS_EVERYWHERE */
+    flag_set flags; /* besides FLAGS_EVERYWHERE */
     const char *summary;
     const char *help; /* follows the summary in the command's own help */
     /* One of these. */
@@ -17,10 +17,8 @@ typedef struct command {
     exit_status (*run_alone)(const arguments *args);
 } command;
 
-enum {
-    FLAGS_OF_JOBS = FLAG_OPTION | FLAG_TIMEOUT | FLAG_RUN_TIMEOUT | FLAG_PRIORITY | FLAG_TAG,
-    FLAGS_TO_STORE = FLAG_DETACH | FLAG_IDEMPOTENCY_KEY,
-};
+#define FLAGS_OF_JOBS (FLAG_OPTION | FLAG_TIMEOUT | FLAG_RUN_TIMEOUT | FLAG_PRIORITY | FLAG_TAG)
+#define FLAGS_TO_STORE (FLAG_DETACH | FLAG_IDEMPOTENCY_KEY)
 
 static const command commands[] = {
     {"solve", "PLUGIN [FILE...]", 1, SIZE_MAX,
@@ -127,7 +125,7 @@ static exit_status show_help(const command *self)
 
 static exit_status run(const command *self, const arguments *args)
 {
-    unsigned foreign = args->given & ~(self->flags | FLAGS_EVERYWHERE);
+    flag_set foreign = args->given & ~(self->flags | FLAGS_EVERYWHERE);
     if (foreign)
         return complain(EXIT_USAGE, "%s does not take --%s; see puzzlectl %s --help", self->name,
                         flag_name(foreign), self->name);
