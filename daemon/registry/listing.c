@@ -37,6 +37,7 @@ static Puzzled__V1__PluginSettings *describe_settings(const version *serving)
     to->timeout_ms = in_ms(from->limits.timeout);
     to->max_timeout_ms = in_ms(from->limits.max_timeout);
     to->load_timeout_ms = in_ms(from->limits.load_timeout);
+    to->stop_grace_ms = in_ms(from->limits.stop_grace);
     to->n_environment_names = environment->count;
     to->environment_names = (char **)(to + 1);
     for (size_t i = 0; i < environment->count; i++)
