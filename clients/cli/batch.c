@@ -3,6 +3,7 @@
 #include "input.h"
 #include "job_line.h"
 #include "line_reader.h"
+#include "pipeline.h"
 
 #include <errno.h>
 #include <string.h>

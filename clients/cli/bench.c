@@ -1,6 +1,7 @@
 /* bench: solves one puzzle over and over. */
 #include "commands.h"
 #include "input.h"
+#include "job.h"
 #include "json.h"
 #include "meter.h"
 #include "report.h"
@@ -147,12 +148,9 @@ static exit_status report_unread(const bench *self, int error)
 
 exit_status command_bench(session *daemon, const arguments *args)
 {
-    puzzled_client_reply *failure = session_measure(daemon);
-    if (failure) {
-        exit_status status = report_failure(failure->status, failure->message, daemon->json);
-        puzzled_client_reply_destroy(failure);
+    exit_status status = session_require(daemon);
+    if (status != EXIT_OK)
         return status;
-    }
 
     const char *file = args->operands.items[1];
     bench self = {.daemon = daemon,
@@ -163,7 +161,7 @@ exit_status command_bench(session *daemon, const arguments *args)
     int error = input_read(&puzzle, file, daemon->request_bytes);
     self.request.puzzle = puzzle.data;
     self.request.puzzle_size = puzzle.size;
-    exit_status status = error ? report_unread(&self, error) : run(&self, args->duration_ms);
+    status = error ? report_unread(&self, error) : run(&self, args->duration_ms);
     free(puzzle.data);
     return status;
 }

@@ -8,6 +8,7 @@ exit_status command_solve(session *daemon, const arguments *args);
 exit_status command_check(session *daemon, const arguments *args);
 exit_status command_generate(session *daemon, const arguments *args);
 exit_status command_batch(session *daemon, const arguments *args);
+exit_status command_compare(session *daemon, const arguments *args);
 exit_status command_fetch(session *daemon, const arguments *args);
 exit_status command_jobs(session *daemon, const arguments *args);
 exit_status command_kill(session *daemon, const arguments *args);

@@ -44,6 +44,11 @@ const char *input_name(const char *path)
     return strcmp(path, "-") == 0 ? "<stdin>" : path;
 }
 
+const char *input_plain_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "stdin" : basename(path);
+}
+
 int input_read(input *self, const char *path, size_t limit)
 {
     *self = (input){0};

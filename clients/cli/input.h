@@ -14,6 +14,9 @@ int input_open(const char *path);
 /* As messages name it. */
 const char *input_name(const char *path);
 
+/* Without its folder, and "stdin" for "-". */
+const char *input_plain_name(const char *path);
+
 /* Reads a whole file. Returns 0 or an errno, which is EFBIG as soon as it
  * is plain that there are more than `limit` bytes. */
 int input_read(input *self, const char *path, size_t limit);

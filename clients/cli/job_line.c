@@ -27,6 +27,7 @@ typedef enum field {
     TAG,
     PUZZLE_BASE64,
     ANSWER_BASE64,
+    PUZZLE_NAME,
     FIELD_COUNT
 } field;
 
@@ -39,12 +40,12 @@ static const struct {
     const char *text;
     size_t size;
 } names[FIELD_COUNT] = {
-    NAME("plugin"),        NAME("puzzle"),  NAME("id"),
-    NAME("call"),          NAME("answer"),  NAME("seed"),
-    NAME("options"),       NAME("format"),  NAME("to"),
-    NAME("answer_format"), NAME("timeout"), NAME("run_timeout"),
-    NAME("priority"),      NAME("tag"),     NAME("puzzle_base64"),
-    NAME("answer_base64"),
+    NAME("plugin"),        NAME("puzzle"),      NAME("id"),
+    NAME("call"),          NAME("answer"),      NAME("seed"),
+    NAME("options"),       NAME("format"),      NAME("to"),
+    NAME("answer_format"), NAME("timeout"),     NAME("run_timeout"),
+    NAME("priority"),      NAME("tag"),         NAME("puzzle_base64"),
+    NAME("answer_base64"), NAME("puzzle_name"),
 };
 
 static const char *const calls[] = {[PUZZLED_CLIENT_SOLVE] = "solve",
@@ -62,8 +63,9 @@ enum {
 /* The fields that each call has no use for. */
 static const unsigned foreign[] = {
     [PUZZLED_CLIENT_SOLVE] = ANSWERS | 1 << ANSWER_FORMAT | 1 << SEED,
-    [PUZZLED_CLIENT_CHECK] = 1 << TO | 1 << SEED,
-    [PUZZLED_CLIENT_GENERATE] = PUZZLES | ANSWERS | 1 << FORMAT | 1 << ANSWER_FORMAT,
+    [PUZZLED_CLIENT_CHECK] = 1 << TO | 1 << SEED | 1 << PUZZLE_NAME,
+    [PUZZLED_CLIENT_GENERATE] =
+        PUZZLES | ANSWERS | 1 << FORMAT | 1 << ANSWER_FORMAT | 1 << PUZZLE_NAME,
 };
 
 void job_refuse(job *self, puzzled_client_status status, const char *format, ...)
@@ -224,6 +226,9 @@ static void take_field(job_line *self, value found)
         break;
     case ANSWER_FORMAT:
         request->answer_format = text_of(self, found);
+        break;
+    case PUZZLE_NAME:
+        request->puzzle_name = text_of(self, found);
         break;
     default:
         request->tag = text_of(self, found);

@@ -1,8 +1,8 @@
 /* A line of `puzzlectl batch`, as a job. */
 #pragma once
 
+#include "job.h"
 #include "object_parser.h"
-#include "pipeline.h"
 
 typedef struct job_line {
     puzzled_client_request defaults; /* what the flags say */

@@ -1,18 +1,18 @@
 /* jobs and kill. With several endpoints they ask each daemon in turn. */
+#include "amounts.h"
 #include "commands.h"
 #include "json.h"
 #include "report.h"
+#include "table.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <uniwidth.h>
 
 typedef Puzzled__V1__JobInfo job_info;
 typedef Puzzled__V1__ListJobsReply job_list;
-
-enum { COLUMNS = 9, MOST_PADDED = 40 };
 
 /* Asks one daemon, or with NULL whichever the client chooses. People are told of a failure at once,
  * and `line` takes its status for JSON. Returns as session_ask does. */
@@ -34,68 +34,39 @@ static void *ask(session *daemon, const char *endpoint, const puzzled_client_req
     return message;
 }
 
-static char *span(uint64_t millis)
+static void add_row(table *rows, const job_info *job)
 {
-    uint64_t seconds = millis / 1000;
-    if (seconds < 60)
-        return formatted("%.1fs", (double)millis / 1000);
-    if (seconds < 3600)
-        return formatted("%" PRIu64 "m%02" PRIu64 "s", seconds / 60, seconds % 60);
-    return formatted("%" PRIu64 "h%02" PRIu64 "m", seconds / 3600, seconds / 60 % 60);
-}
-
-static char *progress_of(const job_info *job)
-{
-    if (!job->progress)
-        return printable("");
-    double fraction = job->progress->fraction;
-    char *note = printable(job->progress->note);
-    if (!(fraction >= 0 && fraction <= 1))
-        return note;
-    char *text = formatted("%d%%%s%s", (int)(fraction * 100), *note ? " " : "", note);
-    free(note);
-    return text;
-}
-
-static void fill_row(char **cells, const job_info *job)
-{
-    *cells++ = *job->ticket ? printable(job->ticket) : formatted("%" PRIu64, job->number);
-    *cells++ = printable(job->plugin);
-    *cells++ = enum_name(&puzzled__v1__job_state__descriptor, (int)job->state);
-    *cells++ = enum_name(&puzzled__v1__priority__descriptor, (int)job->priority);
-    *cells++ = span(job->age_ms);
-    *cells++ = span(job->run_ms);
-    *cells++ = printable(*job->client ? job->client : "-");
-    *cells++ = printable(*job->tag ? job->tag : "-");
-    *cells = progress_of(job);
+    bool is_finished = job->state == PUZZLED__V1__JOB_STATE__JOB_STATE_FINISHED;
+    char *state = is_finished ? enum_name(&puzzled__v1__status__descriptor, (int)job->status)
+                              : enum_name(&puzzled__v1__job_state__descriptor, (int)job->state);
+    char *priority = enum_name(&puzzled__v1__priority__descriptor, (int)job->priority);
+    char *progress = progress_text(job);
+    if (*job->ticket)
+        table_add(rows, "%s", job->ticket);
+    else
+        table_add(rows, "%" PRIu64, job->number);
+    table_add(rows, "%s", job->plugin);
+    table_add(rows, "%s", state);
+    table_add(rows, "%s", priority);
+    table_add(rows, "%s", span_text((double)job->age_ms / 1000).chars);
+    table_add(rows, "%s", span_text((double)job->run_ms / 1000).chars);
+    table_add(rows, "%s", *job->client ? job->client : "-");
+    table_add(rows, "%s", *job->tag ? job->tag : "-");
+    table_add(rows, "%s", *job->puzzle_name ? job->puzzle_name : "-");
+    table_add(rows, "%s", number_text(job->objective_value_case ? job->objective : NAN, "-").chars);
+    table_add(rows, "%s", progress);
+    free(progress);
+    free(priority);
+    free(state);
 }
 
 static void print_table(const job_list *listing)
 {
-    static const char *const headings[COLUMNS] = {"JOB", "PLUGIN", "STATE", "PRIORITY", "AGE",
-                                                  "RAN", "CLIENT", "TAG",   "PROGRESS"};
-    size_t count = (listing->n_jobs + 1) * COLUMNS;
-    char **cells = allocated(calloc(count, sizeof *cells));
-    for (size_t i = 0; i < COLUMNS; i++)
-        cells[i] = printable(headings[i]);
+    table rows =
+        table_start("JOB\tPLUGIN\tSTATE\tPRIORITY\tAGE\tRAN\tCLIENT\tTAG\tFILE\tBEST\tPROGRESS");
     for (size_t i = 0; i < listing->n_jobs; i++)
-        fill_row(cells + (i + 1) * COLUMNS, listing->jobs[i]);
-    int widths[COLUMNS] = {0};
-    for (size_t i = 0; i < count; i++) {
-        int width = u8_strwidth((const uint8_t *)cells[i], "UTF-8");
-        widths[i % COLUMNS] =
-            MAX(widths[i % COLUMNS], i % COLUMNS ? MIN(width, MOST_PADDED) : width);
-    }
-    for (size_t i = 0; i < count; i++) {
-        bool is_last = i % COLUMNS == COLUMNS - 1;
-        int gap = widths[i % COLUMNS] - u8_strwidth((const uint8_t *)cells[i], "UTF-8");
-        printf("%s%*s", cells[i], is_last || !*cells[i + 1] ? 0 : MAX(gap, 0) + 2, "");
-        if (is_last)
-            putchar('\n');
-    }
-    for (size_t i = 0; i < count; i++)
-        free(cells[i]);
-    free(cells);
+        add_row(&rows, listing->jobs[i]);
+    table_print(&rows, stdout);
 }
 
 /* Daemons that share a store all list its jobs. Each is kept in one list: that of the daemon which
@@ -144,7 +115,7 @@ static uint64_t count_matching_jobs(job_list *const *lists, size_t count)
     return total;
 }
 
-static void print_lists(job_list *const *lists, const words *endpoints, bool has_failed)
+static void print_lists(job_list *const *lists, const words *endpoints, const char *if_none)
 {
     size_t shown = 0;
     for (size_t i = 0; i < endpoints->count; i++) {
@@ -158,8 +129,8 @@ static void print_lists(job_list *const *lists, const words *endpoints, bool has
     if (total > shown)
         complain(EXIT_OK, "these are %zu of %" PRIu64 " jobs; see --limit, --tag and --client",
                  shown, total);
-    else if (shown == 0 && !has_failed)
-        complain(EXIT_OK, "no unfinished jobs");
+    else if (shown == 0 && if_none)
+        complain(EXIT_OK, "%s", if_none);
 }
 
 static void add_to_count(json_t *line, const char *key, uint64_t count)
@@ -189,6 +160,7 @@ static puzzled_client_request selection(puzzled_client_kind kind, const argument
                                     .kind = kind,
                                     .tag = args->tag,
                                     .client_name = args->client_name,
+                                    .finished = args->given & FLAG_FINISHED,
                                     .limit = (uint32_t)args->limit};
 }
 
@@ -207,7 +179,10 @@ exit_status command_jobs(session *daemon, const arguments *args)
     if (daemon->json)
         print_lists_as_json(lists, endpoints, line);
     else
-        print_lists(lists, endpoints, status != EXIT_OK);
+        print_lists(lists, endpoints,
+                    status != EXIT_OK  ? NULL
+                    : request.finished ? "no results are kept"
+                                       : "no unfinished jobs");
     for (size_t i = 0; i < endpoints->count; i++)
         puzzled__v1__list_jobs_reply__free_unpacked(lists[i], NULL);
     free(lists);

@@ -97,7 +97,10 @@ static json_t *from_value(const ProtobufCFieldDescriptor *field, const void *val
 static void add_field(json_t *object, const ProtobufCFieldDescriptor *field, const char *message)
 {
     const void *member = message + field->offset;
-    if (field->type == PROTOBUF_C_TYPE_BYTES) {
+    if ((field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) &&
+        *(const uint32_t *)(message + field->quantifier_offset) != field->id) {
+        json_object_set_new(object, field->name, json_null());
+    } else if (field->type == PROTOBUF_C_TYPE_BYTES) {
         const ProtobufCBinaryData *bytes = member;
         json_set_data(object, field->name, (const char *)bytes->data, bytes->len, false);
     } else if (field->label == PROTOBUF_C_LABEL_REPEATED) {

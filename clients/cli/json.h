@@ -7,7 +7,7 @@
 
 /* The flags of every line. It is pure ASCII, because JSON would let the controls from U+0080 on
  * stand as they are. */
-#define JSON_LINE (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12))
+#define JSON_LINE (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
 
 /* The start of every line: {"status": ..., "message": ...}. */
 json_t *json_outcome(puzzled_client_status status, const char *message);

@@ -18,11 +18,13 @@ typedef struct command {
 } command;
 
 #define FLAGS_OF_JOBS (FLAG_OPTION | FLAG_TIMEOUT | FLAG_RUN_TIMEOUT | FLAG_PRIORITY | FLAG_TAG)
+#define FLAGS_TO_STOP (FLAG_STOP_AT | FLAG_STOP_STALLED)
 #define FLAGS_TO_STORE (FLAG_DETACH | FLAG_IDEMPOTENCY_KEY)
 
 static const command commands[] = {
     {"solve", "PLUGIN [FILE...]", 1, SIZE_MAX,
-     FLAGS_OF_JOBS | FLAGS_TO_STORE | FLAG_FORMAT | FLAG_TO | FLAG_FEWEST | FLAG_OUTPUT_DIR,
+     FLAGS_OF_JOBS | FLAGS_TO_STORE | FLAG_FORMAT | FLAG_TO | FLAG_FEWEST | FLAG_OUTPUT_DIR |
+         FLAG_TEXT | FLAG_FILE | FLAG_FOLLOW | FLAG_LOG | FLAGS_TO_STOP,
      "Solve puzzles",
      "No FILE, or -, is the standard input. Several files are solved side by side, and printed\n"
      "in order. Ctrl-C cancels, and prints the best answer so far if there is one.\n"
@@ -37,25 +39,35 @@ static const command commands[] = {
      "Make solvable puzzles", "`puzzlectl plugins PLUGIN` lists the formats and options.\n",
      .run_with = command_generate},
     {"batch", "[FILE]", 0, 1,
-     FLAGS_OF_JOBS | FLAG_DETACH | FLAG_FORMAT | FLAG_ANSWER_FORMAT | FLAG_TO | FLAG_FEWEST,
+     FLAGS_OF_JOBS | FLAGS_TO_STOP | FLAG_DETACH | FLAG_FORMAT | FLAG_ANSWER_FORMAT | FLAG_TO |
+         FLAG_FEWEST,
      "Run a job for each line of JSON",
      "No FILE, or -, is the standard input. It prints a JSON record for each line, in order.\n"
      "A line is an object such as {\"plugin\": \"lightsoff\", \"puzzle\": \"10\\n01\\n\", \"id\": "
      "1}.\n"
      "Its other fields are call (solve, check or generate), answer, puzzle_base64, answer_base64,\n"
-     "seed, format, answer_format, to, options, timeout, run_timeout, priority and tag.\n"
-     "The flags hold for each line that does not say otherwise.\n",
+     "seed, format, answer_format, to, options, timeout, run_timeout, priority, tag and\n"
+     "puzzle_name. The flags hold for each line that does not say otherwise.\n",
      .run_with = command_batch},
-    {"fetch", "TICKET...", 1, SIZE_MAX, FLAG_WAIT | FLAG_TIMEOUT,
-     "Print the answer of a stored job",
-     "A detached job has a ticket. Exits with 3 while the job is unfinished. Here --timeout "
-     "bounds\n"
-     "the wait, and neither it nor Ctrl-C ends the job.\n",
+    {"compare", "PLUGIN,... FILE...", 2, SIZE_MAX,
+     FLAG_RUN_TIMEOUT | FLAG_OPTION | FLAG_FEWEST | FLAG_FORMAT | FLAG_FILE | FLAG_PRIORITY |
+         FLAG_TAG | FLAG_CHECK | FLAG_CSV | FLAG_PLOT,
+     "Run several solvers on the same files",
+     "It needs --run-timeout. It prints a row for each plugin, also after Ctrl-C, and exits with "
+     "1\n"
+     "if two contradict each other or --check rejects an answer. A plugin gets those options\n"
+     "that it declares.\n",
+     .run_with = command_compare},
+    {"fetch", "[TICKET...]", 0, SIZE_MAX,
+     FLAG_WAIT | FLAG_BEST | FLAG_FOLLOW | FLAG_LOG | FLAG_TIMEOUT | FLAG_TAG | FLAG_OUTPUT_DIR,
+     "Print the answers of stored jobs",
+     "Name the jobs by their tickets, or by --tag. Exits with 3 while one is unfinished.\n"
+     "--follow waits too. Here --timeout bounds the wait, and neither it nor Ctrl-C ends a job.\n",
      .run_with = command_fetch},
-    {"jobs", "", 0, 0, FLAG_TAG | FLAG_CLIENT | FLAG_LIMIT, "List unfinished jobs",
-     "Running jobs come first. With keys, only an admin sees the jobs of other keys.\n",
+    {"jobs", "", 0, 0, FLAG_TAG | FLAG_CLIENT | FLAG_FINISHED | FLAG_LIMIT, "List jobs",
+     "Running jobs come first. Only an admin sees the jobs of other users or keys.\n",
      .run_with = command_jobs},
-    {"kill", "[NUMBER|TICKET...]", 0, SIZE_MAX, FLAG_TAG | FLAG_CLIENT, "End jobs of any client",
+    {"kill", "[NUMBER|TICKET...]", 0, SIZE_MAX, FLAG_TAG | FLAG_CLIENT, "End jobs",
      "Ends the jobs that match all that is given, and exits with 1 if there are none.\n",
      .run_with = command_kill},
     {"plugins", "[NAME]", 0, 1, 0, "List the plugins, or show one's manual",

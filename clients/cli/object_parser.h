@@ -1,5 +1,8 @@
-/* Steps through the members of one JSON object, as YAJL parses it. Jansson would take longer to
- * build a tree of a small job's line than the daemon takes to solve it. */
+/* Steps through the members of one JSON object, as YAJL parses it.
+ *
+ * Jansson, which does all other JSON, does not fit here. It refuses a seed or an id past 2^63. And
+ * it takes 1.7 us of CPU to build the tree of a small job's line, where this takes 0.5 us to build
+ * the job, and `batch` has about 2 us in all for a line. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,18 +1,15 @@
 #include "output_dir.h"
 
+#include "input.h"
 #include "report.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sodium/randombytes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char *name_of(const char *file)
-{
-    return strcmp(file, "-") == 0 ? "stdin" : basename(file);
-}
 
 /* For the caller to free. */
 static char *path_of(const char *folder, const subject *job)
@@ -20,13 +17,16 @@ static char *path_of(const char *folder, const subject *job)
     char seed[24];
     snprintf(seed, sizeof seed, "%" PRIu64, job->request->seed);
     const char *format = job->request->output_format ? job->request->output_format : "";
-    return formatted("%s/%s%s%s", folder, job->puzzle_file ? name_of(job->puzzle_file) : seed,
-                     *format ? "." : "", format);
+    const char *name = job->puzzle_file ? input_plain_name(job->puzzle_file)
+                       : job->is_text   ? "text"
+                                        : seed;
+    return formatted("%s/%s%s%s", folder, name, *format ? "." : "", format);
 }
 
 static int compare_names(const void *a, const void *b)
 {
-    return strcmp(name_of(*(const char *const *)a), name_of(*(const char *const *)b));
+    return strcmp(input_plain_name(*(const char *const *)a),
+                  input_plain_name(*(const char *const *)b));
 }
 
 static exit_status check_names_differ(const char *const *files, size_t count)
@@ -115,16 +115,57 @@ bool write_whole_file(const char *path, const char *mode, const char *data, size
     return false;
 }
 
+/* Whoever watches the file sees one whole answer or another, and a failure keeps the earlier one.
+ */
+static bool replace_file(const char *folder, const char *path, const puzzled_client_reply *answer)
+{
+    char *draft = formatted("%s/.puzzlectl-%08x", folder, randombytes_random());
+    bool replaced =
+        write_whole_file(draft, "wxe", answer->data, answer->size) && rename(draft, path) == 0;
+    int error = errno;
+    if (!replaced)
+        unlink(draft);
+    free(draft);
+    errno = error;
+    return replaced;
+}
+
+static bool is_free_for(const char *path, const puzzled_client_reply *answer)
+{
+    input old;
+    int error = input_read(&old, path, answer->size);
+    bool is_same =
+        !error && old.size == answer->size && memcmp(old.data, answer->data, old.size) == 0;
+    free(old.data);
+    return is_same || error == ENOENT;
+}
+
+/* A file of the puzzle's name may be the puzzle itself, or another job's answer. */
+static char *path_of_fetched(const char *folder, const subject *job,
+                             const puzzled_client_reply *reply)
+{
+    const char *name = basename(reply->puzzle_name), *ticket = basename(job->request->ticket);
+    if (!*name || job->goes_on || !has_result(reply))
+        return formatted("%s/%s", folder, ticket);
+    char *path = formatted("%s/%s", folder, name);
+    if (is_free_for(path, reply))
+        return path;
+    complain(EXIT_OK, "%s is taken, so that answer is in %s/%s", path, folder, ticket);
+    free(path);
+    return formatted("%s/%s", folder, ticket);
+}
+
 exit_status output_dir_report(const char *folder, const subject *job,
                               const puzzled_client_reply *reply, bool json)
 {
-    if (!has_result(reply))
+    const puzzled_client_reply *answer = answer_in(job, reply);
+    if (!answer)
         return report_job(job, reply, json);
     subject saved = *job;
-    char *path = path_of(folder, job);
+    char *path = job->request->ticket ? path_of_fetched(folder, job, reply) : path_of(folder, job);
     saved.output_file = path;
     exit_status status;
-    if (write_whole_file(path, "we", reply->data, reply->size)) {
+    if (replace_file(folder, path, answer)) {
         status = report_job(&saved, reply, json);
     } else {
         char *message = formatted("cannot write %s: %s", path, strerror(errno));

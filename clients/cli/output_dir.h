@@ -1,5 +1,6 @@
 /* --output-dir: a file for each answer. It is named like the puzzle's file, or for a generated
- * puzzle by its seed. With --to FORMAT, the name also gets the ending .FORMAT. */
+ * puzzle by its seed. With --to FORMAT, the name also gets the ending .FORMAT. A fetched answer
+ * is named by its ticket where it is not final, or where another file has its name. */
 #pragma once
 
 #include "console.h"

@@ -3,38 +3,37 @@
 #include "interrupt.h"
 #include "meter.h"
 #include "output_dir.h"
-#include "pace.h"
 #include "report.h"
+#include "solver_log.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/queue.h>
 
 enum {
     TICK_MS = 100,
     /* No job starts while this much waits to be reported, in jobs or in bytes. */
     RING_SIZE = MOST_IN_FLIGHT,
     MOST_HELD_BYTES = 128 << 20,
+    WINDOW_BYTES = 16 << 20,
 };
+
+typedef struct pipeline pipeline;
 
 /* A job, and what has become of it. */
 typedef struct entry {
+    pipeline *owner;
     job job;
     uint64_t id; /* while it is in flight */
     puzzled_client_reply *reply;
-    uint64_t index;
-    bool is_done;
-    bool is_rerun;
-    bool is_recalled; /* cancelled, to be sent again */
-    STAILQ_ENTRY(entry) next_rerun;
     double fraction;
     char *note;
 } entry;
 
-typedef struct pipeline {
+struct pipeline {
     session *daemon;
     const source *jobs;
     source_state input;
@@ -44,12 +43,10 @@ typedef struct pipeline {
     size_t in_flight;
     size_t held_bytes;
 
-    pace pace;
-    size_t workers;      /* for the plugin of the latest job */
-    uint32_t timeout_ms; /* of the latest job */
-    uint64_t jam_end;    /* the jobs before this one may have queued behind slow ones */
-    uint64_t recall_end; /* the jobs before this one have had their recall */
-    STAILQ_HEAD(, entry) reruns;
+    /* The most jobs in flight is the larger of these. Only a stream has a window: its quick jobs
+     * need thousands in flight to fill batches. */
+    size_t workers; /* for the plugin of the latest job */
+    size_t window;
 
     /* Once it has a status, no job starts, and this stands for the reply to each. */
     puzzled_client_reply skipped;
@@ -58,17 +55,42 @@ typedef struct pipeline {
     bool given_up; /* nothing more is reported */
     meter progress;
     exit_status worst;
-} pipeline;
+
+    /* What has been shown of the job that is followed. */
+    solver_log log;
+    char *shown;
+    size_t shown_size;
+};
 
 static entry *entry_at(const pipeline *self, uint64_t index)
 {
     return &self->ring[index % RING_SIZE];
 }
 
-static size_t input_size(const entry *self)
+static void flush_output(pipeline *self)
 {
-    return self->job.request.puzzle_size + self->job.request.answer_size;
+    if (console_flush() != EXIT_OK) {
+        self->given_up = true;
+        self->worst = EXIT_TROUBLE;
+    }
 }
+
+/* A fetched job goes by the file that it was submitted from. */
+static void name_by(subject *about, const puzzled_client_reply *reply)
+{
+    if (about->request->ticket && reply && *reply->puzzle_name)
+        about->puzzle_file = reply->puzzle_name;
+}
+
+static exit_status report_reply(const pipeline *self, const subject *about,
+                                const puzzled_client_reply *reply)
+{
+    return self->jobs->output_dir
+               ? output_dir_report(self->jobs->output_dir, about, reply, self->daemon->json)
+               : report_job(about, reply, self->daemon->json);
+}
+
+/* While a job runs */
 
 static void note_progress(puzzled_client *client, const puzzled_client_progress *progress)
 {
@@ -79,68 +101,102 @@ static void note_progress(puzzled_client *client, const puzzled_client_progress 
     self->fraction = progress->fraction;
 }
 
+static void show_answer(puzzled_client *client, const puzzled_client_reply *answer)
+{
+    (void)client;
+    const entry *running = answer->user;
+    pipeline *self = running->owner;
+    subject about = running->job.about;
+    about.goes_on = true;
+    name_by(&about, answer);
+    meter_erase(&self->progress);
+    report_reply(self, &about, answer);
+    flush_output(self);
+    self->shown =
+        memcpy(allocated(realloc(self->shown, answer->size + 1)), answer->data, answer->size);
+    self->shown_size = answer->size;
+}
+
+static void show_log(puzzled_client *client, const puzzled_client_log *piece)
+{
+    (void)client;
+    pipeline *self = ((entry *)piece->user)->owner;
+    meter_erase(&self->progress);
+    solver_log_show(&self->log, piece);
+}
+
 /* Starting */
+
+/* A stored job's timeout bounds only its running time as it is. */
+static void leave_out_waiting(session *daemon, puzzled_client_request *request)
+{
+    if (request->run_timeout_ms || request->detach || !request->plugin)
+        return;
+    const Puzzled__V1__PluginInfo *plugin = session_plugin(daemon, request->plugin);
+    request->run_timeout_ms = request->timeout_ms          ? request->timeout_ms
+                              : plugin && plugin->settings ? plugin->settings->timeout_ms
+                                                           : 0;
+    request->timeout_ms = 0;
+}
 
 static void submit(pipeline *self, entry *next)
 {
+    puzzled_client_request *request = &next->job.request;
+    if (self->jobs->count != 1) {
+        self->workers = session_workers(self->daemon, request->plugin);
+        leave_out_waiting(self->daemon, request);
+    }
     /* Not sooner: until now there was nothing to cancel, and Ctrl-C could simply end it all. */
     if (interrupt_catch())
         self->progress = meter_start();
-    puzzled_client_request *request = &next->job.request;
     request->user = next;
-    /* Without a meter too: by it a 1.0 daemon notices that puzzlectl was killed. */
-    request->on_progress = self->jobs->is_stream ? NULL : note_progress;
+    request->on_progress = self->progress.enabled && !self->jobs->is_stream ? note_progress : NULL;
+    request->on_answer = self->jobs->shows_answers ? show_answer : NULL;
+    request->on_log = self->jobs->shows_log ? show_log : NULL;
     next->id = puzzled_client_submit(self->daemon->client, request);
     self->in_flight++;
-    self->timeout_ms = request->timeout_ms;
-    if (self->jobs->count != 1)
-        self->workers = session_workers(self->daemon, request->plugin);
+}
+
+static bool is_followed(const pipeline *self)
+{
+    return self->jobs->shows_answers || self->jobs->shows_log;
+}
+
+static void show_heading(const pipeline *self, const entry *next)
+{
+    const source *jobs = self->jobs;
+    if (!self->daemon->json && !jobs->output_dir && !jobs->report && jobs->count > 1)
+        report_heading(&next->job.about);
 }
 
 static void start_next(pipeline *self)
 {
     entry *next = entry_at(self, self->started);
-    *next = (entry){.index = self->started, .fraction = -1};
+    *next = (entry){.owner = self, .fraction = -1};
     next->job.about.request = &next->job.request;
     size_t max_bytes = self->skipped.status ? 0 : self->daemon->request_bytes;
     self->input = self->jobs->next(self->jobs->state, &next->job, max_bytes);
     if (self->input != SOURCE_READY)
         return;
     self->started++;
-    self->held_bytes += input_size(next);
-    next->is_done = next->job.refusal || self->skipped.status;
-    if (!next->is_done)
+    self->held_bytes += job_input_size(&next->job);
+    if (is_followed(self))
+        show_heading(self, next);
+    if (!next->job.refusal && !self->skipped.status)
         submit(self, next);
 }
 
 static bool may_start(const pipeline *self)
 {
-    size_t depth = self->jobs->is_stream ? pace_depth(&self->pace, self->workers, self->timeout_ms)
-                                         : self->workers;
-    return self->input == SOURCE_READY && self->in_flight < depth &&
-           self->started - self->reported < RING_SIZE && self->held_bytes < MOST_HELD_BYTES &&
-           STAILQ_EMPTY(&self->reruns);
-}
-
-static bool may_rerun(const pipeline *self)
-{
-    return !STAILQ_EMPTY(&self->reruns) &&
-           self->in_flight < (self->held_bytes < MOST_HELD_BYTES ? self->workers : 1);
-}
-
-static entry *take_rerun(pipeline *self)
-{
-    entry *first = STAILQ_FIRST(&self->reruns);
-    STAILQ_REMOVE_HEAD(&self->reruns, next_rerun);
-    return first;
+    return self->input == SOURCE_READY && self->in_flight < MAX(self->workers, self->window) &&
+           self->started - self->reported < (is_followed(self) ? 1 : RING_SIZE) &&
+           self->held_bytes < MOST_HELD_BYTES;
 }
 
 static void skip_the_rest(pipeline *self, puzzled_client_status status, const char *message)
 {
     if (!self->skipped.status)
-        self->skipped = (puzzled_client_reply){.status = status, .message = message};
-    while (!STAILQ_EMPTY(&self->reruns))
-        take_rerun(self)->is_done = true;
+        self->skipped = bare_reply(status, message);
     /* Only JSON promises a record for each job of a stream. */
     if (self->jobs->is_stream && (self->cancelled || !self->daemon->json) &&
         self->input != SOURCE_ENDED) {
@@ -159,91 +215,20 @@ static void cancel_all(pipeline *self)
 
 /* Receiving */
 
-/* Where a stream turns from quick jobs to slow ones, many slow ones are in flight before the first
- * has ended, and they spend their deadlines behind each other. Sent one by one, each would have had
- * its whole time. So one that waited for a tenth as long as it ran, or more, is run once more. A
- * TIMEOUT from a 1.0 daemon has no times, and counts as that of a job that never started. */
-static bool deserves_rerun(pipeline *self, const entry *ended)
-{
-    const puzzled_client_reply *reply = ended->reply;
-    bool met_deadline =
-        reply->status == PUZZLED_STATUS_TIMEOUT ||
-        (reply->stopped_early && reply->stop_reason <= PUZZLED_STOP_REASON_DEADLINE);
-    if (!met_deadline || !self->jobs->is_stream || ended->is_rerun || self->skipped.status)
-        return false;
-    if (self->in_flight >= self->workers)
-        self->jam_end = self->started;
-    return ended->index < self->jam_end && reply->queue_us >= reply->solve_us / 10;
-}
-
-static void drop_reply(pipeline *self, entry *ended)
-{
-    self->held_bytes -= ended->reply ? ended->reply->size : 0;
-    puzzled_client_reply_destroy(ended->reply);
-}
-
-/* A job that is run again may end with less than it had the first time. */
-static void keep_better(pipeline *self, entry *ended, puzzled_client_reply *reply)
-{
-    const puzzled_client_reply *first = ended->reply;
-    if (first && has_result(first) &&
-        (!has_result(reply) || (reply->stopped_early && reply->steps > first->steps))) {
-        puzzled_client_reply_destroy(reply);
-        return;
-    }
-    drop_reply(self, ended);
-    ended->reply = reply;
-    self->held_bytes += reply->size;
-}
-
-/* Where small answers give way to large ones, thousands of jobs are in flight already, and nothing
- * else would keep all their answers from coming. Those that are next for a worker stay. */
-static void recall_if_too_large(pipeline *self, const puzzled_client_reply *latest)
-{
-    double each = MIN((double)latest->size, self->pace.mean_bytes);
-    if (each * (double)self->in_flight <= MOST_HELD_BYTES || self->recall_end == self->started)
-        return;
-    self->recall_end = self->started;
-    size_t ahead = 0;
-    for (uint64_t i = self->reported; i < self->started; i++) {
-        entry *next = entry_at(self, i);
-        if (next->id && ++ahead > self->workers)
-            next->is_recalled |= puzzled_client_cancel(self->daemon->client, next->id);
-    }
-}
-
-/* Returns true if the reply is only the end of a recall. */
-static bool take_recall(pipeline *self, entry *ended, puzzled_client_reply *reply)
-{
-    bool was_recalled =
-        ended->is_recalled && (reply->status == PUZZLED_STATUS_CANCELLED || reply->stopped_early);
-    ended->is_recalled = false;
-    if (!was_recalled || self->skipped.status)
-        return false;
-    puzzled_client_reply_destroy(reply);
-    STAILQ_INSERT_TAIL(&self->reruns, ended, next_rerun);
-    return true;
-}
-
 static void take_reply(pipeline *self, puzzled_client_reply *reply)
 {
     entry *ended = reply->user;
     ended->id = 0;
+    ended->reply = reply;
     self->in_flight--;
-    if (take_recall(self, ended, reply))
-        return;
-    pace_note(&self->pace, reply, input_size(ended));
-    recall_if_too_large(self, reply);
+    self->held_bytes += reply->size;
+    /* The window opens by one with each reply, as far as jobs of that size fit. */
+    if (self->jobs->is_stream)
+        self->window =
+            MIN(self->window + 1, WINDOW_BYTES / (job_input_size(&ended->job) + reply->size + 1));
     /* Each of the rest would wait a second for a daemon in its turn. */
     if (reply->status == PUZZLED_STATUS_UNREACHABLE && !ended->job.request.ticket)
         skip_the_rest(self, reply->status, "not sent, since no daemon answers");
-    keep_better(self, ended, reply);
-    if (deserves_rerun(self, ended)) {
-        ended->is_rerun = true;
-        STAILQ_INSERT_TAIL(&self->reruns, ended, next_rerun);
-    } else {
-        ended->is_done = true;
-    }
 }
 
 static void show_progress(pipeline *self)
@@ -257,23 +242,18 @@ static void show_progress(pipeline *self)
                : count == 0
                    ? sprintf(label, "(%" PRIu64 ") ", self->reported + 1)
                    : sprintf(label, "(%" PRIu64 " of %" PRIu64 ") ", self->reported + 1, count);
-    const job *shown = &first->job;
+    const subject *about = &first->job.about;
     snprintf(label + used, sizeof label - (size_t)used, "%s",
-             shown->about.puzzle_file ? shown->about.puzzle_file
-             : shown->request.ticket  ? shown->request.ticket
-                                      : shown->request.plugin);
-    meter_draw(&self->progress, label, first->fraction,
+             about->puzzle_file       ? about->puzzle_file
+             : about->request->ticket ? about->request->ticket
+                                      : about->request->plugin);
+    double ended = (double)(self->started - self->in_flight);
+    meter_draw(&self->progress, label,
+               count > 1 ? (ended + fmax(0, fmin(first->fraction, 1))) / (double)count
+                         : first->fraction,
                self->cancelled ? "cancelling"
                : first->note   ? first->note
                                : "");
-}
-
-static void flush_output(pipeline *self)
-{
-    if (console_flush() != EXIT_OK) {
-        self->given_up = true;
-        self->worst = EXIT_TROUBLE;
-    }
 }
 
 /* Takes a reply, or else waits a moment for one or for more input. */
@@ -298,37 +278,50 @@ static void await_news(pipeline *self)
 
 /* Reporting */
 
-static exit_status report_entry(const pipeline *self, const entry *done)
+static bool has_been_shown(const pipeline *self, const entry *done)
 {
-    const subject *about = &done->job.about;
+    const puzzled_client_reply *answer = answer_in(&done->job.about, done->reply);
+    return answer && answer->size == self->shown_size &&
+           memcmp(answer->data, self->shown, answer->size) == 0;
+}
+
+static exit_status report_entry(const pipeline *self, entry *done)
+{
+    subject *about = &done->job.about;
     bool json = self->daemon->json;
+    if (self->jobs->report)
+        return self->jobs->report(self->jobs->state, &done->job, done->reply);
     if (!done->reply && !done->job.refusal && self->is_told && !json)
         return exit_status_of(self->skipped.status);
-    if (!json && !self->jobs->output_dir && self->jobs->count > 1)
-        report_heading(about);
+    name_by(about, done->reply);
+    if (!is_followed(self))
+        show_heading(self, done);
     if (done->job.refusal)
         return report_refusal(about, done->job.refusal, done->job.complaint, json);
-    if (done->reply && self->jobs->output_dir)
-        return output_dir_report(self->jobs->output_dir, about, done->reply, json);
-    return report_job(about, done->reply ? done->reply : &self->skipped, json);
+    if (!done->reply)
+        return report_job(about, &self->skipped, json);
+    about->is_shown = self->shown && has_been_shown(self, done);
+    return report_reply(self, about, done->reply);
 }
 
 static void forget(pipeline *self, entry *done)
 {
-    self->held_bytes -= input_size(done);
-    drop_reply(self, done);
+    self->held_bytes -= job_input_size(&done->job) + (done->reply ? done->reply->size : 0);
+    puzzled_client_reply_destroy(done->reply);
     free(done->note);
-    for (size_t i = 0; i < sizeof done->job.memory / sizeof(void *); i++)
-        free(done->job.memory[i]);
+    job_close(&done->job);
+    free(self->shown);
+    self->shown = NULL;
 }
 
 static void report_finished(pipeline *self)
 {
     for (; self->reported < self->started && !self->given_up; self->reported++) {
         entry *first = entry_at(self, self->reported);
-        if (!first->is_done)
+        if (first->id)
             return;
         meter_erase(&self->progress);
+        solver_log_finish(&self->log);
         exit_status status = report_entry(self, first);
         self->worst = worse(self->worst, status);
         /* A stream that people read has one request, whose mistake would come a million times. */
@@ -342,7 +335,6 @@ static void report_finished(pipeline *self)
 exit_status pipeline_run(session *daemon, const source *jobs)
 {
     pipeline self = {.daemon = daemon, .jobs = jobs, .workers = 1};
-    STAILQ_INIT(&self.reruns);
     /* Without a daemon, people are told once, and JSON has its line for each job. */
     puzzled_client_reply *no_daemon = session_measure(daemon);
     if (no_daemon) {
@@ -355,8 +347,6 @@ exit_status pipeline_run(session *daemon, const source *jobs)
     while (!self.given_up && (self.input != SOURCE_ENDED || self.reported < self.started)) {
         if (interrupt_has_come() && !self.cancelled)
             cancel_all(&self);
-        else if (may_rerun(&self))
-            submit(&self, take_rerun(&self));
         else if (may_start(&self))
             start_next(&self);
         else

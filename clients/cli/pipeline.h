@@ -1,19 +1,12 @@
 /* Runs jobs side by side and reports them in order, in bounded memory and with progress on a
- * terminal. The first Ctrl-C cancels them, and the second ends the program. */
+ * terminal. The first Ctrl-C cancels them, and the second ends the program.
+ *
+ * Of several jobs, none times out for having waited behind the others: each one's timeout, or else
+ * its plugin's, is sent as a run timeout. */
 #pragma once
 
-#include "report.h"
+#include "job.h"
 #include "session.h"
-
-/* One job, as its source describes it. */
-typedef struct job {
-    puzzled_client_request request;
-    subject about;
-    void *memory[3]; /* what the other fields point to, which is freed after the report */
-    /* Set if the job cannot be sent: its status, and a message that names the file or line. */
-    puzzled_client_status refusal;
-    const char *complaint;
-} job;
 
 typedef enum source_state { SOURCE_READY, SOURCE_WAITING, SOURCE_ENDED } source_state;
 
@@ -28,6 +21,11 @@ typedef struct source {
      * keeps from starting are not reported. */
     bool is_stream;
     const char *output_dir; /* or NULL for the standard output */
+    /* With either of these, one job runs at a time, so that it is plain whose output is whose. */
+    bool shows_answers;
+    bool shows_log;
+    /* If set, it reports each job instead, with NULL for the reply of one that was not sent. */
+    exit_status (*report)(void *state, const job *done, const puzzled_client_reply *reply);
 } source;
 
 /* Returns the highest exit status of them all. */

@@ -1,11 +1,14 @@
-/* Building a Jansson object for each record would take ten times as long as a small job does. So
- * the record's fixed shape is written directly, and Jansson escapes any text that is not plain. */
+/* A record's fixed shape is written directly, and Jansson escapes any text that is not plain. That
+ * takes 0.3 us of CPU for a small job, against 7.6 us for a Jansson object, and `batch` has about
+ * 2 us in all for a line. */
 #include "record.h"
 
+#include "amounts.h"
 #include "console.h"
 #include "json.h"
 #include "puzzled/v1/puzzled.pb-c.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { BUFFER_SIZE = 4096 };
@@ -43,6 +46,16 @@ static void put_number(writer *self, uint64_t number)
     do
         *at-- = (char)('0' + number % 10);
     while (number /= 10);
+}
+
+static void put_real(writer *self, double number)
+{
+    if (!isfinite(number))
+        put(self, "null");
+    else if (number >= 0 && number < 1e15 && number == (double)(uint64_t)number)
+        put_number(self, (uint64_t)number);
+    else
+        put(self, number_text(number, "").chars);
 }
 
 /* Writes a short string of printable ASCII and line feeds. Returns false for any other. */
@@ -116,6 +129,13 @@ static void put_result(writer *self, const puzzled_client_reply *reply)
     put_number(self, reply->steps);
     put(self, reply->optimal ? ", \"optimal\": true" : ", \"optimal\": false");
     put(self, reply->stopped_early ? ", \"stopped_early\": true" : ", \"stopped_early\": false");
+    put(self, ", \"objective\": ");
+    put_real(self, reply->objective);
+    put(self, ", \"bound\": ");
+    put_real(self, reply->bound);
+    put(self, reply->sense == PUZZLED_CLIENT_MINIMIZE   ? ", \"sense\": \"min\""
+              : reply->sense == PUZZLED_CLIENT_MAXIMIZE ? ", \"sense\": \"max\""
+                                                        : ", \"sense\": null");
     put(self, ", \"details\": {");
     for (size_t i = 0; i < reply->detail_count; i++) {
         if (i > 0)
@@ -132,10 +152,6 @@ static void put_result(writer *self, const puzzled_client_reply *reply)
     }
     put(self, "], \"plugin_version\": ");
     put_text(self, reply->plugin_version);
-    put(self, ", \"queue_us\": ");
-    put_number(self, reply->queue_us);
-    put(self, ", \"solve_us\": ");
-    put_number(self, reply->solve_us);
     put(self, ", \"stop_reason\": ");
     if (reply->stop_reason)
         put_text(self, puzzled_client_stop_reason_name(reply->stop_reason));
@@ -143,13 +159,34 @@ static void put_result(writer *self, const puzzled_client_reply *reply)
         put(self, "null");
 }
 
-static void put_origin(writer *self, const subject *job)
+static void put_costs(writer *self, const puzzled_client_reply *reply)
+{
+    put(self, ", \"queue_us\": ");
+    put_number(self, reply->queue_us);
+    put(self, ", \"solve_us\": ");
+    put_number(self, reply->solve_us);
+    put(self, ", \"cpu_us\": ");
+    put_number(self, reply->cpu_us);
+    put(self, ", \"peak_memory_bytes\": ");
+    put_number(self, reply->peak_memory_bytes);
+}
+
+static void put_origin(writer *self, const subject *job, const puzzled_client_reply *reply)
 {
     put(self, "{\"file\": ");
     if (job->puzzle_file)
         put_text(self, job->puzzle_file);
     else
         put(self, "null");
+    if (job->names_plugin) {
+        put(self, ", \"plugin\": ");
+        put_text(self, job->request->plugin);
+    } else if (*reply->plugin) {
+        put(self, ", \"plugin\": ");
+        put_text(self, reply->plugin);
+        put(self, ", \"tag\": ");
+        put_text(self, reply->tag);
+    }
     if (job->line > 0) {
         put(self, ", \"line\": ");
         put_number(self, job->line);
@@ -171,19 +208,21 @@ static void put_location(writer *self, const puzzled_client_reply *reply)
     put(self, "}");
 }
 
-void record_print(const subject *job, const puzzled_client_reply *reply, bool with_result)
+void record_print(const subject *job, const puzzled_client_reply *reply,
+                  const puzzled_client_reply *answer)
 {
     writer self;
     self.at = self.bytes;
-    put_origin(&self, job);
+    put_origin(&self, job, reply);
     put(&self, ", \"status\": ");
-    put_text(&self, puzzled_client_status_name(reply->status));
+    put_text(&self, job->goes_on ? "in_progress" : puzzled_client_status_name(reply->status));
     put(&self, ", \"message\": ");
     put_text(&self, reply->message);
     if (reply->line > 0)
         put_location(&self, reply);
-    if (with_result)
-        put_result(&self, reply);
+    if (answer)
+        put_result(&self, answer);
+    put_costs(&self, answer ? answer : reply);
     if (job->request->kind == PUZZLED_CLIENT_GENERATE) {
         /* As a string, since many readers of JSON round numbers past 2^53. */
         put(&self, ", \"seed\": \"");
@@ -194,7 +233,7 @@ void record_print(const subject *job, const puzzled_client_reply *reply, bool wi
         put(&self, ", \"output\": ");
         put_text(&self, job->output_file);
     }
-    if (reply->ticket && *reply->ticket) {
+    if (*reply->ticket) {
         put(&self, ", \"ticket\": ");
         put_text(&self, reply->ticket);
     }

@@ -3,4 +3,6 @@
 
 #include "subject.h"
 
-void record_print(const subject *job, const puzzled_client_reply *reply, bool with_result);
+/* `answer` is the reply that has the result, or NULL. */
+void record_print(const subject *job, const puzzled_client_reply *reply,
+                  const puzzled_client_reply *answer);

@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include "amounts.h"
 #include "input.h"
 #include "json.h"
 #include "record.h"
@@ -34,6 +35,18 @@ exit_status exit_status_of(puzzled_client_status status)
 bool has_result(const puzzled_client_reply *reply)
 {
     return exit_status_of(reply->status) <= EXIT_NO;
+}
+
+const puzzled_client_reply *answer_in(const subject *job, const puzzled_client_reply *reply)
+{
+    if (reply->status == PUZZLED_STATUS_UNFINISHED)
+        return job->request->want_best ? reply->best : NULL;
+    return has_result(reply) && !job->request->detach ? reply : NULL;
+}
+
+puzzled_client_reply bare_reply(puzzled_client_status status, const char *message)
+{
+    return (puzzled_client_reply){.status = status, .message = message, .ticket = "", .plugin = ""};
 }
 
 static const char *message_or_name(puzzled_client_status status, const char *message)
@@ -82,16 +95,23 @@ exit_status report_data(const char *data, size_t size, bool binary)
 
 static const char *shown_name(const subject *job, const char *file)
 {
-    return file ? input_name(file) : job->request->ticket ? job->request->ticket : "puzzlectl";
+    if (file)
+        return input_name(file);
+    return job->is_text ? "<text>" : job->request->ticket ? job->request->ticket : "puzzlectl";
+}
+
+static void end_line(void)
+{
+    if (is_mid_line)
+        putchar('\n');
+    is_mid_line = false;
 }
 
 void report_heading(const subject *job)
 {
     if (!output_is_terminal() || job->request->detach)
         return;
-    if (is_mid_line)
-        putchar('\n');
-    is_mid_line = false;
+    end_line();
     if (job->request->kind == PUZZLED_CLIENT_GENERATE)
         console_line(stdout, "==> seed %" PRIu64 " <==", job->request->seed);
     else
@@ -116,9 +136,35 @@ static const char *stop_reason_text(puzzled_client_stop_reason reason)
         return " (it was cancelled)";
     case PUZZLED_STOP_REASON_SHUTDOWN:
         return " (the daemon shut down)";
+    case PUZZLED_STOP_REASON_FAILURE:
+        return " (the solver failed)";
+    case PUZZLED_STOP_REASON_RULE:
+        return " (a rule for stopping was met)";
     default:
         return "";
     }
+}
+
+/* Such as " has 5 steps", or "" if the solver has not said. For the caller to free. */
+static char *worth_of(const puzzled_client_reply *answer)
+{
+    bool counts_steps = answer->steps > 0 &&
+                        (isnan(answer->objective) || answer->objective == (double)answer->steps);
+    if (!counts_steps && isnan(answer->objective))
+        return formatted("%s", "");
+    return formatted(
+        counts_steps ? " has %s steps%s%s" : " has the objective %s%s%s",
+        number_text(counts_steps ? (double)answer->steps : answer->objective, "?").chars,
+        isfinite(answer->bound) ? ", and the bound is " : "", number_text(answer->bound, "").chars);
+}
+
+static void explain_best(const char *file, const char *before, const puzzled_client_reply *answer,
+                         const char *after)
+{
+    char *worth = worth_of(answer);
+    console_line(stderr, "%s: %s%sthe best answer so far%s%s", file, before,
+                 *worth ? "" : "this is ", worth, after);
+    free(worth);
 }
 
 static void explain(const subject *job, const puzzled_client_reply *reply)
@@ -137,47 +183,68 @@ static void explain(const subject *job, const puzzled_client_reply *reply)
     else if (job->answer_file)
         console_line(stderr, "%s: the answer is right", file);
 
-    /* A plugin that does not count steps, such as a program, leaves them at 0. */
-    if (reply->stopped_early && reply->steps == 0)
-        console_line(stderr, "%s: stopped early; this is the best answer so far%s", file,
-                     stop_reason_text(reply->stop_reason));
-    else if (reply->stopped_early)
-        console_line(stderr, "%s: stopped early; the best answer so far has %" PRIu64 " steps%s",
-                     file, reply->steps, stop_reason_text(reply->stop_reason));
+    if (reply->stopped_early)
+        explain_best(file, "stopped early; ", reply, stop_reason_text(reply->stop_reason));
+    else if (reply->optimal && job->request->on_answer)
+        console_line(stderr, "%s: the last answer is optimal", file);
 }
 
-/* The details of an unfinished job are its state, and the fraction and note of its progress. */
 static void explain_unfinished(const subject *job, const puzzled_client_reply *reply)
 {
-    if (reply->detail_count < 3) {
-        explain(job, reply);
-        return;
-    }
-    char percent[16] = "";
-    double fraction = strtod(reply->details[1].value, NULL);
-    if (fraction >= 0)
-        snprintf(percent, sizeof percent, ", %.0f%%", floor(fraction * 100));
-    const char *note = reply->details[2].value;
-    console_line(stderr, "%s: unfinished: %s%s%s%s", shown_name(job, NULL), reply->details[0].value,
-                 percent, *note ? ", " : "", note);
+    Puzzled__V1__JobInfo *info =
+        allocated(puzzled__v1__job_info__unpack(NULL, reply->size, (const uint8_t *)reply->data));
+    char *state = enum_name(&puzzled__v1__job_state__descriptor, (int)info->state);
+    char *progress = progress_text(info);
+    console_line(stderr, "%s: unfinished: %s%s%s", shown_name(job, NULL), state,
+                 *progress ? ", " : "", progress);
+    free(progress);
+    free(state);
+    puzzled__v1__job_info__free_unpacked(info, NULL);
+}
+
+char *progress_text(const Puzzled__V1__JobInfo *job)
+{
+    if (*job->reason || !job->progress)
+        return formatted("%s", job->reason);
+    double fraction = job->progress->fraction;
+    const char *note = job->progress->note;
+    if (!(fraction >= 0 && fraction <= 1))
+        return formatted("%s", note);
+    return formatted("%d%%%s%s", (int)(fraction * 100), *note ? ", " : "", note);
+}
+
+static exit_status print_answer(const subject *job, const puzzled_client_reply *answer)
+{
+    if (job->output_file || job->is_shown)
+        return EXIT_OK;
+    exit_status status = report_data(answer->data, answer->size, answer->binary);
+    if (job->request->on_answer)
+        end_line();
+    return status;
 }
 
 exit_status report_job(const subject *job, const puzzled_client_reply *reply, bool json)
 {
-    exit_status status = exit_status_of(reply->status);
-    bool is_stored = job->request->detach && reply->status == PUZZLED_STATUS_OK;
+    const puzzled_client_reply *answer = answer_in(job, reply);
+    exit_status status = exit_status_of(answer ? answer->status : reply->status);
     if (json) {
-        record_print(job, reply, has_result(reply) && !is_stored);
-    } else if (is_stored) {
+        record_print(job, reply, answer);
+        return status;
+    }
+    if (answer && print_answer(job, answer) != EXIT_OK)
+        status = EXIT_USAGE;
+    const char *file = shown_name(job, job->puzzle_file);
+    if (job->request->detach && reply->status == PUZZLED_STATUS_OK) {
         console_line(stdout, "%s", reply->ticket);
         if (*reply->message)
-            console_line(stderr, "%s: warning: %s", shown_name(job, job->puzzle_file),
-                         reply->message);
+            console_line(stderr, "%s: warning: %s", file, reply->message);
+    } else if (job->goes_on) {
+        explain_best(file, "", reply, "");
     } else if (reply->status == PUZZLED_STATUS_UNFINISHED) {
         explain_unfinished(job, reply);
+        if (answer)
+            explain_best(file, "", answer, "");
     } else {
-        if (!job->output_file && report_data(reply->data, reply->size, reply->binary) != EXIT_OK)
-            status = EXIT_USAGE;
         explain(job, reply);
     }
     return status;
@@ -186,8 +253,9 @@ exit_status report_job(const subject *job, const puzzled_client_reply *reply, bo
 exit_status report_refusal(const subject *job, puzzled_client_status status, const char *message,
                            bool json)
 {
+    puzzled_client_reply reply = bare_reply(status, message);
     if (json)
-        record_print(job, &(puzzled_client_reply){.status = status, .message = message}, false);
+        record_print(job, &reply, NULL);
     else
         console_line(stderr, "%s", message);
     return exit_status_of(status);

@@ -1,5 +1,6 @@
 #include "rows.h"
 
+#include "amounts.h"
 #include "console.h"
 
 #include <inttypes.h>
@@ -12,12 +13,7 @@ void print_count(const char *label, uint64_t count)
 
 void print_bytes(const char *label, uint64_t bytes)
 {
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
-    double amount = (double)bytes;
-    size_t unit = 0;
-    for (; amount >= 1024 && unit + 1 < sizeof units / sizeof *units; unit++)
-        amount /= 1024;
-    printf("  %-18s %.4g %s\n", label, amount, units[unit]);
+    printf("  %-18s %s\n", label, bytes_text(bytes).chars);
 }
 
 void print_seconds(const char *label, uint64_t millis)

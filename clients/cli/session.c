@@ -1,6 +1,5 @@
 #include "session.h"
 
-#include "pace.h"
 #include "report.h"
 
 #include <errno.h>
@@ -143,6 +142,8 @@ void *session_ask(session *self, puzzled_client_kind kind, const ProtobufCMessag
 
 puzzled_client_reply *session_measure(session *self)
 {
+    if (self->ping)
+        return NULL;
     puzzled_client_reply *reply = call(self, PUZZLED_CLIENT_PING);
     self->ping = reply_unpack(reply, &puzzled__v1__ping_reply__descriptor);
     if (!self->ping)
@@ -154,10 +155,18 @@ puzzled_client_reply *session_measure(session *self)
     return NULL;
 }
 
-static const Puzzled__V1__PluginSettings *settings_of(session *self, const char *plugin)
+exit_status session_require(session *self)
 {
-    /* A daemon without features is from before plugins had settings. */
-    if (!self->has_asked_for_plugins && self->ping->n_features > 0) {
+    puzzled_client_reply *failure = session_measure(self);
+    exit_status status =
+        failure ? report_failure(failure->status, failure->message, self->json) : EXIT_OK;
+    puzzled_client_reply_destroy(failure);
+    return status;
+}
+
+const Puzzled__V1__PluginInfo *session_plugin(session *self, const char *name)
+{
+    if (!self->has_asked_for_plugins) {
         puzzled_client_reply *reply = call(self, PUZZLED_CLIENT_LIST_PLUGINS);
         self->plugins = reply_unpack(reply, &puzzled__v1__list_plugins_reply__descriptor);
         self->has_asked_for_plugins = true;
@@ -166,8 +175,8 @@ static const Puzzled__V1__PluginSettings *settings_of(session *self, const char 
     size_t count = self->plugins ? self->plugins->n_plugins : 0;
     for (size_t tried = 0; tried < count; tried++) {
         const Puzzled__V1__PluginInfo *next = self->plugins->plugins[self->last_plugin];
-        if (strcmp(next->name, plugin) == 0)
-            return next->settings;
+        if (strcmp(next->name, name) == 0)
+            return next;
         self->last_plugin = (self->last_plugin + 1) % count;
     }
     return NULL;
@@ -176,28 +185,11 @@ static const Puzzled__V1__PluginSettings *settings_of(session *self, const char 
 size_t session_workers(session *self, const char *plugin)
 {
     const Puzzled__V1__Limits *limits = self->ping->limits;
-    const Puzzled__V1__PluginSettings *own = plugin ? settings_of(self, plugin) : NULL;
-    size_t workers = own ? own->workers : limits ? limits->max_workers : 1;
+    const Puzzled__V1__PluginInfo *own = plugin ? session_plugin(self, plugin) : NULL;
+    size_t workers = own && own->settings ? own->settings->workers
+                     : limits             ? limits->max_workers
+                                          : 1;
     if (limits && limits->cores > 0)
         workers = MIN(workers, limits->cores);
     return MIN(MAX(workers, 1) * self->endpoints.count, MOST_IN_FLIGHT);
-}
-
-puzzled_client_request job_request(puzzled_client_kind kind, const arguments *args)
-{
-    return (puzzled_client_request){.struct_size = sizeof(puzzled_client_request),
-                                    .kind = kind,
-                                    .timeout_ms = args->timeout_ms,
-                                    .plugin = args->operands.items[0],
-                                    .options = args->options,
-                                    .option_count = args->option_count,
-                                    .format = args->format,
-                                    .output_format = args->output_format,
-                                    .answer_format = args->answer_format,
-                                    .seed = args->seed,
-                                    .priority = args->priority,
-                                    .run_timeout_ms = args->run_timeout_ms,
-                                    .tag = args->tag,
-                                    .detach = args->given & FLAG_DETACH,
-                                    .idempotency_key = args->idempotency_key};
 }

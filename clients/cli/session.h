@@ -4,6 +4,8 @@
 #include "private_daemon.h"
 #include "puzzled/v1/puzzled.pb-c.h"
 
+enum { MOST_IN_FLIGHT = 4096 };
+
 typedef struct session {
     puzzled_client *client;
     puzzled_client_config config;
@@ -40,9 +42,12 @@ void *reply_unpack(const puzzled_client_reply *reply, const ProtobufCMessageDesc
 /* Pings, to learn the limits. Returns NULL, or else the reply that says why that has failed. */
 puzzled_client_reply *session_measure(session *self);
 
+/* The same, but it reports a failure itself. */
+exit_status session_require(session *self);
+
+/* A plugin as a daemon listed it when it was first asked, or NULL. */
+const Puzzled__V1__PluginInfo *session_plugin(session *self, const char *name);
+
 /* After session_measure: how many of a plugin's jobs all daemons together run at once. The plugin
  * may be NULL. */
 size_t session_workers(session *self, const char *plugin);
-
-/* A job for the plugin that the first operand names, with all that the flags say. */
-puzzled_client_request job_request(puzzled_client_kind kind, const arguments *args);

@@ -13,8 +13,7 @@ static void print_ping(const ProtobufCMessage *message)
     const Puzzled__V1__Limits *limits = ping->limits;
     if (!limits)
         return;
-    if (limits->cores > 0)
-        print_count("--cores", limits->cores);
+    print_count("--cores", limits->cores);
     print_count("--workers", limits->max_workers);
     print_bytes("--worker-memory", limits->worker_memory_bytes);
     print_bytes("--max-request", limits->max_request_bytes);
@@ -22,9 +21,7 @@ static void print_ping(const ProtobufCMessage *message)
     print_bytes("--max-queue", limits->max_queue_bytes);
     print_seconds("--timeout", limits->default_timeout_ms);
     print_seconds("--max-timeout", limits->max_timeout_ms);
-    if (limits->max_batch_items > 0)
-        print_count("items in a batch", limits->max_batch_items);
-    print_words("features", ping->features, ping->n_features);
+    print_count("items in a batch", limits->max_batch_items);
     print_text("store", ping->store_id);
 }
 
@@ -63,6 +60,9 @@ static void print_plugin(const Puzzled__V1__PluginStats *plugin)
     print_count("running jobs", plugin->running_jobs);
     print_count("paused jobs", plugin->paused_jobs);
     print_count("pauses", plugin->pauses);
+    print_count("published answers", plugin->published_answers);
+    print_count("checkpoints", plugin->checkpoints);
+    print_seconds("CPU time", plugin->cpu_us / 1000);
     print_count("workers", plugin->workers);
     print_count("worker restarts", plugin->worker_restarts);
     print_count("reloads", plugin->reloads);

@@ -10,7 +10,8 @@ import subprocess
 import pytest
 
 from faults import BOARD, MIB, WITH_FAULTY, Watcher, list_jobs
-from harness import BUILD, PATIENCE, SANITIZED, pb, puzzlectl, wait_for
+from harness import BUILD, PATIENCE, SANITIZED, puzzlectl, wait_for
+from scripted import poll
 
 DAEMON_FLAGS = (*WITH_FAULTY, "--workers", 2, "--max-request", MIB)
 PRESSES = "100\n110\n011\n"
@@ -61,7 +62,7 @@ def test_each_call_gives_the_record_that_its_own_command_would(daemon, tmp_path)
     alone = [records(daemon.ctl("--json", *command.split()))[0] for command in (
         "solve lightsoff board --to pbm --fewest", "check lightsoff board presses",
         f"generate lightsoff --seed {2**64 - 1} -o size=7")]
-    varying = dict.fromkeys(("file", "line", "queue_us", "solve_us"))
+    varying = dict.fromkeys(("file", "line", "queue_us", "solve_us", "cpu_us", "peak_memory_bytes"))
     assert [each | varying for each in records(done)] == [each | varying for each in alone]
     assert done.returncode == 0
 
@@ -146,12 +147,21 @@ def test_a_file_that_cannot_be_read_is_named(daemon, file):
     assert (done.returncode, done.stdout) == (2, b"") and f"{file}: ".encode() in done.stderr
 
 
+def tell_plugins(scripted, **settings):
+    scripted.answer(scripted.expect(), list_plugins=dict(
+        plugins=[dict(name="faulty", settings=dict(workers=2, **settings))]))
+
+
 def test_flags_hold_for_each_line_that_does_not_say_otherwise(scripted):
     with running_batch(scripted, "--timeout", "7", "-o", "a=1", "-o", "b=2") as process:
-        send(process, faulty("x", timeout=None), faulty("y", timeout=0.5, options=dict(b=True)))
-        for expected in [(7000, dict(a="1", b="2")), (500, dict(a="1", b="true"))]:
+        send(process, faulty("x", timeout=None), faulty("y", timeout=0.5, options=dict(b=True)),
+             faulty("z", run_timeout=2, puzzle_name="z.lp"))
+        tell_plugins(scripted)
+        for expected in [(0, 7000, "2", ""), (0, 500, "true", ""), (7000, 2000, "2", "z.lp")]:
             request = scripted.expect()
-            assert (request.solve.timeout_ms, request.solve.options) == expected
+            solve = request.solve
+            assert (solve.timeout_ms, request.run_timeout_ms, solve.options["b"],
+                    solve.puzzle_name) == expected and solve.options["a"] == "1"
             scripted.answer(request)
 
 
@@ -173,39 +183,12 @@ def test_ctrl_c_gives_the_best_answers_so_far_and_reads_no_more(daemon):
         assert len(process.stdout.readlines()) == 2
 
 
-def jam(process, scripted):
-    """After ten quick jobs, gives five more that are in flight together."""
-    send(process, *[faulty("quick")] * 10)
-    for _ in range(10):
-        scripted.answer(scripted.expect())
-    send(process, *[faulty(name) for name in "abcde"])
-    process.stdin.close()
-    return [scripted.expect() for _ in range(5)]
-
-
-def test_only_the_jobs_that_time_out_behind_others_are_run_once_more(scripted):
-    with running_batch(scripted) as process:
-        for request, queue_us in zip(jam(process, scripted), [0, 99, 100, 1000, 1000]):
-            scripted.answer(request, pb.STATUS_TIMEOUT, queue_us=queue_us, solve_us=1000)
-        for _ in range(3):
-            request = scripted.expect()
-            scripted.answer(request, pb.STATUS_TIMEOUT if request.solve.puzzle == b"c" else 1)
-        statuses = [json.loads(line)["status"] for line in process.stdout]
-    assert statuses[10:] == ["timeout", "timeout", "timeout", "ok", "ok"]
-
-
-@pytest.mark.parametrize("second, answer", [
-    (dict(status=pb.STATUS_TIMEOUT), "first"),
-    (dict(result=dict(data=b"worse", steps=6, stopped_early=True)), "first"),
-    (dict(result=dict(data=b"better", steps=4, stopped_early=True)), "better")])
-def test_the_better_answer_of_the_two_runs_counts(scripted, second, answer):
-    with running_batch(scripted) as process:
-        for request in jam(process, scripted):
-            scripted.answer(request, result=dict(data=b"first", steps=5, stopped_early=True,
-                                                 queue_us=900))
-        for _ in range(5):
-            scripted.answer(scripted.expect(), **second)
-        assert [json.loads(line)["answer"] for line in process.stdout][10:] == [answer] * 5
+def test_no_job_times_out_for_waiting_behind_its_own_batch(start_daemon):
+    daemon = start_daemon(*WITH_FAULTY, "--workers", 1, "--timeout", 1)
+    jobs = [faulty("echo x")] * 300 + [faulty("sleep 50")] * 25
+    found = records(daemon.ctl("batch", stdin=as_lines(*jobs)))
+    assert [each["status"] for each in found] == ["ok"] * len(jobs)
+    assert found[-1]["queue_us"] > 1_000_000
 
 
 def test_a_job_gets_its_run_timeout_only_once(daemon):
@@ -217,27 +200,20 @@ def test_a_job_gets_its_run_timeout_only_once(daemon):
     assert found[300:] == ["timeout"] * 6 and watcher.ended()["timeout"] - before == 6
 
 
-def test_jobs_in_flight_are_recalled_when_answers_turn_out_large(scripted, tmp_path):
-    def echo(request, padding=0):
-        scripted.answer(request, result=dict(data=request.solve.puzzle + b" " * padding))
+def test_the_window_opens_with_small_answers_and_closes_with_large_ones(scripted, tmp_path):
+    def arrivals(count):
+        found = [scripted.expect() for _ in range(count)]
+        assert poll(scripted, seconds=0.2) is None
+        return found
 
-    (tmp_path / "jobs").write_bytes(as_lines(*[faulty(str(i)) for i in range(1000)]))
-    with open("records", "wb") as out, running_batch(scripted, "jobs", stdout=out) as process:
-        for _ in range(500):
-            echo(scripted.expect())
-        in_flight = [scripted.expect() for _ in range(500)]
-        echo(in_flight[0], 10 * MIB)
-        assert [scripted.expect().cancel.id for _ in in_flight[3:]] == [
-            request.id for request in in_flight[3:]]
-        for request in in_flight[3:]:
-            scripted.answer(request, pb.STATUS_CANCELLED)
-        for request in in_flight[1:3]:  # the workers have these
-            echo(request)
-        for _ in in_flight[3:]:
-            echo(scripted.expect())
-        assert process.wait(PATIENCE) == 0
-    lines = (tmp_path / "records").read_bytes().splitlines()
-    assert [int(json.loads(line)["answer"].strip()) for line in lines] == list(range(1000))
+    (tmp_path / "jobs").write_bytes(as_lines(*[faulty(str(i), tag=str(i)) for i in range(100)]))
+    with running_batch(scripted, "jobs", stdout=subprocess.DEVNULL):
+        tell_plugins(scripted)
+        for _ in range(10):
+            scripted.answer(scripted.expect())
+        for request in arrivals(10):
+            scripted.answer(request, result=dict(data=b" " * 6 * MIB))
+        arrivals(2)
 
 
 def test_without_a_daemon_each_line_still_gets_its_record(tmp_path):

@@ -10,7 +10,6 @@ import pytest
 
 from faults import LONG_MS, WITH_FAULTY, copy_faulty, next_final, status
 from harness import BUILD, PATIENCE, wait_for
-from scripted import poll
 
 DAEMON_FLAGS = (*WITH_FAULTY, "--workers", 1)
 HOSTILE = 'a"\x1b[2J\n{}'
@@ -50,7 +49,7 @@ def test_an_operator_finds_a_job_and_ends_it(daemon):
         assert job["age_ms"] >= job["run_ms"] and job["progress"]["note"].startswith("round")
         heading, row = daemon.ctl("jobs").stdout.decode().splitlines()
         assert re.fullmatch(rf'{job["number"]} +faulty +running +low +\S+s +\S+s +{job["client"]} +'
-                            r'a"\\x1b\[2J\\x0a{} +\d+% round \d+', row)
+                            r'a"\\x1b\[2J\\x0a{} +- +\S+ +\d+%, round \d+', row)
         assert heading.index("TAG") == row.index('a"')
 
         done = daemon.ctl("kill", "--client", job["client"])
@@ -114,16 +113,6 @@ def test_a_job_cut_short_by_a_shutdown_finishes_on_the_other_daemon(start_daemon
         pair[1].ctl("kill", wait_for_progress(pair[1])["number"])
         assert owner.wait(PATIENCE) == 0
         assert json.loads(owner.stdout.read())["stop_reason"] == "cancel"
-
-
-@pytest.mark.parametrize("command, feature", [
-    ("solve x --priority high", "priority"), ("solve x --run-timeout 1", "run_timeout"),
-    ("generate x --tag t", "tag"), ("solve x --detach", "detach"), ("fetch t", "detach"),
-    ("jobs", "jobs"), ("kill 1", "jobs")])
-def test_an_old_daemon_is_asked_for_nothing_new_and_its_lack_is_named(scripted, command, feature):
-    with started("--endpoint", scripted.endpoint, *command.split(), stdin="") as process:
-        wait_for(lambda: poll(scripted) or process.poll() is not None)
-        assert process.poll() == 2 and f"lacks the feature '{feature}'" in process.stderr.read()
 
 
 def test_a_plugins_manual_has_the_settings_in_force(start_daemon, tmp_path):
