@@ -6,8 +6,8 @@ add_library(puzzled_daemon STATIC
   connections/submission.c
   jobs/job.c jobs/job_table.c jobs/plugin_stats.c jobs/queue.c jobs/reply_packing.c jobs/run.c
   jobs/scheduler.c jobs/selection.c jobs/share.c jobs/wire.c
-  net/descriptors.c net/endpoint.c net/key_folder.c net/keys.c net/monitor.c net/peer_name.c
-  net/request.c net/router.c
+  net/descriptors.c net/endpoint.c net/identity.c net/intake.c net/key_folder.c net/keys.c
+  net/links.c net/request.c net/router.c net/socket_user.c
   pool/chunk.c pool/dispatch.c pool/grace.c
   pool/pool.c pool/output_log.c pool/process.c pool/result.c pool/version.c
   pool/work_folder.c pool/worker.c

@@ -11,9 +11,11 @@ typedef struct clients clients;
 
 /* Who is at the other end of a connection. */
 typedef struct peer {
-    int fd;       /* the connection's descriptor, or -1 if libzmq does not say */
+    int fd;       /* the connection's descriptor */
     bool is_open; /* false if the connection closed before its request was read */
-    char name[256];
+    bool is_admin;
+    char name[256];     /* for people */
+    char identity[256]; /* the same for all that may see each other's jobs */
 } peer;
 
 typedef struct client {

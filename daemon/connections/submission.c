@@ -32,6 +32,7 @@ submission *submission_new(job_table *into, const caller *from, const job_spec *
     self->group.owner = owner;
     self->group.account = &from->client->account;
     self->group.client = from->client->peer.name;
+    self->group.identity = from->client->peer.identity;
     client_hold(from->client, self->weight);
     table_add(&from->client->all->submissions, &self->by_id, hash_of(from));
     job_table_add(into, &self->group, spec, memory + head_size);

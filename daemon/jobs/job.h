@@ -57,6 +57,7 @@ struct job_group {
     const job_owner *owner;
     struct account *account;      /* whose share of the cores it uses */
     const char *client;           /* whose it is, for the log, the listing and kill */
+    const char *identity;         /* of those who may list and kill it, or NULL for admins alone */
     const char *ticket;           /* of a stored job, or NULL */
     nanos time_stored;            /* before its arrival here */
     bool run_timeout_is_deadline; /* to its client, who asked for it as that */

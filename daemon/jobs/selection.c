@@ -24,18 +24,18 @@ static int compare_tickets(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-selection selection_of_list(const Puzzled__V1__ListJobsRequest *asked, const char *only_key)
+selection selection_of_list(const Puzzled__V1__ListJobsRequest *asked, const char *only_identity)
 {
-    return (selection){.only_key = only_key, .tag = asked->tag, .client = asked->client};
+    return (selection){.only_identity = only_identity, .tag = asked->tag, .client = asked->client};
 }
 
-selection selection_of_kill(Puzzled__V1__KillRequest *asked, const char *only_key)
+selection selection_of_kill(Puzzled__V1__KillRequest *asked, const char *only_identity)
 {
     if (asked->n_numbers > 0)
         qsort(asked->numbers, asked->n_numbers, sizeof *asked->numbers, compare_numbers);
     if (asked->n_tickets > 0)
         qsort(asked->tickets, asked->n_tickets, sizeof *asked->tickets, compare_tickets);
-    return (selection){only_key,       asked->tag,       asked->client,   asked->numbers,
+    return (selection){only_identity,  asked->tag,       asked->client,   asked->numbers,
                        asked->tickets, asked->n_numbers, asked->n_tickets};
 }
 
@@ -49,7 +49,8 @@ static bool names_client(const char *wanted, const char *name)
 
 static bool has_group(const selection *self, const job_group *group)
 {
-    return (!self->only_key || strcmp(self->only_key, group->client) == 0) &&
+    return (!self->only_identity ||
+            (group->identity && strcmp(self->only_identity, group->identity) == 0)) &&
            (!*self->tag || strcmp(self->tag, group->tag) == 0) &&
            (!*self->client || names_client(self->client, group->client));
 }

@@ -5,8 +5,8 @@
 
 /* A job must meet each condition that is set. Everything in it is borrowed. */
 typedef struct selection {
-    const char *only_key;     /* NULL for an admin, and without keys */
-    const char *tag, *client; /* "" for any */
+    const char *only_identity; /* NULL for an admin */
+    const char *tag, *client;  /* "" for any */
 
     /* If either list has entries, a job must be in one of them. Both are sorted. */
     const uint64_t *numbers;
@@ -15,8 +15,8 @@ typedef struct selection {
 } selection;
 
 /* The second sorts the request's lists. */
-selection selection_of_list(const Puzzled__V1__ListJobsRequest *asked, const char *only_key);
-selection selection_of_kill(Puzzled__V1__KillRequest *asked, const char *only_key);
+selection selection_of_list(const Puzzled__V1__ListJobsRequest *asked, const char *only_identity);
+selection selection_of_kill(Puzzled__V1__KillRequest *asked, const char *only_identity);
 
 /* Running jobs first, then paused ones, then waiting ones, and of each the oldest first. The reply
  * borrows from the jobs, so use it before the loop turns. Release it with free. */

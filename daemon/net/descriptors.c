@@ -1,5 +1,9 @@
 #include "net/descriptors.h"
 
+#include "net/descriptor_limit.h"
+#include "net/intake.h"
+#include "net/socket_user.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -16,12 +20,13 @@ enum { MAX_RESERVE = 4096, ROTATION = 4000 };
 
 static _Atomic uint64_t refusals;
 static _Atomic nanos short_until;
+static _Atomic uid_t users[DESCRIPTOR_LIMIT]; /* each plus one, so that 0 is none */
 
 static int limit_now(void)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
-    return (int)MIN(limit.rlim_cur, INT_MAX);
+    return (int)MIN(limit.rlim_cur, DESCRIPTOR_LIMIT);
 }
 
 static int first_for_connections(int limit)
@@ -44,9 +49,21 @@ static int renumber(int fd)
     int moved = fcntl(fd, F_DUPFD_CLOEXEC, first + turn);
     if (moved < 0)
         moved = fcntl(fd, F_DUPFD_CLOEXEC, first);
+    if (moved >= limit) {
+        close(moved);
+        moved = -1;
+    }
     turn = moved < 0 || moved + 1 - first >= ROTATION ? 0 : moved + 1 - first;
     close(fd);
     return moved;
+}
+
+static int welcome(int fd)
+{
+    uid_t user;
+    users[fd] = socket_user(fd, &user) ? user + 1 : 0;
+    intake_accepted(fd);
+    return fd;
 }
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
@@ -59,13 +76,28 @@ __attribute__((used, visibility("default"))) int accept4(int listener, __SOCKADD
         return fd;
     if (fd < 0 && errno != ECONNABORTED)
         usleep(1000); /* the peer is still waiting, so libzmq will call again at once */
-    else if (fd < 0 || (fd = renumber(fd)) >= 0)
+    else if (fd < 0)
         return fd;
+    else if ((fd = renumber(fd)) >= 0)
+        return welcome(fd);
     else
         refusals++;
     short_until = clock_now() + SHORTAGE_LASTS;
     errno = ECONNABORTED;
     return -1;
+}
+
+bool descriptors_user(int fd, uid_t *user)
+{
+    uid_t known = fd >= 0 && fd < DESCRIPTOR_LIMIT ? users[fd] : 0;
+    *user = known - 1;
+    return known != 0;
+}
+
+void descriptors_forget(int fd)
+{
+    if (fd >= 0 && fd < DESCRIPTOR_LIMIT)
+        users[fd] = 0;
 }
 
 uint64_t descriptors_refusals(void)

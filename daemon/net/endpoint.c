@@ -34,7 +34,7 @@ ino_t endpoint_inode(const char *endpoint)
     return path && lstat(path, &file) == 0 ? file.st_ino : 0;
 }
 
-static bool is_loopback(const char *host_and_port)
+bool endpoint_is_loopback(const char *host_and_port)
 {
     char host[64];
     struct in_addr address;
@@ -63,7 +63,7 @@ bool endpoint_check(const char *endpoint, bool may_be_open, error_text *why)
     if (ipc && strlen(ipc) > MAX_IPC_PATH)
         return refuse(why, "the path in %s is longer than %d bytes", endpoint, MAX_IPC_PATH);
     /* An abstract socket, ipc://@NAME, has no owner and no mode. */
-    if (may_be_open || (tcp ? is_loopback(tcp) : endpoint_file(endpoint) != NULL))
+    if (may_be_open || (tcp ? endpoint_is_loopback(tcp) : endpoint_file(endpoint) != NULL))
         return true;
     return refuse(why,
                   "%s is open to strangers; give --key and --authorized-keys (see puzzlectl "

@@ -17,3 +17,5 @@ ino_t endpoint_inode(const char *endpoint);
 /* An ipc file is made with `ipc_mode`, and replaces only a socket that nobody listens on. */
 bool endpoint_bind(void *socket, const char *endpoint, mode_t ipc_mode, error_text *why);
 bool endpoint_connect(void *socket, const char *endpoint, error_text *why);
+
+bool endpoint_is_loopback(const char *host_and_port);

@@ -1,9 +1,11 @@
 #include "net/router.h"
 
 #include "base/alloc.h"
+#include "base/amount.h"
 #include "net/endpoint.h"
-#include "net/monitor.h"
-#include "net/peer_name.h"
+#include "net/identity.h"
+#include "net/intake.h"
+#include "net/links.h"
 #include "net/request.h"
 
 #include <czmq.h>
@@ -13,9 +15,9 @@ struct router {
     loop *loop;
     zsock_t *owner;
     void *socket; /* raw messages cost a fifth of czmq's, and can be sent without blocking */
-    source source;
+    source source, intake;
     keys *keys;
-    monitor *monitor;
+    links *links;
     clients *clients;
     ino_t *files; /* for each of config->binds: the socket file that was made, or 0 */
 
@@ -41,12 +43,23 @@ static void on_close(void *context, int fd)
     clients_disconnect(context, fd);
 }
 
+static void on_intake(source *intake)
+{
+    router *self = OWNER(intake, router, intake);
+    if (intake_take_cuts() > 0)
+        log_warning("cut off a peer whose message passed %s and had not ended (--max-request)",
+                    format_bytes(config_max_message(self->config)).chars);
+}
+
 static bool attach(router *self, error_text *why)
 {
     const config *settings = self->config;
+    int bell = intake_open(config_max_message(settings));
+    if (!loop_watch(self->loop, &self->intake, bell, on_intake))
+        return refuse(why, "cannot watch the connections: %s", strerror(errno));
     close_listener listener = {on_close, self->clients};
-    self->monitor = monitor_new(self->socket, &settings->connects, self->loop, listener, why);
-    if (!self->monitor)
+    self->links = links_new(self->socket, &settings->connects, self->loop, listener, why);
+    if (!self->links)
         return false;
     for (size_t i = 0; i < settings->binds.count; i++) {
         if (!endpoint_bind(self->socket, settings->binds.items[i], settings->ipc_mode, why))
@@ -117,20 +130,25 @@ static void remove_own_files(router *self)
 void router_destroy(router *self, nanos linger)
 {
     remove_own_files(self);
+    intake_stop();
     loop_forget(self->loop, &self->source);
-    monitor_destroy(self->monitor);
+    links_destroy(self->links);
     zmq_msg_close(&self->routing_id);
     zmq_msg_close(&self->frame);
     zsock_set_linger(self->owner, (int)(linger / MILLISECOND));
     zsock_destroy(&self->owner);
     keys_destroy(self->keys);
     zsys_shutdown();
+    loop_drop(self->loop, &self->intake);
     free(self);
 }
 
 bool router_has_input(router *self)
 {
-    return zsock_events(self->owner) & ZMQ_POLLIN;
+    bool has_input = zsock_events(self->owner) & ZMQ_POLLIN;
+    if (!has_input)
+        intake_drained();
+    return has_input;
 }
 
 /* Only the first frame can be refused, so nothing is ever half sent. */
@@ -177,36 +195,34 @@ static void read_frames(router *self, incoming *message)
     message->body = bytes_of(frame);
 }
 
-/* libzmq makes up an id that no later connection gets. One that a peer chose may come back. */
-static bool is_made_up(wire_bytes routing_id)
+static void name_by_key(const router *self, peer *who, const char *key_name)
 {
-    return routing_id.size == 5 && routing_id.data[0] == 0;
+    snprintf(who->name, sizeof who->name, "%s", key_name);
+    snprintf(who->identity, sizeof who->identity, "%s", key_name);
+    who->is_admin = string_list_has(&self->config->admins, key_name);
 }
 
-static client *find_client(router *self, wire_bytes routing_id, const char *key_name)
+/* A peer may choose its routing id, so the id alone does not say that it is the same peer. */
+static client *find_client(router *self, wire_bytes routing_id, int fd, const char *key_name)
 {
     client *known = clients_find(self->clients, routing_id);
-    if (known && is_made_up(routing_id))
-        return known;
-    int fd = zmq_msg_get(&self->frame, ZMQ_SRCFD);
     if (known && known->peer.fd == fd)
         return known;
 
-    peer who = {.fd = fd};
+    peer who = {.fd = fd, .is_open = links_is_open(self->links, fd)};
     if (key_name)
-        snprintf(who.name, sizeof who.name, "%s", key_name);
+        name_by_key(self, &who, key_name);
     else
-        peer_name(fd, zmq_msg_gets(&self->frame, "Peer-Address"), who.name, sizeof who.name);
-    who.is_open = fd < 0 || monitor_is_open(self->monitor, fd);
+        identify(&who, zmq_msg_gets(&self->frame, "Peer-Address"));
     return clients_add(self->clients, routing_id, &who);
 }
 
-/* Such a peer gets no record, since that would keep its id. So this reply is tried only once. */
-static void refuse_long_routing_id(router *self, const incoming *message)
+/* For a peer that can have no record. So this reply is tried only once. */
+static void refuse_peer(router *self, const incoming *message, const char *reason)
 {
     request asked;
     request_peek(&asked, message->body);
-    wire_reply reply = reply_saying(STATUS(BAD_REQUEST), "the routing id has more than 255 bytes");
+    wire_reply reply = reply_saying(STATUS(BAD_REQUEST), reason);
     reply.id = asked.id;
     uint8_t packed[128];
     send_reply(self, &(outgoing){.routing_id = bytes_of(&self->routing_id),
@@ -221,17 +237,22 @@ receipt router_receive(router *self, incoming *message)
         return RECEIVED_NOTHING;
     *message = (incoming){0};
     read_frames(self, message);
-    if (zmq_msg_size(&self->routing_id) > ROUTING_ID_MAX) {
-        refuse_long_routing_id(self, message);
+    int fd = zmq_msg_get(&self->frame, ZMQ_SRCFD);
+    intake_taken(fd);
+    /* Before ZMTP 3, libzmq does not say which connection a message is from, and so not whose. */
+    if (fd < 0 || zmq_msg_size(&self->routing_id) > ROUTING_ID_MAX) {
+        refuse_peer(self, message,
+                    fd < 0 ? "this connection's ZMTP is too old; use ZeroMQ 4 or later"
+                           : "the routing id has more than 255 bytes");
         return RECEIVED_AND_REFUSED;
     }
     const char *key_name =
         self->keys ? keys_name(self->keys, zmq_msg_gets(&self->frame, "User-Id")) : NULL;
     message->is_authorized = !self->keys || key_name;
-    message->client = find_client(self, bytes_of(&self->routing_id), key_name);
+    message->client = find_client(self, bytes_of(&self->routing_id), fd, key_name);
     /* Its key may have been put back, or its file renamed. */
-    if (key_name && strcmp(key_name, message->client->peer.name) != 0)
-        snprintf(message->client->peer.name, sizeof message->client->peer.name, "%s", key_name);
+    if (key_name && strcmp(key_name, message->client->peer.identity) != 0)
+        name_by_key(self, &message->client->peer, key_name);
     return RECEIVED;
 }
 

@@ -83,17 +83,20 @@ void answer_listing(const caller *to, const registry *plugins, bool is_reload)
     listing_destroy(reload.listing);
 }
 
-const char *only_key_of(const caller *who, const config *settings)
+static const char *only_identity(const caller *who)
 {
-    const char *name = who->client->peer.name;
-    return settings->key_file && !string_list_has(&settings->admins, name) ? name : NULL;
+    return who->client->peer.is_admin ? NULL : who->client->peer.identity;
 }
 
-wire_status answer_list_jobs(const caller *to, const config *settings, const job_table *jobs,
-                             store *stored, const Puzzled__V1__ListJobsRequest *asked,
-                             error_text *why)
+const char *only_identity_for_tickets(const caller *who, const config *settings)
 {
-    selection wanted = selection_of_list(asked, only_key_of(to, settings));
+    return settings->key_file ? only_identity(who) : NULL;
+}
+
+wire_status answer_list_jobs(const caller *to, const job_table *jobs, store *stored,
+                             const Puzzled__V1__ListJobsRequest *asked, error_text *why)
+{
+    selection wanted = selection_of_list(asked, only_identity(to));
     size_t limit = asked->limit ? MIN(asked->limit, LONGEST_LISTING) : USUAL_LISTING;
     if (stored)
         return list_with_stored(store_calls_of(stored), to, &wanted, limit, why);
@@ -107,7 +110,9 @@ wire_status answer_list_jobs(const caller *to, const config *settings, const job
 wire_status answer_kill(const caller *to, const config *settings, job_table *jobs, store *stored,
                         Puzzled__V1__KillRequest *asked, error_text *why)
 {
-    selection wanted = selection_of_kill(asked, only_key_of(to, settings));
+    bool is_by_ticket = asked->n_tickets > 0 && asked->n_numbers == 0;
+    selection wanted = selection_of_kill(
+        asked, is_by_ticket ? only_identity_for_tickets(to, settings) : only_identity(to));
     Puzzled__V1__KillReply kill = PUZZLED__V1__KILL_REPLY__INIT;
     kill.count = selection_kill(&wanted, jobs);
     if (kill.count > 0)

@@ -13,11 +13,10 @@ void answer_stats(const caller *to, const stats_sources *sources);
 void answer_listing(const caller *to, const registry *plugins, bool is_reload);
 
 /* These return OK, or the status with which to refuse the request. `stored` may be NULL. */
-wire_status answer_list_jobs(const caller *to, const config *settings, const job_table *jobs,
-                             store *stored, const Puzzled__V1__ListJobsRequest *asked,
-                             error_text *why);
+wire_status answer_list_jobs(const caller *to, const job_table *jobs, store *stored,
+                             const Puzzled__V1__ListJobsRequest *asked, error_text *why);
 wire_status answer_kill(const caller *to, const config *settings, job_table *jobs, store *stored,
                         Puzzled__V1__KillRequest *asked, error_text *why);
 
-/* The name of the only key whose jobs this caller may see and kill, or NULL if it may see all. */
-const char *only_key_of(const caller *who, const config *settings);
+/* The only identity whose tickets this caller may use, or NULL if it may use any that it has. */
+const char *only_identity_for_tickets(const caller *who, const config *settings);

@@ -323,8 +323,8 @@ static void complete(config *settings)
 {
     complete_cores(settings);
     if (settings->admins.count > 0 && !settings->key_file)
-        errx(EXIT_USAGE, "--admin needs --key and --authorized-keys; without keys every client "
-                         "may see and kill all jobs");
+        errx(EXIT_USAGE, "--admin needs --key and --authorized-keys; without keys the admins are "
+                         "root and the daemon's own user");
     if (!settings->key_file != !settings->authorized_keys)
         errx(EXIT_USAGE, "--key and --authorized-keys go together");
     if (settings->limits.timeout > settings->limits.max_timeout)

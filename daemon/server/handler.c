@@ -130,11 +130,12 @@ static wire_status take_inquiry(handler *self, const caller *from, const wire_re
     if (client_judge_inquiry(from->client, why) != STATUS(OK))
         return STATUS(BUSY);
     if (asked->call_case == CALL(FETCH))
-        return self->store ? fetch_job(store_calls_of(self->store), from,
-                                       only_key_of(from, self->config), asked->fetch, why)
-                           : lacking_store(why);
+        return self->store
+                   ? fetch_job(store_calls_of(self->store), from,
+                               only_identity_for_tickets(from, self->config), asked->fetch, why)
+                   : lacking_store(why);
     if (asked->call_case == CALL(LIST_JOBS))
-        return answer_list_jobs(from, self->config, self->jobs, self->store, asked->list_jobs, why);
+        return answer_list_jobs(from, self->jobs, self->store, asked->list_jobs, why);
     if (asked->call_case == CALL(STATS))
         answer_stats(from, &self->sources);
     else

@@ -146,6 +146,7 @@ static bool hold(runner *self, stored_lane *from, const claimed_job *claimed, jo
     char *at = (char *)(added + 1) + storage;
     added->group = (job_group){.owner = &the_store,
                                .account = lane_account(from),
+                               .identity = at,
                                .client = append_text(&at, claimed->client),
                                .ticket = added->ticket_text.chars,
                                .time_stored = MAX(claimed->age_ms, 0) * MILLISECOND,

@@ -16,8 +16,8 @@ static selection_call *selection_call_new(const call_type *type, const caller *f
     size_t tickets = wanted->ticket_count * sizeof(ticket);
     size_t texts = strlen(wanted->tag) + strlen(wanted->client) + 2;
     char *at;
-    selection_call *self =
-        call_new(type, from, wanted->only_key, sizeof *self, tickets + texts, &at, status, why);
+    selection_call *self = call_new(type, from, wanted->only_identity, sizeof *self,
+                                    tickets + texts, &at, status, why);
     if (self) {
         at += tickets;
         self->tag = append_text(&at, wanted->tag);

@@ -45,3 +45,9 @@ static inline uint64_t config_max_frame(const config *self)
 {
     return 2 * self->max_request + (64 << 20);
 }
+
+/* The memory that one unfinished message may take: the largest frame, and room for its envelope. */
+static inline uint64_t config_max_message(const config *self)
+{
+    return config_max_frame(self) + (16 << 20);
+}

@@ -12,7 +12,7 @@ function(puzzled_add_fuzz_target name)
 endfunction()
 
 puzzled_add_fuzz_target(frames puzzled_daemon)
-foreach(name zmq_msg_recv zmq_msg_more zmq_msg_get zmq_msg_send zmq_send monitor_is_open
+foreach(name zmq_msg_recv zmq_msg_more zmq_msg_get zmq_msg_send zmq_send links_is_open
              registry_find registry_has_settled)
   target_link_options(fuzz_frames PRIVATE LINKER:--wrap=${name})
 endforeach()

@@ -81,7 +81,7 @@ int __wrap_zmq_msg_get(const zmq_msg_t *frame, int property)
     return 100 + (world.flags >> FD_SHIFT);
 }
 
-bool __wrap_monitor_is_open(void *monitor, int fd)
+bool __wrap_links_is_open(void *links, int fd)
 {
     return true;
 }

@@ -1,6 +1,7 @@
 """Peers that send what no client would, come in crowds, or die."""
 
 import contextlib
+import ctypes
 import os
 import resource
 import socket
@@ -8,6 +9,7 @@ import struct
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import pytest
 import zmq
@@ -16,7 +18,7 @@ from faults import (
     LONG_MS, MIB, WITH_FAULTY, Watcher, assert_serves, cancel, curve, faulty_job, list_jobs,
     start_running, status,
 )
-from harness import BUILD, PATIENCE, pb, wait_for
+from harness import BUILD, PATIENCE, SANITIZED, pb, wait_for
 
 
 class RawPeer:
@@ -65,6 +67,74 @@ def test_a_routing_id_past_255_bytes_is_refused_and_harms_nobody(start_daemon):
             reply = peer.call(pb.Request(id=7, solve=faulty_job("echo")))
         assert (reply.id, status(reply)) == (7, expected)
     assert_serves(daemon.connect())
+
+
+def test_a_peer_from_before_zmtp_3_is_told_so(start_daemon):
+    daemon = start_daemon()
+    ping = pb.Request(id=7, ping={}).SerializeToString()
+    address = "127.0.0.1", int(daemon.endpoint.rpartition(":")[2])
+    with socket.create_connection(address, PATIENCE) as old, old.makefile("rb") as stream:
+        old.sendall(b"\xff" + bytes(7) + b"\x01\x7f\x01\x05\0\0" + bytes([0, len(ping)]) + ping)
+        reply = pb.Reply.FromString(stream.read(stream.read(16)[-1]))
+    assert (reply.id, status(reply)) == (7, "bad_request") and "ZeroMQ 4" in reply.message
+
+
+def cap_memory():
+    if not SANITIZED:
+        resource.setrlimit(resource.RLIMIT_DATA, (600 * MIB, 600 * MIB))
+
+
+@pytest.mark.parametrize("frame_size", [0, 40, 4000, 8 * MIB])
+@pytest.mark.parametrize("transport", ["tcp", "ipc"])
+def test_a_peer_that_never_ends_its_message_is_cut_off(
+        start_daemon, tmp_path, transport, frame_size):
+    daemon = start_daemon(*WITH_FAULTY, *bind_flags(transport, tmp_path), "--max-request", "1M",
+                          preexec_fn=cap_memory)
+    bystander = daemon.connect()
+    assert_serves(bystander)
+    before = daemon.memory("VmHWM")
+    frame = (struct.pack(">BB", 1, frame_size) if frame_size < 256
+             else struct.pack(">BQ", 3, frame_size)) + bytes(frame_size)
+    frames = frame * (MIB // len(frame) + 1)
+    with contextlib.closing(RawPeer(daemon.endpoint)) as peer, pytest.raises(ConnectionError):
+        for _ in range(700 * MIB // len(frames)):
+            peer.socket.sendall(frames)
+            assert status(bystander.call(ping={})) == "ok"
+    wait_for(lambda: "cut off a peer whose message passed 82M" in daemon.log(), "the log line")
+    assert SANITIZED or daemon.memory("VmHWM") - before < 90 * MIB
+    assert_serves(bystander)
+
+
+@contextlib.contextmanager
+def held_thread(thread):
+    """Stops one thread of a child, as a debugger does."""
+    seize, interrupt, detach, any_thread = 0x4206, 0x4207, 17, 0x40000000
+    ptrace = ctypes.CDLL(None).ptrace
+    assert ptrace(seize, thread, None, None) == ptrace(interrupt, thread, None, None) == 0
+    os.waitpid(thread, any_thread)
+    try:
+        yield
+    finally:
+        ptrace(detach, thread, None, None)
+
+
+def is_waiting_for_main_thread(pid):
+    threads = Path(f"/proc/{pid}/task")
+    return any("nanosleep" in each.read_text() for each in threads.glob("*/wchan"))
+
+
+def test_whole_messages_that_wait_for_the_daemon_do_not_count_as_one(start_daemon):
+    daemon = start_daemon("--max-request", "1K")
+    request = pb.Request(id=1, solve=dict(plugin="jetpack", puzzle=bytes(4000)))
+    frame = struct.pack(">BQ", 2, request.ByteSize()) + request.SerializeToString()
+    with contextlib.closing(RawPeer(daemon.endpoint)) as peer:
+        assert status(peer.call(pb.Request(ping={}))) == "ok"
+        # With its main thread held, the daemon's I/O thread reads on until it is past the bound.
+        with held_thread(daemon.pid):
+            peer.socket.sendall(frame * 700)
+            wait_for(lambda: is_waiting_for_main_thread(daemon.pid), "the bound to be passed")
+        assert {status(pb.Reply.FromString(peer.receive())) for _ in range(700)} == {"too_large"}
+    assert "cut off" not in daemon.log()
 
 
 def test_a_message_field_that_occurs_twice_is_refused_and_not_half_read(start_daemon):

@@ -1,6 +1,7 @@
-#include "net/monitor.h"
+#include "net/links.h"
 
 #include "base/alloc.h"
+#include "net/descriptors.h"
 #include "net/endpoint.h"
 
 #include <czmq.h>
@@ -13,14 +14,14 @@
 /* After a protocol error, such as an oversized frame or the wrong mechanism, libzmq never dials
  * again. So whenever a broker's connection ends, the daemon hangs up and dials for itself. */
 typedef struct broker {
-    monitor *monitor;
+    links *links;
     const char *endpoint;
     bool has_shaken_hands; /* on this connection */
     nanos pause;
     timer redial;
 } broker;
 
-struct monitor {
+struct links {
     void *socket, *events;
     loop *loop;
     source source;
@@ -31,7 +32,7 @@ struct monitor {
     broker brokers[];
 };
 
-static void set_open(monitor *self, size_t fd, bool is_open)
+static void set_open(links *self, size_t fd, bool is_open)
 {
     if (fd >= self->capacity) {
         self->is_open = must(reallocarray(self->is_open, 2 * fd + 1, sizeof(bool)));
@@ -43,7 +44,7 @@ static void set_open(monitor *self, size_t fd, bool is_open)
 
 static void dial_later(broker *self)
 {
-    timers *clock = &self->monitor->loop->timers;
+    timers *clock = &self->links->loop->timers;
     self->pause = self->pause ? MIN(2 * self->pause, LAST_PAUSE) : FIRST_PAUSE;
     timers_set(clock, &self->redial, clock->now + self->pause);
 }
@@ -52,7 +53,7 @@ static void on_redial(timer *redial)
 {
     broker *self = OWNER(redial, broker, redial);
     error_text why;
-    if (!endpoint_connect(self->monitor->socket, self->endpoint, &why)) {
+    if (!endpoint_connect(self->links->socket, self->endpoint, &why)) {
         log_warning("%s", why.chars);
         dial_later(self);
     }
@@ -65,7 +66,7 @@ static void follow_broker(broker *self, uint16_t event)
         self->has_shaken_hands = true;
         self->pause = 0;
     } else if (event == ZMQ_EVENT_DISCONNECTED && !self->redial.place) {
-        zmq_disconnect(self->monitor->socket, self->endpoint);
+        zmq_disconnect(self->links->socket, self->endpoint);
         dial_later(self);
         log_warning("lost the connection to %s: %s; dialling again in %g s", self->endpoint,
                     self->has_shaken_hands
@@ -77,7 +78,7 @@ static void follow_broker(broker *self, uint16_t event)
 }
 
 /* An event is two frames: its kind and a value, and then the endpoint. */
-static bool take_event(monitor *self)
+static bool take_event(links *self)
 {
     struct __attribute__((packed)) {
         uint16_t kind;
@@ -90,6 +91,8 @@ static bool take_event(monitor *self)
 
     if (event.kind != ZMQ_EVENT_HANDSHAKE_SUCCEEDED && event.fd <= INT_MAX)
         set_open(self, event.fd, event.kind != ZMQ_EVENT_DISCONNECTED);
+    if (event.kind == ZMQ_EVENT_CONNECTED)
+        descriptors_forget((int)event.fd);
     if (event.kind == ZMQ_EVENT_DISCONNECTED && event.fd <= INT_MAX)
         self->listener.on_close(self->listener.context, (int)event.fd);
     for (size_t i = 0; i < self->broker_count; i++)
@@ -100,17 +103,17 @@ static bool take_event(monitor *self)
 
 static void catch_up(source *ready)
 {
-    while (take_event(OWNER(ready, monitor, source)))
+    while (take_event(OWNER(ready, links, source)))
         continue;
 }
 
-bool monitor_is_open(monitor *self, int fd)
+bool links_is_open(links *self, int fd)
 {
     catch_up(&self->source);
     return (size_t)fd < self->capacity && self->is_open[fd];
 }
 
-static bool listen_for_events(monitor *self, void *context)
+static bool listen_for_events(links *self, void *context)
 {
     /* Without a bound, since a monitor that is full freezes libzmq's I/O thread. */
     int unbounded = 0, fd;
@@ -125,28 +128,28 @@ static bool listen_for_events(monitor *self, void *context)
            loop_watch(self->loop, &self->source, fd, catch_up);
 }
 
-monitor *monitor_new(void *socket, const string_list *brokers, loop *events,
-                     close_listener listener, error_text *why)
+links *links_new(void *socket, const string_list *brokers, loop *events, close_listener listener,
+                 error_text *why)
 {
-    monitor *self = must(calloc(1, sizeof *self + brokers->count * sizeof(broker)));
-    *self = (monitor){.socket = socket, .loop = events, .listener = listener};
+    links *self = must(calloc(1, sizeof *self + brokers->count * sizeof(broker)));
+    *self = (links){.socket = socket, .loop = events, .listener = listener};
     bool is_ready = listen_for_events(self, zsys_init()) ||
                     refuse(why, "cannot watch the connections: %s", zmq_strerror(errno));
     for (size_t i = 0; is_ready && i < brokers->count; i++) {
         self->brokers[self->broker_count++] =
-            (broker){.monitor = self, .endpoint = brokers->items[i], .redial.fire = on_redial};
+            (broker){.links = self, .endpoint = brokers->items[i], .redial.fire = on_redial};
         if ((is_ready = endpoint_connect(socket, brokers->items[i], why)))
             log_info("connecting to %s", brokers->items[i]);
     }
     if (!is_ready) {
-        monitor_destroy(self);
+        links_destroy(self);
         return NULL;
     }
     catch_up(&self->source);
     return self;
 }
 
-void monitor_destroy(monitor *self)
+void links_destroy(links *self)
 {
     if (!self)
         return;

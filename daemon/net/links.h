@@ -4,7 +4,7 @@
 #include "base/config.h"
 #include "base/loop.h"
 
-typedef struct monitor monitor;
+typedef struct links links;
 
 /* Told the descriptor of each connection that closes. */
 typedef struct close_listener {
@@ -13,10 +13,10 @@ typedef struct close_listener {
 } close_listener;
 
 /* Make it before the socket is bound. It connects to the brokers itself. NULL on failure. */
-monitor *monitor_new(void *socket, const string_list *brokers, loop *events,
-                     close_listener listener, error_text *why);
+links *links_new(void *socket, const string_list *brokers, loop *events, close_listener listener,
+                 error_text *why);
 /* Before the socket is closed. NULL is allowed. */
-void monitor_destroy(monitor *self);
+void links_destroy(links *self);
 
 /* Catches up with what has happened, which may call the listener, and then answers. */
-bool monitor_is_open(monitor *self, int fd);
+bool links_is_open(links *self, int fd);
