@@ -24,7 +24,9 @@ pytest_plugins = ["installed"]
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md"),
                 *ROOT.glob("clients/*/README.md"), *ROOT.glob("examples/**/README.md")])
-each_page = pytest.mark.parametrize("page", PAGES, ids=[str(p.relative_to(ROOT)) for p in PAGES])
+# These describe, and give no command that a test could run. Every other page must have one.
+WITHOUT_SAMPLES = ["docs/architecture.md", "docs/guarantees.md", "docs/performance.md"]
+WITH_SAMPLES = [page for page in PAGES if str(page.relative_to(ROOT)) not in WITHOUT_SAMPLES]
 
 BLOCK = re.compile(
     r"(?:^ *<!-- (?P<marker>[\w-]+)(?:: (?P<argument>\S+))? -->\s*\n)?"
@@ -37,6 +39,10 @@ class Block(NamedTuple):
     kind: str  # the marker, or without one the language
     argument: str
     text: str
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
 
 
 def blocks_of(markdown):
@@ -68,6 +74,7 @@ def run_page(markdown, prefix, folder, endpoint):
             assert block.text in (ROOT / block.argument).read_text(), f"line {block.line}"
         else:
             assert block.kind in ("text", "set-up"), f"nothing runs the block at line {block.line}"
+    assert output, "the page has nothing to run"
     prefix.shell("\n".join(script), work, PUZZLED_ENDPOINT=endpoint)
     for block, output in expected:
         assert output.read_text() == block.text, f"line {block.line}"
@@ -79,13 +86,18 @@ def anchors_of(page):
 
 
 @pytest.mark.skipif(SANITIZED, reason="the samples link without the sanitizers' libraries")
-@each_page
+@pytest.mark.parametrize("page", WITH_SAMPLES, ids=name_of)
 def test_the_samples_run_and_print_what_the_page_says(page, prefix, start_daemon, tmp_path):
     daemon = start_daemon(program=prefix.path / "bin" / "puzzled")
     run_page(page.read_text(), prefix, tmp_path, daemon.endpoint)
 
 
-@each_page
+@pytest.mark.parametrize("name", WITHOUT_SAMPLES)
+def test_a_page_that_is_not_run_has_no_sample(name):
+    assert {block.kind for block in blocks_of((ROOT / name).read_text())} <= {"text"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text())
     for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
@@ -98,8 +110,9 @@ def test_links_lead_somewhere(page):
     "```sh\nfalse\ntrue\n```",
     "```python\nraise SystemExit(1)\n```",
     "```sh\necho 1\n```\n<!-- output -->\n```text\n2\n```",
-    "<!-- from: CMakeLists.txt -->\n```cmake\nproject(other)\n```",
-    "```c\nint never_compiled;\n```",
+    "```sh\ntrue\n```\n<!-- from: CMakeLists.txt -->\n```cmake\nproject(other)\n```",
+    "```sh\ntrue\n```\n```c\nint never_compiled;\n```",
+    "```text\nnothing to run\n```",
 ])
 def test_a_wrong_sample_is_caught(markdown, prefix, tmp_path):
     with pytest.raises(AssertionError):
