@@ -65,7 +65,15 @@ static uint64_t check_batch(zmq_msg_t *frame, uint32_t first, size_t size)
     return number;
 }
 
-double measure_batches(size_t count, size_t size, size_t window)
+static uint64_t check_echo(zmq_msg_t *frame, packed sent, uint64_t number)
+{
+    if (zmq_msg_size(frame) != sent.len || memcmp(zmq_msg_data(frame), sent.data, sent.len) != 0)
+        errx(1, "the echo of a batch differs");
+    zmq_msg_close(frame);
+    return number;
+}
+
+double measure_batches(size_t count, size_t size, size_t window, bool is_echo)
 {
     size_t warm_up = LOAD_WARM_UP / size + 1, batches = warm_up + count / size;
     uint32_t first = boards_take(batches * size);
@@ -75,7 +83,7 @@ double measure_batches(size_t count, size_t size, size_t window)
     for (size_t i = 0; i < batches; i++)
         requests[i] = pack_batch(i, boards + i * size, size);
 
-    server daemon = server_start_puzzled(NULL);
+    server daemon = is_echo ? server_start_echo() : server_start_puzzled(NULL);
     double started = 0;
     for (size_t sent = 0, received = 0; received < batches;) {
         while (sent < batches && sent - received < window)
@@ -87,7 +95,9 @@ double measure_batches(size_t count, size_t size, size_t window)
     double elapsed = seconds_now() - started;
 
     for (size_t i = 0; i < batches; i++) {
-        packed *answered = &requests[check_batch(&replies[i], first, size) % batches];
+        uint64_t number = is_echo ? check_echo(&replies[i], requests[i], i)
+                                  : check_batch(&replies[i], first, size);
+        packed *answered = &requests[number % batches];
         if (!answered->data)
             errx(1, "a batch was answered twice");
         free(answered->data);

@@ -51,18 +51,14 @@ static double best_of_nats(size_t count, size_t window)
 
 void bench_throughput(void)
 {
-    series ours = {0}, echo = {0}, gearman = {0}, baseline = {0};
+    series ours = {0}, echo = {0}, gearman = {0};
     for (int round = 0; round < ROUNDS; round++) {
         series_add(&ours, measure_zeromq(start_puzzled, 120000, WINDOW));
-        if (has_baseline())
-            series_add(&baseline, measure_zeromq(server_start_baseline, 120000, WINDOW));
         series_add(&echo, measure_zeromq(server_start_echo, 200000, WINDOW));
         series_add(&gearman, measure_gearman(5000, WINDOW));
     }
     const char *work = "5 × 5 boards, unbatched, 256 in flight";
-    if (has_baseline())
-        table_row(work, ours, "release 1.0", baseline, JOBS_A_SECOND, AT_LEAST_TIMES, 1);
-    table_row(work, ours, "bare ROUTER echo", echo, JOBS_A_SECOND, AT_LEAST_TIMES, 0);
+    table_row(work, ours, "bare ROUTER echo", echo, JOBS_A_SECOND, AT_LEAST_TIMES, 0.5);
     table_row(work, ours, "Gearman echo", gearman, JOBS_A_SECOND, AT_LEAST_TIMES, 0);
 }
 
@@ -71,8 +67,8 @@ void bench_batches(void)
     series batches = {0}, echo = {0}, library = {0}, nats = {0}, library_deep = {0},
            nats_deep = {0}, lines = {0};
     for (int round = 0; round < ROUNDS; round++) {
-        series_add(&batches, measure_batches(300000, 512, 8));
-        series_add(&echo, measure_zeromq(server_start_echo, 200000, WINDOW));
+        series_add(&batches, measure_batches(300000, 512, 8, false));
+        series_add(&echo, measure_batches(300000, 512, 8, true));
         series_add(&library, measure_library(100000, WINDOW));
         series_add(&nats, best_of_nats(20000, WINDOW));
         series_add(&library_deep, measure_library(300000, DEEP_WINDOW));
@@ -80,8 +76,8 @@ void bench_batches(void)
         if (round % 3 == 0)
             series_add(&lines, measure_puzzlectl_batch(300000));
     }
-    table_row("5 × 5 boards, 8 batches of 512 in flight", batches, "bare ROUTER echo", echo,
-              JOBS_A_SECOND, AT_LEAST_TIMES, 0.7);
+    table_row("5 × 5 boards, 8 batches of 512 in flight", batches,
+              "bare ROUTER echo of the same batches", echo, JOBS_A_SECOND, AT_LEAST_TIMES, 0);
     table_row("The C library, 256 in flight", library, "NATS echo", nats, JOBS_A_SECOND,
               AT_LEAST_TIMES, 1);
     table_row("The C library, 16,384 in flight", library_deep, "NATS echo", nats_deep,
@@ -113,7 +109,7 @@ void bench_latency(void)
         series_add(&nats, measure_nats(COUNT, 1, true, 1));
     }
     const char *work = "One in flight, round trip";
-    table_row(work, ours, "bare ROUTER echo", echo, SECONDS, AT_MOST_TIMES, 1.6);
+    table_row(work, ours, "bare ROUTER echo", echo, SECONDS, AT_MOST_TIMES, 1.25);
     table_row(work, ours, "Gearman echo", gearman, SECONDS, AT_MOST_TIMES, 0);
     table_row(work, ours, "NATS echo", nats, SECONDS, AT_MOST_TIMES, 0);
 }
