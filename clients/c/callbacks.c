@@ -33,11 +33,12 @@ static void report_log(puzzled_client *owner, task *job, const puzzled_client_re
         job->spec->request.on_log(owner, &log);
 }
 
-/* Each fetch has the best answer, new or not. */
-static bool is_new(task *job, const Puzzled__V1__JobInfo *stored)
+/* A job that is sent again starts over. A stored one counts its answers through all its runs. */
+static bool is_better(task *job, const puzzled_client_reply *answer,
+                      const Puzzled__V1__JobInfo *stored)
 {
     if (!stored)
-        return true;
+        return !job->reply || !reply_is_worse(answer, job->reply);
     bool is_seen = stored->answer_count == job->answer_count;
     job->answer_count = stored->answer_count;
     return !is_seen;
@@ -52,7 +53,7 @@ void callbacks_report(puzzled_client *owner, task *job, puzzled_client_reply *re
     reply_address(reply, job->id, job->user, job->sends);
     if (request->on_log && reply->log_size > 0)
         report_log(owner, job, reply);
-    if (request->on_answer && reply->best && is_new(job, stored))
+    if (request->on_answer && reply->best && is_better(job, reply->best, stored))
         request->on_answer(owner, reply->best);
     if (request->on_progress && progress)
         report_progress(owner, job, progress);

@@ -75,7 +75,7 @@ static bool fail_to_dial(const connection *self, failure *why)
 
 bool connection_open(connection *self, network *net, const char *endpoint, failure *why)
 {
-    *self = (connection){.network = net, .endpoint = endpoint};
+    *self = (connection){.network = net, .endpoint = endpoint, .silent_since = NEVER};
     bool known = strncmp(endpoint, "tcp://", 6) == 0 || strncmp(endpoint, "ipc://", 6) == 0;
     if (known && dial(self))
         return true;
@@ -169,6 +169,8 @@ const Puzzled__V1__PluginSettings *connection_plugin_settings(const connection *
 
 void connection_tick(connection *self, millis now)
 {
+    if (self->state != CONNECTION_READY)
+        self->silent_since = earlier(self->silent_since, now);
     if (now < self->due)
         return;
     if (self->state == CONNECTION_GREETING) {
@@ -203,6 +205,8 @@ static void hear_greeting(connection *self, const puzzled_client_reply *reply, m
     } else if (ping && ping->limits) {
         self->daemon = daemon_info_of(ping);
         self->state = CONNECTION_READY;
+        self->was_reached = true;
+        self->silent_since = NEVER;
         self->trouble = (failure){0};
         self->due = NEVER;
     } else {

@@ -47,6 +47,9 @@ typedef struct connection {
     bool refused;    /* the last try failed for certain to authenticate */
     failure trouble; /* why the last try failed; its status is 0 if it did not */
 
+    bool was_reached;    /* it has been READY */
+    millis silent_since; /* when it was first needed and not READY, or NEVER */
+
     /* While READY. */
     daemon_info daemon;
     puzzled_client_reply *plugins; /* the latest answer to connection_ask_plugins, or NULL */
@@ -62,7 +65,7 @@ void connection_close(connection *self, millis now);
 /* Gives what is queued a moment to get out once the socket is dropped. */
 void connection_linger(connection *self);
 
-/* Starts the next try, or repeats the greeting, if that is due. */
+/* Call it while a daemon is needed. It starts the next try, or repeats the greeting, when due. */
 void connection_tick(connection *self, millis now);
 
 /* Queues the frame without blocking, and closes it. */

@@ -1,5 +1,6 @@
 #include "dispatcher.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 bool dispatcher_open(dispatcher *self, puzzled_client *owner, const settings *chosen,
@@ -62,10 +63,9 @@ bool dispatcher_cancel(dispatcher *self, uint64_t id, millis now)
     if (!job)
         return false;
     if (sender_cancel(job, false)) {
-        millis due = now + self->grace;
-        tasks_set_due(&self->tasks, job, job->awaits_deadline ? due : earlier(job->due, due));
-        job->cancelled = true;
-        job->awaits_deadline = job->deadline_is_asked = false;
+        job->cancelled_at = earlier(job->cancelled_at, now);
+        job->has_asked = false;
+        tasks_set_due(&self->tasks, job, earlier(job->due, now + self->grace / 2));
     } else {
         if (job->state == TASK_BLOCKED)
             self->tasks.next_due = 0; /* those behind it may go */
@@ -86,7 +86,6 @@ static void serve(dispatcher *self, route *way, millis now)
         connection_close(daemon, now);
     if (was_ready && daemon->state != CONNECTION_READY) {
         way->draining = false;
-        routes_expect_back(&self->routes, now);
         while (way->sent.count > 0)
             retry_loss(&self->retry, task_list_first(&way->sent), "dropped the connection", now);
     }
@@ -94,29 +93,35 @@ static void serve(dispatcher *self, route *way, millis now)
         connection_tick(daemon, now);
 }
 
-/* The deadline that its plugin gives a job with no timeout of its own, or 0 if that is unknown. */
-static millis plugin_deadline(const task *job)
+/* When a job should have ended, by its plugin's settings, or 0 if they are not known. One with only
+ * a run timeout may wait for as long as the daemon works through others. */
+static millis expected_end(const task *job)
 {
     const puzzled_client_request *request = &job->spec->request;
     const Puzzled__V1__PluginSettings *plugin =
         connection_plugin_settings(&job->route->connection, request->plugin);
     if (!plugin)
         return 0;
-    return job->sent_at + (request->run_timeout_ms ? plugin->max_timeout_ms : plugin->timeout_ms);
+    millis end = job->sent_at + (request->timeout_ms ? request->timeout_ms : plugin->timeout_ms);
+    if (!request->timeout_ms && request->run_timeout_ms)
+        end = MAX(job->sent_at, job->route->answered_at) + plugin->max_timeout_ms;
+    return earlier(end, job->cancelled_at) + plugin->stop_grace_ms;
 }
 
-/* A plugin may allow longer than its daemon's flags, and may have come since the greeting. So when
- * the flags' time is up the daemon is asked, and a grace later the job is judged by its answer. */
+/* A plugin may allow longer than its daemon's flags, and a program takes time to stop. So halfway
+ * through the grace the daemon is asked, and at its end the answer counts. */
 static void run_out_sent(dispatcher *self, task *job, millis now)
 {
-    millis deadline = job->deadline_is_asked ? plugin_deadline(job) : 0;
-    job->deadline_is_asked = job->awaits_deadline;
-    job->awaits_deadline = false;
-    if (job->deadline_is_asked) {
-        connection_ask_plugins(&job->route->connection);
-        tasks_set_due(&self->tasks, job, now + self->grace);
-    } else if (deadline && now < deadline + self->grace) {
-        tasks_set_due(&self->tasks, job, deadline + self->grace);
+    bool is_run = kind_is_job(job->spec->request.kind) && !job->spec->request.detach;
+    millis half = self->grace / 2;
+    millis end = is_run && job->has_asked ? expected_end(job) : 0;
+    job->has_asked = !job->has_asked;
+    if (job->has_asked) {
+        if (is_run)
+            connection_ask_plugins(&job->route->connection);
+        tasks_set_due(&self->tasks, job, now + half);
+    } else if (end && now < end + half) {
+        tasks_set_due(&self->tasks, job, end + half);
     } else {
         job->route->draining = true;
         retry_loss(&self->retry, job, "stayed silent past the timeout", now);

@@ -10,7 +10,7 @@ enum {
 /* A fetch that is to wait longer asks again, with all its attempts. */
 static void fetch_again(receiver *self, task *job)
 {
-    job->setbacks = 0;
+    job->sends = job->setbacks = 0;
     tasks_move(self->tasks, job, TASK_PAUSED, NULL,
                earlier(job->sent_at + FETCH_INTERVAL_MS, job->wait_until));
 }
@@ -34,6 +34,8 @@ static void take_reply(receiver *self, task *job, route *from, puzzled_client_re
         callbacks_report(self->owner, job, reply);
     /* A callback that cancels a fetch ends it at once. */
     if (job->state == TASK_DONE || (int)reply->status == PUZZLED__V1__STATUS__STATUS_IN_PROGRESS) {
+        if (job->state != TASK_DONE && reply->best)
+            task_note_answer(job, reply_take_best(reply));
         puzzled_client_reply_destroy(reply);
     } else if (is_refusal(reply)) {
         if (is_current)
@@ -111,6 +113,7 @@ void receiver_read(receiver *self, route *from, millis now)
     zmq_msg_t frame;
     reply_head head;
     while (connection_receive(&from->connection, &frame, &head, now)) {
+        from->answered_at = now;
         /* With neither a task nor a batch, it is a second answer to what was sent twice. */
         task *job = tasks_find(self->tasks, head.id);
         puzzled_client_reply *reply = job ? reply_decode(&head) : NULL;

@@ -405,6 +405,14 @@ void reply_address(puzzled_client_reply *reply, uint64_t id, void *user, uint32_
     }
 }
 
+puzzled_client_reply *reply_take_best(puzzled_client_reply *reply)
+{
+    puzzled_client_reply *best = (puzzled_client_reply *)reply->best;
+    reply->best = NULL;
+    best->ticket = best->plugin = best->tag = best->puzzle_name = "";
+    return best;
+}
+
 bool reply_is_worse(const puzzled_client_reply *reply, const puzzled_client_reply *other)
 {
     if (isnan(reply->objective) || isnan(other->objective))

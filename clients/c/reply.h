@@ -35,6 +35,9 @@ const void *reply_body(const puzzled_client_reply *reply, const ProtobufCMessage
 /* Says whose reply it is, in its best answer too. */
 void reply_address(puzzled_client_reply *reply, uint64_t id, void *user, uint32_t attempts);
 
+/* Takes `best` out of a reply, for the caller to destroy. */
+puzzled_client_reply *reply_take_best(puzzled_client_reply *reply);
+
 /* Whether an answer is known to be worse than another to the same job. */
 bool reply_is_worse(const puzzled_client_reply *reply, const puzzled_client_reply *other);
 

@@ -150,11 +150,13 @@ static bool pack_kill(zmq_msg_t *frame, request_message message,
 }
 
 static bool pack_fetch(zmq_msg_t *frame, request_message message,
-                       const puzzled_client_request *request)
+                       const puzzled_client_request *request, already_seen seen)
 {
     Puzzled__V1__FetchRequest fetch = PUZZLED__V1__FETCH_REQUEST__INIT;
     fetch.ticket = string(request->ticket);
     fetch.wait_ms = request->wait_ms;
+    fetch.after_answer = request->want_best ? 0 : seen.answer_count;
+    fetch.after_log = request->want_log ? 0 : seen.log_end;
     message.call_case = PUZZLED__V1__REQUEST__CALL_FETCH;
     message.fetch = &fetch;
     return pack(frame, &message);
@@ -203,11 +205,12 @@ static request_message message_with_id(uint64_t id)
     return message;
 }
 
-bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *request)
+bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *request,
+                    already_seen seen)
 {
     request_message message = message_with_id(id);
-    message.want_answers = request->want_best;
-    message.want_log = request->want_log;
+    message.want_answers = request->want_best || request->on_answer;
+    message.want_log = request->want_log || request->on_log;
     if (kind_is_job(request->kind))
         return pack_job(frame, message, request);
     switch (request->kind) {
@@ -216,7 +219,7 @@ bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request 
     case PUZZLED_CLIENT_KILL:
         return pack_kill(frame, message, request);
     case PUZZLED_CLIENT_FETCH:
-        return pack_fetch(frame, message, request);
+        return pack_fetch(frame, message, request, seen);
     case PUZZLED_CLIENT_ROLLBACK:
         return pack_rollback(frame, message, request);
     default:
@@ -234,6 +237,8 @@ bool request_encode_batch(zmq_msg_t *frame, uint64_t id, const puzzled_client_re
     batch.n_puzzles = shared->kind != PUZZLED_CLIENT_GENERATE ? inputs->count : 0;
     batch.n_answers = shared->kind == PUZZLED_CLIENT_CHECK ? inputs->count : 0;
     batch.n_seeds = shared->kind == PUZZLED_CLIENT_GENERATE ? inputs->count : 0;
+    batch.puzzle_names = (char **)inputs->names;
+    batch.n_puzzle_names = inputs->has_names ? inputs->count : 0;
     batch.want_partial = true;
     request_message message = message_with_id(id);
     message.call_case = PUZZLED__V1__REQUEST__CALL_BATCH;

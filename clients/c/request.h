@@ -16,10 +16,19 @@ typedef struct batch_inputs {
     ProtobufCBinaryData *puzzles;
     ProtobufCBinaryData *answers;
     uint64_t *seeds;
+    const char **names; /* of the puzzles */
+    bool has_names;     /* if false, all are empty */
 } batch_inputs;
 
+/* What a fetch has already handed to its callbacks. */
+typedef struct already_seen {
+    uint64_t answer_count;
+    uint64_t log_end;
+} already_seen;
+
 /* The request is a spec's, so that it is valid and no string in it is NULL. */
-bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *request);
+bool request_encode(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *request,
+                    already_seen seen);
 bool request_encode_batch(zmq_msg_t *frame, uint64_t id, const puzzled_client_request *shared,
                           const batch_inputs *inputs);
 

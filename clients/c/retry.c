@@ -14,13 +14,18 @@ static millis next_pause(retry *self, const task *job)
     return half + rand_r(&self->jitter) % (half + 1);
 }
 
-/* Pauses a request or ends it as cancelled. Returns false instead if it has no attempts left. */
-static bool try_again(retry *self, task *job, millis now)
+/* Pauses a request or ends it as cancelled. Returns false instead if it is not to go again. */
+static bool try_again(retry *self, task *job, bool is_free, millis now)
 {
     job->route->shunned_until = now + SHUN_MS;
-    if (job->cancelled)
+    job->setbacks += self->attempts == 1 || !is_free;
+    /* After a restart, the numbers of a kill would name other jobs. A second rollback would serve
+     * yet another version. */
+    const puzzled_client_request *request = &job->spec->request;
+    bool is_repeatable = request->number_count == 0 && request->kind != PUZZLED_CLIENT_ROLLBACK;
+    if (task_is_cancelled(job))
         tasks_finish_cancelled(self->tasks, job);
-    else if (job->setbacks < self->attempts)
+    else if (job->setbacks < self->attempts && is_repeatable)
         tasks_move(self->tasks, job, TASK_PAUSED, NULL, now + next_pause(self, job));
     else
         return false;
@@ -32,8 +37,8 @@ static bool try_again(retry *self, task *job, millis now)
  */
 static bool must_wait_for_room(const task *job, const puzzled_client_reply *reply)
 {
-    return reply->status == PUZZLED_STATUS_BUSY && job->lacked_room && !job->cancelled &&
-           job->route->blocked.count == 0;
+    return reply->status == PUZZLED_STATUS_BUSY && job->lacked_room && !task_is_cancelled(job) &&
+           kind_is_job(job->spec->request.kind) && job->route->blocked.count == 0;
 }
 
 void retry_refusal(retry *self, task *job, puzzled_client_reply *reply, millis now)
@@ -44,17 +49,13 @@ void retry_refusal(retry *self, task *job, puzzled_client_reply *reply, millis n
     if (!is_busy && job->sends == 1)
         job->spec->store_id[0] = '\0'; /* nothing was stored, so any store will do */
 
-    /* A daemon that still works for this client's earlier requests is worth waiting for: they are
-     * what fills its queue, or what keeps its last connection open. */
+    /* This client's earlier requests are what fills the queue, and they will end. */
     bool is_behind_others = task_list_first(&way->sent)->id < job->id;
-    bool is_free =
-        is_behind_others || (is_busy && job->lacked_room) || task_is_waiting_fetch(job, now);
-    if (self->attempts == 1 || !is_free)
-        job->setbacks++;
-
+    bool is_free = is_busy ? is_behind_others || job->lacked_room || task_is_waiting_fetch(job, now)
+                           : now < job->deadline;
     if (self->attempts > 1 && !is_behind_others && must_wait_for_room(job, reply)) {
         tasks_move(self->tasks, job, TASK_BLOCKED, &way->blocked, NEVER);
-    } else if (!try_again(self, job, now)) {
+    } else if (!try_again(self, job, is_free, now)) {
         tasks_finish(self->tasks, job, reply);
         return;
     }
@@ -63,18 +64,19 @@ void retry_refusal(retry *self, task *job, puzzled_client_reply *reply, millis n
 
 void retry_cut_short(retry *self, task *job, puzzled_client_reply *reply, millis now)
 {
+    task_note_answer(job, NULL);
     task_keep_answer(job, reply);
     job->route->draining = true;
-    job->setbacks++;
-    if (!try_again(self, job, now))
+    if (!try_again(self, job, now < job->deadline, now))
         tasks_finish(self->tasks, job, NULL);
 }
 
 void retry_loss(retry *self, task *job, const char *how, millis now)
 {
-    job->setbacks++;
-    /* After a restart, the numbers of a kill would name other jobs. */
-    if (job->spec->request.number_count == 0 && try_again(self, job, now))
+    if (job->latest)
+        task_keep_answer(job, job->latest);
+    job->latest = NULL;
+    if (try_again(self, job, false, now))
         return;
     failure why;
     fail(&why, PUZZLED_STATUS_LOST, "no reply after %" PRIu32 " attempt%s: %s %s", job->sends,
@@ -84,7 +86,7 @@ void retry_loss(retry *self, task *job, const char *how, millis now)
 
 void retry_alone(retry *self, task *job, millis now)
 {
-    if (job->cancelled)
+    if (task_is_cancelled(job))
         tasks_finish_cancelled(self->tasks, job);
     else
         tasks_enqueue(self->tasks, job, now);

@@ -1,5 +1,8 @@
 /* What becomes of a sent request that is refused, cut short or lost. Each function takes its task
- * out of the state SENT, and takes over the reply if it is given one. */
+ * out of the state SENT, and takes over the reply if it is given one.
+ *
+ * The rules are those of "Retries" in docs/c-client.md, which the Python library shares.
+ * test_client_scenarios.py holds both to them. */
 #pragma once
 
 #include "routes.h"

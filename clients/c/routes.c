@@ -8,11 +8,10 @@
 
 enum {
     SETTLE_MS = 50,
-    /* Multiples of the connect wait: for a daemon that has gone to come back, and for one that has
-     * accepted the connection, but is stopped or overloaded, to answer the greeting. */
-    OUTAGE_WAITS = 5,
-    SILENCE_WAITS = 15,
-    RESTART_WAITS = 120, /* for a fetch that waits, whose job outlives a slow restart too */
+    /* Multiples of the connect wait: for a daemon that has been reached to come back, and for one
+     * that has accepted the first connection, but is stopped or overloaded, to answer. */
+    RESTART_WAITS = 120,
+    GREETING_WAITS = 15,
     /* A client's share is a quarter of the daemon's queue. Half of that leaves room for replies. */
     ROOM_PER_QUEUE = 8,
 };
@@ -101,7 +100,7 @@ static bool suits(const routes *self, const route *way, const task *job)
 {
     const daemon_info *daemon = &way->connection.daemon;
     return is_ready(way) && task_input_size(job) <= daemon->max_request_bytes &&
-           !(job->reply && way->draining) && (!*store_of(job) || may_have_store(self, way, job));
+           (!*store_of(job) || may_have_store(self, way, job));
 }
 
 /* Lower is better. Each term outweighs all those after it. */
@@ -135,35 +134,27 @@ bool route_has_room(const route *self, const task *job)
                                         self->connection.daemon.max_queue_bytes / ROOM_PER_QUEUE;
 }
 
-void routes_expect_back(routes *self, millis now)
+/* Whether a route that is not ready may yet be so, in time for the request. */
+static bool is_expected(const routes *self, const connection *link, const task *job, millis now)
 {
-    self->outage_ends = now + OUTAGE_WAITS * self->connect_wait;
-}
-
-/* Whether the route is not ready, or not for long, and has not just refused the client's keys. */
-static bool may_change(const route *self, millis now)
-{
-    bool is_refused = self->connection.refused && now < self->connection.due;
-    return self->draining || !(is_ready(self) || is_refused);
+    if (link->refused && now < link->due)
+        return false;
+    if (job->waited < self->connect_wait)
+        return true;
+    if (now >= job->deadline)
+        return false;
+    if (link->was_reached)
+        return now - link->silent_since < RESTART_WAITS * self->connect_wait;
+    return link->state >= CONNECTION_SHAKING_HANDS &&
+           job->waited < GREETING_WAITS * self->connect_wait;
 }
 
 bool routes_are_worth_waiting_for(const routes *self, const task *job, millis now)
 {
-    bool any_may_change = false;
-    bool any_listens = false;
-    for (const route *way = self->all; way < self->all + self->count; way++) {
-        any_may_change |= may_change(way, now);
-        any_listens |= !is_ready(way) && way->connection.state >= CONNECTION_SHAKING_HANDS;
-    }
-    if (!any_may_change || job->waited < self->connect_wait)
-        return any_may_change;
-    if (job->sends > 0 && task_is_waiting_fetch(job, now))
-        return job->waited < RESTART_WAITS * self->connect_wait;
-    millis timeout = job->spec->request.timeout_ms;
-    if (job->reply || job->waited >= SILENCE_WAITS * self->connect_wait ||
-        (timeout && job->waited >= timeout + self->connect_wait))
-        return false;
-    return any_listens || now < self->outage_ends;
+    for (const route *way = self->all; way < self->all + self->count; way++)
+        if (!is_ready(way) && is_expected(self, &way->connection, job, now))
+            return true;
+    return false;
 }
 
 static void explain(const route *way, const task *job, failure *why)

@@ -7,8 +7,9 @@
 
 typedef struct route {
     connection connection;
-    task_list sent;    /* the unanswered requests, in the order of sending */
-    task_list blocked; /* a job that was refused for lack of room, and those behind it */
+    task_list sent;     /* the unanswered requests, in the order of sending */
+    task_list blocked;  /* a job that was refused for lack of room, and those behind it */
+    millis answered_at; /* when it last answered a request of the caller's */
     millis shunned_until;
     bool draining; /* its daemon is shutting down, or has left a request unanswered */
 } route;
@@ -19,8 +20,7 @@ typedef struct routes {
     size_t count;
     size_t turn; /* breaks ties */
     millis connect_wait;
-    millis settled_at;  /* until then, the first connection to be ready does not get every job */
-    millis outage_ends; /* until then, a daemon that has gone is expected back */
+    millis settled_at; /* until then, the first connection to be ready does not get every job */
 } routes;
 
 /* Call routes_close even if this fails. The settings and the poller must outlive the routes. */
@@ -36,9 +36,6 @@ route *routes_choose(routes *self, const task *job, millis now);
 /* Whether the job is small enough to be sure of admission beside the route's unanswered ones, as
  * far as it depends on this client. */
 bool route_has_room(const route *self, const task *job);
-
-/* Notes that a route that was ready no longer is. */
-void routes_expect_back(routes *self, millis now);
 
 /* Whether a request that has found no route so far should wait on. */
 bool routes_are_worth_waiting_for(const routes *self, const task *job, millis now);

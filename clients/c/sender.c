@@ -41,27 +41,19 @@ static puzzled_client_request request_for(const task *job, millis now)
     return request;
 }
 
-/* When a sent request's timer runs out, and whether its plugin may yet turn out to allow longer. */
-typedef struct timer {
-    millis due;
-    bool awaits_deadline;
-} timer;
-
-static timer timer_for(const sender *self, const puzzled_client_request *sent,
-                       const daemon_info *daemon, millis now)
+/* When a reply is half a grace late, going by the daemon's flags. */
+static millis late_at(const sender *self, const puzzled_client_request *sent,
+                      const daemon_info *daemon, millis now)
 {
-    if (sent->detach)
-        return (timer){now + CALL_TIMEOUT_MS + self->grace};
-    if (sent->timeout_ms)
-        return (timer){now + sent->wait_ms + sent->timeout_ms + self->grace};
-    if (!kind_is_job(sent->kind))
-        return (timer){now + sent->wait_ms + CALL_TIMEOUT_MS + self->grace};
-    return (timer){now +
-                       (sent->run_timeout_ms ? daemon->max_timeout_ms : daemon->default_timeout_ms),
-                   .awaits_deadline = true};
+    millis span = sent->detach ? 0 : sent->timeout_ms;
+    if (span == 0 && (sent->detach || !kind_is_job(sent->kind)))
+        span = CALL_TIMEOUT_MS;
+    else if (span == 0)
+        span = sent->run_timeout_ms ? daemon->max_timeout_ms : daemon->default_timeout_ms;
+    return now + sent->wait_ms + span + self->grace / 2;
 }
 
-static void mark_sent(sender *self, task *job, route *way, timer set, millis now)
+static void mark_sent(sender *self, task *job, route *way, millis due, millis now)
 {
     job->lacked_room = !route_has_room(way, job);
     job->sends++;
@@ -70,9 +62,8 @@ static void mark_sent(sender *self, task *job, route *way, timer set, millis now
     job->waited = 0;
     if (job->spec->request.kind != PUZZLED_CLIENT_FETCH)
         job->log_end = 0;
-    job->awaits_deadline = set.awaits_deadline;
-    job->deadline_is_asked = false;
-    tasks_move(self->tasks, job, TASK_SENT, &way->sent, set.due);
+    job->has_asked = false;
+    tasks_move(self->tasks, job, TASK_SENT, &way->sent, due);
 }
 
 static bool encode_alone(zmq_msg_t *frame, const task *job, puzzled_client_request request,
@@ -83,7 +74,8 @@ static bool encode_alone(zmq_msg_t *frame, const task *job, puzzled_client_reque
     request.answer = job->input + job->puzzle_size;
     request.answer_size = job->answer_size;
     request.seed = job->seed;
-    if (!request_encode(frame, job->id, &request))
+    request.puzzle_name = task_puzzle_name(job);
+    if (!request_encode(frame, job->id, &request, (already_seen){job->answer_count, job->log_end}))
         return fail_for_memory(why);
     /* Far enough past its limit, a daemon would drop the connection without a word. */
     size_t size = zmq_msg_size(frame);
@@ -104,7 +96,7 @@ static void send_alone(sender *self, task *job, route *way, millis now)
         return;
     }
     connection_send(&way->connection, &frame);
-    mark_sent(self, job, way, timer_for(self, &request, daemon, now), now);
+    mark_sent(self, job, way, late_at(self, &request, daemon, now), now);
     job->spec->sent_untimed++;
     if (request.detach && !*job->spec->store_id)
         memcpy(job->spec->store_id, daemon->store_id, STORE_ID_SIZE);
@@ -127,6 +119,8 @@ static void gather(batch_inputs *inputs, const task_list *held, const daemon_inf
         inputs->answers[inputs->count] =
             (ProtobufCBinaryData){job->answer_size, input + job->puzzle_size};
         inputs->seeds[inputs->count] = job->seed;
+        inputs->names[inputs->count] = task_puzzle_name(job);
+        inputs->has_names |= job->name_size > 0;
         job = TAILQ_NEXT(job, siblings);
     }
 }
@@ -138,7 +132,8 @@ static bool send_batch(sender *self, task_list *held, route *way, millis now)
     ProtobufCBinaryData puzzles[MAX_BATCH_ITEMS];
     ProtobufCBinaryData answers[MAX_BATCH_ITEMS];
     uint64_t seeds[MAX_BATCH_ITEMS];
-    batch_inputs inputs = {0, puzzles, answers, seeds};
+    const char *names[MAX_BATCH_ITEMS];
+    batch_inputs inputs = {0, puzzles, answers, seeds, names};
     gather(&inputs, held, daemon);
     batch *sent =
         inputs.count > 1 ? tasks_add_batch(self->tasks, held, (uint32_t)inputs.count) : NULL;
@@ -146,14 +141,14 @@ static bool send_batch(sender *self, task_list *held, route *way, millis now)
         return false;
 
     puzzled_client_request shared = request_for(task_list_first(held), now);
-    timer set = timer_for(self, &shared, daemon, now);
+    millis due = late_at(self, &shared, daemon, now);
     zmq_msg_t frame;
     bool is_encoded = request_encode_batch(&frame, sent->id, &shared, &inputs);
     if (is_encoded)
         connection_send(&way->connection, &frame);
     for (size_t i = 0; i < inputs.count; i++) {
         if (is_encoded)
-            mark_sent(self, task_list_first(held), way, set, now);
+            mark_sent(self, task_list_first(held), way, due, now);
         else
             tasks_finish(self->tasks, task_list_first(held), NULL);
     }

@@ -34,7 +34,6 @@ static const struct {
     {offsetof(request, idempotency_key), "the idempotency key"},
     {offsetof(request, ticket), "the ticket"},
     {offsetof(request, client_name), "the client's name"},
-    {offsetof(request, puzzle_name), "the puzzle's name"},
     {offsetof(request, after_ticket), "the ticket"},
 };
 
@@ -85,15 +84,13 @@ static request used_part(const request *given)
         used.after_ticket = given->after_ticket;
     }
     if (given->kind == PUZZLED_CLIENT_SOLVE) {
-        used.puzzle_name = given->puzzle_name;
         used.files = given->files;
         used.file_count = given->file_count;
     }
     if (given->kind == PUZZLED_CLIENT_FETCH || (kind_is_job(given->kind) && !given->detach)) {
         used.on_answer = given->on_answer;
         used.on_log = given->on_log;
-        used.want_best |= given->on_answer != NULL;
-        used.want_log = given->want_log || given->on_log;
+        used.want_log = given->want_log;
     }
     if (given->kind == PUZZLED_CLIENT_KILL) {
         used.ticket = given->ticket;
@@ -267,8 +264,6 @@ static bool same_job(const request *kept, const request *given)
             return false;
     return same_text(kept->plugin, given->plugin) && same_text(kept->tag, given->tag) &&
            same_text(kept->format, given->format) &&
-           (kept->kind != PUZZLED_CLIENT_SOLVE ||
-            same_text(kept->puzzle_name, given->puzzle_name)) &&
            same_text(kept->output_format, given->output_format) &&
            same_text(kept->answer_format, given->answer_format);
 }

@@ -1,5 +1,6 @@
-/* A spec is a request without its input, which is its puzzle, answer and seed. Jobs that differ in
- * nothing else share one spec, which is checked and copied once. Only they can share a batch. */
+/* A spec is a request without its input, which is its puzzle, that one's name, its answer and its
+ * seed. Jobs that differ in nothing else share one spec, which is checked and copied once. Only
+ * they can share a batch. */
 #pragma once
 
 #include "daemon_info.h"

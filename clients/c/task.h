@@ -39,9 +39,10 @@ typedef struct task {
     uint64_t id;     /* later requests have higher ones, and every attempt alone has the same */
     void *user;
     spec *spec; /* NULL if the request was malformed */
-    /* Once DONE, its reply, or NULL for lack of memory. Before that, an answer that a shutdown has
-     * cut short, if there is one. */
+    /* Once DONE, its reply, or NULL for lack of memory. Before that, the best answer of the
+     * attempts that their daemon did not finish, if there is one. */
     puzzled_client_reply *reply;
+    puzzled_client_reply *latest; /* the last answer that this attempt has sent ahead, or NULL */
 
     struct route *route; /* where it was last sent */
     struct batch *batch; /* while SENT as an item */
@@ -50,12 +51,12 @@ typedef struct task {
     uint32_t setbacks; /* the sends that count against the limit on attempts */
     task_state state;
     millis sent_at;
-    millis waited; /* for a connection, since it was last sent */
-    bool awaited;  /* by a blocking call, so that receive does not see it */
-    bool cancelled;
-    bool lacked_room;       /* when it was sent */
-    bool awaits_deadline;   /* `due` is when to ask for its plugin's timeouts */
-    bool deadline_is_asked; /* `due` is when to look at the answer */
+    millis deadline;     /* the caller's own, which ends the wait for a restart, or NEVER */
+    millis cancelled_at; /* or NEVER */
+    millis waited;       /* for a connection, since it was last sent */
+    bool awaited;        /* by a blocking call, so that receive does not see it */
+    bool lacked_room;    /* when it was sent */
+    bool has_asked;      /* for its plugin's settings, which will say whether its reply is late */
 
     /* What the callbacks have had. */
     uint64_t log_end;
@@ -67,8 +68,9 @@ typedef struct task {
     };
     uint32_t puzzle_size;
     uint32_t answer_size;
+    uint32_t name_size; /* with its NUL, or 0 */
     uint32_t file_bytes;
-    char *input; /* the puzzle, and then the answer */
+    char *input; /* the puzzle, and then the answer or the puzzle's name */
     char small_input[SMALL_INPUT];
 } task;
 
@@ -82,7 +84,17 @@ typedef struct batch {
 
 static inline size_t task_input_size(const task *self)
 {
-    return (size_t)self->puzzle_size + self->answer_size + self->file_bytes;
+    return (size_t)self->puzzle_size + self->answer_size + self->name_size + self->file_bytes;
+}
+
+static inline const char *task_puzzle_name(const task *self)
+{
+    return self->name_size ? self->input + self->puzzle_size : "";
+}
+
+static inline bool task_is_cancelled(const task *self)
+{
+    return self->cancelled_at != NEVER;
 }
 
 /* Whether it is a fetch that is to go on waiting for its job to end. */

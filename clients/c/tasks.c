@@ -5,6 +5,7 @@
 
 #include <search.h>
 #include <stdlib.h>
+#include <unistr.h>
 
 bool tasks_open(tasks *self, size_t capacity)
 {
@@ -20,7 +21,7 @@ static void drop_input(task *job)
     if (job->input != job->small_input)
         free(job->input);
     job->input = job->small_input;
-    job->puzzle_size = job->answer_size = job->file_bytes = 0;
+    job->puzzle_size = job->answer_size = job->name_size = job->file_bytes = 0;
 }
 
 void tasks_close(tasks *self)
@@ -28,6 +29,7 @@ void tasks_close(tasks *self)
     for (task *job = self->all; job && job < self->all + self->touched; job++) {
         if (job->state != TASK_FREE) {
             puzzled_client_reply_destroy(job->reply);
+            puzzled_client_reply_destroy(job->latest);
             spec_release(job->spec);
             drop_input(job);
         }
@@ -141,18 +143,33 @@ static bool copy_input(task *job, const puzzled_client_request *request, failure
     size_t answer = has_answer ? request->answer_size : 0;
     if ((puzzle && !request->puzzle) || (answer && !request->answer))
         return fail_for_null(why);
-    if (puzzle > INT32_MAX || answer > INT32_MAX - puzzle)
+    const char *name = request->kind == PUZZLED_CLIENT_SOLVE ? request->puzzle_name : NULL;
+    size_t name_size = name && *name ? strlen(name) + 1 : 0;
+    if (name_size && u8_check((const uint8_t *)name, name_size))
+        return fail(why, PUZZLED_STATUS_BAD_REQUEST, "the puzzle's name is not UTF-8");
+    if (puzzle > INT32_MAX || answer + name_size > INT32_MAX - puzzle)
         return fail_for_protobuf(why);
-    if (puzzle + answer > SMALL_INPUT && !(job->input = malloc(puzzle + answer)))
+    if (puzzle + answer + name_size > SMALL_INPUT &&
+        !(job->input = malloc(puzzle + answer + name_size)))
         return fail_for_memory(why);
     if (puzzle)
         memcpy(job->input, request->puzzle, puzzle);
     if (answer)
         memcpy(job->input + puzzle, request->answer, answer);
+    if (name_size)
+        memcpy(job->input + puzzle, name, name_size);
+    job->name_size = (uint32_t)name_size;
     job->puzzle_size = (uint32_t)puzzle;
     job->answer_size = (uint32_t)answer;
     job->file_bytes = (uint32_t)job->spec->file_bytes;
     return true;
+}
+
+/* A stored job's timeout is for its run, and says nothing of how long its caller will wait. */
+static millis deadline_of(const puzzled_client_request *used)
+{
+    millis span = (used->detach ? 0 : (millis)used->timeout_ms) + used->wait_ms;
+    return span == 0 || used->wait_ms == PUZZLED_CLIENT_WAIT_FOREVER ? NEVER : millis_now() + span;
 }
 
 static bool fill(tasks *self, task *job, const puzzled_client_request *request, failure *why)
@@ -171,12 +188,15 @@ static bool fill(tasks *self, task *job, const puzzled_client_request *request, 
     else
         job->wait_until = millis_now() + request->wait_ms;
     job->spec = spec_cache_get(&self->specs, request, why);
-    return job->spec && copy_input(job, request, why);
+    if (!job->spec)
+        return false;
+    job->deadline = deadline_of(&job->spec->request);
+    return copy_input(job, request, why);
 }
 
 task *tasks_add(tasks *self, const puzzled_client_request *request, bool awaited)
 {
-    static const task blank = {.state = TASK_WAITING, .due = NEVER};
+    static const task blank = {.state = TASK_WAITING, .due = NEVER, .cancelled_at = NEVER};
     task *job = task_list_first(&self->free);
     if (job)
         relist(job, NULL);
@@ -209,9 +229,17 @@ static void keep_better(task *job, puzzled_client_reply *reply)
         job->reply = reply;
 }
 
+void task_note_answer(task *job, puzzled_client_reply *answer)
+{
+    puzzled_client_reply_destroy(job->latest);
+    job->latest = answer;
+}
+
 void task_keep_answer(task *job, puzzled_client_reply *reply)
 {
-    reply_add_warning(reply, "the daemon shut down, and no other gave a better answer");
+    reply->stopped_early = true;
+    reply->stop_reason = PUZZLED_STOP_REASON_SHUTDOWN;
+    reply_add_warning(reply, "the daemon shut down, and no later attempt gave a better answer");
     keep_better(job, reply);
 }
 
@@ -221,6 +249,8 @@ void tasks_finish(tasks *self, task *job, puzzled_client_reply *reply)
         keep_better(job, reply);
     else
         job->reply = reply;
+    if (job->latest)
+        task_note_answer(job, NULL);
     self->unfinished--;
     tasks_move(self, job, TASK_DONE, NULL, NEVER);
     drop_input(job);

@@ -42,7 +42,11 @@ void tasks_finish(tasks *self, task *job, puzzled_client_reply *reply);
 void tasks_fail(tasks *self, task *job, const failure *why);
 void tasks_finish_cancelled(tasks *self, task *job);
 
-/* Keeps an answer that a shutdown has cut short, in case no other daemon gives a better one. */
+/* Takes over an answer of an attempt that goes on. */
+void task_note_answer(task *job, puzzled_client_reply *answer);
+
+/* Takes over the answer of an attempt that its daemon did not finish, in case no later attempt
+ * gives a better one. */
 void task_keep_answer(task *job, puzzled_client_reply *reply);
 
 /* Frees a task that is DONE, and returns its reply, or NULL for lack of memory. */

@@ -2,6 +2,7 @@
 
 `start(**fields)` takes the fields of programs/driver.c, and gives a job's id without waiting.
 `outcome(id)` gives a future of its final reply, with the fields that the program prints.
+With `follow=True`, `answers[id]` and `logs[id]` grow as the job's callbacks are called.
 """
 
 import asyncio
@@ -13,7 +14,7 @@ import subprocess
 import threading
 from types import SimpleNamespace
 
-from harness import BUILD, PATIENCE
+from harness import BUILD, PATIENCE, pb
 
 import puzzled  # harness has put the build tree on the path
 
@@ -22,6 +23,7 @@ class Driver:
     def __init__(self):
         self.ids = itertools.count(1)
         self.outcomes = collections.defaultdict(concurrent.futures.Future)
+        self.answers, self.logs = collections.defaultdict(list), collections.defaultdict(str)
 
     def start(self, puzzle="", **fields):
         job = next(self.ids)
@@ -30,6 +32,13 @@ class Driver:
             fields = dict(plugin="faulty", puzzle=puzzle) | fields
         self.submit(job, fields)
         return job
+
+    def call(self, puzzle="", **fields):
+        return self.reply(self.start(puzzle, **fields))
+
+    def hear(self, id, answer=None, piece=""):
+        self.answers[id] += [answer] * (answer is not None)
+        self.logs[id] += piece
 
     def outcome(self, job):
         return self.outcomes[job]
@@ -49,8 +58,10 @@ class CDriver(Driver):
 
     def read(self):
         for line in self.process.stdout:
-            reply = SimpleNamespace(**json.loads(line))
-            self.outcome(reply.id).set_result(reply)
+            if "status" in (fields := json.loads(line)):
+                self.outcome(fields["id"]).set_result(SimpleNamespace(**fields))
+            else:
+                self.hear(**fields)
 
     def submit(self, job, fields):
         print(json.dumps(dict(fields, id=job)), file=self.process.stdin, flush=True)
@@ -70,9 +81,12 @@ def in_seconds(fields):
             for name, value in fields.items()}
 
 
-def call_on(client, fields):
+def call_on(driver, job, fields):
     """Gives a method of a Python client and its arguments."""
-    fields = in_seconds(fields)
+    client, fields = driver.client, in_seconds(fields)
+    if fields.pop("follow", False):
+        fields.update(on_answer=lambda result: driver.hear(job, answer=result.text),
+                      on_log=lambda piece: driver.hear(job, piece=piece))
     call = fields.pop("call", "solve")
     if call == "solve":
         fields["puzzle"] += "x" * fields.pop("pad", 0)
@@ -91,6 +105,16 @@ def as_printed(value):
         reply.stop_reason, reply.warnings = value.stop_reason or "", value.warnings
     elif isinstance(value, str):
         reply.ticket = value
+    elif isinstance(value, pb.ListJobsReply):
+        reply.tickets = [job.ticket for job in value.jobs if job.ticket]
+    elif isinstance(value, pb.ReloadReply):
+        reply.refused = {file.plugin: file.reason for file in value.listing.unused_files
+                         if file.state == pb.FILE_STATE_REFUSED}
+    for name in ("objective bound sense cpu_us peak_memory_bytes log ticket plugin tag "
+                 "puzzle_name").split():
+        if hasattr(value, name):
+            setattr(reply, name, getattr(value, name))
+    reply.best = best.text if (best := getattr(value, "best", None)) else None
     return reply
 
 
@@ -102,7 +126,7 @@ class BlockingDriver(Driver):
         self.jobs = {}
 
     def submit(self, job, fields):
-        method, args, fields = call_on(self.client, fields)
+        method, args, fields = call_on(self, job, fields)
         if method == self.client.submit:
             self.jobs[job] = method(**fields)
             method, fields = self.jobs[job].result, {}
@@ -134,7 +158,7 @@ class AsyncioDriver(Driver):
 
     def submit(self, job, fields):
         async def finish():
-            method, args, keywords = call_on(self.client, fields)
+            method, args, keywords = call_on(self, job, fields)
             try:
                 value = await method(*args, **keywords)
                 if isinstance(value, puzzled.AsyncJob):

@@ -8,15 +8,14 @@ from harness import PATIENCE, pb
 
 LIMITS = dict(max_request_bytes=1 << 20, max_answer_bytes=1 << 20, max_queue_bytes=8 << 20,
               default_timeout_ms=600_000, max_timeout_ms=3_600_000, max_workers=2)
-SCHEDULING = ("priority", "run_timeout", "tag", "jobs", "detach")  # all of 1.1 but "batch"
 
 
 class ScriptedDaemon(contextlib.AbstractContextManager):
-    """Without `features` it greets as release 1.0 does."""
+    """It takes batches only with `max_batch_items`. With `plugins`, it lists them by itself."""
 
-    def __init__(self, features=(), store_id="", **limits):
-        self.greeting = dict(version="1.1.0" if features else "1.0.0", features=features,
-                             store_id=store_id, limits=LIMITS | limits)
+    def __init__(self, store_id="", plugins=None, **limits):
+        self.greeting = dict(store_id=store_id, limits=LIMITS | limits)
+        self.plugins = plugins
         self.socket = zmq.Context.instance().socket(zmq.ROUTER)
         self.socket.linger = 0
         self.socket.sndhwm = 0  # at its limit, a ROUTER drops replies without a word
@@ -52,9 +51,12 @@ def poll(*daemons, seconds=0.0):
     sockets = {daemon.socket: daemon for daemon in daemons}
     while ready := zmq.select(list(sockets), [], [], seconds)[0]:
         daemon = sockets[ready[0]]
-        if not (request := daemon.take()).HasField("ping"):
+        if (request := daemon.take()).HasField("ping"):
+            daemon.answer(request, ping=daemon.greeting)
+        elif request.HasField("list_plugins") and daemon.plugins is not None:
+            daemon.answer(request, list_plugins=dict(plugins=daemon.plugins))
+        else:
             return daemon, request
-        daemon.answer(request, ping=daemon.greeting)
     return None
 
 

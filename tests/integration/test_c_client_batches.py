@@ -8,7 +8,7 @@ import pytest
 from client_drivers import CDriver
 from faults import WITH_FAULTY, Watcher, list_jobs
 from harness import PATIENCE, pb, wait_for
-from scripted import SCHEDULING, ScriptedDaemon
+from scripted import ScriptedDaemon
 
 DAEMON_FLAGS = (*WITH_FAULTY, "--workers", 2, "--max-answer", 10_000)
 NEVER_MS = 10 * PATIENCE * 1000
@@ -16,12 +16,13 @@ ALONE = 7  # so many jobs of a kind are pending before the next is held for a ba
 
 
 class Client(CDriver):
-    def burst(self, puzzles, **fields):
+    def burst(self, puzzles, names={}, **fields):
         """Submits them all before the library next waits, and gives their ids."""
         jobs = [next(self.ids) for _ in puzzles]
         for job in jobs:
             self.outcome(job)
-        lines = [json.dumps(dict(id=job, plugin="faulty", puzzle=puzzle, **fields)) + "\n"
+        lines = [json.dumps(dict(fields, id=job, plugin="faulty", puzzle=puzzle,
+                                 puzzle_name=names.get(puzzle))) + "\n"
                  for job, puzzle in zip(jobs, puzzles)]
         self.process.stdin.write("".join(lines))
         self.process.stdin.flush()
@@ -47,8 +48,8 @@ def connect(stack):
 def primed(stack, connect):
     """primed() gives a scripted daemon, and a client that has timed a job and has ALONE pending."""
 
-    def make(features=(*SCHEDULING, "batch"), solve_us=5, settings={}, **limits):
-        fake = stack(ScriptedDaemon(features, **dict(max_batch_items=1000) | limits))
+    def make(solve_us=5, settings={}, **limits):
+        fake = stack(ScriptedDaemon(**dict(max_batch_items=1000) | limits))
         client = connect(fake, **settings)
         first = client.start("first")
         fake.answer(fake.expect(), result=dict(solve_us=solve_us))
@@ -86,10 +87,9 @@ def test_quick_jobs_share_a_batch_and_an_item_need_not_wait_for_the_rest(primed)
     assert client.reply(b).status == "plugin_failed"
 
 
-@pytest.mark.parametrize("circumstances", [
-    dict(solve_us=50_000), dict(features=()), dict(features=SCHEDULING),
-    dict(settings=dict(max_batch=1))], ids=str)
-def test_slow_jobs_and_those_for_an_older_daemon_go_alone(primed, circumstances):
+@pytest.mark.parametrize("circumstances", [dict(solve_us=50_000), dict(settings=dict(max_batch=1))],
+                         ids=str)
+def test_slow_jobs_go_alone_and_so_do_all_if_the_caller_says(primed, circumstances):
     fake, client = primed(**circumstances)
     client.burst("abc")
     assert answer_alone(fake, 3) == list("abc")
@@ -109,6 +109,15 @@ def test_a_batch_stays_within_the_daemons_limits(primed, limits, most):
     fake, client = primed(**limits)
     client.burst(["x"] * 2 * most)
     assert [len(fake.expect().batch.puzzles) for _ in range(2)] == [most, most]
+
+
+def test_each_item_keeps_its_puzzles_name(primed):
+    fake, client = primed()
+    client.burst("abc", names={"b": "b.lp"})
+    request = fake.expect()
+    assert (request.batch.puzzle_names, request.batch.solve.puzzle_name) == (["", "b.lp", ""], "")
+    fake.answer(request, batch=dict(items=[item(0), item(2)]))
+    assert fake.expect().solve == pb.SolveRequest(plugin="faulty", puzzle=b"b", puzzle_name="b.lp")
 
 
 def test_a_cancel_names_one_item(primed):

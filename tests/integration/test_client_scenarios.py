@@ -12,7 +12,7 @@ import pytest
 from client_drivers import DRIVERS
 from faults import WITH_FAULTY, Watcher
 from harness import PATIENCE, Daemon, pb, puzzlectl, wait_for
-from scripted import SCHEDULING, ScriptedDaemon, expect_any, poll
+from scripted import ScriptedDaemon, expect_any, poll
 
 NEVER_MS = 10 * PATIENCE * 1000
 
@@ -37,7 +37,7 @@ def connect(request, stack):
 
 @pytest.fixture
 def fake(stack):
-    return lambda features=SCHEDULING, **rest: stack(ScriptedDaemon(features, **rest))
+    return lambda plugins=(), **rest: stack(ScriptedDaemon(plugins=plugins, **rest))
 
 
 def greet(client, *daemons):
@@ -91,7 +91,6 @@ def cut_short(data, steps, reason=pb.STOP_REASON_SHUTDOWN):
 
 @pytest.mark.parametrize("status, name, sends", [
     (pb.STATUS_BUSY, "busy", 2),
-    (pb.STATUS_SHUTTING_DOWN, "shutting_down", 2),
     (pb.STATUS_INTERNAL, "internal", 1),
     (99, "unknown", 1),
 ])
@@ -228,24 +227,30 @@ def test_a_job_past_one_daemons_limit_goes_to_the_other_or_nowhere(connect, fake
 @pytest.mark.parametrize("fields, settings, status", [
     ({}, dict(timeout_ms=NEVER_MS, max_timeout_ms=NEVER_MS), "ok"),
     (dict(run_timeout_ms=1), dict(timeout_ms=1, max_timeout_ms=NEVER_MS), "ok"),
+    (dict(timeout_ms=1), dict(stop_grace_ms=NEVER_MS), "ok"),
+    (dict(timeout_ms=NEVER_MS, cancel=True), dict(stop_grace_ms=NEVER_MS), "ok"),
     ({}, dict(timeout_ms=1, max_timeout_ms=NEVER_MS), "lost"),
-])
-def test_a_job_is_lost_only_after_its_plugins_own_timeout(connect, fake, fields, settings, status):
+    (dict(run_timeout_ms=1), dict(timeout_ms=NEVER_MS, max_timeout_ms=1), "lost"),
+], ids=str)
+def test_a_job_is_lost_only_when_its_plugins_settings_say(connect, fake, fields, settings, status):
     """No answer can be sure to beat a short grace, so an earlier job fetches the listing."""
-    daemon = fake(default_timeout_ms=1, max_timeout_ms=1)
+    daemon = fake(plugins=None, default_timeout_ms=1, max_timeout_ms=1)
     client = connect(daemon, attempts=1, grace_ms=20)
     client.start("keeps the connection", timeout_ms=NEVER_MS)
-    client.start("earlier")
+    client.start("earlier", plugin="other")
     *_, question = [daemon.expect() for _ in range(3)]
     assert question.HasField("list_plugins")
     daemon.answer(question, list_plugins=dict(plugins=[dict(name="faulty", settings=settings)]))
     assert unsent_reply(client, client.start(call="ping"), daemon).status == "ok"
 
-    job = client.start(**fields)
+    job = client.start(**{name: fields[name] for name in fields.keys() - {"cancel"}})
     request = daemon.expect()
+    if "cancel" in fields:
+        client.cancel(job)
+        assert daemon.expect().HasField("cancel")
     assert daemon.expect().HasField("list_plugins")  # it asks anew, and gets no answer
     # When this later job counts as lost, so does the first, unless its plugin allows longer.
-    assert client.reply(client.start(timeout_ms=50)).status == "lost"
+    assert client.call(plugin="other", timeout_ms=50).status == "lost"
     if status == "ok":
         daemon.answer(request)
     assert client.reply(job).status == status
@@ -273,7 +278,104 @@ def test_a_job_cut_short_by_a_shutdown_goes_to_another_daemon(connect, fake, sec
     assert ["shut down" in warning for warning in reply.warnings] == [True] * (text == "first")
 
 
-# Stored jobs, and kill
+@pytest.mark.parametrize("refusal", [dict(status=pb.STATUS_SHUTTING_DOWN),
+                                     dict(result=cut_short(b"first", 5))], ids=["refused", "cut"])
+def test_a_shutdown_costs_no_attempt(connect, fake, refusal):
+    client = connect(daemon := fake(), attempts=2)
+    job = client.start()
+    for _ in range(3):
+        daemon.answer(daemon.expect(), **refusal)
+    daemon.answer(daemon.expect())
+    assert brief(client.reply(job)) == ("ok", 4)
+
+
+def test_a_shutdown_is_the_reply_with_one_attempt_or_past_the_callers_timeout(connect, fake):
+    for attempts, fields in [(1, {}), (2, dict(timeout_ms=1))]:
+        client = connect(daemon := fake(), attempts=attempts)
+        job = client.start(**fields)
+        while not client.outcome(job).done():
+            if found := poll(daemon, seconds=0.01):
+                daemon.answer(found[1], pb.STATUS_SHUTTING_DOWN)
+        assert client.reply(job).status == "shutting_down"
+
+
+def reached_and_gone(connect, fake, connect_timeout_ms):
+    client = connect(daemon := fake(), connect_timeout_ms=connect_timeout_ms)
+    wait_for(lambda: status_once_reached(client, daemon))
+    job = client.start("1", plugin="lightsoff")
+    daemon.expect()
+    daemon.close()
+    return client, job, daemon.endpoint
+
+
+def test_a_job_waits_for_a_restart_unless_its_own_timeout_passes(connect, fake, start_daemon):
+    client, job, endpoint = reached_and_gone(connect, fake, connect_timeout_ms=100)
+    assert client.call(timeout_ms=700).status == "unreachable"
+    start_daemon("--bind", endpoint)
+    assert brief(client.reply(job)) == ("ok", 2)
+
+
+def test_the_wait_for_a_restart_ends_and_is_not_made_again_for_each_job(connect, fake):
+    client, job, _ = reached_and_gone(connect, fake, connect_timeout_ms=5)
+    assert brief(client.reply(job)) == ("unreachable", 1)
+    patience = 120 * 0.005
+
+    def fails_sooner():
+        start = time.monotonic()
+        return client.call().status == "unreachable" and time.monotonic() - start < patience
+
+    wait_for(fails_sooner)
+
+
+# Answers and the log
+
+def answer(data, objective, sense=pb.SENSE_MAXIMIZE):
+    return dict(data=data, objective=objective, sense=sense)
+
+
+def test_each_byte_of_the_log_comes_once_and_a_gap_is_counted(connect, fake):
+    client = connect(daemon := fake())
+    job = client.start(follow=True)
+    request = daemon.expect()
+    assert request.want_log and request.want_answers
+    for piece, end in [(b"ab", 2), (b"c", 3), (b"gh", 8)]:
+        daemon.answer(request, pb.STATUS_IN_PROGRESS, log=piece, log_end=end)
+    daemon.answer(request, pb.STATUS_GAVE_UP, log=b"fghij", log_end=10)
+    assert client.reply(job).log == "fghij"
+    assert client.logs[job] == "abc\n[3 bytes of the log were missed]\nghij"
+
+
+@pytest.mark.parametrize("last, text", [(4, "first"), (6, "last")])
+def test_an_answer_outlives_a_lost_attempt_and_no_worse_one_follows(connect, fake, last, text):
+    daemons = fake(), fake()
+    greet(client := connect(*daemons), *daemons)
+    job = client.start(follow=True)
+    dying, request = expect_any(*daemons)
+    dying.answer(request, pb.STATUS_IN_PROGRESS, best=answer(b"first", 5), log=b"one", log_end=3)
+    wait_for(lambda: client.answers[job])
+    dying.close()
+    other = daemons[dying is daemons[0]]
+    request = other.expect()
+    other.answer(request, pb.STATUS_IN_PROGRESS, best=answer(b"worse", 3), log=b"two", log_end=3)
+    other.answer(request, result=answer(b"last", last) | dict(stopped_early=True))
+    assert (client.reply(job).text, client.reply(job).objective) == (text, max(5, last))
+    assert (client.answers[job], client.logs[job]) == (["first"], "onetwo")
+
+
+def test_a_followed_fetch_asks_only_for_what_is_new(connect, fake):
+    client = connect(daemon := fake(store_id="aaaa"))
+    job = client.start(call="fetch", ticket="aaaa1", wait_ms=NEVER_MS, follow=True)
+    for asked in (0, 0), (7, 2):
+        request = daemon.expect()
+        assert (request.fetch.after_answer, request.fetch.after_log) == asked
+        daemon.answer(request, pb.STATUS_UNFINISHED, ticket="aaaa1", job=dict(answer_count=7),
+                      best=answer(b"best", 1), log=b"ab", log_end=2)
+    daemon.answer(daemon.expect(), ticket="aaaa1", log=b"c", log_end=3)
+    assert client.reply(job).status == "ok"
+    assert (client.answers[job], client.logs[job]) == (["best"], "abc")
+
+
+# Stored jobs, and calls
 
 def test_a_stored_job_is_sent_again_with_the_same_key_to_the_same_store(connect, fake):
     daemons = fake(store_id="aaaa"), fake(store_id="bbbb"), fake()
@@ -313,22 +415,26 @@ def test_a_fetch_asks_again_only_while_it_is_to_wait(connect, fake):
 
 
 def test_a_waiting_fetch_outlasts_refusals_and_a_restart(connect, fake, start_daemon, tmp_path):
-    client = connect(leaving := fake(), attempts=2, connect_timeout_ms=300)
-    wait_for(lambda: status_once_reached(client, leaving))
+    client = connect(leaving := fake(), attempts=2)
     job = client.start(call="fetch", ticket="t", wait_ms=NEVER_MS)
     for _ in range(2):
         leaving.answer(leaving.expect(), pb.STATUS_BUSY)
     leaving.expect()
     leaving.close()
-    assert client.reply(client.start(call="ping")).status == "unreachable"
     start_daemon("--state", tmp_path, "--bind", leaving.endpoint)
     assert client.reply(job).status == "unknown_ticket"
 
 
-def test_a_kill_by_number_is_never_sent_again(connect, fake):
+@pytest.mark.parametrize("fields", [dict(call="kill", number=7),
+                                    dict(call="rollback", plugin="faulty")], ids=str)
+def test_a_kill_by_number_or_a_rollback_is_never_sent_again(connect, fake, fields):
     client = connect(daemon := fake(), grace_ms=10)
-    job = client.start(call="kill", number=7, timeout_ms=10)
-    assert daemon.expect().kill.numbers == [7]
+    job = client.start(**fields)
+    daemon.answer(request := daemon.expect(), pb.STATUS_SHUTTING_DOWN)
+    assert request.kill.numbers == [7] or request.rollback.plugin == "faulty"
+    assert brief(client.reply(job)) == ("shutting_down", 1)
+    job = client.start(**fields, timeout_ms=10)
+    daemon.expect()
     assert brief(client.reply(job)) == ("lost", 1)
 
 

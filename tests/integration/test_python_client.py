@@ -1,5 +1,6 @@
 """The Python package against a healthy daemon."""
 
+import array
 import asyncio
 import concurrent.futures
 import contextlib
@@ -48,6 +49,32 @@ def test_a_generated_puzzle_is_solved_and_checked(client):
         board.text
     answer = client.solve("lightsoff", board.data, format="pbm", output_format="grid")
     client.check("lightsoff", board.data, answer.text, answer_format="grid")
+
+
+class Grid:
+    """As NumPy's arrays are."""
+
+    def __init__(self, rows):
+        self.tolist = lambda: rows
+
+
+ROWS = [[0, 0, 0], [1, 1, 0], [0, 1, 0]]
+
+
+@pytest.mark.parametrize("board", [
+    ROWS, tuple(map(tuple, ROWS)), Grid(ROWS), [array.array("b", row) for row in ROWS],
+    [[bool(cell) for cell in row] for row in ROWS], Grid([[*map(float, row)] for row in ROWS]),
+    {"board": Grid(ROWS)}])
+def test_lists_dicts_and_arrays_are_sent_as_json(client, board):
+    presses = client.solve("lightsoff", board, output_format="json").json()["presses"]
+    assert presses == [[1, 0, 0], [1, 1, 0], [0, 1, 1]]
+    assert client.check("lightsoff", board, {"presses": presses}).steps == 5
+    assert [each.steps for each in client.solve_many("lightsoff", [board] * 2)] == [5, 5]
+
+
+def test_an_answer_that_is_not_json_names_the_way_to_one(client):
+    with pytest.raises(ValueError, match='output_format="json"'):
+        client.solve("lightsoff", ROWS).json()
 
 
 def test_a_boolean_option_is_spelled_as_plugins_expect(client):
@@ -203,8 +230,11 @@ def test_wrong_arguments_are_refused_at_once(connect, client):
         client.kill()
     with pytest.raises(ValueError, match="numbers its own jobs"):
         connect(["ipc://none", "ipc://nor-this"]).kill(7)
-    with pytest.raises(TypeError):
-        client.solve("lightsoff", [0, 1, 1, 0])
+    for puzzle in (7, None, [{1, 2}]):
+        with pytest.raises(TypeError, match="cannot send"):
+            client.solve("lightsoff", puzzle)
+    with pytest.raises(TypeError, match="name to its content"):
+        client.solve("lightsoff", "1", files=["data.dzn"])
 
 
 def test_closing_leaves_no_descriptor_or_thread(server):

@@ -19,6 +19,7 @@ pytest_plugins = ["python_clients"]
 
 
 def test_a_late_answer_to_an_earlier_attempt_counts(scripted):
+    scripted.plugins = []
     with puzzled.Client(scripted.endpoint, grace=0.01, attempts=1000,
                         connect_timeout=PATIENCE) as client:
         client.submit("any", "this keeps the connection open")
@@ -36,7 +37,7 @@ def test_an_answer_that_lay_unread_past_its_deadline_is_not_lost(scripted, monke
             job = await client.submit("any", "x")
             scripted.answer(await asyncio.to_thread(scripted.expect), result=dict(data=b"x"))
             # The event loop is busy elsewhere until the answer has come, and the time is up.
-            wait_for(client._core.endpoints[0]._connection._is_readable)
+            wait_for(client._core.endpoints[0].connection._is_readable)
             monkeypatch.setattr(puzzled._core, "time", FarFuture)
             client._step()
             assert (await job.result()).text == "x"
@@ -50,6 +51,7 @@ class FarFuture:
 
 def test_a_call_is_not_held_to_the_timeout_of_jobs(scripted):
     scripted.greeting["limits"]["default_timeout_ms"] = 1
+    scripted.plugins = []
     with puzzled.Client(scripted.endpoint, attempts=1, grace=0.01) as client:
         with concurrent.futures.ThreadPoolExecutor() as threads:
             call = threads.submit(client.reload)
@@ -60,17 +62,29 @@ def test_a_call_is_not_held_to_the_timeout_of_jobs(scripted):
             assert call.result(PATIENCE).listing.plugins
 
 
-def test_progress_that_nobody_comes_for_is_bounded(scripted):
+def test_news_that_nobody_comes_for_is_bounded(scripted):
     with puzzled.Client(scripted.endpoint) as client:
-        seen = []
-        job = client.submit("any", "x", on_progress=lambda progress: seen.append(progress.note))
+        notes, answers, log = [], [], []
+        job = client.submit("any", "x", on_progress=lambda progress: notes.append(progress.note),
+                            on_answer=lambda best: answers.append(best.steps), on_log=log.append)
         marker = client.submit("any", "marker")
         request, other = scripted.expect(), scripted.expect()
-        for number in range(6000):
-            scripted.answer(request, pb.STATUS_IN_PROGRESS, progress=dict(note=str(number)))
+        for number in range(1, 301):
+            scripted.answer(request, pb.STATUS_IN_PROGRESS, progress=dict(note=str(number)),
+                            best=dict(steps=number), log=b"x", log_end=number)
         scripted.answer(other)
         wait_for(lambda: marker._task.outcome)
-        assert not job.done() and (len(seen), seen[-1]) == (4096, "5999")
+        assert not job.done() and (notes, answers) == (["300"], [300])
+        assert "".join(log) == "\n[44 bytes of the log were missed]\n" + "x" * 256
+
+
+def test_a_character_that_is_split_between_pieces_of_the_log_is_whole(scripted):
+    with puzzled.Client(scripted.endpoint) as client:
+        job = client.submit("any", "x", on_log=(log := []).append)
+        request = scripted.expect()
+        scripted.answer(request, pb.STATUS_IN_PROGRESS, log=b"a\xc3", log_end=2)
+        scripted.answer(request, log=b"a\xc3\xa9\xff", log_end=4)
+        assert job.result().log == "".join(log) == "aé\ufffd"
 
 
 def test_a_frame_that_no_daemon_would_send_ends_the_connection():

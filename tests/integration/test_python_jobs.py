@@ -7,7 +7,7 @@ import pytest
 from faults import Watcher, copy_faulty
 from harness import PATIENCE, pb, wait_for
 from python_clients import wait_until_connected
-from scripted import SCHEDULING, ScriptedDaemon
+from scripted import ScriptedDaemon
 
 import puzzled
 
@@ -67,7 +67,7 @@ def test_a_stored_job_that_two_daemons_list_is_given_once():
     stored = dict(ticket="t", state=pb.JOB_STATE_RUNNING)
     listings = [dict(total=2, stored=1, jobs=[dict(number=1, state=pb.JOB_STATE_WAITING), stored]),
                 dict(total=5, stored=1, jobs=[dict(stored, number=1)])]
-    with ScriptedDaemon(SCHEDULING) as one, ScriptedDaemon(SCHEDULING) as other:
+    with ScriptedDaemon() as one, ScriptedDaemon() as other:
         with concurrent.futures.ThreadPoolExecutor() as threads, puzzled.Client(
                 [one.endpoint, other.endpoint], connect_timeout=PATIENCE) as client:
             with pytest.warns(RuntimeWarning, match="partial"):
@@ -96,7 +96,7 @@ def test_a_job_cut_short_by_a_shutdown_finishes_on_the_other_daemon(connect, sta
 
 def test_with_no_other_daemon_it_gives_its_best_answer_and_a_warning(connect, start_daemon, faulty):
     daemon = start_daemon(*faulty, "--grace", 0)
-    client = connect(daemon.endpoint, connect_timeout=0.3)
+    client = connect(daemon.endpoint, connect_timeout=0.005)
     wait_until_connected(client)
     job = client.submit("faulty", "anytime", timeout=LONG)
     wait_for_progress(client)

@@ -13,7 +13,7 @@ import pytest
 
 from faults import Watcher
 from harness import PATIENCE, pb, wait_for
-from scripted import SCHEDULING, ScriptedDaemon, poll
+from scripted import ScriptedDaemon, poll
 
 import puzzled
 
@@ -24,15 +24,12 @@ def shown(outcomes):
     return [each.status if isinstance(each, puzzled.Error) else each.text for each in outcomes]
 
 
-def listing(**settings):
-    return dict(plugins=[dict(name="any", settings=settings)])
-
-
 class Echo(ScriptedDaemon):
     """Answers each puzzle with itself, in a thread. `tamper(batch, items)` may answer a batch."""
 
-    def __init__(self, features=(*SCHEDULING, "batch"), tamper=None, **limits):
-        super().__init__(features, **dict(max_batch_items=100) | limits)
+    def __init__(self, tamper=None, **limits):
+        plugins = [dict(name="any", settings=dict(timeout_ms=123_000))]
+        super().__init__(plugins=plugins, **dict(max_batch_items=100) | limits)
         self.tamper, self.requests, self.running = tamper, [], True
         self.thread = threading.Thread(target=self.serve)
         self.thread.start()
@@ -49,10 +46,7 @@ class Echo(ScriptedDaemon):
         while self.running:
             if not (found := poll(self, seconds=0.01)):
                 continue
-            if (request := found[1]).HasField("list_plugins"):
-                self.answer(request, list_plugins=listing(workers=2))
-                continue
-            self.requests.append(request)
+            self.requests.append(request := found[1])
             if request.HasField("solve"):
                 self.answer(request, result=dict(data=request.solve.puzzle))
             elif request.HasField("batch"):
@@ -76,9 +70,11 @@ def test_each_outcome_is_what_the_lone_call_gives(client):
 
     def facts(outcome):
         if isinstance(outcome, puzzled.Error):
-            return type(outcome), outcome.args, vars(outcome) | {"result": facts(outcome.result)}
+            return type(outcome), outcome.args, vars(outcome) | dict(
+                result=facts(outcome.result), queue_us=0, solve_us=0, cpu_us=0, peak_memory_bytes=0)
         return outcome and dataclasses.replace(pickle.loads(pickle.dumps(outcome)),
-                                               queue_us=0, solve_us=0)
+                                               queue_us=0, solve_us=0, cpu_us=0,
+                                               peak_memory_bytes=0)
 
     def assert_same(many, lone):
         assert [facts(each) for each in many] == [facts(each) for each in lone]
@@ -113,7 +109,7 @@ def test_closing_the_iterator_cancels_the_rest(client, server):
 
 
 def test_what_came_before_a_fault_of_the_source_is_not_lost(client):
-    for source, kind in [(["echo 1", "echo 1", [0, 1], "echo 2"], TypeError),
+    for source, kind in [(["echo 1", "echo 1", 7, "echo 2"], TypeError),
                          ((f"echo {1 // number}" for number in (1, 1, 0)), ZeroDivisionError)]:
         results = client.solve_many("faulty", source)
         assert shown(itertools.islice(results, 2)) == ["1", "1"]
@@ -140,12 +136,6 @@ def test_quick_jobs_are_batched_within_the_daemons_limits(connect):
     assert {request.tag for request in daemon.requests} == {"t"}
 
 
-def test_an_old_daemon_gets_lone_jobs(connect):
-    with Echo(features=()) as daemon:
-        assert shown(connect(daemon.endpoint).solve_many("any", NUMBERS)) == NUMBERS
-    assert not daemon.batch_sizes()
-
-
 def in_scattered_parts_with_noise(daemon, request, items):
     random.Random(len(items)).shuffle(items)
     stray = [pb.BatchItem(index=2**32 - 1, status=pb.STATUS_OK),
@@ -159,96 +149,55 @@ def with_setbacks(daemon, request, items):
     setbacks = [dict(status=pb.STATUS_BUSY), dict(status=pb.STATUS_TOO_LARGE, send_alone=True),
                 dict(status=pb.STATUS_OK, result=dict(data=b"cut short", stopped_early=True,
                                                       stop_reason=pb.STOP_REASON_SHUTDOWN))]
-    if len(daemon.batch_sizes()) == 12:
+    if len(daemon.batch_sizes()) == 2:
         items[:3] = [pb.BatchItem(index=index, **each) for index, each in enumerate(setbacks)]
     daemon.answer_items(request, items[:-1])
 
 
-def too_late(daemon, request, items):
-    late = [dict(status=pb.STATUS_TIMEOUT),
-            dict(status=pb.STATUS_OK, result=dict(data=b"hasty", stopped_early=True, queue_us=900,
-                                                  stop_reason=pb.STOP_REASON_DEADLINE))]
-    if len(daemon.batch_sizes()) == 12:
-        items = [pb.BatchItem(index=item.index, **late[item.index % 2]) for item in items]
-    daemon.answer_items(request, items)
-
-
 def busy_once(daemon, request, items):
-    if daemon.requests.count(request) == 1 and request.id % 8 == 0:
+    if len(daemon.batch_sizes()) == 2:
         daemon.answer_items(request, items[:1], pb.STATUS_IN_PROGRESS)
         daemon.answer(request, pb.STATUS_BUSY)
     else:
         daemon.answer_items(request, items)
 
 
-def as_an_old_daemon_behind_a_broker(daemon, request, items):
-    daemon.answer(request, pb.STATUS_BAD_REQUEST)
-
-
-@pytest.mark.parametrize("tamper", [in_scattered_parts_with_noise, with_setbacks, too_late,
-                                    busy_once, as_an_old_daemon_behind_a_broker])
+@pytest.mark.parametrize("tamper", [in_scattered_parts_with_noise, with_setbacks, busy_once])
 def test_every_item_gets_its_own_answer_however_its_batch_fares(connect, tamper):
     with Echo(tamper=tamper) as daemon:
         assert shown(connect(daemon.endpoint).solve_many("any", NUMBERS)) == NUMBERS
-    assert daemon.batch_sizes()
+    assert len(daemon.batch_sizes()) > 2
 
 
-def hasty(data, steps):
-    return dict(result=dict(data=data, steps=steps, stopped_early=True, queue_us=900,
-                            stop_reason=pb.STOP_REASON_DEADLINE))
+def test_an_item_that_has_been_answered_is_not_sent_again_with_its_batch(connect):
+    with Echo(tamper=busy_once) as daemon:
+        list(connect(daemon.endpoint).solve_many("any", NUMBERS))
+    sent = [one for each in daemon.requests for one in [each.solve.puzzle, *each.batch.puzzles]]
+    refused = [each.batch.puzzles for each in daemon.requests if each.HasField("batch")][1]
+    assert [sent.count(puzzle) for puzzle in refused] == [1] + [2] * (len(refused) - 1)
 
 
-TIMED_OUT = dict(status=pb.STATUS_TIMEOUT)
+@pytest.mark.parametrize("given, sent", [({}, (0, 123_000)), (dict(timeout=2), (0, 2000)),
+                                         (dict(run_timeout=3), (0, 3000)),
+                                         (dict(timeout=4, run_timeout=3), (4000, 3000))], ids=str)
+def test_a_timeout_that_stands_alone_is_sent_as_a_run_timeout(connect, given, sent):
+    with Echo() as daemon:
+        list(connect(daemon.endpoint).solve_many("any", NUMBERS, **given))
+    assert {(each.solve.timeout_ms + each.batch.solve.timeout_ms, each.run_timeout_ms)
+            for each in daemon.requests} == {sent}
 
 
-class Late(Echo):
-    """Gives each attempt at the puzzle "late" the next of its `endings`, in a batch or alone.
-
-    A puzzle "ahead" is answered only once "late" has come.
-    """
-
-    def __init__(self, endings, **circumstances):
-        self.endings = ({"status": pb.STATUS_OK} | each for each in endings)
-        self.withheld = []
-        super().__init__(**circumstances)
-
-    def answer(self, request, status=pb.STATUS_OK, **fields):
-        puzzles = [request.solve.puzzle, *request.batch.puzzles]
-        if b"ahead" in puzzles and b"late" not in puzzles:
-            return self.withheld.append((request, fields))
-        while b"late" in puzzles and self.withheld:
-            earlier, its_fields = self.withheld.pop()
-            super().answer(earlier, **its_fields)
-        for item in fields.get("batch", {}).get("items", ()):
-            if item.result.data == b"late":
-                item.CopyFrom(pb.BatchItem(index=item.index, **next(self.endings)))
-        late = request.solve.puzzle == b"late"
-        super().answer(request, **next(self.endings) if late else dict(fields, status=status))
+def test_no_job_times_out_for_having_waited_behind_the_others(connect, start_daemon, faulty):
+    daemon = start_daemon(*faulty, "--workers", 1, "--timeout", 0.5, "--max-timeout", 0.5)
+    puzzles = ["echo x"] * 300 + ["sleep 20"] * 40
+    outcomes = connect(daemon.endpoint).solve_many("faulty", puzzles)
+    assert shown(outcomes) == ["x"] * 300 + ["20"] * 40
 
 
-def outcome_of_late(connect, endings, features):
-    with Late(endings, features=features) as daemon:
-        puzzles = [*NUMBERS[:98], "ahead", "ahead", "late", *NUMBERS[:20]]
-        outcome = list(connect(daemon.endpoint).solve_many("any", puzzles))[100]
-    return *shown([outcome]), outcome.attempts
-
-
-@pytest.mark.parametrize("features", [SCHEDULING, (*SCHEDULING, "batch")], ids=["alone", "batch"])
-@pytest.mark.parametrize("endings, text", [
-    ([TIMED_OUT, TIMED_OUT], "timeout"),
-    ([hasty(b"first", 5), TIMED_OUT], "first"),
-    ([hasty(b"first", 5), hasty(b"worse", 6)], "first"),
-    ([hasty(b"first", 5), hasty(b"better", 4)], "better")])
-def test_an_overdue_job_runs_once_more_and_the_better_answer_counts(connect, features, endings,
-                                                                    text):
-    assert outcome_of_late(connect, endings, features) == (text, 2)
-
-
-@pytest.mark.parametrize("features", [SCHEDULING, (*SCHEDULING, "batch")], ids=["alone", "batch"])
-@pytest.mark.parametrize("queue_us, attempts", [(99, 1), (100, 2)])
-def test_a_job_that_has_had_its_time_is_not_run_again(connect, features, queue_us, attempts):
-    endings = [dict(TIMED_OUT, queue_us=queue_us, solve_us=1000)] * 2
-    assert outcome_of_late(connect, endings, features) == ("timeout", attempts)
+def test_without_the_plugin_or_a_daemon_each_input_gets_its_error(connect, client, tmp_path):
+    assert shown(client.solve_many("chess", NUMBERS)) == ["unknown_plugin"] * len(NUMBERS)
+    stranded = connect(f"ipc://{tmp_path}/none", connect_timeout=0.01)
+    assert shown(stranded.solve_many("faulty", ["a", "b"])) == ["unreachable"] * 2
 
 
 def test_a_failure_of_the_batch_is_each_items(connect):
@@ -299,24 +248,6 @@ def test_reading_stops_while_the_first_answer_is_missing(size, most_read):
     assert most_read // 4 < len(read) <= most_read
 
 
-def test_batches_are_recalled_when_their_answers_turn_out_large(connect, monkeypatch):
-    def grown(daemon, request, items):
-        """A large answer for each but the last item, which comes only if it is sent again."""
-        if len(daemon.batch_sizes()) != 12:
-            return daemon.answer_items(request, items)
-        withheld.append(request.id)
-        for item in items:
-            item.result.data += bytes(3 * most_bytes // (len(items) - 1))
-        daemon.answer_items(request, items[:-1], pb.STATUS_IN_PROGRESS)
-
-    most_bytes, withheld = 100_000, []
-    monkeypatch.setattr("puzzled._stream.MOST_BYTES", most_bytes)
-    with Echo(tamper=grown) as daemon:
-        results = connect(daemon.endpoint).solve_many("any", NUMBERS)
-        assert [text.rstrip("\0") for text in shown(results)] == NUMBERS
-    assert withheld[0] in [request.cancel.id for request in daemon.requests]
-
-
 def test_a_batchs_outcomes_are_not_kept_once_they_are_given(connect):
     def all_but_the_last(daemon, request, items):
         if len(items) < 5 or waiting:
@@ -332,30 +263,21 @@ def test_a_batchs_outcomes_are_not_kept_once_they_are_given(connect):
         wait_for(lambda: given() is None, "the result to be freed")
 
 
-@pytest.mark.parametrize("circumstances, workers", [
-    (dict(max_workers=2), None),
-    (dict(features=SCHEDULING, max_workers=8), 2),
-    (dict(features=SCHEDULING, max_workers=8, cores=2), 8)], ids=str)
-def test_slow_jobs_are_not_piled_up_in_the_daemons_queue(circumstances, workers):
-    def next_job():
-        while (request := daemon.expect()).HasField("list_plugins"):
-            daemon.answer(request, list_plugins=listing(workers=workers))
-        return request
-
-    with ScriptedDaemon(**circumstances) as daemon, puzzled.Client(daemon.endpoint) as client:
+def test_slow_jobs_go_alone_and_a_window_at_a_time(scripted):
+    with puzzled.Client(scripted.endpoint, window=2) as client:
         results = []
         reader = threading.Thread(
-            target=lambda: results.extend(client.solve_many("any", NUMBERS[:20])))
+            target=lambda: results.extend(client.solve_many("any", NUMBERS[:20], timeout=600)))
         reader.start()
-        in_flight = [next_job()]
+        in_flight = [scripted.expect()]
         for _ in range(19):
-            in_flight.append(next_job())
-            marker = client.submit("any", "marker")  # two jobs run at once, and none may wait
-            assert (request := next_job()).solve.puzzle == b"marker"
-            daemon.answer(request)
+            in_flight.append(scripted.expect())
+            marker = client.submit("any", "marker")
+            assert (request := scripted.expect()).solve.puzzle == b"marker"
+            scripted.answer(request)
             marker.result()
-            daemon.answer(in_flight.pop(0), result=dict(solve_us=10**6))
-        daemon.answer(in_flight.pop())
+            scripted.answer(in_flight.pop(0), result=dict(solve_us=10**6))
+        scripted.answer(in_flight.pop())
         reader.join()
     assert len(results) == 20
 

@@ -13,6 +13,7 @@ import pytest
 
 from faults import Watcher
 from harness import BUILD, PATIENCE, wait_for
+from scripted import poll
 
 import puzzled
 
@@ -44,6 +45,34 @@ def test_interrupts_leave_the_client_working(server, count):
                           capture_output=True, timeout=5 * PATIENCE,
                           env=os.environ | {"PYTHONPATH": str(BUILD / "python")})
     assert (done.returncode, done.stdout, done.stderr) == (0, f"survived {count}\n", "")
+
+
+@pytest.mark.parametrize("call", ["ping", "close"])
+def test_a_signal_handler_may_use_the_client_in_the_middle_of_a_call(scripted, monkeypatch, call):
+    """The loan of the socket is made so long that the signal is sure to come during it."""
+    monkeypatch.setattr("puzzled._driver._LONGEST_LOAN", PATIENCE)
+    handled = threading.Event()
+
+    def serve():
+        scripted.answer(scripted.expect())
+        request = scripted.expect()
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+        wait_for(lambda: poll(scripted) is None and handled.is_set() or call == "close")
+        if call == "ping":
+            scripted.answer(request, result=dict(data=b"own"))
+
+    with puzzled.Client(scripted.endpoint) as client:
+        use = getattr(client, call)
+        previous = signal.signal(signal.SIGUSR1, lambda *_: (use(), handled.set()))
+        (thread := threading.Thread(target=serve)).start()
+        client.solve("any", "connects")
+        try:
+            outcome = client.solve("any", "x").text
+        except puzzled.Cancelled as error:
+            outcome = str(error)
+        thread.join()
+        signal.signal(signal.SIGUSR1, previous)
+    assert outcome == {"ping": "own", "close": "the client was closed"}[call]
 
 
 def in_a_child(calls, close):

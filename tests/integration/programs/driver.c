@@ -4,12 +4,13 @@
 #include <puzzled/client.h>
 
 #include <jansson.h>
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_ENDPOINTS = 8, MOST_TEXT = 100 };
+enum { MOST_ENDPOINTS = 8, MOST_FILES = 8, MOST_TEXT = 100 };
 
 static const char *text(const json_t *object, const char *key)
 {
@@ -49,6 +50,66 @@ static puzzled_client *open_client(const json_t *settings)
     return client;
 }
 
+static bool flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+static json_t *real_or_null(double value)
+{
+    return isnan(value) ? json_null() : json_real(value);
+}
+
+/* What a callback hears is printed at once, as {"id": ID, KEY: VALUE}. */
+static void print_heard(const json_t *id, const char *key, json_t *value)
+{
+    json_t *line = json_pack("{s:O, s:o}", "id", id, key, value);
+    json_dumpf(line, stdout, 0);
+    putchar('\n');
+    json_decref(line);
+}
+
+static void hear_answer(puzzled_client *client, const puzzled_client_reply *answer)
+{
+    (void)client;
+    print_heard(answer->user, "answer", json_stringn(answer->data, answer->size));
+}
+
+static void hear_log(puzzled_client *client, const puzzled_client_log *log)
+{
+    (void)client;
+    if (log->missed)
+        print_heard(log->user, "piece",
+                    json_sprintf("\n[%d bytes of the log were missed]\n", (int)log->missed));
+    print_heard(log->user, "piece", json_stringn(log->data, log->size));
+}
+
+static puzzled_client_kind kind_of(const json_t *line)
+{
+    static const char *const calls[] = {
+        [PUZZLED_CLIENT_PING] = "ping",           [PUZZLED_CLIENT_RELOAD] = "reload",
+        [PUZZLED_CLIENT_LIST_JOBS] = "list_jobs", [PUZZLED_CLIENT_KILL] = "kill",
+        [PUZZLED_CLIENT_FETCH] = "fetch",         [PUZZLED_CLIENT_ROLLBACK] = "rollback"};
+    for (size_t kind = 0; kind < sizeof calls / sizeof *calls; kind++)
+        if (calls[kind] && says(line, "call", calls[kind]))
+            return (puzzled_client_kind)kind;
+    return PUZZLED_CLIENT_SOLVE;
+}
+
+static size_t list_files(puzzled_client_file files[MOST_FILES], json_t *contents)
+{
+    size_t count = 0;
+    const char *name;
+    json_t *content;
+    json_object_foreach(contents, name, content)
+    {
+        if (count < MOST_FILES)
+            files[count++] = (puzzled_client_file){name, json_string_value(content),
+                                                   json_string_length(content)};
+    }
+    return count;
+}
+
 static uint64_t submit(puzzled_client *client, const json_t *line)
 {
     const char *start = text(line, "puzzle") ? text(line, "puzzle") : "";
@@ -58,12 +119,10 @@ static uint64_t submit(puzzled_client *client, const json_t *line)
         abort();
     memset(stpcpy(puzzle, start), 'x', padding);
     uint64_t job_number = number(line, "number");
+    puzzled_client_file files[MOST_FILES];
     puzzled_client_request request = {
         .struct_size = sizeof request,
-        .kind = says(line, "call", "ping")    ? PUZZLED_CLIENT_PING
-                : says(line, "call", "fetch") ? PUZZLED_CLIENT_FETCH
-                : says(line, "call", "kill")  ? PUZZLED_CLIENT_KILL
-                                              : PUZZLED_CLIENT_SOLVE,
+        .kind = kind_of(line),
         .plugin = text(line, "plugin"),
         .puzzle = puzzle,
         .puzzle_size = strlen(start) + padding,
@@ -73,12 +132,24 @@ static uint64_t submit(puzzled_client *client, const json_t *line)
                     : says(line, "priority", "low") ? PUZZLED_PRIORITY_LOW
                                                     : PUZZLED_PRIORITY_NORMAL,
         .tag = text(line, "tag"),
-        .detach = json_is_true(json_object_get(line, "detach")),
+        .detach = flag(line, "detach"),
         .ticket = text(line, "ticket"),
         .wait_ms = number(line, "wait_ms"),
         .numbers = &job_number,
         .number_count = job_number > 0,
         .user = json_object_get(line, "id"),
+        .puzzle_name = text(line, "puzzle_name"),
+        .files = files,
+        .file_count = list_files(files, json_object_get(line, "files")),
+        .has_stop_at = json_object_get(line, "stop_at") != NULL,
+        .stop_at = json_number_value(json_object_get(line, "stop_at")),
+        .stop_stalled_ms = number(line, "stop_stalled_ms"),
+        .on_answer = flag(line, "follow") ? hear_answer : NULL,
+        .on_log = flag(line, "follow") ? hear_log : NULL,
+        .want_log = flag(line, "want_log"),
+        .want_best = flag(line, "want_best"),
+        .finished = flag(line, "finished"),
+        .after_ticket = text(line, "after_ticket"),
     };
     uint64_t id = puzzled_client_submit(client, &request);
     if (!id)
@@ -101,11 +172,32 @@ static void obey(puzzled_client *client, json_t *line, json_t *lines)
     json_array_append_new(lines, line);
 }
 
+static json_t *array_of(const char *const *strings, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_string(strings[i]));
+    return array;
+}
+
+static json_t *search_fields(const puzzled_client_reply *reply)
+{
+    json_t *refused = json_object();
+    for (size_t i = 0; i < reply->refused_count; i++)
+        json_object_set_new(refused, reply->refused[i].key, json_string(reply->refused[i].value));
+    const char *const senses[] = {NULL, "min", "max"};
+    return json_pack("{s:o, s:o, s:s?, s:I, s:I, s:s, s:s, s:s, s:s, s:s?, s:o, s:o}", "objective",
+                     real_or_null(reply->objective), "bound", real_or_null(reply->bound), "sense",
+                     senses[reply->sense], "cpu_us", (json_int_t)reply->cpu_us, "peak_memory_bytes",
+                     (json_int_t)reply->peak_memory_bytes, "log", reply->log, "plugin",
+                     reply->plugin, "tag", reply->tag, "puzzle_name", reply->puzzle_name, "best",
+                     reply->best ? reply->best->data : NULL, "tickets",
+                     array_of(reply->tickets, reply->ticket_count), "refused", refused);
+}
+
 static void print(puzzled_client_reply *reply)
 {
-    json_t *warnings = json_array();
-    for (size_t i = 0; i < reply->warning_count; i++)
-        json_array_append_new(warnings, json_string(reply->warnings[i]));
+    json_t *warnings = array_of(reply->warnings, reply->warning_count);
     size_t shown = reply->binary ? 0 : reply->size < MOST_TEXT ? reply->size : MOST_TEXT;
     json_t *line =
         json_pack("{s:O, s:s, s:i, s:s, s:s%, s:s, s:o, s:s}", "id", reply->user, "status",
@@ -113,6 +205,7 @@ static void print(puzzled_client_reply *reply)
                   "message", reply->message, "text", reply->data, shown, "stop_reason",
                   puzzled_client_stop_reason_name(reply->stop_reason), "warnings", warnings,
                   "ticket", reply->ticket);
+    json_object_update_new(line, search_fields(reply));
     json_dumpf(line, stdout, 0);
     putchar('\n');
     json_decref(line);

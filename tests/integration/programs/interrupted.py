@@ -35,7 +35,7 @@ def main(endpoint, count):
     signal.signal(signal.SIGALRM, signal.default_int_handler)
     # Python drops an exception that is raised in a finalizer, so then there must be another.
     sys.unraisablehook = lambda _: signal.setitimer(signal.ITIMER_REAL, 1e-3)
-    ways = [solve, submit] + [solve_many] * hasattr(puzzled.Client, "solve_many")
+    ways = [solve, submit, solve, solve_many]
     client = puzzled.Client(endpoint, window=2, connect_timeout=PATIENCE)
     with concurrent.futures.ThreadPoolExecutor(1) as other_thread:
         for way in itertools.islice(itertools.cycle(ways), count):

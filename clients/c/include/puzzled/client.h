@@ -11,9 +11,8 @@
  * Build with `pkg-config --cflags --libs puzzled-client`, or link CMake's puzzled::client.
  *
  * Replies. Every request gets exactly one reply, which also carries any failure to reach a daemon.
- * A request that meets BUSY or SHUTTING_DOWN, or is lost, is sent again after a pause, to another
- * endpoint if there is one. It is lost when its connection drops, or when it is unanswered after
- * its timeout and a grace.
+ * A request that is refused or lost is sent again, and waits through a daemon's restart. The manual
+ * has the rules, under "Retries" in c-client.md.
  *
  * Batches. A stream of quick jobs that differ only in their puzzle, answer or seed travels in
  * batches. Each job still has its own id, reply, deadline and cancel. See puzzled_client_flush.
@@ -172,12 +171,11 @@ typedef struct puzzled_client_config {
     const char *server_key_file;
 
     uint32_t window; /* requests submitted and not yet received: 256, at most 1,048,576 */
-    /* How often a request may be refused or lost: 10. With 1 it is never sent again. With more, a
-     * refusal is free while that daemon still works on an earlier request of this client. */
+    /* How often a request may meet BUSY or be lost: 10. With 1 it is never sent again. */
     uint32_t attempts;
     uint32_t grace_ms; /* how long after its timeout or cancel a reply may come: 2,000 */
-    /* How long a request waits while nothing listens at any endpoint: 1,000. For five times as
-     * long after a connection drops, requests wait for the daemon to come back. */
+    /* How long a request waits while nothing listens at any endpoint: 1,000. A daemon that this
+     * client has reached gets 120 times as long to come back. */
     uint32_t connect_timeout_ms;
 
     /* The most jobs in one batch. With 1, every job leaves alone and at once. Default: the library
@@ -211,7 +209,8 @@ typedef struct puzzled_client_log {
 typedef struct puzzled_client_request {
     size_t struct_size;
     puzzled_client_kind kind;
-    /* For each attempt, from its arrival at the daemon. Default: the plugin's own. */
+    /* For each attempt, from its arrival at the daemon. Default: the plugin's own. If it is set, it
+     * also bounds the wait for a restart. */
     uint32_t timeout_ms;
 
     const char *plugin;
@@ -236,7 +235,7 @@ typedef struct puzzled_client_request {
 
     puzzled_client_priority priority;
     /* Bounds a job's own running time, which leaves out waiting and pauses. With it and no
-     * timeout_ms, the deadline is the longest that the plugin allows. */
+     * timeout_ms, the job may wait for any time. */
     uint32_t run_timeout_ms;
     /* A job's label in the daemon's log and listing, such as a trace id: up to 128 bytes. For
      * list_jobs and kill: only the jobs with this tag. */
@@ -260,8 +259,7 @@ typedef struct puzzled_client_request {
     size_t number_count;
 
     /* Since 1.2, as is all that follows. For solve: the name of the file that the puzzle came from,
-     * with no folder, and up to 64 further inputs. Only jobs of one name, and with no further
-     * inputs, can share a batch. */
+     * with no folder, and up to 64 further inputs. A job with any of those is never batched. */
     const char *puzzle_name;
     const puzzled_client_file *files;
     size_t file_count;
@@ -278,8 +276,8 @@ typedef struct puzzled_client_request {
      * its end; a job that is run again starts its log anew. */
     void (*on_answer)(puzzled_client *client, const puzzled_client_reply *answer);
     void (*on_log)(puzzled_client *client, const puzzled_client_log *log);
-    bool want_log;  /* a job without detach, or a fetch: fills the reply's `log`, as on_log does */
-    bool want_best; /* fetch: fills `best` in an UNFINISHED reply, as on_answer does */
+    bool want_log;  /* a job without detach, or a fetch: fills the reply's `log` */
+    bool want_best; /* fetch: fills `best` in an UNFINISHED reply */
 
     /* list_jobs: the stored jobs whose results are kept, in the order in which they were stored,
      * and with after_ticket only those after that one, to go on from an earlier list. */
@@ -332,7 +330,7 @@ struct puzzled_client_reply {
     uint64_t cpu_us;
     uint64_t peak_memory_bytes;
 
-    /* With want_log or on_log: the last 64 KiB of the log, and a NUL. They end at log_end, which
+    /* With want_log: the last 64 KiB of the log, and a NUL. They end at log_end, which
      * counts from the log's start. */
     const char *log;
     size_t log_size;
@@ -394,7 +392,8 @@ puzzled_client_reply *puzzled_client_receive(puzzled_client *self, int wait_ms);
 size_t puzzled_client_pending(const puzzled_client *self);
 
 /* Asks for a request to end now, and returns false if it already has. It still gets its reply,
- * within the grace: CANCELLED, or OK with stopped_early, or anything else if it was finishing. */
+ * within the grace and a program's stop_grace: CANCELLED, or OK with stopped_early, or anything
+ * else if it was finishing. */
 bool puzzled_client_cancel(puzzled_client *self, uint64_t id);
 
 /* For an event loop: a descriptor that is readable whenever the client has work to do, timers

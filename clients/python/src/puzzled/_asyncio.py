@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from ._batch import Outcome
 from ._calls import Calls
 from ._requests import (
-    call_task, joined_listing, kill_tasks, killed_count, list_jobs_tasks, ticket_of,
+    call_task, fetch_tag_rounds, joined_listing, kill_tasks, killed_count, list_jobs_tasks,
+    rollback_task, ticket_of,
 )
 from ._results import Result
 from ._stream import Stream
@@ -123,7 +124,7 @@ class AsyncClient(Calls[Later[Result], Later[AsyncJob], Later[str], AsyncIterato
         return each(len(distinct))
 
     async def ping(self, *, timeout: float | None = None) -> pb.PingReply:
-        """A daemon's version, limits and features."""
+        """A daemon's version and limits."""
         return (await self._ask("ping", timeout)).ping
 
     async def list_plugins(self, *, timeout: float | None = None) -> pb.ListPluginsReply:
@@ -138,11 +139,30 @@ class AsyncClient(Calls[Later[Result], Later[AsyncJob], Later[str], AsyncIterato
         """Has a daemon scan its plugin folders, and waits until that has taken effect."""
         return (await self._ask("reload", timeout)).reload
 
+    async def rollback(self, plugin: str, *, timeout: float | None = None) -> pb.ReloadReply:
+        """Has a daemon serve the plugin's version before this one, until its files change."""
+        return (await self._call([rollback_task(plugin, timeout)]))[0].reply().reload
+
     async def list_jobs(self, *, tag: str = "", client: str = "", limit: int = 100,
+                        finished: bool = False, after_ticket: str = "",
                         timeout: float | None = None) -> pb.ListJobsReply:
-        """The unfinished jobs at every endpoint, running ones first, and up to `limit` of each."""
-        return joined_listing(
-            await self._call(list_jobs_tasks(self._core.endpoints, tag, client, limit, timeout)))
+        """The unfinished jobs at every endpoint, running ones first, and up to `limit` of each.
+
+        With `finished`, the stored jobs whose results are kept instead, oldest first.
+        `after_ticket` then goes on from an earlier list, in that job's store.
+        """
+        tasks = list_jobs_tasks(self._core.endpoints, timeout, after_ticket, tag=tag, client=client,
+                                limit=limit, finished=finished)
+        return joined_listing(await self._call(tasks))
+
+    async def fetch_tag(self, tag: str, *, wait: bool | float = False, timeout: float | None = None,
+                        want_best: bool = False, want_log: bool = False) -> dict[str, Outcome]:
+        """`fetch` for every stored job with this tag: a `Result` or an `Error` for each ticket."""
+        found: dict[str, Outcome] = {}
+        for tasks in fetch_tag_rounds(self._core.endpoints, tag, wait, timeout, found,
+                                      want_best=want_best, want_log=want_log):
+            await self._call(tasks)
+        return found
 
     async def kill(self, *jobs: int | str, tag: str = "", client: str = "",
                    timeout: float | None = None) -> int:
@@ -270,7 +290,7 @@ class AsyncClient(Calls[Later[Result], Later[AsyncJob], Later[str], AsyncIterato
         if self._timer:
             self._timer.cancel()
         self._core.step()
-        self._core.report_progress(self._core.abandon)
+        self._core.report(self._core.abandon)
         self._notify()
         seconds = self._core.sleep_time()
         self._timer = None if seconds is None else self._loop.call_later(seconds, self._step)

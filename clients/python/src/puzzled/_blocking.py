@@ -12,7 +12,8 @@ from ._calls import Calls
 from ._driver import Driver
 from ._errors import Cancelled
 from ._requests import (
-    call_task, joined_listing, kill_tasks, killed_count, list_jobs_tasks, ticket_of,
+    call_task, fetch_tag_rounds, joined_listing, kill_tasks, killed_count, list_jobs_tasks,
+    rollback_task, ticket_of,
 )
 from ._results import Result
 from ._stream import Stream
@@ -69,8 +70,7 @@ class Client(Calls[Result, Job, str, Iterator[Outcome]]):
     def close(self) -> None:
         """Cancels the unfinished jobs and closes the connections."""
         if not self._core.is_forked():
-            self._driver.stop()
-            self._driver.wait(lambda: False)
+            self._driver.close()
 
     def as_completed(self, jobs: Iterable[Job], timeout: float | None = None) -> Iterator[Job]:
         """Gives each of this client's `jobs` once, as it ends.
@@ -102,7 +102,7 @@ class Client(Calls[Result, Job, str, Iterator[Outcome]]):
         return each()
 
     def ping(self, *, timeout: float | None = None) -> pb.PingReply:
-        """A daemon's version, limits and features."""
+        """A daemon's version and limits."""
         return self._ask("ping", timeout).ping
 
     def list_plugins(self, *, timeout: float | None = None) -> pb.ListPluginsReply:
@@ -117,11 +117,30 @@ class Client(Calls[Result, Job, str, Iterator[Outcome]]):
         """Has a daemon scan its plugin folders, and waits until that has taken effect."""
         return self._ask("reload", timeout).reload
 
+    def rollback(self, plugin: str, *, timeout: float | None = None) -> pb.ReloadReply:
+        """Has a daemon serve the plugin's version before this one, until its files change."""
+        return self._call([rollback_task(plugin, timeout)])[0].reply().reload
+
     def list_jobs(self, *, tag: str = "", client: str = "", limit: int = 100,
+                  finished: bool = False, after_ticket: str = "",
                   timeout: float | None = None) -> pb.ListJobsReply:
-        """The unfinished jobs at every endpoint, running ones first, and up to `limit` of each."""
-        return joined_listing(
-            self._call(list_jobs_tasks(self._core.endpoints, tag, client, limit, timeout)))
+        """The unfinished jobs at every endpoint, running ones first, and up to `limit` of each.
+
+        With `finished`, the stored jobs whose results are kept instead, oldest first.
+        `after_ticket` then goes on from an earlier list, in that job's store.
+        """
+        tasks = list_jobs_tasks(self._core.endpoints, timeout, after_ticket, tag=tag, client=client,
+                                limit=limit, finished=finished)
+        return joined_listing(self._call(tasks))
+
+    def fetch_tag(self, tag: str, *, wait: bool | float = False, timeout: float | None = None,
+                  want_best: bool = False, want_log: bool = False) -> dict[str, Outcome]:
+        """`fetch` for every stored job with this tag: a `Result` or an `Error` for each ticket."""
+        found: dict[str, Outcome] = {}
+        for tasks in fetch_tag_rounds(self._core.endpoints, tag, wait, timeout, found,
+                                      want_best=want_best, want_log=want_log):
+            self._call(tasks)
+        return found
 
     def kill(self, *jobs: int | str, tag: str = "", client: str = "",
              timeout: float | None = None) -> int:
@@ -171,8 +190,10 @@ class Client(Calls[Result, Job, str, Iterator[Outcome]]):
 
     def _call(self, tasks: list[Task]) -> list[Task]:
         try:
+            self._core.check_usable()
             for task in tasks:
-                self._driver.submit(task)
+                if not (task.is_job and not task.watch and self._driver.run_alone(task)):
+                    self._driver.submit(task)
             for task in tasks:
                 self._wait_for(task)
         except BaseException:
@@ -191,4 +212,7 @@ class Client(Calls[Result, Job, str, Iterator[Outcome]]):
                 return False
             if task.outcome is None:  # it was submitted as the client closed
                 task.outcome = Cancelled("the client was closed")
+        if task.watch:
+            self._core.with_news[task] = None
+            self._driver.report()
         return True

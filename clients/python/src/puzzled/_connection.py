@@ -95,6 +95,18 @@ class Connection:
         except zmq.Again:
             pass  # the connection has just ended, as the monitor is about to say
 
+    def exchange(self, frame: bytes, seconds: float) -> bytes | None:
+        """Sends a frame and gives the next that comes, unless anything else wakes the poller."""
+        try:
+            self.send(frame)
+            while not int(self._socket.get(_EVENTS)) & _POLLIN:
+                if self._network.poller.poll(seconds, 2) != [(self._socket_fd, select.EPOLLIN)]:
+                    return None
+            frame = self._socket.recv(_DONTWAIT)
+            return None if self._socket.get(_RCVMORE) else frame
+        except zmq.ZMQError:
+            return None  # it has been closed
+
     def has_input(self) -> bool:
         """Ask before each sleep: the descriptor is edge-triggered, and a send can reset it."""
         return self._maybe_readable and self._is_readable()

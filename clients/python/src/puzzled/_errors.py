@@ -1,6 +1,6 @@
 """One exception for each way in which a request can fail."""
 
-from ._results import Result, result_of
+from ._results import Result, log_and_labels, result_of
 from .v1 import puzzled_pb2 as pb
 
 
@@ -14,6 +14,9 @@ class Error(Exception):
     in_answer: bool = False
     result: Result | None = None
     attempts: int = 0  # how often the request was sent
+    # As in a `Result`. Without a ticket, it is the fetch that has failed, and not the job.
+    queue_us = solve_us = cpu_us = peak_memory_bytes = 0
+    log = ticket = plugin = tag = puzzle_name = ""
 
 
 class Unsolvable(Error):
@@ -42,7 +45,7 @@ class UnknownPlugin(Error):
 
 
 class Unsupported(Error):
-    """The daemon lacks a feature, or the plugin this call or mix of formats and options."""
+    """The daemon lacks a store, or the plugin this call or mix of formats and options."""
     status = "unsupported"
 
 
@@ -74,7 +77,6 @@ class GaveUp(Error):
 class Timeout(Error):
     """The deadline came before any answer."""
     status = "timeout"
-    _queue_us = _solve_us = 0
 
 
 class Cancelled(Error):
@@ -98,9 +100,11 @@ class Internal(Error):
 
 
 class Unfinished(Error):
-    """The stored job still waits or runs. `job` has its state and progress."""
+    """The stored job still waits or runs. `job` has its state and progress, and with want_best
+    `best` is its best answer so far, if it has one."""
     status = "unfinished"
     job: pb.JobInfo
+    best: Result | None = None
 
 
 class UnknownTicket(Error):
@@ -132,8 +136,12 @@ def error_of(reply: pb.Reply | pb.BatchItem, attempts: int, result: Result | Non
         error.in_answer = reply.location.input == pb.INPUT_ANSWER
     if reply.HasField("result"):
         error.result = result or result_of(reply, attempts)
-    if isinstance(error, Timeout):
-        error._queue_us, error._solve_us = reply.queue_us, reply.solve_us
+    costs = reply if error.result is None else reply.result
+    error.queue_us, error.solve_us = costs.queue_us, costs.solve_us
+    error.cpu_us, error.peak_memory_bytes = costs.cpu_us, costs.peak_memory_bytes
+    vars(error).update(log_and_labels(reply))
     if isinstance(error, Unfinished) and isinstance(reply, pb.Reply):
         error.job = reply.job
+        if reply.HasField("best"):
+            error.best = result_of(reply, attempts, reply.best)
     return error

@@ -1,130 +1,21 @@
-"""How arguments become requests, and replies to calls become values."""
+"""Calls to the daemons themselves: how arguments become requests, and replies become values."""
 
 import math
-import operator
-import secrets
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from typing import Any
 
+from ._batch import Outcome
 from ._endpoint import Endpoint
-from ._task import DetachTask, FetchTask, JobRequest, JobTask, OnProgress, Task
+from ._errors import Error, UnknownTicket
+from ._jobs import milliseconds
+from ._task import FetchTask, Task
+from ._watch import Watch
 from .v1 import puzzled_pb2 as pb
 
-Data = str | bytes | bytearray | memoryview
-Options = Mapping[str, str | int | float | bool]
-Priority = Literal["normal", "high", "low"]
-
-_PRIORITIES = {"normal": pb.PRIORITY_NORMAL, "high": pb.PRIORITY_HIGH, "low": pb.PRIORITY_LOW}
-
-
-def milliseconds(seconds: float | None, name: str = "timeout") -> int:
-    if seconds is None:
-        return 0
-    if not 0 < seconds * 1000 <= 2**32 - 1:
-        raise ValueError(f"{name} is {seconds}: expected from 0.001 to 4294967 seconds, or None")
-    return math.ceil(seconds * 1000)
-
-
-def _bytes(data: Data) -> bytes:
-    if isinstance(data, str):
-        return data.encode()
-    # Through a memoryview, a number or a list is a TypeError rather than some other puzzle.
-    return data if isinstance(data, bytes) else bytes(memoryview(data))
-
-
-def _pair(pair: tuple[Data, Data]) -> tuple[bytes, bytes]:
-    if isinstance(pair, str):
-        raise TypeError("expected a pair of a puzzle and an answer, not a string")
-    puzzle, answer = pair
-    return _bytes(puzzle), _bytes(answer)
-
-
-def _seed(seed: int) -> int:
-    if not 0 <= operator.index(seed) < 2**64:
-        raise ValueError(f"seed is {seed}: expected from 0 to 2**64 - 1")
-    return operator.index(seed)
-
-
-# For each call: how an input is checked and converted, and how many bytes it then has.
-_INPUTS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], int]]] = {
-    "solve": (_bytes, len),
-    "check": (_pair, lambda pair: len(pair[0]) + len(pair[1])),
-    "generate": (_seed, lambda seed: 8),
-}
-
-
-class Template:
-    """A job without its input, which is a puzzle, a puzzle and an answer, or a seed."""
-
-    def __init__(self, call: str, plugin: str, options: Options | None, timeout: float | None,
-                 run_timeout: float | None, priority: Priority, tag: str, **formats: str) -> None:
-        if priority not in _PRIORITIES:
-            raise ValueError(f"priority is {priority!r}: expected 'normal', 'high' or 'low'")
-        self.convert, self.size = _INPUTS[call]
-        self.plugin = plugin
-        self.timeout_ms = milliseconds(timeout)
-        self._call = call
-        job: dict[str, Any] = dict(formats, plugin=plugin, timeout_ms=self.timeout_ms)
-        if options:
-            job["options"] = {
-                key: str(value).lower() if isinstance(value, bool) else str(value)
-                for key, value in options.items()}
-        # A field that is not asked for is not sent, so that an older daemon still takes the job.
-        self._fields: dict[str, Any] = {call: job}
-        self._features: tuple[str, ...] = ()
-        if priority != "normal":
-            self._ask_for("priority", priority=_PRIORITIES[priority])
-        if run_timeout is not None:
-            self._ask_for("run_timeout", run_timeout_ms=milliseconds(run_timeout, "run_timeout"))
-        if tag:
-            self._ask_for("tag", tag=tag)
-
-    def task(self, item: Any, on_progress: OnProgress | None = None) -> JobTask:
-        request = self._request(item)
-        task = JobTask(request, getattr(request, self._call), self._features)
-        if on_progress is not None:
-            task.on_progress, task.job.want_progress = on_progress, True
-        return task
-
-    def detached(self, item: Any, idempotency_key: str | None) -> Task:
-        if idempotency_key == "":
-            raise ValueError("idempotency_key is empty: expected some text, or None")
-        request = self._request(item)
-        request.detach = True
-        # Keys in the order of time are cheaper for the store's index.
-        request.idempotency_key = (
-            idempotency_key or f"{time.time_ns() // 10**6:012x}{secrets.token_hex(16)}")
-        return DetachTask(request, features=("detach", *self._features))
-
-    def batch(self, items: list[Any]) -> tuple[pb.Request, JobRequest, tuple[str, ...]]:
-        """`items` have been through `convert`. Gives the arguments of a `JobTask`."""
-        fields = dict(self._fields)
-        fields["batch"] = {self._call: fields.pop(self._call), "want_partial": True}
-        request = pb.Request(**fields)
-        batch = request.batch
-        if self._call == "check":
-            batch.puzzles.extend(puzzle for puzzle, _ in items)
-            batch.answers.extend(answer for _, answer in items)
-        else:
-            (batch.puzzles if self._call == "solve" else batch.seeds).extend(items)
-        return request, getattr(batch, self._call), (*self._features, "batch")
-
-    def _ask_for(self, feature: str, **field: object) -> None:
-        self._features += (feature,)
-        self._fields.update(field)
-
-    def _request(self, item: Any) -> pb.Request:
-        request = pb.Request(**self._fields)
-        item = self.convert(item)
-        if self._call == "solve":
-            request.solve.puzzle = item
-        elif self._call == "check":
-            request.check.puzzle, request.check.answer = item
-        else:
-            request.generate.seed = item
-        return request
+_MOST_LISTED = 10_000  # as in puzzled.proto
+_FETCHES_AT_ONCE = 64
 
 
 def call_task(call: str, timeout: float | None) -> Task:
@@ -134,10 +25,23 @@ def call_task(call: str, timeout: float | None) -> Task:
     return Task(request, milliseconds(timeout))
 
 
-def fetch_task(ticket: str, wait: bool | float, timeout: float | None) -> Task:
+def rollback_task(plugin: str, timeout: float | None) -> Task:
+    task = Task(pb.Request(rollback=pb.RollbackRequest(plugin=plugin)), milliseconds(timeout))
+    task.repeatable = False  # a second one would serve yet another version
+    return task
+
+
+def _seconds(wait: bool | float) -> float:
     if not wait >= 0:
         raise ValueError(f"wait is {wait}: expected True, False or seconds")
-    return FetchTask(ticket.strip(), math.inf if wait is True else wait, milliseconds(timeout))
+    return math.inf if wait is True else wait
+
+
+def fetch_task(ticket: str, wait: bool | float, timeout: float | None, want_best: bool = False,
+               want_log: bool = False, watch: Watch | None = None) -> Task:
+    request = pb.Request(fetch=pb.FetchRequest(ticket=ticket.strip()), want_answers=want_best,
+                         want_log=want_log)
+    return FetchTask(request, _seconds(wait), milliseconds(timeout), watch)
 
 
 def _reply_with_warning(task: Task) -> pb.Reply:
@@ -152,15 +56,19 @@ def ticket_of(task: Task) -> str:
 
 
 def _jobs_task(timeout: float | None, endpoint: Endpoint | None, **call: Any) -> Task:
-    task = Task(pb.Request(**call), milliseconds(timeout), ("jobs",))
+    task = Task(pb.Request(**call), milliseconds(timeout))
     task.only_at = endpoint
     return task
 
 
-def list_jobs_tasks(endpoints: list[Endpoint], tag: str, client: str, limit: int,
-                    timeout: float | None) -> list[Task]:
-    call = pb.ListJobsRequest(tag=tag, client=client, limit=limit)
-    return [_jobs_task(timeout, endpoint, list_jobs=call) for endpoint in endpoints]
+def list_jobs_tasks(endpoints: list[Endpoint], timeout: float | None, after_ticket: str = "",
+                    **which: Any) -> list[Task]:
+    call = pb.ListJobsRequest(after_ticket=after_ticket.strip(), **which)
+    if not after_ticket:
+        return [_jobs_task(timeout, endpoint, list_jobs=call) for endpoint in endpoints]
+    task = _jobs_task(timeout, None, list_jobs=call)
+    task.store = call.after_ticket
+    return [task]
 
 
 def joined_listing(tasks: list[Task]) -> pb.ListJobsReply:
@@ -200,9 +108,60 @@ def kill_tasks(endpoints: list[Endpoint], jobs: Sequence[int | str], tag: str, c
         tasks[-1].repeatable = False
     for ticket in dict.fromkeys(job.strip() for job in jobs if isinstance(job, str)):
         tasks.append(new_task(tickets=[ticket]))
-        tasks[-1].store, tasks[-1].features = ticket, ("jobs", "detach")
+        tasks[-1].store = ticket
     return tasks
 
 
 def killed_count(tasks: list[Task]) -> int:
     return sum(_reply_with_warning(task).kill.count for task in tasks)
+
+
+def fetch_tag_rounds(endpoints: list[Endpoint], tag: str, wait: bool | float, timeout: float | None,
+                     found: dict[str, Outcome], **wanted: bool) -> Iterator[list[Task]]:
+    """Fills `found`. Its client runs each round of tasks to their ends before it takes the next."""
+    if not tag:
+        raise ValueError("the tag is empty")
+    wait_until = time.monotonic() + _seconds(wait)
+    which = dict(tag=tag, limit=_MOST_LISTED)
+    while True:
+        yield (tasks := list_jobs_tasks(endpoints, timeout, **which))
+        listing = joined_listing(tasks)
+        unfinished = [job.ticket for job in listing.jobs if job.ticket]
+        if not unfinished or (left := wait_until - time.monotonic()) <= 0:
+            break
+        yield [task := fetch_task(unfinished[-1], left, timeout)]
+        _fetched(task)
+    if listing.stored > len(unfinished):
+        warnings.warn(f"{listing.stored - len(unfinished)} unfinished jobs are left out, since a "
+                      f"daemon lists only {_MOST_LISTED}", RuntimeWarning)
+
+    # In this order, a job that ends meanwhile is listed twice, and is never missed.
+    finished: list[str] = []
+    tasks = list_jobs_tasks(endpoints, timeout, finished=True, **which)
+    while tasks:
+        yield tasks
+        pages = [_reply_with_warning(task).list_jobs for task in tasks]
+        finished += [job.ticket for page in pages for job in page.jobs]
+        ends = {page.jobs[-1].ticket for page in pages if len(page.jobs) == _MOST_LISTED}
+        tasks = [list_jobs_tasks(endpoints, timeout, end, finished=True, **which)[0]
+                 for end in ends]
+
+    tickets = list(dict.fromkeys(finished + unfinished))
+    for start in range(0, len(tickets), _FETCHES_AT_ONCE):
+        fetches = {ticket: fetch_task(ticket, False, timeout, **wanted)  # type: ignore[arg-type]
+                   for ticket in tickets[start:start + _FETCHES_AT_ONCE]}
+        yield list(fetches.values())
+        found.update((ticket, outcome) for ticket, task in fetches.items()
+                     if (outcome := _fetched(task)))
+
+
+def _fetched(task: Task) -> Outcome | None:
+    """The job's outcome, or None if it is no longer kept. Raises the fetch's own failure."""
+    try:
+        return task.result()
+    except UnknownTicket:
+        return None
+    except Error as error:
+        if not error.ticket:
+            raise
+        return error

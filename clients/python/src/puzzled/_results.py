@@ -1,6 +1,7 @@
 """What a job gives back."""
 
 import itertools
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -10,12 +11,13 @@ from .v1 import puzzled_pb2 as pb
 
 _STOP_REASONS = {number: name.removeprefix("STOP_REASON_").lower()
                  for name, number in pb.StopReason.items() if number}
+_SENSES: dict[int, str] = {pb.SENSE_MINIMIZE: "min", pb.SENSE_MAXIMIZE: "max"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """The fields are those of `Result` in puzzled.proto, the reply's message, and how often the
-    request was sent."""
+    """The fields are those of `Result` and `Reply` in puzzled.proto, and how often the request was
+    sent."""
 
     data: bytes
     format: str
@@ -29,8 +31,20 @@ class Result:
     plugin_version: str
     queue_us: int
     solve_us: int
+    cpu_us: int
+    peak_memory_bytes: int
+    objective: float | None
+    bound: float | None
+    sense: str | None  # "min" or "max"
     attempts: int
-    stop_reason: str | None = None  # "deadline", "run_timeout", "cancel" or "shutdown"
+    # "deadline", "run_timeout", "cancel", "shutdown", "failure" or "rule"
+    stop_reason: str | None = None
+    log: str = ""  # its last 64 KiB, with want_log
+    # For a fetched job: what it was stored with.
+    ticket: str = ""
+    plugin: str = ""
+    tag: str = ""
+    puzzle_name: str = ""
 
     @property
     def text(self) -> str:
@@ -39,13 +53,22 @@ class Result:
             raise ValueError(f"the format {self.format} is not text: use .data")
         return self.data.decode()
 
+    def json(self) -> Any:
+        """The data, parsed as JSON. Raises ValueError if it is something else."""
+        try:
+            return json.loads(self.data)
+        except ValueError as error:
+            raise ValueError(f"the answer is not JSON ({error}): if the plugin writes that format, "
+                             'ask for it with output_format="json"') from None
+
     if not TYPE_CHECKING:  # which would take any misspelt name for a field
 
         def __getattr__(self, name):
             """A result from `lazy_results` decodes its other fields when one is asked for."""
             fields = vars(self)
             if name in self.__dataclass_fields__ and (encoded := fields.get("_encoded")):
-                fields.update(_fields(pb.BatchItem.FromString(encoded)))
+                item = pb.BatchItem.FromString(encoded)
+                fields.update(_fields(item.result, item.message))
                 fields.pop("_encoded", None)
             return object.__getattribute__(self, name)
 
@@ -62,22 +85,46 @@ class Progress:
     lower_bound: int = 0
 
 
-def _fields(reply: pb.Reply | pb.BatchItem) -> dict[str, Any]:
-    result = reply.result
+def _fields(result: pb.Result, message: str) -> dict[str, Any]:
     details, reason = result.details, result.stop_reason
     return {
         "data": result.data, "format": result.format, "binary": result.binary,
         "steps": result.steps, "optimal": result.optimal, "stopped_early": result.stopped_early,
         "details": {key: details[key] for key in details}, "warnings": result.warnings[:],
-        "message": reply.message, "plugin_version": result.plugin_version,
+        "message": message, "plugin_version": result.plugin_version,
         "queue_us": result.queue_us, "solve_us": result.solve_us,
+        "cpu_us": result.cpu_us, "peak_memory_bytes": result.peak_memory_bytes,
+        "objective": result.objective if result.HasField("objective") else None,
+        "bound": result.bound if result.HasField("bound") else None,
+        "sense": _SENSES.get(result.sense),
         "stop_reason": _STOP_REASONS.get(reason, "unknown") if reason else None}
 
 
-def result_of(reply: pb.Reply | pb.BatchItem, attempts: int) -> Result:
+def log_and_labels(reply: pb.Reply | pb.BatchItem) -> dict[str, str]:
+    """The fields that a `Result` and an `Error` have only if they were asked for."""
+    if not isinstance(reply, pb.Reply) or not (reply.log_end or reply.ticket):
+        return {}
+    return {"log": reply.log.decode(errors="replace"), "ticket": reply.ticket,
+            "plugin": reply.plugin, "tag": reply.tag, "puzzle_name": reply.puzzle_name}
+
+
+def result_of(reply: pb.Reply | pb.BatchItem, attempts: int,
+              answer: pb.Result | None = None) -> Result:
+    """`answer` is taken in place of the reply's result."""
+    fields = _fields(reply.result if answer is None else answer, reply.message)
+    fields.update(log_and_labels(reply), attempts=attempts)
     result = object.__new__(Result)  # a frozen dataclass's own constructor is slow
-    vars(result).update(_fields(reply), attempts=attempts)
+    object.__setattr__(result, "__dict__", fields)
     return result
+
+
+def is_worse(answer: pb.Result, other: pb.Result) -> bool:
+    """Whether an answer is known to be worse than another to the same job."""
+    if not (answer.HasField("objective") and other.HasField("objective")):
+        return answer.steps > other.steps
+    sense = answer.sense or other.sense
+    return (sense == pb.SENSE_MINIMIZE and answer.objective > other.objective
+            or sense == pb.SENSE_MAXIMIZE and answer.objective < other.objective)
 
 
 def lazy_results(encoded: list[bytes], columns: skim.Columns.Results,
@@ -106,8 +153,7 @@ def lazy_results(encoded: list[bytes], columns: skim.Columns.Results,
         yield result
 
 
-def progress_of(reply: pb.Reply) -> Progress:
-    progress = reply.progress
+def progress_of(progress: pb.Progress) -> Progress:
     return Progress(fraction=progress.fraction if progress.fraction >= 0 else None,
                     note=progress.note, elapsed_us=progress.elapsed_us,
                     steps=progress.steps, lower_bound=progress.lower_bound)

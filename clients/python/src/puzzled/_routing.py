@@ -18,7 +18,7 @@ def route(task: Task, endpoints: list[Endpoint], reserved: set[Endpoint],
     choices = able if task.store is None else _with_store(task.store, able, now)
     if not choices:
         absent = [each for each in endpoints if not each.limits]
-        if not all(_is_hopeless(each, task, now) for each in absent):
+        if not all(each.is_hopeless(task.waiting_since, task.deadline, now) for each in absent):
             return None
         if absent and (able or len(absent) == len(endpoints)):
             return _why_unreachable(absent)
@@ -26,6 +26,8 @@ def route(task: Task, endpoints: list[Endpoint], reserved: set[Endpoint],
             return next(task.objection(each) for each in endpoints if each.limits)
         # No daemon is known to have the store. The one that is asked will say what is wrong.
         choices = [each for each in able if not each.store_id] or able
+    if len(able) < len(endpoints) and any(each.is_settling(now) for each in endpoints):
+        return None
     if task.is_job and (reserved or task.was_busy):
         choices = _with_room(task, choices, reserved)
     if len(choices) < 2:
@@ -54,16 +56,10 @@ def _with_room(task: Task, endpoints: list[Endpoint], reserved: set[Endpoint]) -
     if not task.was_busy:
         return free
     roomy = [each for each in free
-             if each.has_job_before(task.id) or not each.is_crowded(len(task.frame_for(each)))]
+             if each.has_request_before(task.id) or not each.is_crowded(len(task.frame()))]
     if free and not roomy:
         reserved.add(min(free, key=lambda each: each is not task.last_endpoint))
     return roomy
-
-
-def _is_hopeless(endpoint: Endpoint, task: Task, now: float) -> bool:
-    # A job that has an answer to fall back on does not wait for a restart.
-    own_timeout = 0 if task.cut_short else task.timeout_ms / 1000 or float("inf")
-    return endpoint.is_hopeless(task.waiting_since, own_timeout, now, task.is_patient(now))
 
 
 def _why_unreachable(endpoints: list[Endpoint]) -> Error:

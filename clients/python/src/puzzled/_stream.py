@@ -1,4 +1,7 @@
-"""One call of `solve_many` or its like: inputs go in, and their outcomes come out in order."""
+"""One call of `solve_many` or its like: inputs go in, and their outcomes come out in order.
+
+Its jobs have a run timeout and no deadline, so none times out for having waited behind the others.
+"""
 
 import collections
 import copy
@@ -9,16 +12,19 @@ from typing import Any, NamedTuple
 
 from ._batch import BatchTask, Chunk, Outcome, Sample
 from ._endpoint import Endpoint
-from ._errors import BadRequest, Error, InvalidInput, Timeout, TooLarge, Unsupported
-from ._pace import MOST_BYTES, Pace
-from ._requests import Template
+from ._errors import Error, TooLarge
+from ._jobs import Template
 from ._results import Result, result_of
 from ._task import Task
 from .v1 import puzzled_pb2 as pb
 
 _HANDED_ON = Error()  # stands for an outcome that the stream no longer holds
-RECALLED = Error()  # ends a batch whose items are to be sent again, alone
 _MOST_HELD = 16_384  # inputs that may be read past one whose job is still running
+_MOST_BYTES = 32 << 20  # of the inputs and answers that it holds
+_QUICK_US = 2000  # such jobs go in batches
+_MOST_QUICK_JOBS = 4096
+_BATCH_ITEMS = 512
+_BATCH_BYTES = 256 << 10
 
 
 class _Finished(NamedTuple):
@@ -40,10 +46,9 @@ class Stream:
     They share only `_unsent`, `_finished` and `_idle`, and fields that one side alone writes.
     """
 
-    def __init__(self, template: Template, window: int, attempts: int) -> None:
+    def __init__(self, template: Template, window: int) -> None:
         self._template = template
         self._window = window
-        self._may_rerun = attempts > 1
         self._unsent: collections.deque[Any] = collections.deque()
         self._finished: collections.deque[_Finished] = collections.deque()
         self._idle = True  # the core will not look at `_unsent` until it is woken
@@ -53,19 +58,21 @@ class Stream:
         self._failure: Exception | None = None
 
         self.tasks: set[Task] = set()
-        self._pace = Pace(template.plugin, template.timeout_ms)
+        self._depth, self._batch_size = window, 1  # jobs at the daemons, and jobs in a request
+        self._is_quick, self._item_bytes = False, 1  # as the last jobs were
+        self._may_go_untimed = 0  # so many jobs, though their plugin's timeout is not known
         self._chunks: collections.deque[Chunk] = collections.deque()
         # A heap, by the number of the input. The last field is how often it has been sent.
         self._to_send_alone: list[tuple[int, Chunk, int]] = []
-        self._sent = self._ended = self._answer_bytes = self._answer_bytes_when_paced = 0
+        self._sent = self._ended = self._answer_bytes = 0
 
     # The caller's side
 
     def room(self) -> int:
         """How many inputs to read now. It waits for room for a whole batch."""
-        room = min(self._pace.depth - (self._read - self._ended),
+        room = min(self._depth - (self._read - self._ended),
                    _MOST_HELD - (self._read - self._taken))
-        if self._exhausted or room < self._pace.batch_size or self._spare_bytes() <= 0:
+        if self._exhausted or room < self._batch_size or self._spare_bytes() <= 0:
             return 0
         return room
 
@@ -124,7 +131,7 @@ class Stream:
         return None
 
     def _spare_bytes(self) -> int:
-        return MOST_BYTES - (self._read_bytes + self._answer_bytes - self._taken_bytes)
+        return _MOST_BYTES - (self._read_bytes + self._answer_bytes - self._taken_bytes)
 
     # The core's side
 
@@ -132,91 +139,97 @@ class Stream:
         """While inputs keep coming, the core looks for them, which is cheaper than waking it."""
         return self._may_send() and bool(self._to_send_alone or self._unsent or not self._idle)
 
-    def new_tasks(self, endpoints: list[Endpoint], now: float) -> Iterator[Task]:
-        self._pace.fit(endpoints, now)
+    def new_tasks(self, endpoints: list[Endpoint]) -> Iterator[Task]:
+        self._fit(endpoints)
         self._idle = not self._unsent
         while self._to_send_alone and self._may_send():
             number, chunk, sends = heapq.heappop(self._to_send_alone)
             task = self._alone(chunk, number - chunk.first)
-            task.sends = task.excused = sends
+            task.sends = sends
             yield task
         while self._unsent and self._may_send() and not self._to_send_alone:
-            count = min(len(self._unsent), self._pace.batch_size)
+            if self._lacks_timeout():
+                yield self._ask_for_timeout()
+                continue
+            count = min(len(self._unsent), self._batch_size)
             inputs = [self._unsent.popleft() for _ in range(count)]
-            may_queue = self._sent + count - self._ended > self._pace.workers
-            chunk = Chunk(self._sent, inputs, sum(map(self._template.size, inputs)),
-                          self._may_rerun and may_queue)
+            chunk = Chunk(self._sent, inputs, sum(map(self._template.size, inputs)))
             self._chunks.append(chunk)
             self._sent += count
-            self._answer_bytes_when_paced = self._answer_bytes
             yield self._alone(chunk, 0) if count == 1 else self._batch(chunk)
 
-    def batches_to_recall(self) -> list[Task]:
-        """Where small answers give way to large ones, thousands of jobs are under way already, and
-        nothing else would keep all their answers from coming."""
-        if self._answer_bytes - self._answer_bytes_when_paced <= 2 * MOST_BYTES:
-            return []
-        return [task for task in self.tasks if isinstance(task, BatchTask)]
+    def _fit(self, endpoints: list[Endpoint]) -> None:
+        items, size = _BATCH_ITEMS, _BATCH_BYTES
+        for endpoint in endpoints:
+            if limits := endpoint.limits:
+                items = min(items, limits.max_batch_items)
+                size = min(size, limits.max_request_bytes // 2, limits.max_answer_bytes // 2)
+        fitting = min(items, size // self._item_bytes)
+        self._batch_size = fitting if fitting and self._is_quick and self._template.may_batch else 1
+        most = _MOST_QUICK_JOBS if self._batch_size > 1 else self._window
+        self._depth = max(1, min(most, _MOST_BYTES // self._item_bytes))
 
     def _may_send(self) -> bool:
         """`room` has bounded new inputs already, but not those that are sent again."""
         if not self._to_send_alone:
-            return len(self.tasks) < self._window
+            return len(self.tasks) < (1 if self._lacks_timeout() else self._window)
         if self._spare_bytes() <= 0:  # later outcomes may fill it, and wait for just this one
             return not (self.tasks or self._finished)
-        return len(self.tasks) < min(self._window, self._pace.depth)
+        return len(self.tasks) < min(self._window, self._depth)
+
+    def _lacks_timeout(self) -> bool:
+        return not self._template.has_run_timeout() and self._sent >= self._may_go_untimed
+
+    def _ask_for_timeout(self) -> Task:
+        task = Task(pb.Request(list_plugins=pb.ListPluginsRequest()))
+        return self._add(task, self._hear_timeout)
+
+    def _hear_timeout(self, task: Task) -> None:
+        """Without the plugin or a daemon, the jobs at hand go as they are, to get their errors."""
+        self._may_go_untimed = self._sent + len(self._unsent)
+        if isinstance(task.outcome, pb.Reply):
+            for plugin in task.outcome.list_plugins.plugins:
+                if plugin.name == self._template.plugin:
+                    self._template.set_run_timeout(plugin.settings.timeout_ms)
+
+    def _add(self, task: Task, on_end: Callable[..., None], *arguments: object) -> Task:
+        self.tasks.add(task)
+        task.on_end += [functools.partial(self.tasks.remove, task),
+                        functools.partial(on_end, task, *arguments)]
+        return task
 
     def _alone(self, chunk: Chunk, place: int) -> Task:
         task = chunk.outcomes[place] = self._template.task(chunk.inputs[place])
-        task.cut_short = chunk.overdue.get(place)
-        self.tasks.add(task)
-        task.on_end.append(functools.partial(self._end_alone, task, chunk, place))
-        return task
+        return self._add(task, self._end_alone, chunk, place)
 
     def _batch(self, chunk: Chunk) -> Task:
-        task = BatchTask(*self._template.batch(chunk.inputs), chunk, self._alone, self._record)
-        self.tasks.add(task)
-        task.on_end.append(functools.partial(self._end_batch, task, chunk))
-        return task
+        template = self._template
+        task = BatchTask(template.batch(chunk.inputs), template.plugin, template.timeout_ms, chunk,
+                         self._alone, self._record)
+        return self._add(task, self._end_batch, chunk)
 
     def _end_alone(self, task: Task, chunk: Chunk, place: int) -> None:
-        self.tasks.remove(task)
         outcome = task.outcome
         assert isinstance(outcome, (pb.Reply, Error))
-        reply = outcome if not isinstance(outcome, Timeout) else pb.Reply(
-            status=pb.STATUS_TIMEOUT, queue_us=outcome._queue_us, solve_us=outcome._solve_us)
-        if isinstance(reply, pb.Reply) and chunk.grant_rerun(place, reply):
-            chunk.outcomes[place] = None
-            heapq.heappush(self._to_send_alone, (chunk.first + place, chunk, task.sends))
-            self._pace.learn(Sample(0, 0, -1, -1, overdue=True), 0)
-            return
         ended = outcome if isinstance(outcome, Error) else result_of(outcome, task.sends)
         chunk.outcomes[place] = ended
         result = ended.result if isinstance(ended, Error) else ended
-        if result:
-            self._record(chunk, Sample(1, len(result.data), result.queue_us, result.solve_us))
-        else:
-            time_us = 0 if isinstance(ended, InvalidInput) else -1
-            self._record(chunk, Sample(1, 0, time_us, time_us))
+        self._record(chunk, Sample(1, len(result.data) if result else 0, ended.solve_us))
 
     def _end_batch(self, task: Task, chunk: Chunk) -> None:
-        self.tasks.remove(task)
-        if chunk.unfinished == 0:
-            return
-        places = [place for place, outcome in enumerate(chunk.outcomes) if outcome is None]
-        error = task.outcome
-        # These three errors may be about the batch, and not about its items.
-        if (isinstance(error, Error) and error is not RECALLED
-                and not isinstance(error, (BadRequest, TooLarge, Unsupported))):
+        places, error = chunk.open(), task.outcome
+        if places and isinstance(error, Error) and not isinstance(error, TooLarge):
             for place in places:
                 chunk.outcomes[place] = copy.copy(error)
-            self._record(chunk, Sample(len(places), 0, -1, -1))
+            self._record(chunk, Sample(len(places), 0, 0))
         else:
             for place in places:
                 heapq.heappush(self._to_send_alone, (chunk.first + place, chunk, task.sends))
 
     def _record(self, chunk: Chunk, sample: Sample) -> None:
-        self._pace.learn(sample, self._template.size(chunk.inputs[-1]))
+        size = self._template.size(chunk.inputs[-1]) + sample.answer_bytes // max(sample.items, 1)
+        self._item_bytes = max(size, self._item_bytes // 2, 1)
+        self._is_quick = sample.solve_us < _QUICK_US
         chunk.unfinished -= sample.items
         chunk.size += sample.answer_bytes
         self._answer_bytes += sample.answer_bytes

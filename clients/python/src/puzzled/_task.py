@@ -5,15 +5,17 @@ import time
 from collections.abc import Callable
 
 from ._endpoint import Endpoint
-from ._errors import Error, TooLarge, Unsupported
-from ._results import Progress, Result, result_of
+from ._errors import Error, TooLarge
+from ._results import Result, result_of
+from ._watch import Watch
 from .v1 import puzzled_pb2 as pb
 
-OnProgress = Callable[[Progress], object]
 JobRequest = pb.SolveRequest | pb.CheckRequest | pb.GenerateRequest
 
 _CALL_TIMEOUT_MS = 30_000  # for a reply that waits for no plugin
-_LONGEST_FETCH_MS = 20_000  # a longer wait takes several requests, so that a lost one is noticed
+# A fetch waits in steps, so that a lost one is noticed: short ones if its caller watches the job.
+_FETCH_STEP = 20.0
+_WATCHED_FETCH_STEP = 0.5
 
 
 class Task:
@@ -23,42 +25,50 @@ class Task:
     """
 
     is_job = False  # a plugin runs it for this connection
-    on_progress: OnProgress | None = None
+    watch: Watch | None = None
     only_at: Endpoint | None = None
     store: str | None = None  # the store's id begins this; "" is any store, and None needs none
-    repeatable = True  # it may be sent again if it is lost
+    repeatable = True  # it may be sent again
     in_window = False
+    deadline = math.inf  # the caller's own, which ends the wait for a restart
 
     id = 0
     endpoint: Endpoint | None = None  # while in flight
     last_endpoint: Endpoint | None = None
     waiting_since = sent_at = 0.0
-    due = math.inf  # when it counts as lost, or its pause ends
+    cancelled_at = math.inf
+    due = math.inf  # when it is looked at again: its reply is late, or its pause ends
     sends = 0
-    excused = 0  # the sends that did not use up an attempt
-    cancelled = False
+    setbacks = 0  # the sends that used up an attempt
     was_busy = False
     was_crowded = False  # when it was last sent, this client's other jobs may have left no room
-    timeout_checked = False  # since it was last sent, the daemon was asked for the plugin's
-    cut_short: pb.Reply | None = None  # the best answer of an earlier attempt
+    has_asked = False  # for the plugin's settings, which will say whether its reply is late
+    latest: pb.Reply | None = None  # has the last answer that this attempt has sent ahead
+    kept: pb.Reply | None = None  # the best answer of attempts that their daemon did not finish
     outcome: pb.Reply | Exception | None = None
     callback_error: Exception | None = None
+    _frame = b""
 
-    def __init__(self, request: pb.Request, timeout_ms: int = 0,
-                 features: tuple[str, ...] = ()) -> None:
+    def __init__(self, request: pb.Request, timeout_ms: int = 0) -> None:
         self.request = request
         self.timeout_ms = timeout_ms  # 0: the default
-        self.features = features
         self.on_end: list[Callable[[], object]] = []
+        if timeout_ms:
+            self.deadline = time.monotonic() + timeout_ms / 1000
 
-    def frame_for(self, endpoint: Endpoint) -> bytes:
-        self.request.id = self.id
-        frame: bytes = self.request.SerializeToString()
-        return frame
+    @property
+    def cancelled(self) -> bool:
+        return self.cancelled_at < math.inf
 
-    def reply_time_ms(self, endpoint: Endpoint) -> int:
-        """How long the daemon may take over the request."""
-        return self.timeout_ms or _CALL_TIMEOUT_MS
+    def frame(self) -> bytes:
+        if not self._frame:
+            self.request.id = self.id
+            self._frame = self.request.SerializeToString()
+        return self._frame
+
+    def expected_by(self, endpoint: Endpoint) -> float:
+        """When the daemon should have answered."""
+        return self.sent_at + (self.timeout_ms or _CALL_TIMEOUT_MS) / 1000
 
     def is_patient(self, now: float) -> bool:
         """Whether its caller has asked to wait longer for a stored job."""
@@ -67,12 +77,8 @@ class Task:
     def objection(self, endpoint: Endpoint) -> Error | None:
         """Why a daemon that is ready cannot take the request."""
         assert endpoint.limits
-        for feature in self.features:
-            if feature not in endpoint.features:
-                return Unsupported(f"{endpoint.address} runs puzzled {endpoint.version}, which "
-                                   f"lacks the feature '{feature}': upgrade the daemon")
         # Far past this limit the daemon's libzmq would drop the connection without a word.
-        size = len(self.frame_for(endpoint))
+        size = len(self.frame())
         if size > endpoint.limits.max_request_bytes:
             return TooLarge(f"the request has {size} bytes, and {endpoint.address} takes at most "
                             f"{endpoint.limits.max_request_bytes} (its --max-request)")
@@ -81,6 +87,7 @@ class Task:
     def end(self, outcome: pb.Reply | Exception) -> None:
         self.outcome = outcome
         del self.request  # the caller may keep the job, but has no use for the puzzle
+        self._frame, self.latest = b"", None
         for notify in self.on_end:
             notify()
         self.on_end = []
@@ -98,40 +105,28 @@ class Task:
 
 
 class JobTask(Task):
-    """A solve, check or generate. `job` is the part of `request` that says so."""
+    """A solve, check or generate."""
 
     is_job = True
-    _frame = b""
-    _encoded_timeout_ms = -1
 
-    def __init__(self, request: pb.Request, job: JobRequest, features: tuple[str, ...]) -> None:
-        super().__init__(request, job.timeout_ms, features)
-        self.job = job
+    def __init__(self, request: pb.Request, plugin: str, timeout_ms: int) -> None:
+        super().__init__(request, timeout_ms)
+        self._plugin = plugin
 
-    def frame_for(self, endpoint: Endpoint) -> bytes:
+    def expected_by(self, endpoint: Endpoint) -> float:
+        """A job with only a run timeout may wait for as long as the daemon works through others."""
         assert endpoint.limits
-        # Since release 1.1 a plugin may have a default of its own, which 0 asks for.
-        timeout_ms = self.timeout_ms or (
-            0 if endpoint.features else endpoint.limits.default_timeout_ms)
-        if timeout_ms != self._encoded_timeout_ms:
-            self.job.timeout_ms = self._encoded_timeout_ms = timeout_ms
-            self._frame = super().frame_for(endpoint)
-        return self._frame
-
-    def reply_time_ms(self, endpoint: Endpoint) -> int:
-        assert endpoint.limits
-        if self.timeout_ms:
-            return self.timeout_ms
         # A listing from before the job was sent may be out of date.
-        own = endpoint.settings.get(self.job.plugin) if self.timeout_checked else None
-        if "run_timeout" in self.features and self.timeout_checked:
-            return own and own.max_timeout_ms or endpoint.limits.max_timeout_ms
-        return own and own.timeout_ms or endpoint.limits.default_timeout_ms
-
-    def end(self, outcome: pb.Reply | Exception) -> None:
-        del self.job
-        self._frame = b""
-        super().end(outcome)
+        own = endpoint.settings.get(self._plugin) if self.has_asked else None
+        if self.timeout_ms:
+            end = self.sent_at + self.timeout_ms / 1000
+        elif self.request.run_timeout_ms:
+            longest_ms = (own or endpoint.limits).max_timeout_ms
+            end = max(self.sent_at, endpoint.answered_at) + longest_ms / 1000
+        else:
+            default_ms = own.timeout_ms if own else endpoint.limits.default_timeout_ms
+            end = self.sent_at + default_ms / 1000
+        return min(end, self.cancelled_at) + (own.stop_grace_ms / 1000 if own else 0)
 
 
 class DetachTask(Task):
@@ -143,18 +138,31 @@ class DetachTask(Task):
 class FetchTask(Task):
     """It asks again while the job is unfinished, for `wait` seconds."""
 
-    def __init__(self, ticket: str, wait: float, timeout_ms: int) -> None:
-        super().__init__(pb.Request(fetch=pb.FetchRequest(ticket=ticket)), timeout_ms, ("detach",))
-        self.store = ticket
+    def __init__(self, request: pb.Request, wait: float, timeout_ms: int,
+                 watch: Watch | None) -> None:
+        super().__init__(request, timeout_ms)
+        self.store, self.watch = request.fetch.ticket, watch
         self._wait_until = time.monotonic() + wait
+        if wait:
+            self.deadline = self._wait_until + timeout_ms / 1000
+        # What only a callback wants need not come twice.
+        self._keeps_best, self._keeps_log = request.want_answers, request.want_log
+        if watch:
+            request.want_answers |= watch.on_answer is not None
+            request.want_log |= watch.on_log is not None
 
-    def frame_for(self, endpoint: Endpoint) -> bytes:
-        left_ms = max(0.0, self._wait_until - time.monotonic()) * 1000
-        self.request.fetch.wait_ms = math.ceil(min(left_ms, _LONGEST_FETCH_MS))
-        return super().frame_for(endpoint)
+    def frame(self) -> bytes:
+        fetch, step = self.request.fetch, _FETCH_STEP
+        if self.watch:
+            step = _WATCHED_FETCH_STEP
+            fetch.after_answer = 0 if self._keeps_best else self.watch.answer_count
+            fetch.after_log = 0 if self._keeps_log else self.watch.log_end
+        fetch.wait_ms = math.ceil(1000 * max(0.0, min(self._wait_until - time.monotonic(), step)))
+        self._frame = b""
+        return super().frame()
 
-    def reply_time_ms(self, endpoint: Endpoint) -> int:
-        return self.request.fetch.wait_ms + super().reply_time_ms(endpoint)
+    def expected_by(self, endpoint: Endpoint) -> float:
+        return super().expected_by(endpoint) + self.request.fetch.wait_ms / 1000
 
     def is_patient(self, now: float) -> bool:
         return now < self._wait_until
