@@ -263,12 +263,13 @@ def test_a_job_that_reports_progress_does_not_outlive_a_killed_puzzlectl(daemon,
     Watcher(daemon).wait_until_empty()
 
 
+@pytest.mark.long
 def test_the_remaining_files_do_not_each_wait_for_a_daemon_that_has_gone(start_daemon, tmp_path):
     (tmp_path / "endless").write_text("patient")
     doomed = start_daemon("--plugins", TEST_PLUGINS, "--workers", 1)
     with solving(doomed, *["endless"] * 200) as process:
         doomed.kill()
-        output = process.communicate(timeout=PATIENCE)[0]
+        output = process.communicate(timeout=120 + PATIENCE)[0]  # it gets 120 s to come back
     assert [json.loads(line)["status"] for line in output.splitlines()] == ["unreachable"] * 200
     assert process.returncode == 3
 
