@@ -6,6 +6,14 @@ _puzzled_offer() {
     mapfile -t COMPREPLY < <(compgen -W "$1" -- "${COMP_WORDS[COMP_CWORD]}")
 }
 
+# _puzzled_offer_names COMMAND...: the first words of its lines, for the last of a list with commas.
+_puzzled_offer_names() {
+    local word=${COMP_WORDS[COMP_CWORD]} last
+    last=${word##*,}
+    mapfile -t COMPREPLY < <(compgen -P "${word%"$last"}" \
+        -W "$(timeout 2 "$@" 2>/dev/null | sed -En 's/^([a-z0-9_-]+)( .*)?$/\1/p')" -- "$last")
+}
+
 # _puzzled_flags HELP PATTERN: the long flags that HELP lists with PATTERN after them.
 _puzzled_flags() {
     sed -En "s/^ +(-., )?(--[a-z-]+)$2.*/\2/p" <<<"$1"
@@ -14,6 +22,7 @@ _puzzled_flags() {
 _puzzled() {
     local program=${1/#\~/$HOME} current=$2 previous=$3
     local help commands command='' operands=0 valued i
+    local take_plugin='solve|check|generate|compare|plugins|schema|reload|rollback|bench'
     COMPREPLY=()
     help=$("$program" --help 2>/dev/null)
 
@@ -35,15 +44,18 @@ _puzzled() {
         _puzzled_offer "text json"
     elif [[ $previous == --priority ]]; then
         _puzzled_offer "high normal low"
+    elif [[ $previous == --check && $command == compare ]]; then
+        _puzzled_offer_names "$program" plugins
     elif [[ $previous == -o ]] || _puzzled_flags "$help" ' [A-Z]' | grep -qxF -- "$previous"; then
         return
     elif [[ $current == -* ]]; then
         _puzzled_offer "$(_puzzled_flags "$help" '')"
     elif [[ -z $command ]]; then
         _puzzled_offer "$commands"
-    elif ((operands == 0)) && [[ $command =~ ^(solve|check|generate|plugins|schema|bench)$ ]]; then
-        _puzzled_offer "$(timeout 2 "$program" plugins 2>/dev/null |
-            sed -En 's/^([a-z0-9_-]+) .*/\1/p')"
+    elif ((operands == 0)) && [[ $command =~ ^($take_plugin)$ ]]; then
+        _puzzled_offer_names "$program" plugins
+    elif ((operands == 0)) && [[ $command == recipe ]]; then
+        _puzzled_offer_names "$program" recipe
     fi
 }
 

@@ -47,7 +47,7 @@ static const struct flag {
     {FLAG_RUN_TIMEOUT, 0, "run-timeout", "SECONDS", "how long a job may run, without its waiting"},
     {FLAG_PRIORITY, 0, "priority", "LEVEL", PRIORITY_EXPECTED},
     {FLAG_TAG, 0, "tag", "TEXT", "your own label for the jobs", KEPT_IN(tag)},
-    {FLAG_CLIENT, 0, "client", "NAME", "only the jobs of this key or address",
+    {FLAG_CLIENT, 0, "client", "NAME", "only the jobs of this client, as they are listed",
      KEPT_IN(client_name)},
     {FLAG_FINISHED, 0, "finished", NULL, "list the stored jobs whose results are kept"},
     {FLAG_LIMIT, 0, "limit", "N", "the most to list (default: 100)"},

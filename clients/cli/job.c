@@ -42,7 +42,7 @@ static void *read_file(job *self, const char *path, size_t max_bytes, const void
     }
     free(contents.data);
     char *cause = input_explain(path, error, &self->refusal);
-    bool may_be_puzzle = error == ENOENT && self->request.kind == PUZZLED_CLIENT_SOLVE;
+    bool may_be_puzzle = self->could_be_text && (error == ENOENT || error == ENAMETOOLONG);
     char *complaint =
         formatted("%s%s", cause, may_be_puzzle ? "; to give the puzzle itself, use --text" : "");
     free(cause);

@@ -7,7 +7,8 @@
 typedef struct job {
     puzzled_client_request request;
     subject about;
-    void *memory[3]; /* what the other fields point to, which is freed after the report */
+    bool could_be_text; /* its command takes --text */
+    void *memory[3];    /* what the other fields point to, which is freed after the report */
     /* Set if the job cannot be sent: its status, and a message that names the file or line. */
     puzzled_client_status refusal;
     const char *complaint;

@@ -94,11 +94,13 @@ static const command commands[] = {
      "Makes the folder NAME, with a working NAME.c and its CMakeLists.txt, or with --program a\n"
      "NAME.conf and a script. It never overwrites.\n",
      .run_alone = command_new_plugin},
-    {"test-plugin", "FILE", 1, 1, FLAG_TIMEOUT | FLAG_UNCONFINED, "Try out a plugin",
+    {"test-plugin", "FILE [PUZZLE]", 1, 2,
+     FLAG_OPTION | FLAG_FEWEST | FLAG_FILE | FLAG_TIMEOUT | FLAG_UNCONFINED, "Try out a plugin",
      "FILE is NAME.so, or a program's NAME.conf. Tests it in a private daemon, with good and with\n"
-     "damaged input, and explains each failure and warning. Exits with 1 if a test fails. Each "
-     "job\n"
-     "has 5 seconds, unless NAME.conf or --timeout says otherwise.\n",
+     "damaged input, and exits with 1 if a test fails. A PUZZLE that takes a few seconds, with "
+     "its\n"
+     "options and files, serves to try publishing, and resuming from a checkpoint. Each job has\n"
+     "5 seconds, unless NAME.conf or --timeout says otherwise.\n",
      .run_alone = command_test_plugin},
 };
 

@@ -28,6 +28,7 @@ static source_state next_in_series(void *state, job *next, size_t max_bytes)
     next->about.puzzle_file = self->files ? self->files[self->made] : NULL;
     next->about.answer_file = self->answer_file;
     next->about.is_text = self->request.puzzle != NULL;
+    next->could_be_text = self->request.kind == PUZZLED_CLIENT_SOLVE;
     self->made++;
     job_read_files(next, &self->further, max_bytes);
     return SOURCE_READY;

@@ -146,5 +146,6 @@ def test_completion_offers_commands_then_plugins_then_files(prefix, complete):
     assert complete("puzzlectl", "") == set(commands_of(prefix))
     assert complete("puzzlectl", "--json", "s") == {"schema", "solve", "stats"}
     assert complete("puzzlectl", "solve", "--to", "art", "") == {"jetpack", "lightsoff"}
+    assert complete("puzzlectl", "compare", "jetpack,l") == {"jetpack,lightsoff"}
     assert complete("puzzlectl", "solve", "jetpack", "") == set()
     assert complete("puzzlectl", "--key", "") == set()

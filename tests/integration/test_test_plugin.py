@@ -26,9 +26,9 @@ def status_of(command):
                                   "lib/puzzled/plugins/lightsoff.so", "examples/sudoku.so"])
 def test_our_own_plugins_pass_every_test(file):
     status, findings = examine(BUILD / file)
-    assert (status, len(findings)) == (0, 16)
-    # Jetpack is too quick to need should_stop, and what these two tests see depends on the load.
-    timed = {"options", "should_stop"}
+    assert (status, len(findings)) == (0, 18)
+    # Jetpack is too quick to need should_stop, and what these tests see depends on the load.
+    timed = {"options", "should_stop", "publish", "resume"}
     assert set(having("passed", findings)) >= set(findings) - timed
 
 

@@ -7,8 +7,8 @@ puzzled_embed_schema(puzzlectl_templates ${template}/program/plugin.conf templat
 puzzled_embed_schema(puzzlectl_templates ${template}/program/solver.sh template_script)
 
 target_sources(puzzlectl PRIVATE
-  answer_tests.c damage.c exam.c finding.c input_tests.c new_plugin.c run_command.c sanitizer.c
-  stage.c test_plugin.c worker_tests.c workers.c $<TARGET_OBJECTS:puzzlectl_templates>)
+  answer_tests.c damage.c exam.c finding.c input_tests.c long_tests.c new_plugin.c run_command.c
+  sanitizer.c stage.c test_plugin.c worker_tests.c workers.c $<TARGET_OBJECTS:puzzlectl_templates>)
 
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET GLOBAL libelf)
 target_link_libraries(puzzlectl PRIVATE puzzled_settings PkgConfig::LIBELF)

@@ -44,6 +44,8 @@ void test_example(exam *self)
     }
     self->solved = exam_run(self, &job, "The example must be solved, under the default options.");
     if (self->solved) {
+        if (!self->long_job.puzzle)
+            self->long_job = job;
         free(stage_take_printout(self->stage));
         self->harmless_denials = strlen(self->stage->denied);
     }

@@ -159,11 +159,23 @@ bool is_fault(const reply *got)
     }
 }
 
+/* A client would get the answer that was published before the failure. The author must hear of the
+ * failure, whose cause is the last warning. */
+static reply *unmasked(reply *got)
+{
+    if (got && got->stop_reason == PUZZLED_STOP_REASON_FAILURE) {
+        got->status = PUZZLED_STATUS_PLUGIN_FAILED;
+        got->message = got->warning_count ? got->warnings[got->warning_count - 1] : "";
+    }
+    return got;
+}
+
 reply *exam_call(exam *self, const request *job)
 {
-    if (self->jobs_per_worker && self->jobs_on_worker++ >= self->jobs_per_worker)
+    if (job->kind != PUZZLED_CLIENT_FETCH && self->jobs_per_worker &&
+        self->jobs_on_worker++ >= self->jobs_per_worker)
         exam_renew_worker(self);
-    reply *got = allocated(puzzled_client_call(self->stage->daemon.client, job));
+    reply *got = allocated(unmasked(puzzled_client_call(self->stage->daemon.client, job)));
     for (size_t i = 0; i < got->detail_count; i++)
         self->asked_to_stop |= strcmp(got->details[i].key, "asked_should_stop") == 0;
     self->asked_to_stop |= strstr(got->message, "before the plugin had an answer") != NULL;
@@ -273,13 +285,18 @@ static void record(exam *self, const request *job, const reply *got, judgement j
         look_for_other_cause(self, job, got);
 }
 
+void exam_fail(exam *self, const request *job, const reply *got, const char *rule)
+{
+    record(self, job, got,
+           is_fault(got) ? judge_good_job(self, got) : (judgement){VERDICT_FAILED, rule});
+}
+
 reply *exam_run(exam *self, const request *job, const char *rule)
 {
     reply *got = exam_call(self, job);
     if (got->status == PUZZLED_STATUS_OK)
         return got;
-    record(self, job, got,
-           is_fault(got) ? judge_good_job(self, got) : (judgement){VERDICT_FAILED, rule});
+    exam_fail(self, job, got, rule);
     puzzled_client_reply_destroy(got);
     return NULL;
 }
@@ -312,7 +329,7 @@ static reply *run_together(exam *self, const request *job, size_t count)
     for (size_t i = 0; i < count; i++)
         puzzled_client_submit(client, job);
     while (puzzled_client_pending(client) > 0) {
-        reply *got = puzzled_client_receive(client, -1);
+        reply *got = unmasked(puzzled_client_receive(client, -1));
         if (got && is_fault(got) && !fault)
             fault = got;
         else

@@ -13,6 +13,8 @@ typedef struct exam {
     const Puzzled__V1__PluginInfo *plugin;
     uint32_t timeout_ms; /* for a job on good input */
     reply *solved;       /* the example's answer, or NULL */
+    request long_job;    /* on the author's PUZZLE, or else on the example if that is solved */
+    reply *unbroken;     /* its reply, or NULL */
 
     finding found;  /* by the running test */
     double ends_at; /* when that test's time is used up */
@@ -41,6 +43,10 @@ void test_cut_off(exam *self);
 void test_scrambled(exam *self);
 void test_formats(exam *self);
 void test_options(exam *self);
+
+/* long_tests.c */
+void test_publish(exam *self);
+void test_resume(exam *self);
 
 /* worker_tests.c */
 void test_leaks(exam *self);
@@ -85,6 +91,9 @@ bool is_fault(const reply *got);
 /* Runs a job that must end as OK. Otherwise it fails the test, and returns NULL. `rule` is the
  * advice for a plugin that refuses the job. */
 reply *exam_run(exam *self, const request *job, const char *rule);
+
+/* Fails the test as exam_run does, for a job that has already ended. */
+void exam_fail(exam *self, const request *job, const reply *got, const char *rule);
 
 /* Runs a job on odd input, which the plugin may refuse. After a crash, a timeout or the like, it
  * records that in the finding and returns NULL. */

@@ -1,11 +1,14 @@
 /* test-plugin: tries a plugin in a private daemon. */
 #include "commands.h"
 #include "exam.h"
+#include "job.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef Puzzled__V1__ListPluginsReply listing;
+
+enum { MOST_PUZZLE_BYTES = 128 << 20 }; /* as the private daemon has it */
 
 /* The test for leaks comes early, so that the later ones know of a leak. */
 static const struct test {
@@ -25,6 +28,8 @@ static const struct test {
     {"formats", "survives each of its formats", test_formats},
     {"options", "survives odd values of its options", test_options},
     {"repeat_later", "still gives the same answer", test_repeat},
+    {"publish", "publishes right answers", test_publish},
+    {"resume", "resumes from a checkpoint", test_resume},
     {"should_stop", "asks whether to stop", test_should_stop},
     {"sandbox", "keeps to the sandbox", test_sandbox},
 };
@@ -53,7 +58,7 @@ static const Puzzled__V1__PluginInfo *find_plugin(const listing *all, stage *tri
     return NULL;
 }
 
-static exit_status examine(stage *trial, const listing *all, const arguments *args)
+static exit_status examine(stage *trial, const listing *all, const arguments *args, const job *own)
 {
     exam sitting = {.stage = trial, .timeout_ms = args->timeout_ms};
     sitting.plugin = find_plugin(all, trial, &sitting.found);
@@ -62,6 +67,9 @@ static exit_status examine(stage *trial, const listing *all, const arguments *ar
         return EXIT_NO;
     if (!sitting.timeout_ms)
         sitting.timeout_ms = sitting.plugin->settings->timeout_ms;
+    sitting.long_job = own->request;
+    sitting.long_job.plugin = sitting.plugin->name;
+    sitting.long_job.timeout_ms = sitting.timeout_ms;
 
     bool failed = false;
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
@@ -71,10 +79,11 @@ static exit_status examine(stage *trial, const listing *all, const arguments *ar
         finding_report(&sitting.found, tests[i].key, tests[i].title, trial->daemon.json);
     }
     puzzled_client_reply_destroy(sitting.solved);
+    puzzled_client_reply_destroy(sitting.unbroken);
     return failed ? EXIT_NO : EXIT_OK;
 }
 
-exit_status command_test_plugin(const arguments *args)
+static exit_status test_plugin(const arguments *args, const job *own)
 {
     stage trial;
     listing *all = NULL;
@@ -85,9 +94,26 @@ exit_status command_test_plugin(const arguments *args)
         all = session_ask(&trial.daemon, PUZZLED_CLIENT_LIST_PLUGINS,
                           &puzzled__v1__list_plugins_reply__descriptor, &status);
     if (all) {
-        status = examine(&trial, all, args);
+        status = examine(&trial, all, args, own);
         protobuf_c_message_free_unpacked(&all->base, NULL);
     }
     stage_close(&trial);
+    return status;
+}
+
+exit_status command_test_plugin(const arguments *args)
+{
+    job own = {job_request(PUZZLED_CLIENT_SOLVE, args),
+               .about.puzzle_file = args->operands.items[1]};
+    flag_set for_puzzle = args->given & (FLAG_OPTION | FLAG_FEWEST | FLAG_FILE);
+    if (for_puzzle && !own.about.puzzle_file)
+        return complain(EXIT_USAGE, "--%s is for a PUZZLE, and there is none",
+                        flag_name(for_puzzle));
+    further_files further = {args->files};
+    job_read_files(&own, &further, MOST_PUZZLE_BYTES);
+    exit_status status =
+        own.refusal ? complain(EXIT_USAGE, "%s", own.complaint) : test_plugin(args, &own);
+    job_close(&own);
+    further_files_close(&further);
     return status;
 }

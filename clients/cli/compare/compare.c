@@ -240,7 +240,7 @@ static exit_status run_all(comparison *self)
 {
     scores *all = &self->all;
     size_t count = all->plugins.count * all->files.count;
-    all->runs = allocated(calloc(count, sizeof *all->runs));
+    all->runs = allocated(calloc(count + 1, sizeof *all->runs));
     if (self->csv)
         csv_start(self->csv);
     exit_status status =
