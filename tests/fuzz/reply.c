@@ -3,9 +3,16 @@
 #include "clients/c/reply.h"
 #include "require.h"
 
+#include <math.h>
+
 static bool same(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;
+}
+
+static bool same_number(double ours, bool is_given, double theirs)
+{
+    return is_given && !isnan(theirs) ? ours == theirs : isnan(ours);
 }
 
 static void compare_results(const puzzled_client_reply *ours, const Puzzled__V1__Result *theirs)
@@ -18,6 +25,9 @@ static void compare_results(const puzzled_client_reply *ours, const Puzzled__V1_
     REQUIRE(ours->optimal == theirs->optimal && ours->binary == theirs->binary &&
             ours->stopped_early == theirs->stopped_early);
     REQUIRE((unsigned)ours->stop_reason == (theirs->stop_reason & INT32_MAX));
+    REQUIRE(same_number(ours->objective, theirs->objective_value_case, theirs->objective));
+    REQUIRE(same_number(ours->bound, theirs->bound_value_case, theirs->bound));
+    REQUIRE((unsigned)ours->sense == (theirs->sense & INT32_MAX));
     REQUIRE(ours->detail_count == theirs->n_details && ours->warning_count == theirs->n_warnings);
     for (size_t i = 0; i < ours->detail_count; i++)
         REQUIRE(same(ours->details[i].key, theirs->details[i]->key) &&
@@ -45,6 +55,13 @@ static void compare(const Puzzled__V1__Reply *theirs)
     REQUIRE(same(ours->message, theirs->message) && same(ours->ticket, theirs->ticket));
     REQUIRE(ours->line == (theirs->location ? theirs->location->line : 0));
     REQUIRE(ours->column == (theirs->location ? theirs->location->column : 0));
+    REQUIRE(same(ours->plugin, theirs->plugin) && same(ours->tag, theirs->tag) &&
+            same(ours->puzzle_name, theirs->puzzle_name));
+    REQUIRE(ours->log_end == theirs->log_end && ours->log_size == theirs->log.len);
+    REQUIRE(ours->log_size == 0 || memcmp(ours->log, theirs->log.data, ours->log_size) == 0);
+    REQUIRE(!ours->best == !theirs->best);
+    if (ours->best && theirs->best)
+        compare_results(ours->best, theirs->best);
     Puzzled__V1__Result result = PUZZLED__V1__RESULT__INIT;
     if (theirs->body_case == PUZZLED__V1__REPLY__BODY_RESULT) {
         result = *theirs->result;
@@ -52,6 +69,9 @@ static void compare(const Puzzled__V1__Reply *theirs)
     }
     REQUIRE(ours->queue_us == (theirs->queue_us ? theirs->queue_us : result.queue_us));
     REQUIRE(ours->solve_us == (theirs->solve_us ? theirs->solve_us : result.solve_us));
+    REQUIRE(ours->cpu_us == (theirs->cpu_us ? theirs->cpu_us : result.cpu_us));
+    REQUIRE(ours->peak_memory_bytes ==
+            (theirs->peak_memory_bytes ? theirs->peak_memory_bytes : result.peak_memory_bytes));
     puzzled_client_reply_destroy(ours);
 }
 

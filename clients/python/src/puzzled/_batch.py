@@ -5,13 +5,11 @@ from typing import Any, NamedTuple
 
 from . import _skim_pb2 as skim
 from ._errors import Error, error_of
-from ._results import Result, lazy_results, result_of
+from ._results import LARGE_ITEM, Result, lazy_results, result_of
 from ._task import JobTask, Task
 from .v1 import puzzled_pb2 as pb
 
 Outcome = Result | Error
-
-_LARGE_ITEM = 4096  # bytes; a lazy result would hold its data twice
 
 
 class Items(NamedTuple):
@@ -86,7 +84,7 @@ class BatchTask(JobTask):
         places = _places(columns.index[:], items.encoded)
         statuses = columns.status[:]
         if (len(statuses) != count or columns.result.stop_reason
-                or len(items.frame) > count * _LARGE_ITEM):
+                or len(items.frame) > count * LARGE_ITEM):
             statuses = [pb.STATUS_UNSPECIFIED] * count  # so that each is decoded in full
         results = lazy_results(items.encoded, columns.result, self.sends)
 

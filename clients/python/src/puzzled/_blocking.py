@@ -152,8 +152,18 @@ class Client(Calls[Result, Job, str, Iterator[Outcome]]):
         return self._call([call_task(call, timeout)])[0].reply()
 
     def _run(self, task: Task) -> Result:
-        task.in_window = task.is_job
-        return self._call([task])[0].result()
+        if not task.is_job:
+            return self._call([task])[0].result()
+        task.in_window = True
+        try:
+            self._core.check_usable()
+            if result := self._driver.run_alone(task):
+                return result
+            self._wait_for(task)
+        except BaseException:
+            self._abandon([task])
+            raise
+        return task.result()
 
     def _store(self, task: Task) -> str:
         task.in_window = True
@@ -190,10 +200,8 @@ class Client(Calls[Result, Job, str, Iterator[Outcome]]):
 
     def _call(self, tasks: list[Task]) -> list[Task]:
         try:
-            self._core.check_usable()
             for task in tasks:
-                if not (task.is_job and not task.watch and self._driver.run_alone(task)):
-                    self._driver.submit(task)
+                self._driver.submit(task)
             for task in tasks:
                 self._wait_for(task)
         except BaseException:

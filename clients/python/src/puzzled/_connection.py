@@ -73,6 +73,7 @@ class Connection:
             self._socket.set(option, value)
         self._socket.ipv6 = "[" in address  # otherwise "localhost" might become ::1
         self._socket_fd, self._monitor_fd = self._socket.fileno(), self._monitor.fileno()
+        self._only_the_socket = [(self._socket_fd, select.EPOLLIN)]
         for fd in (self._socket_fd, self._monitor_fd):
             network.poller.register(fd, select.EPOLLIN)
         self._read_events()  # a descriptor tells of input only once its socket has been found empty
@@ -97,15 +98,16 @@ class Connection:
 
     def exchange(self, frame: bytes, seconds: float) -> bytes | None:
         """Sends a frame and gives the next that comes, unless anything else wakes the poller."""
+        self._maybe_readable, socket = True, self._socket
         try:
-            self.send(frame)
-            while not int(self._socket.get(_EVENTS)) & _POLLIN:
-                if self._network.poller.poll(seconds, 2) != [(self._socket_fd, select.EPOLLIN)]:
-                    return None
-            frame = self._socket.recv(_DONTWAIT)
-            return None if self._socket.get(_RCVMORE) else frame
+            socket.send(frame, _DONTWAIT)
+            if not (int(socket.get(_EVENTS)) & _POLLIN
+                    or self._network.poller.poll(seconds, 2) == self._only_the_socket):
+                return None
+            frame = socket.recv(_DONTWAIT)
+            return None if socket.get(_RCVMORE) else frame
         except zmq.ZMQError:
-            return None  # it has been closed
+            return None  # it was woken for nothing, or has been closed
 
     def has_input(self) -> bool:
         """Ask before each sleep: the descriptor is edge-triggered, and a send can reset it."""

@@ -123,6 +123,8 @@ class Core:
         if self.poller.poll(0, 1):
             return None  # a connection may have dropped
         task.id, task.sent_at = next(self._ids), time.monotonic()
+        if len(self.endpoints) == 1:
+            return None if task.objection(endpoint) else endpoint
         way = route(task, self.endpoints, set(), task.sent_at)
         if not isinstance(way, Endpoint):
             return None

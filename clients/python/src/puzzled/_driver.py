@@ -23,11 +23,13 @@ from collections.abc import Callable
 from google.protobuf.message import DecodeError
 
 from ._core import Core
+from ._results import LARGE_ITEM, Result, lazy_result, result_of
 from ._task import Task
 from .v1 import puzzled_pb2 as pb
 
 _LONGEST_WAIT = 3600.0
 _LONGEST_LOAN = 0.005  # after so long, handing a job to the thread adds little to its time
+_OK = pb.STATUS_OK
 _RING = (1).to_bytes(8, sys.byteorder)
 
 Order = tuple[Callable[..., object], tuple[object, ...]]
@@ -93,27 +95,30 @@ class Driver:
     def abandon(self, task: Task) -> None:
         self.order(self._core.abandon, task)
 
-    def run_alone(self, task: Task) -> bool:
-        """Sends a job from the caller's thread, or returns False if the client has other work.
+    def run_alone(self, task: Task) -> Result | None:
+        """Starts a job, from the caller's thread if the client has no other work. Gives its result
+        if that has come at once, and otherwise leaves the job to the thread.
 
         The order to adopt the job is given first, and taken back only once it has ended well. So
         whatever else happens, an exception too, the thread finds a job that is in flight.
         """
-        if not self._may_lend():
-            return False
-        with self._sockets:
-            endpoint = self._may_lend() and self._core.prepare_alone(task)
-            if not endpoint or not (connection := endpoint.connection):
-                return False
-            self._orders.append(order := (self._core.adopt, (task, endpoint, connection)))
-            frame = connection.exchange(task.frame(), _LONGEST_LOAN)
-            if frame and (reply := _plain_answer(frame, task)) and self._take_back(order):
-                task.sends, task.outcome = 1, reply
-            elif frame:
-                self._orders.append((self._core.hear, (frame, endpoint)))
-        if not self._may_lend():
+        connection = result = None
+        if self._may_lend() and not task.watch:
+            with self._sockets:
+                if self._may_lend() and (endpoint := self._core.prepare_alone(task)):
+                    connection = endpoint.connection
+                if connection:
+                    self._orders.append(order := (self._core.adopt, (task, endpoint, connection)))
+                    if frame := connection.exchange(task.frame(), _LONGEST_LOAN):
+                        result = _plain_result(frame, task)
+                        if not (result and self._take_back(order)):
+                            self._orders.append((self._core.hear, (frame, endpoint)))
+                            result = None
+        if not connection:
+            self.submit(task)
+        elif not self._may_lend():
             self.wake()
-        return True
+        return result
 
     def _may_lend(self) -> bool:
         return self._is_resting and not (self._orders or self._stopping)
@@ -221,11 +226,14 @@ class Driver:
                 bell.put(None)
 
 
-def _plain_answer(frame: bytes, task: Task) -> pb.Reply | None:
-    """The reply, if it ends the task well and leaves nothing for the core to decide."""
+def _plain_result(frame: bytes, task: Task) -> Result | None:
+    """The result, if the reply ends the task well and leaves nothing for the core to decide."""
     try:
         reply = pb.Reply.FromString(frame)
     except DecodeError:
         return None
-    is_plain = reply.id == task.id and reply.status == pb.STATUS_OK and not reply.result.stop_reason
-    return reply if is_plain else None
+    result = reply.result
+    if reply.id != task.id or reply.status != _OK or result.stop_reason:
+        return None
+    is_small = len(frame) <= LARGE_ITEM and not reply.log_end
+    return lazy_result(frame, result) if is_small else result_of(reply, 1)

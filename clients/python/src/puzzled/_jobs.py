@@ -86,9 +86,11 @@ class Template:
         self.plugin = plugin
         self.timeout_ms = milliseconds(timeout)
         self._call = call
-        # Only what is set, since each field costs about as much as sending the request.
-        self._job: dict[str, Any] = {name: text for name, text in texts.items() if text}
-        self._job["plugin"] = plugin
+        # Only what is set, since protobuf takes time over an empty field too.
+        self._job: dict[str, Any] = {"plugin": plugin}
+        for name in texts:
+            if texts[name]:
+                self._job[name] = texts[name]
         self._fields: dict[str, Any] = {}
         if timeout is not None:
             self._job["timeout_ms"] = self.timeout_ms

@@ -122,7 +122,7 @@ def fetch_tag_rounds(endpoints: list[Endpoint], tag: str, wait: bool | float, ti
     if not tag:
         raise ValueError("the tag is empty")
     wait_until = time.monotonic() + _seconds(wait)
-    which = dict(tag=tag, limit=_MOST_LISTED)
+    which: dict[str, Any] = dict(tag=tag, limit=_MOST_LISTED)
     while True:
         yield (tasks := list_jobs_tasks(endpoints, timeout, **which))
         listing = joined_listing(tasks)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from . import _skim_pb2 as skim
 from .v1 import puzzled_pb2 as pb
 
+LARGE_ITEM = 4096  # bytes; a lazy result would hold its data twice
+
 _STOP_REASONS = {number: name.removeprefix("STOP_REASON_").lower()
                  for name, number in pb.StopReason.items() if number}
 _SENSES: dict[int, str] = {pb.SENSE_MINIMIZE: "min", pb.SENSE_MAXIMIZE: "max"}
@@ -64,7 +66,7 @@ class Result:
     if not TYPE_CHECKING:  # which would take any misspelt name for a field
 
         def __getattr__(self, name):
-            """A result from `lazy_results` decodes its other fields when one is asked for."""
+            """A lazy result decodes its other fields when one is asked for."""
             fields = vars(self)
             if name in self.__dataclass_fields__ and (encoded := fields.get("_encoded")):
                 item = pb.BatchItem.FromString(encoded)
@@ -125,6 +127,13 @@ def is_worse(answer: pb.Result, other: pb.Result) -> bool:
     sense = answer.sense or other.sense
     return (sense == pb.SENSE_MINIMIZE and answer.objective > other.objective
             or sense == pb.SENSE_MAXIMIZE and answer.objective < other.objective)
+
+
+def lazy_result(frame: bytes, result: pb.Result) -> Result:
+    """For a first attempt's reply that has no stop reason and no log. It reads as a batch item."""
+    made = object.__new__(Result)
+    object.__setattr__(made, "__dict__", {"_encoded": frame, "attempts": 1, "data": result.data})
+    return made
 
 
 def lazy_results(encoded: list[bytes], columns: skim.Columns.Results,
