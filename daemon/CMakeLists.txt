@@ -3,12 +3,13 @@ pkg_check_modules(SERVICES REQUIRED IMPORTED_TARGET jansson libmicrohttpd libsod
 # The side that never runs plugin code.
 add_library(puzzled_daemon STATIC
   connections/admission.c connections/batch.c connections/client.c connections/outbox.c
-  connections/submission.c
-  jobs/job.c jobs/job_table.c jobs/plugin_stats.c jobs/queue.c jobs/reply_packing.c jobs/run.c
+  connections/lone_job.c connections/submission.c
+  jobs/answer.c jobs/ending.c jobs/job_table.c jobs/news.c jobs/plugin_stats.c jobs/queue.c
+  jobs/reply_packing.c jobs/request.c jobs/run.c jobs/work.c
   jobs/scheduler.c jobs/selection.c jobs/share.c jobs/wire.c
   net/descriptors.c net/endpoint.c net/identity.c net/intake.c net/key_folder.c net/keys.c
-  net/links.c net/request.c net/router.c net/socket_user.c
-  pool/chunk.c pool/dispatch.c pool/grace.c
+  net/links.c net/router.c net/socket_user.c
+  pool/chunk.c pool/costs.c pool/dispatch.c pool/doorbell.c pool/grace.c
   pool/pool.c pool/output_log.c pool/process.c pool/result.c pool/version.c
   pool/work_folder.c pool/worker.c
   registry/data_folder.c registry/folders.c registry/listing.c registry/plugin_files.c

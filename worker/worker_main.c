@@ -7,6 +7,7 @@
 #include "host/example.h"
 #include "host/loader.h"
 #include "host/report_builder.h"
+#include "host/serve.h"
 #include "sandbox/data_copy.h"
 #include "sandbox/environment.h"
 #include "sandbox/sandbox.h"
@@ -35,9 +36,9 @@ _Noreturn static void leave(void)
     _exit(0);
 }
 
-_Noreturn static void publish_and_leave(void)
+_Noreturn static void complete_and_leave(void)
 {
-    channel_publish(&shared, outlet.job);
+    channel_complete(&shared, outlet.job);
     leave();
 }
 
@@ -50,7 +51,7 @@ _Noreturn static void turn_down(const error_text *why)
     first.message = *why;
     data_copy_name_originals(&first.message, plugin.data_dir, request.data_dir);
     report_builder_finish(&first, PUZZLED_FAILED);
-    publish_and_leave();
+    complete_and_leave();
 }
 
 /* A worker that is woken would otherwise push the daemon aside, and hold up all the others. */
@@ -119,45 +120,8 @@ static bool introduce(error_text *why)
     if (first.facts.data_size == 0)
         return false;
     report_builder_finish(&first, PUZZLED_OK);
-    channel_publish(&shared, outlet.job);
+    channel_complete(&shared, outlet.job);
     return true;
-}
-
-/* Working */
-
-static void run_chunk(void)
-{
-    if (channel_end_doze(&shared))
-        monitor_link_wake();
-    const char *next = shared.records;
-    uint32_t offered = channel_offered(&shared);
-    outlet.record = shared.reports;
-    outlet.now = 0;
-    outlet.abandon = publish_and_leave;
-    for (outlet.job = 0; outlet.job < offered; outlet.job++) {
-        if (outlet.record - shared.reports >= CHANNEL_CHUNK_BYTES ||
-            !channel_claim(&shared, outlet.job))
-            return;
-        const job_record *job = (const job_record *)next;
-        const report_facts *facts = host_run(&table, job, &outlet);
-        /* What the plugin still holds would be the next job's undoing. */
-        if (facts->outcome == PUZZLED_OUT_OF_MEMORY)
-            publish_and_leave();
-        channel_publish(&shared, outlet.job);
-        outlet.now = facts->started + facts->duration;
-        next += job->size;
-        outlet.record += report_size(facts);
-    }
-}
-
-/* Ends this chunk and waits for the next. False if the daemon has hung up, or if the plugin has
- * closed the doorbell. */
-static bool await_chunk(void)
-{
-    char ring = 0;
-    channel_finish(&shared);
-    return TEMP_FAILURE_RETRY(write(CHANNEL_DOORBELL_FD, &ring, 1)) == 1 &&
-           TEMP_FAILURE_RETRY(read(CHANNEL_DOORBELL_FD, &ring, 1)) == 1;
 }
 
 int main(int argc, char **argv)
@@ -171,7 +135,8 @@ int main(int argc, char **argv)
     channel_read_plugin(&shared, &plugin);
     outlet = (host_outlet){.record = shared.reports,
                            .max_answer = shared.terms.max_answer,
-                           .signals = channel_signals(&shared)};
+                           .signals = channel_signals(&shared),
+                           .progress = &shared.control->progress};
     if (!apply_settings(argv, &why))
         turn_down(&why);
 
@@ -182,8 +147,7 @@ int main(int argc, char **argv)
     if (!confine(&why) || !load(&why) || !try_example(&why) || !introduce(&why))
         turn_down(&why);
 
-    while (await_chunk())
-        run_chunk();
+    serve_chunks(&shared, &table);
     if (table.plugin.fini)
         table.plugin.fini();
     leave();

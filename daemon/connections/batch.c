@@ -83,6 +83,8 @@ static void keep_item(batch *self, uint32_t index, const wire_reply *reply)
     item.location = reply->location;
     item.queue_us = reply->queue_us;
     item.solve_us = reply->solve_us;
+    item.cpu_us = reply->cpu_us;
+    item.peak_memory_bytes = reply->peak_memory_bytes;
     item.result = reply->body_case == BODY(RESULT) ? reply->result : NULL;
     size_t answer = item.result ? item.result->data.len : 0;
     if (self->answer_bytes + answer <= self->terms.max_answer && add_item(self, &item)) {

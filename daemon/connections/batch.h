@@ -3,8 +3,6 @@
 
 #include "connections/submission.h"
 
-enum { BATCH_MAX_ITEMS = 4096 };
-
 typedef struct batch_terms {
     size_t max_answer; /* of all the items in one reply */
     bool want_partial;

@@ -54,13 +54,18 @@ void submission_reply(const submission *self, wire_reply *reply, wire_bytes more
         self->caller.client->all->dropped_replies++;
 }
 
+void submission_tell(const submission *self, wire_reply *reply)
+{
+    if (!self->group.is_abandoned)
+        caller_reply(&self->caller, reply, NO_MORE, REPLY_PROGRESS);
+}
+
 void submission_tell_progress(const submission *self, wire_progress *progress)
 {
     wire_reply reply = reply_saying(STATUS(IN_PROGRESS), "");
     reply.body_case = BODY(PROGRESS);
     reply.progress = progress;
-    if (!self->group.is_abandoned)
-        caller_reply(&self->caller, &reply, NO_MORE, REPLY_PROGRESS);
+    submission_tell(self, &reply);
 }
 
 /* Returns whether any of them was unfinished. The group may be gone afterwards. */
@@ -94,24 +99,4 @@ bool submissions_cancel(const caller *same, const uint32_t *items, size_t item_c
         found |= item_count == 0 || cancel_items(&each->group, items, item_count);
     }
     return found;
-}
-
-static void on_progress(job *running, wire_progress *progress)
-{
-    submission_tell_progress(OWNER(running->group, submission, group), progress);
-}
-
-static void on_end(job *ended, wire_reply *reply)
-{
-    submission *self = OWNER(ended->group, submission, group);
-    submission_reply(self, reply, NO_MORE);
-    submission_destroy(self);
-}
-
-wire_status submit_job(job_table *into, const caller *from, const job_spec *spec, error_text *why)
-{
-    static const job_owner lone_job = {on_progress, on_end};
-    wire_status status;
-    submission_new(into, from, spec, &lone_job, sizeof(submission), &status, why);
-    return status;
 }

@@ -5,26 +5,34 @@
  *                         │  └────queue_put_back─────┘  │
  *                         └────────▶ job_end ◀──────────┘
  *
- * Every job ends once, through job_end, which tells its owner. */
+ * Every job ends once, through job_end, which tells its owner. job_table.h has that and the
+ * other steps of its life, and news.h what it tells on the way. */
 #pragma once
 
-#include "base/error_text.h"
+#include "base/alloc.h"
 #include "base/timers.h"
 #include "channel/job_record.h"
-#include "jobs/wire.h"
+#include "jobs/work.h"
 
 #include <sys/queue.h>
 
 typedef struct job job;
 typedef struct job_group job_group;
 
-/* Whoever has a job's memory and wants its result: a connection, a batch or the store. Neither call
- * may end or add jobs. The reply has no id, and lives until the call returns. */
+/* Whoever has a job's memory and wants its result: a connection, a batch, a race or the store. No
+ * call may end or add jobs, and all but on_end may be NULL. */
 typedef struct job_owner {
-    /* Only for a job that wants progress, and at most ten times a second. It may be NULL. */
+    /* Only for a job that wants progress, and at most ten times a second. */
     void (*on_progress)(job *running, wire_progress *progress);
-    /* The owner may free the group here once group->unfinished is 0. */
+    /* The reply has no id. It and the job's `work` live until the call returns. The owner may free
+     * the group here once group->unfinished is 0. */
     void (*on_end)(job *ended, wire_reply *reply);
+
+    /* It has a better answer, or more in its log. These come as fast as the plugin makes them. */
+    void (*on_answer)(job *running);
+    void (*on_log)(job *running);
+    /* Without this, a job is never asked to save. To keep the checkpoint, hold it. */
+    void (*on_checkpoint)(job *running, blob *checkpoint, const char *plugin_version);
 } job_owner;
 
 typedef enum { JOB_WAITING, JOB_HANDED, JOB_ENDED } job_state;
@@ -34,6 +42,7 @@ typedef enum {
     STOP_NONE,
     STOP_DEADLINE,
     STOP_RUN_TIMEOUT,
+    STOP_RULE, /* see stop_rules */
     STOP_CANCEL,
     STOP_KILL,
     STOP_ABANDONED, /* nobody is left to take its result */
@@ -41,13 +50,27 @@ typedef enum {
     STOP_REASSIGNED, /* it is a stored job, and no longer this daemon's */
 } stop_cause;
 
+/* A job that has an answer is stopped when its objective is good enough, or after it has run for
+ * some time without a better one. */
+typedef struct stop_rules {
+    bool has_target;
+    double target;
+    nanos stalled; /* 0 for never */
+} stop_rules;
+
 struct job {
     job_group *group;
     job_record *record;
     TAILQ_ENTRY(job) in_lane; /* while it waits */
     struct run *run;          /* while it is handed to a worker */
-    job_state state;
-    stop_cause stop;
+    job_work *work;           /* or NULL */
+    job_state state : 8;
+    stop_cause stop : 8;
+
+    /* For on_end: its status before its best answer stood in for a result, and whether its worker
+     * or its program died of a signal that the daemon did not send. */
+    uint8_t own_status;
+    bool is_killed_from_outside;
 };
 
 /* The jobs of one request: a lone job, or the items of a batch. They have all but their inputs in
@@ -67,7 +90,9 @@ struct job_group {
     const char *tag;
     nanos arrival, timeout, run_timeout;
     timer deadline;
-    bool is_abandoned;
+    stop_rules rules;
+    uint32_t threads; /* that its jobs ask for, or 0 for their plugin's default */
+    bool is_abandoned, is_suspended;
 
     job *jobs;
     uint32_t count, unfinished;
@@ -88,25 +113,19 @@ static inline uint64_t job_number(const job *self)
     return self->group->first_number + job_index(self);
 }
 
-/* Ends a waiting job at once, which may free its group. A handed job is left to its worker, and may
- * still give an answer. The first cause counts. Returns false if it had one already, or has ended.
- */
-bool job_stop(job *self, stop_cause cause);
-void job_group_stop(job_group *self, stop_cause cause);
+/* Its `work`, which is made if it has none. */
+static inline job_work *job_work_of(job *self)
+{
+    return self->work ? self->work : (self->work = must(calloc(1, sizeof *self->work)));
+}
 
-/* Counts and logs the job, and gives the reply to its owner. */
-void job_end(job *self, wire_reply *reply);
-void job_fail(job *self, wire_status status, const char *format, ...) PRINTF_LIKE(3);
+/* Its best answer so far, or NULL. */
+static inline const wire_result *job_best(const job *self)
+{
+    return self->work && self->work->best ? answer_of(self->work->best) : NULL;
+}
 
-/* The part of job_end that takes a job out of the table. Its owner may do that to a waiting job. */
-void job_withdraw(job *self);
-
-/* Ends a stopped job without an answer. `how` completes the message, as in "before it started". */
-void job_end_stopped(job *self, const char *how);
-
-/* For an answer that was stopped early. */
-wire_stop_reason job_stop_reason(const job *self);
-
-/* The time for which it has run, and the last progress that its plugin reported, if any. */
-nanos job_run_time(const job *self);
-bool job_progress(const job *self, wire_progress *progress);
+static inline ProtobufCBinaryData job_log_since(const job *self, uint64_t offset)
+{
+    return work_log_since(self->work, offset);
+}

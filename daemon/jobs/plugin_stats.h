@@ -17,6 +17,7 @@ typedef struct plugin_stats {
     char plugin[NAME_MAX_LENGTH + 1];
     uint64_t jobs[STATUS_COUNT];
     uint64_t worker_restarts, reloads, pauses;
+    uint64_t published_answers, checkpoints, cpu_us;
     histogram queue_time, solve_time;
 } plugin_stats;
 

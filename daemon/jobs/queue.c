@@ -1,8 +1,5 @@
 #include "jobs/queue.h"
 
-#include "base/alloc.h"
-#include "jobs/scheduler.h"
-
 #include <assert.h>
 
 /* One account's lanes in one queue. */
@@ -14,7 +11,7 @@ typedef struct crossing {
 
 void queue_init(queue *self, const char *plugin, scheduler *deciding)
 {
-    *self = (queue){.scheduler = deciding};
+    *self = (queue){.scheduler = deciding, .default_threads = 1};
     snprintf(self->stats.plugin, sizeof self->stats.plugin, "%s", plugin);
 }
 

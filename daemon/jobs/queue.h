@@ -5,6 +5,7 @@
 #include "base/worklist.h"
 #include "jobs/job.h"
 #include "jobs/plugin_stats.h"
+#include "jobs/scheduler_state.h"
 #include "jobs/share.h"
 
 /* Low jobs compete only with each other, so their time is counted apart. */
@@ -22,6 +23,7 @@ typedef struct account {
 typedef struct queue {
     /* Its pool keeps these up to date. With a max_running of 0, no job starts. */
     size_t max_running, idle_workers;
+    uint32_t default_threads;
     work_item *owner; /* goes on its list when a job arrives; or NULL */
 
     struct scheduler *scheduler;

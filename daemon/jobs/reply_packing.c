@@ -3,8 +3,6 @@
 #include <endian.h>
 #include <string.h>
 
-typedef Puzzled__V1__Result wire_result;
-
 /* The field numbers of puzzled.proto. Reply and BatchItem share the first three. */
 enum { ID_OR_INDEX = 1, STATUS_FIELD = 2, RESULT_FIELD = 5, ITEMS = 1, KEY = 1, VALUE = 2 };
 enum {

@@ -1,7 +1,5 @@
 #include "jobs/run.h"
 
-#include "jobs/scheduler.h"
-
 #include <sys/param.h>
 
 #define CHUNK_TIME (500 * MICROSECOND)
@@ -107,6 +105,32 @@ void run_follow(run *self, job *running)
 nanos run_job_time(const run *self, nanos at)
 {
     return self->job_time + (self->is_paused ? 0 : at - self->charged_until);
+}
+
+unsigned job_threads(const job *self)
+{
+    const queue *own = self->group->lane->queue;
+    size_t asked = self->group->threads ? self->group->threads : own->default_threads;
+    return (unsigned)MIN(asked, own->scheduler->max_threads);
+}
+
+nanos job_run_time(const job *self)
+{
+    return (self->work ? self->work->earlier_run_time : 0) +
+           (job_has_started(self) ? run_job_time(self->run, now(self->run)) : 0);
+}
+
+bool job_progress(const job *self, wire_progress *progress)
+{
+    if (!job_has_started(self) || !self->run->progress)
+        return false;
+    puzzled__v1__progress__init(progress);
+    progress->fraction = self->run->progress->fraction;
+    progress->steps = self->run->progress->steps;
+    progress->lower_bound = self->run->progress->lower_bound;
+    progress->note = (char *)self->run->progress->words.chars;
+    progress->elapsed_us = (uint64_t)(now(self->run) - self->group->arrival) / MICROSECOND;
+    return true;
 }
 
 static nanos blend(nanos pace, nanos duration)

@@ -43,3 +43,16 @@ nanos run_job_time(const run *self, nanos at);
 
 /* Notes how long a job took, to size its lane's next chunks. */
 void run_note_duration(const job *done, nanos duration);
+
+/* The cores that a job is given. */
+unsigned job_threads(const job *self);
+
+static inline bool job_has_started(const job *self)
+{
+    return self->state == JOB_HANDED && self->run->job == self;
+}
+
+/* The time for which it has run, earlier runs included, and the last progress that its plugin
+ * reported, if any. */
+nanos job_run_time(const job *self);
+bool job_progress(const job *self, wire_progress *progress);

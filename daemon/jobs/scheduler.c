@@ -12,7 +12,8 @@ enum { BUSY_STARTS = 50 };
 
 void scheduler_init(scheduler *self, timers *clock, size_t cores, size_t max_paused)
 {
-    *self = (scheduler){.clock = clock, .cores = cores, .max_paused = max_paused};
+    *self =
+        (scheduler){.clock = clock, .cores = cores, .max_paused = max_paused, .max_threads = cores};
     TAILQ_INIT(&self->waiting);
     TAILQ_INIT(&self->running);
 }
@@ -42,6 +43,11 @@ static bool goes_before(const scheduler *self, const lane *a, const lane *b, boo
     int order = precedence(a, b), contest = contest_between(a, b, for_worker);
     return (order ? order
                   : share_compare(a->shares[contest], b->shares[contest], self->clock->now)) < 0;
+}
+
+bool scheduler_goes_before(const scheduler *self, const lane *a, const lane *b)
+{
+    return goes_before(self, a, b, false);
 }
 
 /* Room */

@@ -10,26 +10,6 @@
 
 #include "jobs/run.h"
 
-/* What the jobs that are not low have asked of the cores in one short span. */
-typedef struct demand {
-    size_t cores, starts;
-} demand;
-
-typedef struct scheduler {
-    timers *clock;
-    size_t cores, max_paused;
-
-    TAILQ_HEAD(, lane) waiting; /* in a tie, the first wins */
-    TAILQ_HEAD(, run) running;  /* the longest on its core first */
-    size_t running_count, low_count, paused_count;
-    size_t waiting_queues; /* those that have a waiting job */
-
-    uint64_t round;
-    timer next_round;
-    demand demand, last_demand;
-    nanos demand_since;
-} scheduler;
-
 /* For a `cores` that leaves each plugin's workers as the only bound. */
 #define SCHEDULER_ANY_CORES (SIZE_MAX / 2)
 
@@ -47,6 +27,9 @@ void scheduler_init(scheduler *self, timers *clock, size_t cores, size_t max_pau
 /* After anything has changed: begin a round, and carry out decisions until there is none. */
 void scheduler_begin_round(scheduler *self);
 bool scheduler_decide(scheduler *self, decision *next);
+
+/* Whether `a` has the better claim to a free core. */
+bool scheduler_goes_before(const scheduler *self, const lane *a, const lane *b);
 
 /* Whether the lane has so much less than its share that its next job would displace a running one,
  * and keep the core. */

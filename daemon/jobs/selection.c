@@ -87,6 +87,12 @@ void job_describe(const job *which, job_info *info, wire_progress *progress)
     info->age_ms = (uint64_t)age / MILLISECOND;
     info->run_ms = (uint64_t)job_run_time(which) / MILLISECOND;
     info->progress = job_progress(which, progress) ? progress : NULL;
+    info->puzzle_name = (char *)job_record_puzzle_name(which->record);
+    info->answer_count = which->work ? which->work->answer_count : 0;
+    if (job_best(which) && job_best(which)->objective_value_case) {
+        info->objective_value_case = PUZZLED__V1__JOB_INFO__OBJECTIVE_VALUE_OBJECTIVE;
+        info->objective = job_best(which)->objective;
+    }
     if (group->ticket)
         info->ticket = (char *)group->ticket;
 }

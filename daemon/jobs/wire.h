@@ -7,6 +7,8 @@
 
 typedef Puzzled__V1__Request wire_request;
 typedef Puzzled__V1__Reply wire_reply;
+typedef Puzzled__V1__Result wire_result;
+typedef Puzzled__V1__Result__DetailsEntry wire_detail;
 typedef Puzzled__V1__Status wire_status;
 typedef Puzzled__V1__Progress wire_progress;
 typedef Puzzled__V1__StopReason wire_stop_reason;

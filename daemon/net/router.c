@@ -2,11 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/amount.h"
+#include "jobs/request.h"
 #include "net/endpoint.h"
 #include "net/identity.h"
 #include "net/intake.h"
 #include "net/links.h"
-#include "net/request.h"
 
 #include <czmq.h>
 

@@ -5,11 +5,15 @@
 #pragma once
 
 #include "channel/channel.h"
-#include "jobs/run.h"
+#include "jobs/job_table.h"
+#include "pool/doorbell.h"
 #include "pool/grace.h"
+#include "pool/output_log.h"
 
 typedef struct chunk {
     channel channel;
+    doorbell doorbell;
+    output_log output;
     run run;
     pid_t worker;
     const char *plugin_version;
@@ -18,7 +22,12 @@ typedef struct chunk {
     uint32_t first, end; /* the jobs that are still held */
     bool is_closed;
     bool has_worked; /* in this chunk or an earlier one, the worker has started a job */
+    bool has_logs;   /* one of its jobs wants a log */
     size_t report_offset;
+    uint32_t parcels;         /* the answers and checkpoints that have come, in all */
+    size_t checkpoint_offset; /* how much of a job's checkpoint the worker has fetched */
+    nanos saved_at;           /* that job's running time at its last checkpoint */
+    nanos suspend_at;
     nanos offered_at, kill_at;
     grace grace;
     nanos paused_time; /* of the job at `first` */
@@ -29,6 +38,9 @@ typedef struct chunk {
 } chunk;
 
 typedef enum { CHUNK_GOES_ON, CHUNK_FINISHED, CHUNK_NEEDS_KILL } chunk_state;
+
+/* Call it once, before anything is read from the worker. `wake` is as in run.h. */
+void chunk_init(chunk *self, loop *events, timer *wake, size_t max_answer);
 
 /* Takes a core and jobs from a lane, and offers them to the worker. Returns when to look at it. */
 nanos chunk_begin(chunk *self, lane *from, nanos now);

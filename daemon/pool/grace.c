@@ -11,15 +11,6 @@
 #define OWED_CPU_TIME (100 * MILLISECOND)
 #define STEP (50 * MILLISECOND)
 
-static nanos cpu_time_of(pid_t pid)
-{
-    clockid_t clock;
-    struct timespec time = {0};
-    if (clock_getcpuclockid(pid, &clock) == 0)
-        clock_gettime(clock, &time);
-    return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 /* The file reads "ID (NAME) STATE ...", and the name may hold any byte. */
 static bool is_runnable(DIR *threads, const char *id)
 {
@@ -47,17 +38,18 @@ static bool wants_cpu(pid_t pid)
     return found;
 }
 
-nanos grace_begin(grace *self, pid_t worker)
+nanos grace_begin(grace *self, pid_t worker, nanos extra)
 {
-    nanos now = clock_now(); /* not the loop's time, since the daemon may have been held up too */
-    *self = (grace){.latest_end = now + LONGEST, .worker_time = cpu_time_of(worker)};
+    /* Not the loop's time, since the daemon may have been held up too. */
+    nanos now = clock_now() + extra;
+    *self = (grace){.latest_end = now + LONGEST, .worker_time = clock_cpu_time_of(worker)};
     return now + USUAL;
 }
 
 nanos grace_extend(const grace *self, pid_t worker, bool is_polling, nanos now)
 {
     bool is_owed = now + STEP <= self->latest_end &&
-                   cpu_time_of(worker) - self->worker_time < OWED_CPU_TIME &&
+                   clock_cpu_time_of(worker) - self->worker_time < OWED_CPU_TIME &&
                    (is_polling || wants_cpu(worker));
     return is_owed ? now + STEP : now;
 }

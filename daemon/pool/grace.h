@@ -14,6 +14,7 @@ typedef struct grace {
     nanos worker_time; /* the CPU time that the worker had used by then */
 } grace;
 
-/* Both return when it ends. That is `now` from grace_extend, if no more is owed. */
-nanos grace_begin(grace *self, pid_t worker);
+/* Both return when it ends. That is `now` from grace_extend, if no more is owed. `extra` is
+ * a program's stop_grace. */
+nanos grace_begin(grace *self, pid_t worker, nanos extra);
 nanos grace_extend(const grace *self, pid_t worker, bool is_polling, nanos now);

@@ -1,6 +1,6 @@
 #include "pool/output_log.h"
 
-#include "base/alloc.h"
+#include "jobs/news.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,16 +30,26 @@ static void on_ready(source *pipe)
 {
     output_log *self = OWNER(pipe, output_log, pipe);
     char bytes[64 * 1024]; /* all that a pipe holds */
+    job *printing = self->printing_job(self);
     ssize_t size = read(pipe->fd, bytes, sizeof bytes);
-    if (size > 0)
+    if (size > 0) {
+        if (printing)
+            job_add_log(printing, bytes, (size_t)size);
         take(self, bytes, (size_t)size);
-    else if (size == 0 || errno != EAGAIN)
+    } else if (size == 0 || errno != EAGAIN) {
         loop_drop(self->loop, pipe);
+    }
+}
+
+void output_log_drain(output_log *self)
+{
+    if (self->pipe.watched)
+        on_ready(&self->pipe);
 }
 
 bool output_log_open(output_log *self, loop *events, int fd, const char *plugin, int pid)
 {
-    *self = (output_log){.loop = events};
+    self->loop = events;
     snprintf(self->label, sizeof self->label, "%s[%d]", plugin, pid);
     if (fcntl(fd, F_SETFL, O_NONBLOCK) == 0 && loop_watch(events, &self->pipe, fd, on_ready))
         return true;
@@ -49,8 +59,7 @@ bool output_log_open(output_log *self, loop *events, int fd, const char *plugin,
 
 void output_log_close(output_log *self)
 {
-    if (self->pipe.watched)
-        on_ready(&self->pipe);
+    output_log_drain(self);
     if (self->length > 0)
         end_line(self);
     loop_drop(self->loop, &self->pipe);

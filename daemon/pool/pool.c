@@ -162,6 +162,14 @@ static const char *describe_change(const version *next, const version *last)
     return strcmp(next->sha256, last->sha256) == 0 ? ", after a change to its other files" : "";
 }
 
+static uint32_t default_threads(const Puzzled__V1__PluginInfo *info)
+{
+    for (size_t i = 0; i < info->n_options; i++)
+        if (strcmp(info->options[i]->name, "threads") == 0)
+            return job_threads_asked(info->options[i]->default_value);
+    return 1;
+}
+
 static void promote_candidate(pool *self)
 {
     const version *next = self->candidate;
@@ -172,6 +180,7 @@ static void promote_candidate(pool *self)
     replace(&self->current, version_hold(self->candidate));
     set_candidate(self, NULL);
     self->current->tries_example = false;
+    self->queue.default_threads = default_threads(self->current->info);
     self->failed_starts = 0;
     timers_cancel(&self->loop->timers, &self->back_off);
 }

@@ -31,7 +31,7 @@ static void enter(worker *self, worker_state state, nanos timer_after)
 static void kill_process(worker *self)
 {
     process_kill(self->pid);
-    loop_drop(self->loop, &self->doorbell);
+    doorbell_close(&self->chunk.doorbell);
     enter(self, WORKER_LEAVING, EXIT_GRACE);
 }
 
@@ -40,14 +40,14 @@ void worker_retire(worker *self)
     self->was_retired = true;
     if (self->state == WORKER_STARTING)
         process_kill(self->pid);
-    loop_drop(self->loop, &self->doorbell);
+    doorbell_close(&self->chunk.doorbell);
     enter(self, WORKER_LEAVING, EXIT_GRACE);
 }
 
 static void become_idle(worker *self)
 {
     self->is_long_idle = false;
-    if (self->doorbell.watched) {
+    if (doorbell_is_open(&self->chunk.doorbell)) {
         enter(self, WORKER_IDLE, self->config->worker_idle);
     } else {
         error_text_set(&self->failure,
@@ -143,7 +143,7 @@ static void explain_failed_start(worker *self, const char *end)
     const channel *shared = &self->chunk.channel;
     if (channel_stage_of(shared) == STAGE_SETUP && !channel_is_starved(shared))
         self->cause = ENDED_IN_SHORTAGE;
-    if (channel_published(shared) > 0 && !read_introduction(self))
+    if (channel_completed(shared) > 0 && !read_introduction(self))
         return;
     char when[64];
     snprintf(when, sizeof when, " in %s", stage_name(self));
@@ -153,12 +153,6 @@ static void explain_failed_start(worker *self, const char *end)
 }
 
 /* Working */
-
-static void ring(worker *self)
-{
-    if (send(self->doorbell.fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) != 1)
-        loop_drop(self->loop, &self->doorbell);
-}
 
 static void look_at(worker *self, nanos when)
 {
@@ -170,7 +164,7 @@ void worker_feed(worker *self, lane *from)
     self->state = WORKER_BUSY;
     self->chunk.plugin_version = self->version->info->version;
     nanos first_look = chunk_begin(&self->chunk, from, now(self));
-    ring(self);
+    doorbell_send(&self->chunk.doorbell, "", 1);
     look_at(self, first_look);
 }
 
@@ -204,9 +198,10 @@ static void look_at_chunk(worker *self)
         look_at(self, next);
 }
 
-static void blame_running_job(worker *self)
+static void blame(worker *self, job *running)
 {
-    job *running = chunk_salvage(&self->chunk, now(self));
+    if (running)
+        running->is_killed_from_outside = self->cause == ENDED_FROM_OUTSIDE;
     if (running && channel_is_starved(&self->chunk.channel))
         job_fail(running, STATUS(OUT_OF_MEMORY), "%s", self->failure.chars);
     else if (running)
@@ -232,15 +227,11 @@ static void on_timer(timer *fired)
 
 /* A ring only says "look". A doorbell that the plugin has closed or scribbled on is given up, but
  * the worker may finish its chunk, since the job that it runs by now may be another's. */
-static void on_doorbell(source *doorbell)
+static void on_doorbell(source *socket)
 {
-    worker *self = OWNER(doorbell, worker, doorbell);
+    worker *self = OWNER(socket, worker, chunk.doorbell.socket);
     worklist_add(self->owner);
-    char rings[16];
-    ssize_t count = recv(doorbell->fd, rings, sizeof rings, MSG_DONTWAIT);
-    if (count == 0 || count == sizeof rings || (count < 0 && errno != EAGAIN))
-        loop_drop(self->loop, doorbell);
-
+    doorbell_read(&self->chunk.doorbell);
     if (!channel_is_finished(&self->chunk.channel))
         return;
     if (self->state == WORKER_STARTING)
@@ -259,10 +250,11 @@ static void on_end(source *end)
 {
     worker *self = OWNER(end, worker, end);
     worklist_add(self->owner);
+    job *running = self->state == WORKER_BUSY ? chunk_salvage(&self->chunk, now(self)) : NULL;
     int status = process_reap(self->pid);
     error_text words;
     process_describe_end(status, &words);
-    output_log_close(&self->output);
+    output_log_close(&self->chunk.output);
 
     if (self->state != WORKER_LEAVING) {
         if (is_from_outside(status) && !channel_is_starved(&self->chunk.channel))
@@ -272,11 +264,11 @@ static void on_end(source *end)
     if (self->state == WORKER_STARTING)
         explain_failed_start(self, words.chars);
     else if (self->state == WORKER_BUSY)
-        blame_running_job(self);
+        blame(self, running);
 
     self->state = WORKER_GONE;
     timers_cancel(&self->loop->timers, &self->timer);
-    loop_drop(self->loop, &self->doorbell);
+    doorbell_close(&self->chunk.doorbell);
     loop_drop(self->loop, &self->end);
 }
 
@@ -286,11 +278,11 @@ static bool watch_process(worker *self, const process *child)
     self->pid = self->chunk.worker = child->pid;
     if (!loop_watch(self->loop, &self->end, child->pidfd, on_end))
         close(child->pidfd);
-    if (!loop_watch(self->loop, &self->doorbell, child->doorbell, on_doorbell))
+    if (!loop_watch(self->loop, &self->chunk.doorbell.socket, child->doorbell, on_doorbell))
         close(child->doorbell);
-    return output_log_open(&self->output, self->loop, child->output, self->version->name,
+    return output_log_open(&self->chunk.output, self->loop, child->output, self->version->name,
                            child->pid) &&
-           self->end.watched && self->doorbell.watched;
+           self->end.watched && doorbell_is_open(&self->chunk.doorbell);
 }
 
 worker *worker_start(const config *settings, loop *events, work_item *owner, version *plugin,
@@ -298,7 +290,7 @@ worker *worker_start(const config *settings, loop *events, work_item *owner, ver
 {
     worker *self = NEW(worker, .config = settings, .loop = events, .owner = owner,
                        .version = version_hold(plugin), .timer.fire = on_timer);
-    self->chunk.run.wake = &self->timer;
+    chunk_init(&self->chunk, events, &self->timer, settings->max_answer);
 
     channel_terms terms = {
         .max_request = settings->max_request,
@@ -343,10 +335,10 @@ void worker_destroy(worker *self)
     chunk_end(&self->chunk);
     if (self->pid && self->state != WORKER_GONE) {
         process_reap(self->pid);
-        output_log_close(&self->output);
+        output_log_close(&self->chunk.output);
     }
     timers_cancel(&self->loop->timers, &self->timer);
-    loop_drop(self->loop, &self->doorbell);
+    doorbell_close(&self->chunk.doorbell);
     loop_drop(self->loop, &self->end);
     channel_destroy(&self->chunk.channel);
     version_let_go(self->version);

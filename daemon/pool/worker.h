@@ -11,7 +11,6 @@
 #include "base/loop.h"
 #include "base/worklist.h"
 #include "pool/chunk.h"
-#include "pool/output_log.h"
 #include "pool/version.h"
 
 typedef enum {
@@ -44,8 +43,7 @@ typedef struct worker {
     loop *loop;
     work_item *owner;
     pid_t pid;
-    source end, doorbell;
-    output_log output;
+    source end;
     timer timer; /* what it means depends on the state */
     nanos load_time_left;
     chunk chunk;

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "connections/batch.h"
+#include "connections/lone_job.h"
 #include "registry/listing.h"
 #include "server/answers.h"
 #include "store/detach.h"

@@ -1,7 +1,7 @@
 /* Takes each request: admits it as jobs, answers it, or refuses it. */
 #pragma once
 
-#include "net/request.h"
+#include "jobs/request.h"
 #include "net/router.h"
 #include "server/stats.h"
 

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "pool/dispatch.h"
 #include "pool/work_folder.h"
+#include "server/cores.h"
 #include "server/handler.h"
 #include "server/metrics.h"
 
@@ -244,6 +245,8 @@ static void serve(server *self)
     const config *settings = self->config;
     job_table_init(&self->jobs, &self->loop.timers,
                    settings->cores ? settings->cores : SCHEDULER_ANY_CORES, settings->max_paused);
+    if (!settings->cores)
+        self->jobs.scheduler.max_threads = usable_cores();
     clients_init(&self->clients, &self->loop.timers, router_transport(self->router),
                  settings->max_queue, settings->client_stall);
     if (settings->state_dir)

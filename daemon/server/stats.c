@@ -32,6 +32,9 @@ static wire_plugin_stats *describe_stats(entry *to, const plugin_stats *from)
     stats->worker_restarts = from->worker_restarts;
     stats->reloads = from->reloads;
     stats->pauses = from->pauses;
+    stats->published_answers = from->published_answers;
+    stats->checkpoints = from->checkpoints;
+    stats->cpu_us = from->cpu_us;
     stats->queue_time = describe_histogram(&to->queue_time, &from->queue_time);
     stats->solve_time = describe_histogram(&to->solve_time, &from->solve_time);
     stats->jobs = to->count_list;

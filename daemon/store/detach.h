@@ -1,7 +1,7 @@
 /* A job that a client hands to the store. */
 #pragma once
 
-#include "net/request.h"
+#include "jobs/request.h"
 #include "store/calls.h"
 
 /* Returns OK if the reply will follow, or else the status with which to refuse the request. */

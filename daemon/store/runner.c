@@ -1,8 +1,8 @@
 #include "store/runner.h"
 
 #include "base/alloc.h"
+#include "jobs/request.h"
 #include "jobs/selection.h"
-#include "net/request.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

@@ -117,9 +117,10 @@ void channel_offer(channel *self, uint32_t count)
 {
     channel_control *control = self->control;
     atomic_store_explicit(&control->offered, count, memory_order_relaxed);
-    atomic_store_explicit(&control->published, 0, memory_order_relaxed);
+    atomic_store_explicit(&control->completed, 0, memory_order_relaxed);
     atomic_store_explicit(&control->finished, false, memory_order_relaxed);
-    atomic_store_explicit(&control->stop, false, memory_order_relaxed);
+    atomic_store_explicit(&control->signals.stop, false, memory_order_relaxed);
+    atomic_store_explicit(&control->signals.save, false, memory_order_relaxed);
     atomic_store_explicit(&control->claimed, 0, memory_order_release);
 }
 
@@ -128,34 +129,19 @@ uint32_t channel_close(channel *self)
     return atomic_fetch_or(&self->control->claimed, CLOSED) & ~CLOSED;
 }
 
-bool channel_has_started(const channel *self)
+uint32_t channel_claimed(const channel *self)
 {
-    return self->control->claimed != 0;
+    return self->control->claimed & ~CLOSED;
 }
 
-uint32_t channel_published(const channel *self)
+uint32_t channel_completed(const channel *self)
 {
-    return self->control->published;
+    return self->control->completed;
 }
 
 bool channel_is_finished(const channel *self)
 {
     return self->control->finished;
-}
-
-void channel_ask_to_stop(channel *self)
-{
-    self->control->stop = true;
-}
-
-bool channel_is_polling(const channel *self)
-{
-    return self->control->polling;
-}
-
-void channel_add_pause(channel *self, nanos span)
-{
-    self->control->paused += span;
 }
 
 uint32_t channel_progress_serial(const channel *self)
@@ -206,12 +192,6 @@ void channel_set_stage(channel *self, channel_stage stage)
     self->control->stage = stage;
 }
 
-job_signals channel_signals(channel *self)
-{
-    channel_control *control = self->control;
-    return (job_signals){&control->stop, &control->polling, &control->paused, &control->progress};
-}
-
 uint32_t channel_offered(const channel *self)
 {
     uint32_t offered = self->control->offered;
@@ -223,9 +203,9 @@ bool channel_claim(channel *self, uint32_t index)
     return atomic_compare_exchange_strong(&self->control->claimed, &index, index + 1);
 }
 
-void channel_publish(channel *self, uint32_t index)
+void channel_complete(channel *self, uint32_t index)
 {
-    atomic_store_explicit(&self->control->published, index + 1, memory_order_release);
+    atomic_store_explicit(&self->control->completed, index + 1, memory_order_release);
 }
 
 void channel_finish(channel *self)

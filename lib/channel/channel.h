@@ -1,8 +1,8 @@
 /* The shared memory between the daemon and one worker.
  *
- * Jobs go in chunks. The daemon lays out records and rings the doorbell, a socket that carries
- * single bytes and no data. The worker claims each record before it starts, and publishes its
- * report before it claims the next; at the end it rings back. So at any moment, after the worker's
+ * Jobs go in chunks. The daemon lays out records and rings the doorbell, a socket. The worker
+ * claims each record before it starts, and completes its report before it claims the next; at the
+ * end it rings back (parcel.h). So at any moment, after the worker's
  * death too, the daemon can tell which jobs are done, which one is running and which have not
  * started, and it can take those back by closing the chunk.
  *
@@ -59,29 +59,39 @@ typedef enum {
     STAGE_EXAMPLE,
 } channel_stage;
 
+/* What reaches a running job, and what it says, besides its record and its report. The daemon sets
+ * its flags only in a closed chunk. */
+typedef struct job_signals {
+    _Atomic uint32_t stop;             /* the job should stop */
+    _Atomic uint32_t polling;          /* it has asked whether to, and was last told no */
+    _Atomic uint32_t save;             /* a checkpoint is due */
+    _Atomic uint32_t uses_checkpoints; /* it has saved one, or asked whether to */
+    _Atomic nanos paused;              /* how long the daemon has held the worker stopped, in all */
+    _Atomic nanos cpu_before;          /* what the worker and its programs had used before it */
+} job_signals;
+
+/* What the monitor last saw of the worker and its programs. */
+typedef struct cost_sample {
+    _Atomic nanos at, cpu_time;
+    _Atomic uint64_t memory;
+    _Atomic double load; /* the cores that they have lately kept busy, while not paused */
+} cost_sample;
+
 typedef struct channel_control {
     channel_terms terms;
     _Atomic uint32_t offered;
     _Atomic uint32_t claimed; /* with a flag for a closed chunk */
-    _Atomic uint32_t published;
+    _Atomic uint32_t completed;
     _Atomic uint32_t finished; /* the worker is done with this chunk */
-    _Atomic uint32_t stop;     /* the running job should stop; only ever set in a closed chunk */
-    _Atomic uint32_t polling;  /* that job has asked whether to, and was last told no */
+    _Atomic uint32_t parcels;  /* the answers and checkpoints that it has begun to send, in all */
     _Atomic uint32_t stage;
     _Atomic uint32_t starved; /* it crashed after an allocation failed, or passed its limit */
     _Atomic uint32_t dozing;  /* the monitor wants to be told of the next chunk */
-    _Atomic nanos paused;     /* how long the daemon has held the worker stopped, in all */
+    job_signals signals;
+    cost_sample costs;
     progress_board progress;
     error_text cause; /* where it crashed, from the monitor */
 } channel_control;
-
-/* What reaches a running job, and what it sends, besides its record and its report. */
-typedef struct job_signals {
-    const _Atomic uint32_t *stop;
-    _Atomic uint32_t *polling;
-    const _Atomic nanos *paused; /* needed only for a record with a run_limit */
-    progress_board *progress;    /* or NULL */
-} job_signals;
 
 /* One side's own view. The other side cannot change it. */
 typedef struct channel {
@@ -90,6 +100,11 @@ typedef struct channel {
     char *records, *reports;
     size_t size, reports_size;
 } channel;
+
+static inline job_signals *channel_signals(const channel *self)
+{
+    return &self->control->signals;
+}
 
 /* The room that one report may need while it is being written. */
 size_t channel_report_room(size_t max_answer);
@@ -102,13 +117,9 @@ void channel_destroy(channel *self);
 void channel_offer(channel *self, uint32_t count);
 /* No record can be claimed after this. Returns how many the worker says it has claimed. */
 uint32_t channel_close(channel *self);
-bool channel_has_started(const channel *self);
-uint32_t channel_published(const channel *self);
+uint32_t channel_claimed(const channel *self);
+uint32_t channel_completed(const channel *self);
 bool channel_is_finished(const channel *self);
-void channel_ask_to_stop(channel *self);
-bool channel_is_polling(const channel *self);
-/* Call it before the worker is continued. */
-void channel_add_pause(channel *self, nanos span);
 /* See progress_read. A serial taken before a chunk is offered hides the notes of earlier ones. */
 uint32_t channel_progress_serial(const channel *self);
 bool channel_read_progress(channel *self, uint32_t *seen, progress_note *note);
@@ -122,13 +133,12 @@ bool channel_attach(channel *self, int fd, error_text *why);
 /* Call it before the first chunk. The texts are copies, and live as long as the process. */
 void channel_read_plugin(const channel *self, channel_plugin *plugin);
 void channel_set_stage(channel *self, channel_stage stage);
-job_signals channel_signals(channel *self);
 /* Ask once, before any job of the chunk has had the chance to overwrite it. */
 uint32_t channel_offered(const channel *self);
 /* Claims the next record, which is at `index`, unless the chunk is closed. */
 bool channel_claim(channel *self, uint32_t index);
-/* Publishes the report for that record. */
-void channel_publish(channel *self, uint32_t index);
+/* Says that the report for that record is whole. */
+void channel_complete(channel *self, uint32_t index);
 void channel_finish(channel *self);
 void channel_note_starved(channel *self);
 /* True once after each channel_doze: the monitor must then be woken. */

@@ -1,5 +1,6 @@
 #include "channel/report.h"
 
+#include <math.h>
 #include <string.h>
 
 size_t report_size(const report_facts *facts)
@@ -11,7 +12,8 @@ static bool facts_fit(const report_facts *facts, size_t room, size_t max_data)
 {
     return facts->data_size <= max_data && facts->notes_size <= REPORT_MAX_NOTES &&
            facts->warning_count <= REPORT_MAX_WARNINGS &&
-           facts->detail_count <= REPORT_MAX_DETAILS && report_size(facts) <= room;
+           facts->detail_count <= REPORT_MAX_DETAILS && report_size(facts) <= room &&
+           isfinite(facts->objective) && isfinite(facts->bound) && facts->sense <= PUZZLED_MAXIMIZE;
 }
 
 static bool take_note(char **note, char **at, const char *end)

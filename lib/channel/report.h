@@ -1,4 +1,4 @@
-/* A report is how one job ended, as a worker leaves it in shared memory: the facts, the plugin's
+/* A report is how one job ended, or an answer that it has published: the facts, the plugin's
  * output, and then the notes as C strings. The notes are the message, the format, the warnings,
  * and each detail's key and value. */
 #pragma once
@@ -17,12 +17,17 @@ enum {
 typedef struct report_facts {
     uint64_t data_size;
     uint64_t steps;
+    double objective, bound; /* finite, if the report has them */
     nanos started, duration;
+    nanos cpu_time;       /* 0 for a short job of a library */
+    uint64_t peak_memory; /* of a program's own processes */
     uint64_t line, column;
     uint32_t notes_size;
     uint32_t outcome; /* a puzzled_outcome */
     uint8_t input;    /* the puzzled_input that line and column point into, or 0 */
     uint8_t optimal, stopped_early, binary;
+    uint8_t has_objective, has_bound;
+    uint8_t sense; /* a puzzled_sense */
     uint8_t warning_count, detail_count;
 } report_facts;
 
@@ -42,6 +47,14 @@ static inline bool outcome_has_result(uint32_t outcome)
 {
     return outcome == PUZZLED_OK || outcome == PUZZLED_UNSOLVABLE ||
            outcome == PUZZLED_WRONG_ANSWER;
+}
+
+/* A job that takes this long has its CPU time and its memory measured. */
+#define REPORT_COSTS_FROM (10 * MILLISECOND)
+
+static inline bool objective_is_better(double value, double than, uint32_t sense)
+{
+    return sense == PUZZLED_MINIMIZE ? value < than : sense == PUZZLED_MAXIMIZE && value > than;
 }
 
 /* Of the whole record; a multiple of 8. */

@@ -22,6 +22,7 @@ static const struct text_field {
     {"format", offsetof(crash_file, job.format)},
     {"output_format", offsetof(crash_file, job.output_format)},
     {"answer_format", offsetof(crash_file, job.answer_format)},
+    {"puzzle_name", offsetof(crash_file, job.puzzle_name)},
 };
 enum { TEXT_FIELD_COUNT = sizeof text_fields / sizeof *text_fields };
 
@@ -54,6 +55,10 @@ void crash_file_write(const crash_file *self, FILE *out)
     for (size_t i = 0; i < job->option_count; i++) {
         write_text(out, "option", job->options[2 * i]);
         write_text(out, "value", job->options[2 * i + 1]);
+    }
+    for (size_t i = 0; i < job->file_count; i++) {
+        write_text(out, "file", job->files[i].name);
+        write_field(out, "data", job->files[i].data, job->files[i].size);
     }
     write_field(out, "puzzle", job->puzzle, job->puzzle_size);
     write_field(out, "answer", job->answer, job->answer_size);
@@ -111,11 +116,20 @@ static bool set_field(crash_file *self, const field *next)
     if (strcmp(next->name, "option") == 0) {
         if (job->option_count == JOB_MAX_OPTIONS)
             return false;
-        self->options[2 * job->option_count++] = next->bytes;
+        self->lists.options[2 * job->option_count++] = next->bytes;
     } else if (strcmp(next->name, "value") == 0) {
         if (job->option_count == 0)
             return false;
-        self->options[2 * job->option_count - 1] = next->bytes;
+        self->lists.options[2 * job->option_count - 1] = next->bytes;
+    } else if (strcmp(next->name, "file") == 0) {
+        if (job->file_count == JOB_MAX_FILES)
+            return false;
+        self->lists.files[job->file_count++] = (puzzled_file){next->bytes, ""};
+    } else if (strcmp(next->name, "data") == 0) {
+        if (job->file_count == 0)
+            return false;
+        self->lists.files[job->file_count - 1].data = next->bytes;
+        self->lists.files[job->file_count - 1].size = next->size;
     } else if (strcmp(next->name, "puzzle") == 0) {
         job->puzzle = next->bytes;
         job->puzzle_size = next->size;
@@ -128,7 +142,7 @@ static bool set_field(crash_file *self, const field *next)
 
 bool crash_file_read(crash_file *self, char *bytes, size_t size, error_text *why)
 {
-    *self = (crash_file){.job.options = self->options};
+    *self = (crash_file){.job = {.options = self->lists.options, .files = self->lists.files}};
     char *at = bytes;
     const char *end = bytes + size, *first = take_line(&at, end);
     if (!first || strncmp(first, MAGIC, strlen(MAGIC)) != 0)
@@ -146,5 +160,6 @@ bool crash_file_read(crash_file *self, char *bytes, size_t size, error_text *why
         if (!take_field(&next, &at, end) || !set_field(self, &next))
             return refuse(why, "it is damaged or cut short after %zu bytes", offset);
     }
-    return self->plugin || refuse(why, "it names no plugin");
+    return self->plugin ? job_input_check_names(&self->job, why)
+                        : refuse(why, "it names no plugin");
 }

@@ -22,8 +22,8 @@ typedef struct crash_file {
     const char *sha256;   /* of the library that crashed */
     const char *settings; /* the path of its NAME.conf; NULL or empty if there is none */
     const char *backtrace;
-    job_input job; /* whose options lie below */
-    const char *options[2 * JOB_MAX_OPTIONS];
+    job_input job; /* whose lists lie below */
+    job_lists lists;
 } crash_file;
 
 /* The caller checks the stream for errors. */

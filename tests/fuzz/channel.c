@@ -3,7 +3,7 @@
  * job must end or go back to its queue exactly once, and every reply must be fit to send. */
 #include "base/alloc.h"
 #include "base/log.h"
-#include "connections/submission.h"
+#include "connections/lone_job.h"
 #include "pool/chunk.h"
 #include "pool/version.h"
 #include "wire/unpack.h"
@@ -18,7 +18,7 @@ enum { JOBS = 4, DESCRIPTION = 0xff, MAX_ANSWER = 512 };
 typedef struct script {
     uint8_t stopping; /* a bit for each job that is cancelled in the chunk; or DESCRIPTION */
     struct look {
-        int8_t claimed, published;
+        int8_t claimed, completed;
     } looks[2];
     uint8_t progress_serial;
 } script;
@@ -83,7 +83,7 @@ static void keep_watch(scene *self, const script *acts)
     for (size_t i = 0; state == CHUNK_GOES_ON && i < sizeof acts->looks / sizeof *acts->looks;
          i++) {
         self->control.claimed = (uint32_t)acts->looks[i].claimed;
-        self->control.published = (uint32_t)acts->looks[i].published;
+        self->control.completed = (uint32_t)acts->looks[i].completed;
         self->control.progress.serial += acts->progress_serial;
         timers_advance(&self->clock, self->clock.now + 200 * MILLISECOND);
         nanos next;

@@ -1,6 +1,6 @@
 /* An input is the body of a request. It is refused with a reason, or becomes a job record that
  * holds what was asked and fits a worker's channel. */
-#include "net/request.h"
+#include "jobs/request.h"
 #include "base/alloc.h"
 #include "channel/channel.h"
 

@@ -21,3 +21,8 @@ target_compile_options(needy PRIVATE -g)
 target_link_libraries(needy PRIVATE puzzled_sdk Threads::Threads PkgConfig::SQLITE)
 set_target_properties(needy PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/needy)
+
+add_library(search MODULE search.c)
+target_link_libraries(search PRIVATE puzzled_sdk Threads::Threads)
+set_target_properties(search PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/search)

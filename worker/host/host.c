@@ -1,7 +1,10 @@
 #include "host/host.h"
 
+#include "host/cpu_meter.h"
 #include "host/job_args.h"
+#include "host/kept_answer.h"
 #include "host/report_builder.h"
+#include "settings/adapter.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -22,6 +25,10 @@ static struct {
     size_t reserved;
     _Atomic nanos progress_tick;
     _Atomic unsigned progress_count; /* in that tick */
+    bool has_own_objective, has_programs, has_refused_checkpoint;
+    double first_objective; /* that it published, or NaN */
+    puzzled_sense sense;    /* as its values have shown it */
+    cpu_meter cpu;
     job_args args;
     report_builder report;
 } call;
@@ -52,6 +59,19 @@ static puzzled_outcome settle_format(puzzled_outcome outcome)
     return PUZZLED_FAILED;
 }
 
+/* A solver that does not say which way is better shows it by its first two different values. */
+static void settle_sense(void)
+{
+    report_facts *facts = &call.report.facts;
+    if (!facts->has_objective || facts->sense)
+        return;
+    if (isnan(call.first_objective))
+        call.first_objective = facts->objective;
+    else if (facts->objective != call.first_objective)
+        call.sense = facts->objective < call.first_objective ? PUZZLED_MINIMIZE : PUZZLED_MAXIMIZE;
+    facts->sense = (uint8_t)call.sense;
+}
+
 static void finish(puzzled_outcome outcome)
 {
     error_text *asked =
@@ -59,8 +79,14 @@ static void finish(puzzled_outcome outcome)
     if (asked)
         error_text_set(asked, "true");
     report_facts *facts = &call.report.facts;
-    facts->duration = clock_now() - facts->started;
+    nanos now = clock_now();
+    facts->duration = now - facts->started;
+    if (facts->duration >= REPORT_COSTS_FROM || call.has_programs)
+        facts->cpu_time = cpu_meter_read(&call.cpu, now);
+    settle_sense();
     facts->stopped_early = call.told_to_stop && !facts->optimal;
+    if (!call.outlet->keeps_answers)
+        outcome = kept_answer_restore(&call.report, outcome);
     report_builder_finish(&call.report,
                           outcome_has_result(outcome) ? settle_format(outcome) : outcome);
 }
@@ -134,9 +160,48 @@ static void set_format(UNUSED const puzzled_job *job, const char *name)
     report_builder_set_format(&call.report, name);
 }
 
+static void note_objective(double value, puzzled_sense sense)
+{
+    report_facts *facts = &call.report.facts;
+    facts->has_objective = isfinite(value) && call.from->call == JOB_SOLVE;
+    facts->objective = facts->has_objective ? value : 0;
+    bool is_known = sense == PUZZLED_MINIMIZE || sense == PUZZLED_MAXIMIZE;
+    facts->sense = (uint8_t)(is_known ? sense : call.sense);
+}
+
 static void set_steps(UNUSED const puzzled_job *job, uint64_t steps)
 {
     call.report.facts.steps = steps;
+    if (!call.has_own_objective)
+        note_objective((double)steps, PUZZLED_MINIMIZE);
+}
+
+static void set_objective(UNUSED const puzzled_job *job, double value, double bound,
+                          puzzled_sense sense)
+{
+    call.has_own_objective = true;
+    note_objective(value, sense);
+    call.report.facts.has_bound = isfinite(bound);
+    call.report.facts.bound = isfinite(bound) ? bound : 0;
+}
+
+static void publish(UNUSED const puzzled_job *job)
+{
+    report_facts *facts = &call.report.facts;
+    if (call.from->call != JOB_SOLVE)
+        return;
+    if (settle_format(PUZZLED_OK) != PUZZLED_OK)
+        abandon(PUZZLED_FAILED);
+    settle_sense();
+    facts->duration = clock_now() - facts->started;
+    report_builder_finish(&call.report, PUZZLED_OK);
+    if (!call.outlet->keeps_answers)
+        kept_answer_offer(&call.report);
+    if (call.outlet->hand_over)
+        call.outlet->hand_over(PARCEL_ANSWER, call.report.record, report_size(facts));
+    facts->data_size = facts->warning_count = 0;
+    call.reserved = 0;
+    call.has_refused_checkpoint = false;
 }
 
 static void set_optimal(UNUSED const puzzled_job *job, bool proven)
@@ -184,27 +249,55 @@ static puzzled_outcome fail_at(UNUSED const puzzled_job *job, puzzled_outcome ou
 }
 
 /* It writes only a change, so that threads which ask often do not fight over the cache line. */
-static void note_polling(bool is_polling)
+static void set_flag(_Atomic uint32_t *flag, bool value)
 {
-    _Atomic uint32_t *polling = call.outlet->signals.polling;
-    if (atomic_load_explicit(polling, memory_order_relaxed) != is_polling)
-        atomic_store_explicit(polling, is_polling, memory_order_relaxed);
+    if (atomic_load_explicit(flag, memory_order_relaxed) != value)
+        atomic_store_explicit(flag, value, memory_order_relaxed);
 }
 
 static bool should_stop(UNUSED const puzzled_job *job)
 {
-    bool must_stop = atomic_load_explicit(call.outlet->signals.stop, memory_order_relaxed);
-    note_polling(!must_stop);
+    bool must_stop = atomic_load_explicit(&call.outlet->signals->stop, memory_order_acquire);
+    set_flag(&call.outlet->signals->polling, !must_stop);
     if (must_stop)
         call.told_to_stop = true;
     return must_stop;
+}
+
+static bool should_save(UNUSED const puzzled_job *job)
+{
+    set_flag(&call.outlet->signals->uses_checkpoints, true);
+    return atomic_load_explicit(&call.outlet->signals->save, memory_order_relaxed);
+}
+
+static bool save(const puzzled_job *job, const void *data, size_t size)
+{
+    set_flag(&call.outlet->signals->uses_checkpoints, true);
+    call.outlet->signals->save = false;
+    if (size > PUZZLED_MAX_CHECKPOINT) {
+        if (!call.has_refused_checkpoint)
+            warn(job, "a checkpoint of %zu bytes was not saved, since the limit is %zu MiB", size,
+                 PUZZLED_MAX_CHECKPOINT >> 20);
+        call.has_refused_checkpoint = true;
+        return false;
+    }
+    if (call.from->may_save)
+        call.outlet->hand_over(PARCEL_CHECKPOINT, data, size);
+    return true;
+}
+
+static void set_child_costs(UNUSED const puzzled_job *job, nanos unreaped_cpu, uint64_t peak_memory)
+{
+    call.has_programs = true;
+    call.cpu.unreaped = unreaped_cpu;
+    call.report.facts.peak_memory = peak_memory;
 }
 
 static double time_left(const puzzled_job *job)
 {
     nanos end = call.from->deadline ? call.from->deadline : NEVER;
     if (call.from->run_limit) {
-        nanos paused = *call.outlet->signals.paused - call.paused_before;
+        nanos paused = call.outlet->signals->paused - call.paused_before;
         end = MIN(end, call.report.facts.started + paused + call.from->run_limit);
     }
     if (should_stop(job))
@@ -234,7 +327,7 @@ static bool should_stop_by_clock(const puzzled_job *job)
 static bool is_progress_due(void)
 {
     enum { REPORTS_PER_TICK = 16 };
-    if (!call.outlet->signals.progress)
+    if (!call.outlet->progress)
         return false;
     if (call.from->want_progress)
         return true;
@@ -256,7 +349,7 @@ static void progress(UNUSED const puzzled_job *job, double fraction, const char 
     progress_note note = {call.outlet->job, fraction};
     if (format)
         SET_FROM_ARGUMENTS(&note.words, format);
-    progress_post(call.outlet->signals.progress, &note);
+    progress_post(call.outlet->progress, &note);
 }
 
 PRINTF_LIKE(5)
@@ -268,7 +361,7 @@ static void search_progress(UNUSED const puzzled_job *job, double fraction, uint
     progress_note note = {call.outlet->job, fraction, steps, lower_bound};
     if (format)
         SET_FROM_ARGUMENTS(&note.words, format);
-    progress_post(call.outlet->signals.progress, &note);
+    progress_post(call.outlet->progress, &note);
 }
 
 PRINTF_LIKE(1) static void log_line(const char *format, ...)
@@ -278,36 +371,46 @@ PRINTF_LIKE(1) static void log_line(const char *format, ...)
     fprintf(stderr, "%s\n", line.chars);
 }
 
-static puzzled_host host = {
-    .struct_size = sizeof host,
-    .abi_major = PUZZLED_ABI_MAJOR,
-    .abi_minor = PUZZLED_ABI_MINOR,
-    .option = option,
-    .write = write_output,
-    .print = print,
-    .reserve = reserve,
-    .commit = commit,
-    .set_format = set_format,
-    .set_steps = set_steps,
-    .set_optimal = set_optimal,
-    .set_detail = set_detail,
-    .warn = warn,
-    .fail = fail,
-    .fail_at = fail_at,
-    .should_stop = should_stop,
-    .progress = progress,
-    .log_line = log_line,
-    .time_left = time_left,
-    .search_progress = search_progress,
+static adapter_host services = {
+    .host =
+        {
+            .struct_size = sizeof(puzzled_host),
+            .abi_major = PUZZLED_ABI_MAJOR,
+            .abi_minor = PUZZLED_ABI_MINOR,
+            .option = option,
+            .write = write_output,
+            .print = print,
+            .reserve = reserve,
+            .commit = commit,
+            .set_format = set_format,
+            .set_steps = set_steps,
+            .set_optimal = set_optimal,
+            .set_detail = set_detail,
+            .warn = warn,
+            .fail = fail,
+            .fail_at = fail_at,
+            .should_stop = should_stop,
+            .progress = progress,
+            .log_line = log_line,
+            .time_left = time_left,
+            .search_progress = search_progress,
+            .publish = publish,
+            .set_objective = set_objective,
+            .should_save = should_save,
+            .save = save,
+        },
+    .set_child_costs = set_child_costs,
 };
 
 bool host_init(const vtable *table, const char *data_dir, const char *cache_dir, error_text *why)
 {
     static puzzled_setup setup;
-    setup = (puzzled_setup){
-        .struct_size = sizeof setup, .host = &host, .data_dir = data_dir, .cache_dir = cache_dir};
+    setup = (puzzled_setup){.struct_size = sizeof setup,
+                            .host = &services.host,
+                            .data_dir = data_dir,
+                            .cache_dir = cache_dir};
     if (getenv("PUZZLED_TEST_PLUGIN"))
-        host.should_stop = should_stop_noted;
+        services.host.should_stop = should_stop_noted;
     report_builder_begin(&call.report, NULL);
     call.args.has_defaults = false;
     if (!table->plugin.init || table->plugin.init(&setup) == PUZZLED_OK)
@@ -323,17 +426,25 @@ const report_facts *host_run(const vtable *table, const job_record *from, const 
     call.outlet = outlet;
     call.from = from;
     if (from->run_limit)
-        call.paused_before = *outlet->signals.paused;
+        call.paused_before = outlet->signals->paused;
     atomic_store_explicit(&call.told_to_stop, false, memory_order_relaxed);
     atomic_store_explicit(&call.progress_count, 0, memory_order_relaxed);
-    note_polling(false);
+    set_flag(&outlet->signals->polling, false);
+    set_flag(&outlet->signals->uses_checkpoints, false);
     call.reserved = 0;
+    call.has_own_objective = call.has_refused_checkpoint = false;
+    call.first_objective = NAN;
+    call.sense = PUZZLED_SENSE_UNKNOWN;
     report_builder_begin(&call.report, outlet->record);
 
     puzzled_outcome outcome = job_args_read(&call.args, table, from, &call.report.message);
-    call.args.job.host = &host;
+    call.args.job.host = &services.host;
     call.args.job.max_output = outlet->max_answer;
+    call.args.job.checkpoint = outlet->checkpoint ? outlet->checkpoint : "";
+    call.args.job.checkpoint_size = outlet->checkpoint ? from->checkpoint_size : 0;
     call.report.facts.started = outlet->now ? outlet->now : clock_now();
+    cpu_meter_begin(&call.cpu, call.report.facts.started);
+    atomic_store_explicit(&outlet->signals->cpu_before, call.cpu.total, memory_order_relaxed);
     if (outcome == PUZZLED_OK) {
         errno = 0; /* so that a crash is not put down to an earlier job's ENOMEM */
         outcome = call.args.call(&call.args.job);
@@ -346,10 +457,10 @@ const report_facts *host_run(const vtable *table, const job_record *from, const 
 const report_facts *host_run_until_deadline(const vtable *table, const job_record *from,
                                             const host_outlet *outlet)
 {
-    bool (*usual)(const puzzled_job *) = host.should_stop;
-    host.should_stop = should_stop_by_clock;
+    bool (*usual)(const puzzled_job *) = services.host.should_stop;
+    services.host.should_stop = should_stop_by_clock;
     const report_facts *facts = host_run(table, from, outlet);
-    host.should_stop = usual;
+    services.host.should_stop = usual;
     return facts;
 }
 

@@ -3,18 +3,26 @@
 #pragma once
 
 #include "channel/channel.h"
+#include "channel/parcel.h"
 #include "host/vtable.h"
 
 /* What connects a job to the world. */
 typedef struct host_outlet {
     char *record; /* channel_report_room(max_answer) bytes for the report */
     size_t max_answer;
-    job_signals signals;
+    job_signals *signals;
+    progress_board *progress; /* or NULL */
     nanos now;    /* the moment when the last job ended, if this one follows at once; or else 0 */
     uint32_t job; /* for the progress notes */
     /* Called in the middle of the plugin's call, with the report complete, when the output has
      * passed the limit. It must not return. */
     void (*abandon)(void);
+
+    const char *checkpoint; /* of the record's checkpoint_size; or NULL */
+    /* Is given each published report and each checkpoint. It may be NULL. */
+    void (*hand_over)(parcel_kind kind, const void *bytes, size_t size);
+    /* Whoever gets those keeps the best answer. Otherwise the host does, for the last report. */
+    bool keeps_answers;
 } host_outlet;
 
 /* Runs the plugin's init, if it has one. The paths must outlive the plugin. */

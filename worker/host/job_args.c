@@ -2,6 +2,9 @@
 
 #include "base/name.h"
 
+#include <sched.h>
+#include <sys/param.h>
+
 __attribute__((cold)) static bool refuse_format(const vtable *table, const char *name,
                                                 uint32_t flag, error_text *why)
 {
@@ -32,6 +35,15 @@ static bool set_option(job_args *self, const vtable *table, const char *name, co
     return true;
 }
 
+static size_t count_threads(job_args *self, const vtable *table)
+{
+    size_t asked = job_threads_asked(job_args_option(self, table, "threads"));
+    cpu_set_t cores;
+    if (asked == 1 || sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return asked;
+    return MIN(asked, (size_t)CPU_COUNT(&cores));
+}
+
 puzzled_outcome job_args_read(job_args *self, const vtable *table, const job_record *from,
                               error_text *why)
 {
@@ -45,10 +57,15 @@ puzzled_outcome job_args_read(job_args *self, const vtable *table, const job_rec
         .answer = job_record_answer(from),
         .answer_size = from->answer_size,
         .seed = from->seed,
+        .files = self->files,
+        .file_count = from->file_count,
     };
     job->format = job_record_next_string(&strings);
     job->output_format = job_record_next_string(&strings);
     job->answer_format = job_record_next_string(&strings);
+    job->puzzle_name = job_record_next_string(&strings);
+    if (from->file_count > 0)
+        job_record_read_files(from, self->files);
 
     self->call = from->call == JOB_SOLVE   ? plugin->solve
                  : from->call == JOB_CHECK ? plugin->check
@@ -72,6 +89,7 @@ puzzled_outcome job_args_read(job_args *self, const vtable *table, const job_rec
         if (!set_option(self, table, name, job_record_next_string(&strings), why))
             return PUZZLED_INVALID_INPUT;
     }
+    job->threads = from->threads ? from->threads : count_threads(self, table);
     return PUZZLED_OK;
 }
 

@@ -6,8 +6,9 @@
 
 typedef struct job_args {
     puzzled_outcome (*call)(const puzzled_job *job);
-    puzzled_job job; /* points into the record; the caller adds host and max_output */
+    puzzled_job job; /* points into the record; the caller adds what is not there */
     const char *values[VTABLE_MAX_LIST]; /* of the plugin's options, in their order */
+    puzzled_file files[JOB_MAX_FILES];
     bool has_defaults;    /* the last job left all of them so; clear it for another plugin */
     uint8_t guesses[256]; /* see job_args_option */
 } job_args;

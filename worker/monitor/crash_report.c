@@ -47,7 +47,7 @@ static void save_job(const crash_note *note, const char *backtrace, const channe
     const job_record *job = channel_record_at(shared, note->job_offset);
     if (!job || !*plugin->state_dir)
         return;
-    job_record_read(job, &file.job, file.options);
+    job_record_read(job, &file.job, &file.lists);
 
     error_text why;
     char *path = crash_folder_save(plugin->state_dir, plugin->name, &file, &why);

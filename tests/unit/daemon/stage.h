@@ -2,7 +2,7 @@
  * one letter, which is also its descriptor. */
 #pragma once
 
-#include "connections/submission.h"
+#include "connections/lone_job.h"
 
 enum { STAGE_MAX_QUEUE = 400 * 1000, STAGE_MAX_SENT = 64 };
 #define STAGE_MAX_STALL (60 * SECOND)

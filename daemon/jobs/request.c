@@ -1,7 +1,6 @@
-#include "net/request.h"
+#include "jobs/request.h"
 
-#include "connections/batch.h"
-
+#include <math.h>
 #include <sys/param.h>
 
 enum { MAX_LABEL = 128, MAX_KILLS = 10000, PEEKED_FIELDS = 8 };
@@ -48,11 +47,11 @@ static wire_status refuse_as(wire_status status, error_text *why, const char *wo
                                   .timeout = (from)->timeout_ms * MILLISECOND,                     \
                                   .input = {.call = (kind),                                        \
                                             .want_progress = (from)->want_progress,                \
-                                            .options = (self)->options,                            \
+                                            .options = (self)->lists.options,                      \
                                             .option_count = (from)->n_options}};                   \
         for (size_t i = 0; i < (from)->n_options && i < JOB_MAX_OPTIONS; i++) {                    \
-            (self)->options[2 * i] = (from)->options[i]->key;                                      \
-            (self)->options[2 * i + 1] = (from)->options[i]->value;                                \
+            (self)->lists.options[2 * i] = (from)->options[i]->key;                                \
+            (self)->lists.options[2 * i + 1] = (from)->options[i]->value;                          \
         }                                                                                          \
     } while (0)
 
@@ -64,6 +63,13 @@ static void read_solve(request *self, const Puzzled__V1__SolveRequest *solve)
     input->puzzle_size = solve->puzzle.len;
     input->format = solve->format;
     input->output_format = solve->output_format;
+    input->puzzle_name = solve->puzzle_name;
+    input->files = self->lists.files;
+    input->file_count = solve->n_files;
+    for (size_t i = 0; i < solve->n_files && i < JOB_MAX_FILES; i++) {
+        const Puzzled__V1__InputFile *file = solve->files[i];
+        self->lists.files[i] = (puzzled_file){file->name, (char *)file->data.data, file->data.len};
+    }
 }
 
 static void read_check(request *self, const Puzzled__V1__CheckRequest *check)
@@ -85,6 +91,24 @@ static void read_generate(request *self, const Puzzled__V1__GenerateRequest *gen
     self->spec.input.seed = generate->seed;
 }
 
+static wire_status read_wishes(request *self, error_text *why)
+{
+    const wire_request *message = self->message;
+    if ((message->want_answers || message->want_log) &&
+        (message->detach || message->call_case == CALL(BATCH)))
+        return refuse_as(STATUS(BAD_REQUEST), why,
+                         message->detach
+                             ? "want_answers and want_log go with the fetch of a detached job"
+                             : "want_answers and want_log are not for a batch");
+    if (message->stop_at_value_case && isnan(message->stop_at))
+        return refuse_as(STATUS(BAD_REQUEST), why, "stop_at is not a number");
+    self->spec.input.want_log = message->want_log;
+    self->spec.want_answers = message->want_answers;
+    self->spec.rules = (stop_rules){message->stop_at_value_case != 0, message->stop_at,
+                                    message->stop_stalled_ms * MILLISECOND};
+    return STATUS(OK);
+}
+
 static wire_status check_job(request *self, error_text *why)
 {
     const wire_request *message = self->message;
@@ -95,6 +119,13 @@ static wire_status check_job(request *self, error_text *why)
                        JOB_MAX_OPTIONS, JOB_MAX_STRINGS);
         return STATUS(TOO_LARGE);
     }
+    if (spec->input.file_count > JOB_MAX_FILES) {
+        error_text_set(why, "the job has %zu files, and the limit is %d", spec->input.file_count,
+                       JOB_MAX_FILES);
+        return STATUS(TOO_LARGE);
+    }
+    if (!job_input_check_names(&spec->input, why))
+        return STATUS(BAD_REQUEST);
     if (strlen(message->tag) > MAX_LABEL || strlen(message->idempotency_key) > MAX_LABEL) {
         error_text_set(why, "a tag or an idempotency key may have %d bytes", MAX_LABEL);
         return STATUS(BAD_REQUEST);
@@ -105,7 +136,7 @@ static wire_status check_job(request *self, error_text *why)
         return refuse_as(STATUS(BAD_REQUEST), why, "the priority is not normal, high or low");
     spec->tag = message->tag;
     spec->run_timeout = message->run_timeout_ms * MILLISECOND;
-    return STATUS(OK);
+    return read_wishes(self, why);
 }
 
 static wire_status read_items(request *self, const Puzzled__V1__BatchRequest *batch,
@@ -126,12 +157,22 @@ static wire_status read_items(request *self, const Puzzled__V1__BatchRequest *ba
     if (spec->input.puzzle_size > 0 || spec->input.answer_size > 0 || spec->input.seed != 0)
         return refuse_as(STATUS(BAD_REQUEST), why,
                          "a batch's puzzles, answers and seeds go in its lists, not in its call");
+    if (spec->input.file_count > 0)
+        return refuse_as(STATUS(BAD_REQUEST), why,
+                         "a batch cannot have files; send each job alone");
+    if (batch->n_puzzle_names > 0 && (call != JOB_SOLVE || batch->n_puzzle_names != count))
+        return refuse_as(STATUS(BAD_REQUEST), why,
+                         "puzzle_names is for solve, and needs a name for each puzzle");
+    for (size_t i = 0; i < batch->n_puzzle_names; i++)
+        if (!job_input_check_names(&(job_input){.puzzle_name = batch->puzzle_names[i]}, why))
+            return STATUS(BAD_REQUEST);
     if (self->message->detach)
         return refuse_as(STATUS(UNSUPPORTED), why, "a batch cannot be detached; detach each job");
     spec->count = (uint32_t)count;
     spec->puzzles = batch->puzzles;
     spec->answers = batch->answers;
     spec->seeds = batch->n_seeds > 0 ? batch->seeds : NULL;
+    spec->puzzle_names = batch->n_puzzle_names > 0 ? batch->puzzle_names : NULL;
     return check_job(self, why);
 }
 
@@ -166,10 +207,13 @@ static wire_status check_kill(const Puzzled__V1__KillRequest *kill, error_text *
 static wire_status check_other_call(const wire_request *message, error_text *why)
 {
     if (message->priority || message->run_timeout_ms || *message->tag || message->detach ||
-        *message->idempotency_key)
+        *message->idempotency_key || message->stop_at_value_case || message->stop_stalled_ms)
         return refuse_as(STATUS(BAD_REQUEST), why,
-                         "priority, run_timeout_ms, tag, detach and idempotency_key are only for "
-                         "jobs");
+                         "priority, run_timeout_ms, tag, detach, idempotency_key, stop_at and "
+                         "stop_stalled_ms are only for jobs");
+    if ((message->want_answers || message->want_log) && message->call_case != CALL(FETCH))
+        return refuse_as(STATUS(BAD_REQUEST), why,
+                         "want_answers and want_log are only for jobs and fetch");
     return message->call_case == CALL(KILL) ? check_kill(message->kill, why) : STATUS(OK);
 }
 
@@ -233,6 +277,6 @@ bool request_set_timeouts(request *self, const plugin_limits *plugin, const plug
                       plugin->max_timeout == daemon->max_timeout ? "--max-timeout"
                                                                  : "the plugin's max_timeout");
     if (spec->timeout == 0)
-        spec->timeout = spec->run_timeout > 0 ? plugin->max_timeout : plugin->timeout;
+        spec->timeout = spec->run_timeout > 0 ? NO_DEADLINE : plugin->timeout;
     return true;
 }

@@ -15,7 +15,7 @@ typedef struct request {
      * is 0 if the request names none. */
     const char *plugin;
     job_spec spec;
-    const char *options[2 * JOB_MAX_OPTIONS];
+    job_lists lists;
     char peeked_plugin[NAME_MAX_LENGTH + 1];
 } request;
 
