@@ -68,6 +68,8 @@ static const char usage[] =
     "      --max-store SIZE         of the stored jobs and their results (default 10G)\n"
     "      --keep PERIOD            of a result, such as 90m, 12h or 30d (default 7d)\n"
     "      --lease SECONDS          before a silent daemon's jobs go to the others (default 15)\n"
+    "      --checkpoint-interval SECONDS\n"
+    "                               between a stored job's checkpoints (default 30)\n"
     "\n"
     "      --log-level LEVEL        error, warning, info or debug (default info)\n"
     "      --log-format FORMAT      text, or json for one object a line (default text)\n"
@@ -252,6 +254,7 @@ static const struct flag {
     {"load-timeout", read_seconds, offsetof(config, limits.load_timeout)},
     {"timeout", read_seconds, offsetof(config, limits.timeout)},
     {"max-timeout", read_seconds, offsetof(config, limits.max_timeout)},
+    {"checkpoint-interval", read_seconds, offsetof(config, limits.checkpoint_interval)},
     {"max-request", read_message_size, offsetof(config, max_request)},
     {"max-answer", read_message_size, offsetof(config, max_answer)},
     {"max-queue", read_size, offsetof(config, max_queue)},

@@ -184,7 +184,7 @@ def test_ctrl_c_gives_the_best_answers_so_far_and_reads_no_more(daemon):
 
 
 def test_no_job_times_out_for_waiting_behind_its_own_batch(start_daemon):
-    daemon = start_daemon(*WITH_FAULTY, "--workers", 1, "--timeout", 1)
+    daemon = start_daemon(*WITH_FAULTY, "--workers", 1, "--timeout", 1, "--max-timeout", 1)
     jobs = [faulty("echo x")] * 300 + [faulty("sleep 50")] * 25
     found = records(daemon.ctl("batch", stdin=as_lines(*jobs)))
     assert [each["status"] for each in found] == ["ok"] * len(jobs)

@@ -25,6 +25,7 @@ BAD_VALUES = {
     "--load-timeout": BAD_SECONDS,
     "--timeout": BAD_SECONDS,
     "--max-timeout": BAD_SECONDS,
+    "--checkpoint-interval": BAD_SECONDS,
     "--client-stall": BAD_SECONDS,
     "--grace": NOT_NUMBERS,
     "--ipc-mode": ["", "rw", "680", "1777", "-600"],

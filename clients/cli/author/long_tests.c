@@ -168,7 +168,8 @@ void test_resume(exam *self)
         judge_resumed(self, resumed);
         puzzled_client_reply_destroy(resumed);
     } else if (stored) {
-        finding_skip(&self->found, "it saved no checkpoint; give a PUZZLE that takes seconds");
+        finding_skip(&self->found, "it saved no checkpoint; give a PUZZLE that takes seconds, and "
+                                   "longer than any checkpoint_interval in NAME.conf");
     }
     puzzled_client_reply_destroy(stored);
 }

@@ -58,8 +58,9 @@ static exit_status start_daemon(stage *self, bool confined)
     set_environment(self);
     char *state = path_of(self->daemon.local.folder, "state", "");
     /* With one worker, each job meets whatever the jobs before it left behind. */
-    const char *flags[] = {"--state", state,       "--plugins",     self->folder,   "--workers",
-                           "1",       "--timeout", DEFAULT_TIMEOUT, "--unconfined", self->name};
+    const char *flags[] = {
+        "--state",   state, "--plugins", self->folder,    "--checkpoint-interval", "0.1",
+        "--workers", "1",   "--timeout", DEFAULT_TIMEOUT, "--unconfined",          self->name};
     size_t count = sizeof flags / sizeof *flags - (confined ? 2 : 0);
     exit_status status =
         private_daemon_start(&self->daemon.local, (words){flags, count}, fileno(self->log));
