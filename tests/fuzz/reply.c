@@ -1,6 +1,6 @@
 /* What the client library makes of a daemon's frame. Any bytes are safe to decode, and a job's
  * reply that protobuf-c can read comes out as protobuf-c has it. */
-#include "clients/c/reply.h"
+#include "reply.h"
 #include "require.h"
 
 #include <math.h>
