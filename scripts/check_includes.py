@@ -23,7 +23,7 @@ LAYERS: dict[str, list[str]] = {
     "daemon/connections": ["daemon/jobs"],
     "daemon/pool": ["daemon/jobs"],
     "daemon/net": ["daemon/connections"],
-    "daemon/store": ["daemon/connections"],
+    "daemon/store": ["daemon/connections", "daemon/pool"],
     "daemon/registry": ["daemon/pool"],
     "daemon/server": ["daemon/net", "daemon/store", "daemon/registry"],
     "daemon": ["daemon/server"],

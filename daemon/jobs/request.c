@@ -262,8 +262,8 @@ wire_status request_read(request *self, unpacker *memory, wire_bytes body, error
     return STATUS(TOO_LARGE);
 }
 
-bool request_set_timeouts(request *self, const plugin_limits *plugin, const plugin_limits *daemon,
-                          error_text *why)
+bool request_check_timeouts(request *self, const plugin_limits *plugin, const plugin_limits *daemon,
+                            error_text *why)
 {
     job_spec *spec = &self->spec;
     /* The 1.0 libraries send the daemon's default for a job that names no timeout. */
@@ -276,7 +276,11 @@ bool request_set_timeouts(request *self, const plugin_limits *plugin, const plug
                       in_seconds(longest), in_seconds(plugin->max_timeout),
                       plugin->max_timeout == daemon->max_timeout ? "--max-timeout"
                                                                  : "the plugin's max_timeout");
-    if (spec->timeout == 0)
-        spec->timeout = spec->run_timeout > 0 ? NO_DEADLINE : plugin->timeout;
     return true;
+}
+
+void request_default_timeout(request *self, const plugin_limits *plugin)
+{
+    if (self->spec.timeout == 0)
+        self->spec.timeout = self->spec.run_timeout > 0 ? NO_DEADLINE : plugin->timeout;
 }

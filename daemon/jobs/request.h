@@ -26,6 +26,9 @@ wire_status request_read(request *self, unpacker *memory, wire_bytes body, error
  * fields, where encoders put them. */
 void request_peek(request *self, wire_bytes body);
 
-/* Holds the timeouts to a plugin's limits, and fills in the default. */
-bool request_set_timeouts(request *self, const plugin_limits *plugin, const plugin_limits *daemon,
-                          error_text *why);
+/* Holds the timeouts to a plugin's limits. */
+bool request_check_timeouts(request *self, const plugin_limits *plugin, const plugin_limits *daemon,
+                            error_text *why);
+
+/* Fills in the timeout of a connected job that names none. */
+void request_default_timeout(request *self, const plugin_limits *plugin);

@@ -98,6 +98,8 @@ wire_status answer_list_jobs(const caller *to, const job_table *jobs, store *sto
 {
     selection wanted = selection_of_list(asked, only_identity(to));
     size_t limit = asked->limit ? MIN(asked->limit, LONGEST_LISTING) : USUAL_LISTING;
+    if (stored && asked->finished)
+        return list_finished(store_calls_of(stored), to, &wanted, limit, asked->after_ticket, why);
     if (stored)
         return list_with_stored(store_calls_of(stored), to, &wanted, limit, why);
     wire_reply reply = reply_with(BODY(LIST_JOBS));

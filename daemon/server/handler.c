@@ -98,10 +98,11 @@ static wire_status take_jobs(handler *self, const caller *from, request *asked, 
         return detach_job(store_calls_of(self->store), from, asked, false, why);
     if (!takers)
         return listing_explain_absence(self->plugins, asked->plugin, why);
-    if (!request_set_timeouts(asked, pool_limits(takers), &self->config->limits, why))
+    if (!request_check_timeouts(asked, pool_limits(takers), &self->config->limits, why))
         return STATUS(BAD_REQUEST);
     if (is_detached)
         return detach_job(store_calls_of(self->store), from, asked, true, why);
+    request_default_timeout(asked, pool_limits(takers));
     asked->spec.queue = &takers->queue;
     if (asked->message->call_case != CALL(BATCH))
         return submit_job(self->jobs, from, &asked->spec, why);
@@ -131,10 +132,11 @@ static wire_status take_inquiry(handler *self, const caller *from, const wire_re
     if (client_judge_inquiry(from->client, why) != STATUS(OK))
         return STATUS(BUSY);
     if (asked->call_case == CALL(FETCH))
-        return self->store
-                   ? fetch_job(store_calls_of(self->store), from,
-                               only_identity_for_tickets(from, self->config), asked->fetch, why)
-                   : lacking_store(why);
+        return self->store ? fetch_job(store_calls_of(self->store), from,
+                                       only_identity_for_tickets(from, self->config), asked, why)
+                           : lacking_store(why);
+    if (asked->call_case == CALL(LIST_JOBS) && asked->list_jobs->finished && !self->store)
+        return lacking_store(why);
     if (asked->call_case == CALL(LIST_JOBS))
         return answer_list_jobs(from, self->jobs, self->store, asked->list_jobs, why);
     if (asked->call_case == CALL(STATS))

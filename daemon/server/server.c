@@ -240,6 +240,12 @@ static void send_last_replies(server *self)
     router_destroy(self->router, MAX(LAST_QUIET, self->send_until - self->loop.timers.now));
 }
 
+static pool *find_serving_pool(const void *plugins, const char *name)
+{
+    slot *place = registry_find(plugins, name);
+    return place && pool_serving(&place->pool) ? &place->pool : NULL;
+}
+
 static void serve(server *self)
 {
     const config *settings = self->config;
@@ -255,7 +261,7 @@ static void serve(server *self)
     handler_init(&self->handler, settings, &self->jobs, &self->clients, &self->plugins,
                  self->store);
     if (self->store)
-        store_start(self->store, &self->jobs, &self->plugins);
+        store_start(self->store, &self->jobs, (pool_finder){find_serving_pool, &self->plugins});
     set_timer(self, &self->quiet, 0);
 
     while (self->phase != STOPPED && !self->is_hurried)

@@ -1,7 +1,7 @@
 #include "store/actor.h"
 
 #include "base/alloc.h"
-#include "store/sql/session.h"
+#include "store/sql/agenda.h"
 
 #include <czmq.h>
 #include <sodium.h>
@@ -48,7 +48,7 @@ static void serve(zsock_t *pipe, void *context)
         store_round *round;
         if (!receive_pointer(pipe, &round))
             return;
-        session_run(own, round);
+        agenda_run(own, round);
         is_listening = round->is_connected;
         send_pointer(pipe, round);
     }
@@ -83,6 +83,7 @@ void store_actor_destroy(store_actor *self)
     if (self->is_busy)
         eventfd_write(self->interrupt_fd, 1);
     zactor_destroy(&self->thread);
+    agenda_leave(&self->session);
     session_release(&self->session);
     close(self->interrupt_fd);
     free(self);

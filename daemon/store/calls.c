@@ -1,9 +1,6 @@
 #include "store/calls.h"
 
 #include "base/alloc.h"
-#include "jobs/selection.h"
-
-#include <sys/param.h>
 
 /* A listing may have to count a million rows, so a round takes only a few. */
 static const size_t most_in_a_round[CALL_KINDS] = {[CALL_DETACH] = ROUND_MAX_ITEMS,
@@ -24,10 +21,10 @@ void calls_release(calls *self)
     table_release(&self->parked_by_row);
 }
 
-void *call_new(const call_type *type, const caller *from, const char *only_key, size_t head_size,
-               size_t more, char **at, wire_status *refusal, error_text *why)
+void *call_new(const call_type *type, const caller *from, const char *only_identity,
+               size_t head_size, size_t more, char **at, wire_status *refusal, error_text *why)
 {
-    size_t size = head_size + more + (only_key ? strlen(only_key) + 1 : 0);
+    size_t size = head_size + more + (only_identity ? strlen(only_identity) + 1 : 0);
     /* An operator must be able to list and to kill jobs when they have filled the queue. */
     *refusal = type->kind == CALL_LIST || type->kind == CALL_KILL
                    ? client_judge_inquiry(from->client, why)
@@ -45,7 +42,7 @@ void *call_new(const call_type *type, const caller *from, const char *only_key, 
     self->type = type;
     self->caller = caller_keep(from, size);
     self->size = size;
-    self->only_key = only_key ? append_text(&key_at, only_key) : NULL;
+    self->only_identity = only_identity ? append_text(&key_at, only_identity) : NULL;
     STAILQ_INIT(&self->rows);
     *at = memory + head_size;
     return self;
@@ -55,8 +52,9 @@ void call_destroy(store_call *self)
 {
     if (self->caller)
         caller_destroy(self->caller);
+    if (self->type->kind == CALL_FETCH)
+        fetch_call_clear((fetch_call *)self);
     FREE_ALL(&self->rows);
-    free(self->reply);
     free(self);
 }
 
@@ -151,44 +149,4 @@ void calls_refuse(calls *self, store_round *out, wire_status status, const char 
         }
         TAILQ_INIT(&self->queued[kind]);
     }
-}
-
-static wire_progress *read_progress(wire_bytes packed, job_description *into)
-{
-    wire_progress *read = puzzled__v1__progress__unpack(NULL, packed.size, packed.data);
-    if (!read)
-        return NULL;
-    error_text_set(&into->note, "%s", read->note);
-    puzzled__v1__progress__init(&into->progress);
-    into->progress.fraction = read->fraction;
-    into->progress.elapsed_us = read->elapsed_us;
-    into->progress.steps = read->steps;
-    into->progress.lower_bound = read->lower_bound;
-    into->progress.note = into->note.chars;
-    puzzled__v1__progress__free_unpacked(read, NULL);
-    return &into->progress;
-}
-
-Puzzled__V1__JobInfo *calls_describe(const calls *self, const job_row *row, job_description *into)
-{
-    Puzzled__V1__JobInfo *info = &into->info;
-    const job *held = runner_find(self->runner, &row->ticket);
-    if (held) {
-        job_describe(held, info, &into->progress);
-        return info;
-    }
-    puzzled__v1__job_info__init(info);
-    if (lane_name_split(row->lane, &into->lane)) {
-        info->plugin = into->lane.plugin;
-        info->priority = priority_to_wire(into->lane.priority);
-    }
-    into->ticket = ticket_format(&row->ticket, self->store_id);
-    info->ticket = into->ticket.chars;
-    info->state = row->state;
-    info->client = (char *)row->client;
-    info->tag = (char *)row->tag;
-    info->age_ms = (uint64_t)row->age_ms;
-    info->run_ms = (uint64_t)row->run_ms;
-    info->progress = row->progress.size > 0 ? read_progress(row->progress, into) : NULL;
-    return info;
 }

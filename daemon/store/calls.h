@@ -34,8 +34,8 @@ void calls_release(calls *self);
 
 /* A call whose first `head_size` bytes are zero, and whose other `more` bytes begin at `*at`. They
  * all count against the client. Returns NULL, with a status, if it has no room for them. */
-void *call_new(const call_type *type, const caller *from, const char *only_key, size_t head_size,
-               size_t more, char **at, wire_status *refusal, error_text *why);
+void *call_new(const call_type *type, const caller *from, const char *only_identity,
+               size_t head_size, size_t more, char **at, wire_status *refusal, error_text *why);
 void call_destroy(store_call *self);
 
 /* Queues a reply without a body. */
@@ -52,14 +52,3 @@ void calls_take(calls *self, store_round *round);
  * still out, unless that is NULL, get their refusal now too. Theirs is always BUSY, since they may
  * still take effect, and a client takes SHUTTING_DOWN as leave to store its job elsewhere. */
 void calls_refuse(calls *self, store_round *out, wire_status status, const char *why);
-
-/* An unfinished job as it is listed. The description borrows from the row. */
-typedef struct job_description {
-    Puzzled__V1__JobInfo info;
-    wire_progress progress;
-    ticket_text ticket;
-    lane_parts lane;
-    error_text note;
-} job_description;
-
-Puzzled__V1__JobInfo *calls_describe(const calls *self, const job_row *row, job_description *into);

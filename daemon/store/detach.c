@@ -31,16 +31,10 @@ static int64_t digest_of(const request *asked)
     hash = mix_text(mix_text(mix_text(hash, input->format), input->output_format),
                     input->answer_format);
     hash = mix(hash, input->puzzle, input->puzzle_size);
+    for (size_t i = 0; i < input->file_count; i++)
+        hash =
+            mix(mix_text(hash, input->files[i].name), input->files[i].data, input->files[i].size);
     return (int64_t)mix(hash, input->answer, input->answer_size);
-}
-
-/* Without keys a client's name ends with a port or a process id, which is new for each run of
- * puzzlectl. A script that stores a thousand jobs should not get a thousand shares. */
-static void name_lane(lane_name *name, const request *asked, const char *client_name, bool has_keys)
-{
-    const char *colon = has_keys ? NULL : strrchr(client_name, ':');
-    lane_name_join(name, asked->plugin, asked->spec.priority, client_name,
-                   colon ? (size_t)(colon - client_name) : strlen(client_name));
 }
 
 static void reply_with_ticket(const calls *all, const detach_call *stored)
@@ -100,19 +94,23 @@ wire_status detach_job(calls *into, const caller *from, const request *asked, bo
     if (status != STATUS(OK))
         return status;
 
-    const char *name = from->client->peer.name, *key = asked->message->idempotency_key;
-    bool has_keys = into->config->key_file != NULL;
+    const peer *who = &from->client->peer;
+    const char *key = asked->message->idempotency_key;
+    const char *puzzle_name = kept.call_case == CALL(SOLVE) ? kept.solve->puzzle_name : "";
     lane_name waits_in;
-    name_lane(&waits_in, asked, name, has_keys);
-    size_t texts = strlen(waits_in.chars) + strlen(name) + strlen(kept.tag) + strlen(key) + 4;
+    lane_name_join(&waits_in, asked->plugin, asked->spec.priority, who->identity);
+    size_t texts = strlen(waits_in.chars) + strlen(who->name) + strlen(who->identity) +
+                   strlen(kept.tag) + strlen(puzzle_name) + strlen(key) + 6;
     char *at;
     detach_call *added =
         call_new(&detaching, from, NULL, sizeof *added, texts + size, &at, &status, why);
     if (!added)
         return status;
     added->lane = append_text(&at, waits_in.chars);
-    added->client = append_text(&at, name);
-    added->owner = has_keys ? added->client : "";
+    added->client = append_text(&at, who->name);
+    added->owner = append_text(&at, who->identity);
+    added->puzzle_name = append_text(&at, puzzle_name);
+    added->timeout_ms = named_timeout_ms(&asked->spec);
     added->tag = append_text(&at, kept.tag);
     added->idempotency_key = *key ? append_text(&at, key) : NULL;
     added->digest = *key ? digest_of(asked) : 0;

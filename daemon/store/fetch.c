@@ -1,6 +1,7 @@
 #include "store/fetch.h"
 
 #include "base/alloc.h"
+#include "store/describe.h"
 
 #include <sys/param.h>
 
@@ -32,7 +33,7 @@ static void on_give_up(timer *give_up)
 static void park(waiting_fetch *self)
 {
     calls *all = self->all;
-    FREE_ALL(&self->fetch.call.rows);
+    fetch_call_clear(&self->fetch);
     timers_set(all->clock, &self->give_up, self->until);
     table_add(&all->parked_by_row, &self->by_row, (uint64_t)self->fetch.ticket.row);
     TAILQ_INSERT_TAIL(&all->parked, &self->fetch.call, link);
@@ -55,49 +56,71 @@ void fetches_wake_all(calls *all)
     }
 }
 
-static void reply_unfinished(const calls *all, const store_call *done)
+static void add_log(wire_reply *reply, const fetch_call *done)
 {
-    job_description described;
-    wire_reply reply = reply_saying(STATUS(UNFINISHED), "the job has not ended yet");
-    reply.body_case = BODY(JOB);
-    reply.job = calls_describe(all, STAILQ_FIRST(&done->rows), &described);
-    reply.ticket = reply.job->ticket;
-    caller_reply(done->caller, &reply, NO_MORE, REPLY_NOTICE);
+    const blob *tail = done->log.bytes;
+    reply->log_end = (uint64_t)MAX(done->log.mark, done->after_log);
+    if (!tail)
+        return;
+    size_t unseen = MIN(tail->size, (size_t)(done->log.mark - done->after_log));
+    reply->log = (ProtobufCBinaryData){unseen, (uint8_t *)tail->bytes + tail->size - unseen};
 }
 
-/* The stored reply has its status, and lacks only the id and the ticket. */
-static void reply_as_stored(const calls *all, const fetch_call *done)
+/* The reply of a job that has ended is packed already, with its status. */
+static void reply_with_job(const calls *all, const fetch_call *done)
 {
-    const store_call *call = &done->call;
-    error_text why;
-    if (client_judge_inquiry(call->caller->client, &why) != STATUS(OK)) {
-        call_reply(call, STATUS(BUSY), "%s", why.chars);
-        return;
+    const job_row *row = STAILQ_FIRST(&done->call.rows);
+    job_description described;
+    Puzzled__V1__JobInfo *info = describe_row(row, all->runner, all->store_id, &described);
+    wire_reply reply = done->reply ? reply_saying(STATUS(UNSPECIFIED), "")
+                                   : reply_saying(STATUS(UNFINISHED), "the job has not ended yet");
+    reply.ticket = info->ticket;
+    reply.plugin = info->plugin;
+    reply.tag = info->tag;
+    reply.puzzle_name = (char *)row->puzzle_name;
+    if (!done->reply) {
+        reply.body_case = BODY(JOB);
+        reply.job = info;
     }
-    ticket_text text = ticket_format(&done->ticket, all->store_id);
-    wire_reply head = reply_saying(STATUS(UNSPECIFIED), "");
-    head.ticket = text.chars;
-    caller_reply(call->caller, &head, (wire_bytes){call->reply, call->reply_size}, REPLY_OF_JOB);
+    /* The client goes on from this count, so it must be that of the answer that it gets. */
+    if (done->wants_answer)
+        describe_answer(row, info);
+    if ((reply.best = saved_answer_unpack(&done->answer)))
+        info->answer_count = (uint64_t)done->answer.mark;
+    if (done->wants_log)
+        add_log(&reply, done);
+    caller_reply(done->call.caller, &reply, (wire_bytes){done->reply, done->reply_size},
+                 done->reply || reply.best ? REPLY_OF_JOB : REPLY_NOTICE);
+    if (reply.best)
+        puzzled__v1__result__free_unpacked(reply.best, NULL);
+}
+
+static void reply_if_there_is_room(const calls *all, const fetch_call *done)
+{
+    error_text why;
+    if (client_judge_inquiry(done->call.caller->client, &why) == STATUS(OK))
+        reply_with_job(all, done);
+    else
+        call_reply(&done->call, STATUS(BUSY), "%s", why.chars);
 }
 
 static bool finish(calls *all, store_call *done)
 {
     waiting_fetch *self = (waiting_fetch *)done;
-    if (done->status == STATUS(UNFINISHED) && all->clock->now < self->until) {
+    bool has_news = self->fetch.answer.bytes || self->fetch.log.bytes;
+    if (done->status == STATUS(UNFINISHED) && !has_news && all->clock->now < self->until) {
         if (all->refusal == STATUS(OK))
             park(self);
         else
             calls_queue(all, done); /* which refuses it */
         return false;
     }
-    if (done->status == STATUS(UNFINISHED))
-        reply_unfinished(all, done);
-    else if (done->status == STATUS(OK))
-        reply_as_stored(all, &self->fetch);
+    if (done->status == STATUS(OK) || done->status == STATUS(UNFINISHED))
+        reply_if_there_is_room(all, &self->fetch);
     else if (done->status == STATUS(UNKNOWN_TICKET))
         call_reply(done, done->status,
                    "the store has no job with this ticket%s; a result is kept only for --keep",
-                   done->only_key ? " for this key" : "");
+                   done->only_identity ? " for this key" : "");
     else
         call_reply(done, STATUS(BUSY), "the daemon has no memory for the reply");
     return true;
@@ -118,21 +141,25 @@ static wire_status read_ticket(const calls *all, const char *text, ticket *read,
     return STATUS(UNKNOWN_TICKET);
 }
 
-wire_status fetch_job(calls *into, const caller *from, const char *only_key,
-                      const Puzzled__V1__FetchRequest *asked, error_text *why)
+wire_status fetch_job(calls *into, const caller *from, const char *only_identity,
+                      const wire_request *asked, error_text *why)
 {
     static const call_type fetching = {CALL_FETCH, finish};
     ticket wanted;
-    wire_status status = read_ticket(into, asked->ticket, &wanted, why);
+    wire_status status = read_ticket(into, asked->fetch->ticket, &wanted, why);
     char *at;
-    waiting_fetch *added = status == STATUS(OK) ? call_new(&fetching, from, only_key, sizeof *added,
-                                                           0, &at, &status, why)
+    waiting_fetch *added = status == STATUS(OK) ? call_new(&fetching, from, only_identity,
+                                                           sizeof *added, 0, &at, &status, why)
                                                 : NULL;
     if (!added)
         return status;
     added->fetch.ticket = wanted;
+    added->fetch.wants_answer = asked->want_answers;
+    added->fetch.wants_log = asked->want_log;
+    added->fetch.after_answer = (int64_t)MIN(asked->fetch->after_answer, INT64_MAX);
+    added->fetch.after_log = (int64_t)MIN(asked->fetch->after_log, INT64_MAX);
     added->all = into;
-    added->until = into->clock->now + MIN(asked->wait_ms * MILLISECOND, LONGEST_WAIT);
+    added->until = into->clock->now + MIN(asked->fetch->wait_ms * MILLISECOND, LONGEST_WAIT);
     added->give_up.fire = on_give_up;
     calls_queue(into, &added->fetch.call);
     return STATUS(OK);

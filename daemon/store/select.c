@@ -1,6 +1,7 @@
 #include "store/select.h"
 
 #include "base/alloc.h"
+#include "store/describe.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -48,8 +49,11 @@ static void merge(const list_reply *here, job_description *stored, size_t stored
 
 static list_reply *list_here(const calls *all, const selection_call *call)
 {
-    selection wanted = {call->call.only_key, call->tag, call->client};
-    list_reply *here = selection_list(&wanted, all->runner->jobs, call->limit);
+    selection wanted = {call->call.only_identity, call->tag, call->client};
+    list_reply *here =
+        selection_list(&wanted, all->runner->jobs, call->is_of_finished ? 0 : call->limit);
+    if (call->is_of_finished)
+        here->total = here->stored = 0;
     here->store_id = (char *)all->store_id;
     return here;
 }
@@ -69,7 +73,7 @@ static bool finish_list(calls *all, store_call *done)
     size_t count = 0;
     for (const job_row *row = STAILQ_FIRST(&done->rows);
          row && count < MIN(call->count, call->limit); row = STAILQ_NEXT(row, next))
-        calls_describe(all, row, &stored[count++]);
+        describe_row(row, all->runner, all->store_id, &stored[count++]);
 
     list_reply *here = list_here(all, call), both = *here;
     both.total += call->count;
@@ -103,6 +107,29 @@ wire_status list_with_stored(calls *into, const caller *from, const selection *w
     selection_call *added = selection_call_new(&listing, from, wanted, &status, why);
     if (added) {
         added->limit = limit;
+        calls_queue(into, &added->call);
+    }
+    return status;
+}
+
+wire_status list_finished(calls *into, const caller *from, const selection *wanted, size_t limit,
+                          const char *after_ticket, error_text *why)
+{
+    static const call_type listing = {CALL_LIST, finish_list};
+    ticket after = {0};
+    ticket_verdict read =
+        *after_ticket ? ticket_parse(&after, after_ticket, into->store_id) : TICKET_READ;
+    /* Until the store has been reached its id is not known, and the call is refused for that. */
+    if (read != TICKET_READ && *into->store_id) {
+        error_text_set(why, "after_ticket is no ticket of the store %s", into->store_id);
+        return STATUS(UNKNOWN_TICKET);
+    }
+    wire_status status;
+    selection_call *added = selection_call_new(&listing, from, wanted, &status, why);
+    if (added) {
+        added->limit = limit;
+        added->is_of_finished = true;
+        added->cursor = after.row;
         calls_queue(into, &added->call);
     }
     return status;

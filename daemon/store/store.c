@@ -19,7 +19,6 @@ enum { SLOW_BYTES_A_SECOND = 16 << 20 };
 struct store {
     const config *config;
     loop *loop;
-    const registry *plugins;
     store_actor *actor;
     source actor_source;
     runner runner;
@@ -28,8 +27,8 @@ struct store {
     store_round *next, *out; /* the round that is being filled, and the one with the actor */
     timer tick, overdue;
     nanos ticked_at;
-    bool may_receive, has_news, is_tick_due, is_closing;
-    size_t plugin_count; /* that served at the last tick */
+    bool may_receive, has_news, is_tick_due;
+    timer last_chance; /* while it closes: the end of the grace */
 
     bool is_reachable;
     bool is_failing; /* results could not be recorded, so they are tried again only at ticks */
@@ -50,7 +49,7 @@ static nanos patience(const store *self)
 {
     nanos usual = MAX(self->config->store.lease / 3, 2 * SECOND);
     nanos for_size = (nanos)(self->out->size / SLOW_BYTES_A_SECOND) * SECOND;
-    return (self->is_closing ? MIN(usual, CLOSING_PATIENCE) : usual) + for_size;
+    return (self->runner.is_closing ? MIN(usual, CLOSING_PATIENCE) : usual) + for_size;
 }
 
 static bool is_winding_up(const store *self)
@@ -142,32 +141,27 @@ static void on_tick(timer *tick)
     OWNER(tick, store, tick)->is_tick_due = true;
 }
 
-static void list_plugins(const store *self, name_list *names)
-{
-    const slot *each;
-    TAILQ_FOREACH (each, &self->plugins->slots, in_registry)
-        if (pool_serving(&each->pool))
-            name_list_add(names, pool_name(&each->pool));
-}
-
 /* Returns whether the round has a reason to go. */
 static bool fill_round(store *self, store_round *round)
 {
+    round->is_stopping = self->runner.is_closing;
     bool has_calls = calls_add_to(&self->calls, round);
     if (is_winding_up(self))
         return has_calls;
     bool is_healthy = self->is_reachable && !self->is_failing;
-    round->is_tick = self->is_tick_due || self->plugins->totals.serving != self->plugin_count;
+    round->is_tick = self->is_tick_due;
     if (round->is_tick) {
         runner_give_back(&self->runner, now(self) - UNSTARTED_LIMIT);
         runner_add_reports(&self->runner, round);
     }
     if (is_healthy || round->is_tick)
         runner_add_outcomes(&self->runner, round);
-    if (is_healthy && !self->is_closing)
+    if (is_healthy) {
+        runner_add_pieces(&self->runner, round);
         runner_add_claims(&self->runner, round);
+    }
     return round->is_tick || self->has_news || has_calls || !STAILQ_EMPTY(&round->outcomes) ||
-           !STAILQ_EMPTY(&round->claims);
+           !STAILQ_EMPTY(&round->pieces) || !STAILQ_EMPTY(&round->claims);
 }
 
 static void send_round_if_due(store *self)
@@ -176,8 +170,6 @@ static void send_round_if_due(store *self)
         return;
     self->out = self->next;
     self->next = round_new();
-    list_plugins(self, &self->out->plugins);
-    self->plugin_count = self->plugins->totals.serving;
     if (self->out->is_tick)
         self->ticked_at = now(self);
     self->has_news = self->is_tick_due = false;
@@ -192,7 +184,7 @@ static void take_round(store *self, store_round *round)
     timers_cancel(&self->loop->timers, &self->overdue);
     note_health(self, round);
     if (round->is_tick || !STAILQ_EMPTY(&round->outcomes))
-        self->is_failing = !STAILQ_EMPTY(&round->outcomes);
+        self->is_failing = !STAILQ_EMPTY(&round->outcomes) && !round->has_recorded;
     /* If a tick is what breaks the connection, the next one must wait for its time. */
     self->is_tick_due |= round->is_connected && (round->wants_tick || round->has_reconnected);
     if (round->has_surveyed) {
@@ -200,15 +192,12 @@ static void take_round(store *self, store_round *round)
         self->held = round->held;
     }
     runner_take(&self->runner, round);
-    /* Its claims may be from before the daemon began to stop, and nothing would end those jobs. */
-    if (self->is_closing)
-        runner_give_back(&self->runner, NEVER);
     /* Sending thousands of tickets takes milliseconds, in which the next jobs can be stored. */
     if (round_is_burst(round))
         send_round_if_due(self);
     calls_take(&self->calls, round);
-    for (size_t i = 0; i < round->ended.count; i++)
-        fetches_wake(&self->calls, round->ended.rows[i]);
+    for (size_t i = 0; i < round->changed.count; i++)
+        fetches_wake(&self->calls, round->changed.rows[i]);
     if (round->has_reconnected)
         fetches_wake_all(&self->calls);
     round_destroy(round);
@@ -236,17 +225,21 @@ static void on_actor(source *actor_source)
 
 /* Closing */
 
-/* Calls are served while stored jobs still run here, so that those who wait for them get them. */
+/* Calls are served while stored jobs still run here, so that those who wait for them get them. A
+ * database that fails has the whole grace to come back for what is still to be recorded. */
 static bool has_finished_work(const store *self)
 {
+    bool has_outcomes =
+        !STAILQ_EMPTY(&self->runner.outcomes) || (self->out && !STAILQ_EMPTY(&self->out->outcomes));
     bool is_stuck = !self->is_reachable || self->is_failing;
-    bool is_recorded = STAILQ_EMPTY(&self->runner.outcomes) && !self->out;
-    return TAILQ_EMPTY(&self->runner.held) && (is_stuck || is_recorded);
+    bool is_recorded = !has_outcomes && !self->out;
+    bool is_hopeless = is_stuck && (!has_outcomes || !self->last_chance.place);
+    return TAILQ_EMPTY(&self->runner.held) && (is_recorded || is_hopeless);
 }
 
 static bool wind_up(store *self)
 {
-    if (!self->is_closing || is_winding_up(self))
+    if (!self->runner.is_closing || is_winding_up(self))
         return false;
     runner_give_back(&self->runner, NEVER);
     if (!has_finished_work(self))
@@ -273,7 +266,9 @@ void store_close(store *self)
 {
     if (!self)
         return;
-    self->is_closing = true;
+    runner_close(&self->runner);
+    self->is_tick_due = true; /* which tells the database that the daemon is stopping */
+    timers_set(&self->loop->timers, &self->last_chance, now(self) + self->config->grace);
     if (self->out)
         timers_set(&self->loop->timers, &self->overdue, now(self) + patience(self));
 }
@@ -297,11 +292,10 @@ store *store_new(const config *settings, loop *events, error_text *why)
     return NULL;
 }
 
-void store_start(store *self, job_table *jobs, const registry *plugins)
+void store_start(store *self, job_table *jobs, pool_finder pools)
 {
-    self->plugins = plugins;
     self->next = round_new();
-    runner_init(&self->runner, self->config, jobs, plugins);
+    runner_init(&self->runner, self->config, jobs, pools);
     if (!loop_watch(self->loop, &self->actor_source, store_actor_start(self->actor), on_actor))
         must(NULL);
     if (*self->calls.store_id)
@@ -313,17 +307,20 @@ void store_start(store *self, job_table *jobs, const registry *plugins)
 static void release_started(store *self)
 {
     if (self->out) {
-        STAILQ_CONCAT(&self->runner.outcomes, &self->out->outcomes);
+        if (!self->out->has_recorded)
+            STAILQ_CONCAT(&self->runner.outcomes, &self->out->outcomes);
         calls_take(&self->calls, self->out);
         round_destroy(self->out);
     }
     round_destroy(self->next);
     size_t unrecorded = runner_release(&self->runner);
     if (unrecorded > 0)
-        log_warning("store: %zu results could not be recorded, and their jobs will run again",
+        log_warning("store: the database did not take %zu of the results in time (--grace), so "
+                    "their jobs will run again",
                     unrecorded);
     calls_release(&self->calls);
     timers_cancel(&self->loop->timers, &self->tick);
+    timers_cancel(&self->loop->timers, &self->last_chance);
     timers_cancel(&self->loop->timers, &self->overdue);
 }
 

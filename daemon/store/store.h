@@ -1,14 +1,14 @@
 /* Jobs that outlive their client and their daemon. docs/stored-jobs.md says what users can rely on.
  *
  *     detach.c, fetch.c, select.c ─▶ calls.c ──┐            the actor's thread
- *                                              ├─ round ─▶ sql/session.c ─▶ sql/sqlite.c
- *     job table ◀─▶ runner.c, lanes.c ─────────┘                         └▶ sql/postgresql.c
+ *                                              ├─ round ─▶ sql/agenda.c ─▶ sql/sqlite.c
+ *     scheduler ◀─▶ backlog.c ◀─▶ runner.c ────┘                        └▶ sql/postgresql.c
  *
  * This file sends the rounds (round.h), and keeps track of whether the database answers. */
 #pragma once
 
 #include "jobs/job_table.h"
-#include "registry/registry.h"
+#include "store/pool_finder.h"
 
 typedef struct store store;
 
@@ -16,7 +16,7 @@ typedef struct store store;
 store *store_new(const config *settings, loop *events, error_text *why);
 
 /* Call it once czmq has been set up. */
-void store_start(store *self, job_table *jobs, const registry *plugins);
+void store_start(store *self, job_table *jobs, pool_finder pools);
 
 /* For detach.h, fetch.h and select.h. */
 struct calls *store_calls_of(store *self);
@@ -30,7 +30,7 @@ void store_destroy(store *self);
  * changed that calls for another decision. */
 bool store_tend(store *self);
 
-/* Claims no more jobs, and gives back those that have not started. */
+/* Claims no more jobs, and gives back those that have not started or that save checkpoints. */
 void store_close(store *self);
 
 /* Whether it has closed, and has recorded all that the database will take. */

@@ -5,12 +5,12 @@ BUILD_PACKAGES=(
     gcc libc6-dev make cmake ninja-build pkg-config protobuf-compiler protobuf-c-compiler
     libprotobuf-c-dev libzmq3-dev libczmq-dev libsodium-dev libseccomp-dev libsystemd-dev
     libmicrohttpd-dev libunistring-dev libjansson-dev libyajl-dev libdw-dev
-    libelf-dev libsqlite3-dev libpq-dev
+    libelf-dev libsqlite3-dev libpq-dev libssl-dev
 )
 TEST_PACKAGES=(
     g++ git gdb valgrind libcriterion-dev python3-pytest python3-zmq python3-protobuf
     python3-pip python3-venv python3-setuptools python3-wheel python3-build
-    dpkg-dev file man-db strace procps systemd haproxy prometheus postgresql sqlite3
+    dpkg-dev file man-db strace procps systemd haproxy prometheus postgresql pgbouncer openssl sqlite3
 )
 # For tests/integration/test_toolchain_*.py, the examples in other languages.
 TOOLCHAIN_PACKAGES=(
@@ -31,7 +31,7 @@ LINT_PACKAGES=(
 )
 
 # These packages would start a system service of the same name. Only their programs are needed.
-SERVER_PACKAGES=(haproxy prometheus gearman-job-server nats-server postgresql)
+SERVER_PACKAGES=(haproxy prometheus gearman-job-server nats-server postgresql pgbouncer)
 
 step() {
     printf '\n== %s\n' "$*" >&2

@@ -50,8 +50,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(*why.chars && is_text(why.chars));
     } else if (asked.plugin) {
         REQUIRE(is_text(asked.plugin) && is_text(asked.spec.tag) && asked.spec.count > 0);
-        if (request_set_timeouts(&asked, &limits, &limits, &why))
-            REQUIRE(asked.spec.timeout > 0 && asked.spec.timeout <= limits.max_timeout);
+        if (request_check_timeouts(&asked, &limits, &limits, &why))
+            REQUIRE(asked.spec.timeout <= limits.max_timeout);
+        request_default_timeout(&asked, &limits);
+        REQUIRE(asked.spec.timeout > 0);
         require_record(&asked.spec.input, size);
     } else {
         /* The handler follows this pointer, which every call shares. */

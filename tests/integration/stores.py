@@ -26,6 +26,15 @@ def postgresql_program(name):
     return found[-1] if found else name
 
 
+def reserve_port():
+    """A socket that does not listen, and so shares its port with a server. The kernel gives that
+    port to nobody else, even while the server is down."""
+    reservation = socket.socket()
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    return reservation
+
+
 class PostgresqlServer:
     """A server on a loopback port and a scratch folder. It ends with this process at the latest."""
 
@@ -42,11 +51,7 @@ class PostgresqlServer:
             [postgresql_program("initdb"), "--no-sync", "--locale=C", "--encoding=UTF8",
              "--username=puzzled", "--auth=scram-sha-256", "--pwfile=password", "data"],
             cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **self.user)
-        # A socket that does not listen shares the port with the server. The kernel then gives that
-        # port to nobody else, even while the server is down.
-        self.reservation = socket.socket()
-        self.reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self.reservation.bind(("127.0.0.1", 0))
+        self.reservation = reserve_port()
         self.port = self.reservation.getsockname()[1]
         self.start()
 
@@ -106,8 +111,8 @@ class PostgresqlStore:
 
     engine = "postgresql"
 
-    def __init__(self, server):
-        self.server, self.name = server, next(server.names)
+    def __init__(self, server, name=None):
+        self.server, self.name = server, name or next(server.names)
         self.url = (f"postgresql://puzzled:{PASSWORD}@127.0.0.1:{server.port}/postgres"
                     f"?options=-csearch_path%3D{self.name}")
         self.flags = ("--store", self.url)
@@ -126,13 +131,12 @@ class PostgresqlStore:
         self.sql(dump.replace("public.", f"{self.name}."))
 
     @contextlib.contextmanager
-    def locking(self, row):
-        """Meanwhile a transaction has locked this row of the queue."""
+    def holding(self, statement):
+        """Meanwhile a transaction has run the statement, and so has its locks."""
         with subprocess.Popen(self.psql, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                               text=True) as psql:
-            print(f"BEGIN; SELECT id FROM puzzled_queue WHERE id = {row} FOR UPDATE;",
-                  file=psql.stdin, flush=True)
-            assert psql.stdout.readline() == f"{row}\n"
+            print(f"BEGIN; {statement}; SELECT 'held';", file=psql.stdin, flush=True)
+            assert "held\n" in psql.stdout
             yield
 
     @contextlib.contextmanager

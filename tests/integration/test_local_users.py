@@ -87,7 +87,6 @@ def test_a_user_lists_and_kills_only_its_own_jobs(start_daemon, prefix, transpor
             solving.kill()
 
 
-@pytest.mark.skip("needs schema 2")
 def test_a_stored_job_is_its_users_and_whoever_is_given_its_ticket(start_daemon, prefix):
     service = Service(start_daemon, prefix, "tcp", True)
     tickets = [service.ctl(ALICE, "solve", "faulty", "--detach", "--tag", "mine",

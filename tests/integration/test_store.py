@@ -55,9 +55,9 @@ def test_a_fetch_gives_the_reply_that_the_job_would_have_had(start):
         for reply in result_of(dealer, ticket), fetch(other, ticket):
             assert reply.ticket == ticket
             for each in reply, expected:
-                each.id, each.ticket = 0, ""
-                if each.HasField("result"):
-                    each.result.queue_us = each.result.solve_us = 0
+                each.id, each.ticket, each.plugin = 0, "", ""
+                timed = each.result if each.HasField("result") else each
+                timed.queue_us = timed.solve_us = timed.cpu_us = timed.peak_memory_bytes = 0
             assert reply == expected
     await_counts(dealer, finished=len(calls))
 
@@ -69,14 +69,55 @@ def test_a_job_that_is_being_claimed_when_the_daemon_stops_does_not_start(start)
     assert daemon.process.wait(PATIENCE) == 0
 
 
-def test_a_stored_job_is_held_to_the_request_limit_of_the_daemon_that_runs_it(start):
-    first = start("--cores", 1, "--max-paused", 0)
+def test_a_job_past_a_daemons_limits_waits_for_one_that_can_take_it(start, store):
+    first = start("--cores", 1)
+    dealer, low = first.connect(), dict(priority=pb.PRIORITY_LOW)
     start_running(first.connect(), "patient")
-    ticket = detach(first.connect(), "echo " + "x" * 4 * MIB)
+    large = detach(dealer, "echo " + "x" * MIB, **low)
+    long, unmarked = (detach(dealer, "echo long", timeout_ms=LONG_MS, **low) for _ in range(2))
+    behind = detach(dealer, "echo behind", **low)
     first.process.terminate()
     assert first.process.wait(PATIENCE) == 0
-    reply = result_of(start("--max-request", "64K", "--max-answer", "64K").connect(), ticket)
-    assert status(reply) == "too_large" and "--max-request" in reply.message
+    store.sql("UPDATE puzzled_queue SET timeout_ms = 0 WHERE id = 3")  # as after a migration
+
+    narrow = start("--max-request", "64K", "--max-answer", "64K", "--max-timeout", 60)
+    dealer = narrow.connect()
+    assert answer_of(dealer, behind) == "behind"
+    await_counts(dealer, waiting=3, finished=1)
+    reasons = [job.reason for job in listed(dealer).jobs]
+    assert "--max-request is 64K" in reasons[0]
+    assert set(reasons[1:]) == {
+        "its timeout is 600 s, and this daemon's max_timeout for faulty is 60 s"}
+    narrow.close()
+    dealer = start().connect()
+    assert [len(answer_of(dealer, each)) for each in (large, long, unmarked)] == [MIB, 4, 4]
+
+
+def test_a_job_that_names_no_timeout_gets_the_longest(start):
+    dealer = start("--timeout", 0.01, "--max-timeout", 0.2).connect()
+    assert "deadline of 0.2 s" in result_of(dealer, detach(dealer, "patient")).message
+
+
+def test_finished_jobs_are_listed_in_pages_and_fetched_with_their_names(start):
+    dealer = start().connect()
+    tickets = [dealer.call(solve=dict(faulty_job(command), puzzle_name=f"{number}.txt"),
+                           detach=True, tag="odd" if number % 2 else "even").ticket
+               for number, command in enumerate(["echo", "nonsense", "echo", "echo", "patient"])]
+    await_counts(dealer, running=1, finished=4)
+    page = listed(dealer, finished=True, limit=2)
+    assert (page.total, page.stored) == (4, 4)
+    assert [(job.ticket, job.plugin, job.puzzle_name, status(job), job.state)
+            for job in page.jobs] == [
+        (tickets[0], "faulty", "0.txt", "ok", pb.JOB_STATE_FINISHED),
+        (tickets[1], "faulty", "1.txt", "invalid_input", pb.JOB_STATE_FINISHED)]
+    rest = listed(dealer, finished=True, after_ticket=tickets[1])
+    assert [job.ticket for job in rest.jobs] == tickets[2:4]
+    assert [job.ticket for job in listed(dealer, finished=True, tag="odd").jobs] == tickets[1::2]
+    assert status(dealer.call(list_jobs=dict(finished=True, after_ticket="x"))) == "unknown_ticket"
+    for number in 3, 4:
+        reply = fetch(dealer, tickets[number])
+        assert (reply.plugin, reply.puzzle_name) == ("faulty", f"{number}.txt")
+    assert [(job.tag, job.puzzle_name) for job in listed(dealer).jobs] == [("even", "4.txt")]
 
 
 def test_what_is_wrong_with_a_job_is_said_before_it_is_stored(start, store):
@@ -119,6 +160,9 @@ def test_a_resent_job_is_stored_once(start, store):
     assert set(tickets) == {detach(dealer, "echo once", key="k")}
     reply = try_detach(dealer, "echo twice", key="k")
     assert status(reply) == "bad_request" and "another job" in reply.message
+    files = [dealer.call(solve=dict(faulty_job("echo"), files=[dict(name="data", data=data)]),
+                         detach=True, idempotency_key="files") for data in (b"1", b"1", b"2")]
+    assert files[0].ticket == files[1].ticket != "" and status(files[2]) == "bad_request"
     assert len(set(detach_all(dealer, ["echo once"] * 2))) == 2  # which have no key
 
     # Parts of a message can be sent in any order, and so can a map's entries.
@@ -129,7 +173,7 @@ def test_a_resent_job_is_stored_once(start, store):
         dealer.socket.send(head + bytes([0x12, len(solve)]) + solve)
     replies = dealer.receive(), dealer.receive()
     assert replies[0].ticket and replies[0] == replies[1]
-    assert store.sql("SELECT count(*) FROM puzzled_jobs") == ["4"]
+    assert store.sql("SELECT count(*) FROM puzzled_jobs") == ["5"]
 
 
 def test_unfinished_jobs_are_shown_listed_and_killed(start):
@@ -265,6 +309,7 @@ def test_a_key_reaches_only_its_own_jobs_and_has_its_own_share(start_locked, sto
         assert status(fetch(bob, ticket)) == "unknown_ticket"
         assert fetch(boss, ticket).job.client == "alice"
     assert [listed(each).total for each in (alice, bob, boss)] == [2, 0, 2]
+    assert [listed(each, finished=True).total for each in (alice, bob, boss)] == [0, 1, 1]
     assert kill(bob, tickets=[running, waiting]) == kill(bob, client="alice") == 0
     assert kill(boss, client="alice") == 2
 
@@ -293,7 +338,7 @@ def test_a_shutdown_finishes_what_it_can_and_gives_back_the_rest(start, tmp_path
     assert [status(replies[each]) for each in waits] == ["ok", "shutting_down"]
     assert first.process.wait(PATIENCE) == 0
 
-    for _ in range(4):  # which is more often than a job may lose its daemon
+    for _ in range(6):  # which is more often than a job may lose its daemon
         daemon = start()
         await_progress(daemon.connect(), left)
         daemon.close()

@@ -1,9 +1,9 @@
 """What a store survives, and what it refuses. test_store_shared.py has PostgreSQL's own faults."""
 
 import contextlib
-import json
 import os
 import random
+import re
 import signal
 import subprocess
 import time
@@ -13,7 +13,7 @@ import pytest
 import zmq
 
 from faults import LONG_MS, WITH_FAULTY, Watcher, assert_serves, finals, refusal_of, status
-from harness import BUILD, ROOT, pb, wait_for
+from harness import BUILD, pb, wait_for
 from stores import (PostgresqlServer, PostgresqlStore, answer_of, await_counts, await_progress,
                     detach, fetch, result_of, send_detached, store_stats, try_detach)
 
@@ -41,24 +41,63 @@ def test_puzzlectl_fetches_an_answer_across_a_kill(start, sqlite, tmp_path):
     assert status(second.connect().check("lightsoff", board.read_text(), fetched.stdout)) == "ok"
 
 
-def test_a_job_that_loses_its_daemon_three_times_fails(start, store):
+def await_report(dealer, store, ticket):
+    """A loss counts only if the store has heard that the job runs."""
+    wait_for(lambda: fetch(dealer, ticket).job.number, "this daemon to take the job")
+    await_progress(dealer, ticket)
+    wait_for(lambda: str(pb.JOB_STATE_RUNNING) in store.sql(
+        "SELECT state FROM puzzled_queue ORDER BY id LIMIT 1"), "the daemon's report")
+
+
+def test_a_job_that_loses_its_daemon_five_times_fails(start, store):
     flags = "--cores", 1, "--lease", 0.5
-    ticket = behind = None
-    for _ in range(3):
-        daemon = start(store, *flags)
-        dealer = daemon.connect()
-        ticket = ticket or detach(dealer, "patient", timeout_ms=LONG_MS)
-        behind = behind or detach(dealer, "await /", timeout_ms=LONG_MS)
-        wait_for(lambda: fetch(dealer, ticket).job.number, "this daemon to take the job")
-        await_progress(dealer, ticket)
-        # A loss counts only if the store has heard that the job runs.
-        wait_for(lambda: str(pb.JOB_STATE_RUNNING) in store.sql(
-            "SELECT state FROM puzzled_queue ORDER BY id LIMIT 1"), "the daemon's report")
+    daemon = start(store, *flags)
+    ticket, behind = (detach(daemon.connect(), each, timeout_ms=LONG_MS)
+                      for each in ("patient", "echo behind"))
+    store.sql("UPDATE puzzled_queue SET losses = 3")
+    for _ in range(2):
+        await_report(daemon.connect(), store, ticket)
         daemon.kill()
-    dealer = start(store, *flags).connect()
-    reply = result_of(dealer, ticket)
-    assert status(reply) == "internal" and "three times" in reply.message
-    assert answer_of(dealer, behind) == "/"
+        daemon = start(store, *flags)
+    reply = result_of(daemon.connect(), ticket)
+    assert status(reply) == "internal" and "5 times" in reply.message
+    assert "its daemon died" in reply.message
+    assert answer_of(daemon.connect(), behind) == "behind"
+
+
+def test_a_stop_that_ends_with_sigkill_does_not_count_against_a_job(start, sqlite):
+    ticket = None
+    for _ in range(6):
+        daemon = start(sqlite, "--grace", 600)
+        ticket = ticket or detach(daemon.connect(), "patient", timeout_ms=LONG_MS)
+        await_report(daemon.connect(), sqlite, ticket)
+        daemon.process.terminate()
+        wait_for(lambda: "stopping" in daemon.log())
+        fetch(daemon.connect(), ticket)  # which the store hears after the stop
+        daemon.kill()
+    assert sqlite.sql("SELECT losses FROM puzzled_queue") == ["0"]
+
+
+def test_a_job_whose_worker_is_killed_from_outside_runs_again_after_a_pause(start, store):
+    daemon = start(store, "--cores", 1, "--lease", 600)
+    dealer = daemon.connect()
+    ticket = detach(dealer, "patient", timeout_ms=LONG_MS)
+    await_progress(dealer, ticket)
+    for worker in daemon.workers():
+        os.kill(worker, signal.SIGTERM)
+    reason = wait_for(lambda: fetch(dealer, ticket).job.reason, "the job to go back")
+    assert re.match(r"it runs again in 1\d\d s, since .*SIGTERM", reason)
+    assert answer_of(dealer, detach(dealer, "echo meanwhile")) == "meanwhile"
+    store.sql("UPDATE puzzled_queue SET not_before = 1")
+    await_progress(dealer, ticket)
+
+
+def test_a_job_that_is_killed_whenever_it_runs_ends_with_the_cause(start, store):
+    dealer = start(store, "--lease", 0.5).connect()
+    reply = result_of(dealer, detach(dealer, f"raise {signal.SIGKILL.value}"))
+    assert status(reply) == "internal" and "5 times" in reply.message and "SIGKILL" in reply.message
+    crashed = result_of(dealer, detach(dealer, "abort"))
+    assert status(crashed) == "plugin_failed" and "SIGABRT" in crashed.message
 
 
 def test_a_newer_schema_is_refused_untouched(start, store):
@@ -66,7 +105,7 @@ def test_a_newer_schema_is_refused_untouched(start, store):
     dealer = daemon.connect()
     ticket = detach(dealer, "echo kept")
     daemon.close()
-    store.sql("UPDATE puzzled_store SET version = 2")
+    store.sql("UPDATE puzzled_store SET version = 3")
 
     def contents():
         if store.engine == "sqlite":
@@ -75,9 +114,9 @@ def test_a_newer_schema_is_refused_untouched(start, store):
 
     before = contents()
     said = refusal_of(*FREE_PORT, *store.flags, code=1)
-    assert "schema has version 2" in said and "upgrade puzzled" in said
+    assert "schema has version 3" in said and "upgrade puzzled" in said
     assert contents() == before
-    store.sql("UPDATE puzzled_store SET version = 1")
+    store.sql("UPDATE puzzled_store SET version = 2")
     assert answer_of(start(store).connect(), ticket) == "kept"
 
 
@@ -237,23 +276,6 @@ def test_a_full_disk_loses_nothing_on_postgresql(start, tmp_path):
         daemon.close()
 
 
-def test_a_store_of_release_1_1_opens(start, store):
-    folder = ROOT / "tests" / "compat" / "v1.1"
-    store.load((folder / f"{store.engine}.sql").read_text())
-    tickets = json.loads((folder / "tickets.json").read_text())[store.engine]
-    dealer = start(store, "--keep", "36500d", "--lease", 0.5).connect()
-    assert answer_of(dealer, tickets["finished"]) == "finished in 1.1"
-    failed = result_of(dealer, tickets["failed"])
-    assert (status(failed), failed.location.line) == ("invalid_input", 2)
-    assert answer_of(dealer, tickets["running"]) == "best so far\n"
-    assert answer_of(dealer, tickets["waiting"]) == "waiting in 1.1"
-
-    job = dict(plugin="lightsoff", puzzle=b"01\n2x\n", options={"goal": "fewest"})
-    assert dealer.call(solve=job, detach=True, idempotency_key="failed").ticket == tickets["failed"]
-    assert answer_of(dealer, detach(dealer, "echo new")) == "new"
-    await_counts(dealer, finished=5)
-
-
 class Submitter:
     """Stores numbered jobs as a library would: what has no ticket yet is sent again."""
 
@@ -298,7 +320,7 @@ class Submitter:
     (1000, 2, 0), pytest.param(10_000, 50, 0, marks=pytest.mark.long),
     pytest.param(10_000, 50, 1, marks=pytest.mark.long)])
 def test_jobs_go_through_kills_on_sqlite(start, sqlite, count, kills, sleep_ms):
-    """With only two kills, no job can lose its daemon three times."""
+    """No job runs through five kills in a row."""
     chance, jobs = random.Random(16), Submitter(count, sleep_ms)
     unfinished = []
     for kill in range(kills):

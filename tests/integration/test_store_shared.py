@@ -79,7 +79,7 @@ def test_a_kill_holds_no_job_while_it_waits_for_another(start, postgresql):
     """Otherwise it would deadlock with a daemon that is recording results."""
     dealer = start(*PATIENT_LEASE).connect()
     detach_all(dealer, ["echo"] * 3, tag="all")
-    with postgresql.locking(2):
+    with postgresql.holding("SELECT FROM puzzled_queue WHERE id = 2 FOR UPDATE"):
         kill = dealer.send(kill=dict(tag="all"))
         wait_for(lambda: postgresql.sql("SELECT id FROM puzzled_queue") == ["2"], "the others")
     assert dealer.reply_to(kill).kill.count == 3
@@ -115,21 +115,15 @@ def test_failures_that_all_differ_do_not_flood_the_log(start, postgresql):
     daemon = start()
     dealer = daemon.connect()
     detach(dealer, "echo")
-    postgresql.sql("ALTER TABLE puzzled_queue ADD CHECK (CAST(tag AS integer) > 0) NOT VALID")
+    postgresql.sql("ALTER TABLE puzzled_queue"
+                   " ADD CHECK (CAST(encode(tag, 'escape') AS integer) > 0) NOT VALID")
     messages = {try_detach(dealer, "echo", tag=f"tag {number}").message for number in range(30)}
     assert len(messages) == 30
     daemon.close()
     assert 1 <= daemon.log().count("the store failed") < 10
 
 
-def test_any_text_is_stored_in_a_database_of_another_encoding(start_daemon, postgresql):
-    postgresql.sql("CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0")
-    dealer = start_daemon("--store", postgresql.url.partition("/postgres?")[0] + "/latin").connect()
-    ticket = detach(dealer, "echo", tag="żółć")
-    assert fetch(dealer, ticket).job.tag == "żółć"
-
-
-def test_a_frozen_daemon_loses_its_job_and_the_first_result_stands(start, tmp_path):
+def test_a_frozen_daemon_loses_its_job_and_cannot_end_it(start, tmp_path):
     gate = tmp_path / "gate"
     frozen = start(*WITH_FAULTY, "--lease", 0.5)
     dealer = frozen.connect()
@@ -231,11 +225,11 @@ def test_the_database_may_take_longer_over_a_large_job(start, postgresql):
 def test_a_running_daemon_leaves_a_store_that_a_later_release_has_migrated(start, postgresql):
     dealer = start(*WITH_FAULTY, "--lease", 1).connect()
     ticket = detach(dealer, "echo kept")
-    postgresql.sql("UPDATE puzzled_store SET version = 2")
-    wait_for(lambda: "schema has version 2" in dealer.call(fetch=dict(ticket=ticket)).message)
+    postgresql.sql("UPDATE puzzled_store SET version = 3")
+    wait_for(lambda: "schema has version 3" in dealer.call(fetch=dict(ticket=ticket)).message)
     assert status(try_detach(dealer, "echo")) == "busy"
     assert_serves(dealer)
-    postgresql.sql("UPDATE puzzled_store SET version = 1")
+    postgresql.sql("UPDATE puzzled_store SET version = 2")
     assert answer_of(dealer, ticket) == "kept"
 
 

@@ -26,3 +26,8 @@ add_library(search MODULE search.c)
 target_link_libraries(search PRIVATE puzzled_sdk Threads::Threads)
 set_target_properties(search PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/search)
+
+add_library(climber MODULE climber.c)
+target_link_libraries(climber PRIVATE puzzled_sdk)
+set_target_properties(climber PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/climber)

@@ -121,6 +121,12 @@ __attribute__((no_sanitize("undefined"))) COMMAND(segfault)
     return PUZZLED_FAILED;
 }
 
+COMMAND(call_raise)
+{
+    raise((int)number(argument));
+    return PUZZLED_FAILED;
+}
+
 COMMAND(call_abort)
 {
     abort();
@@ -299,6 +305,7 @@ static const struct command {
     {"deaf", deaf},
     {"segfault", segfault},
     {"abort", call_abort},
+    {"raise", call_raise},
     {"exit", call_exit},
     {"overflow", overflow},
     {"eat", eat},

@@ -6,32 +6,19 @@
 #include <assert.h>
 
 /* Writes what the word in braces at the start of `at` stands for, and returns where it ends. */
-static const char *translate_word(const dialect *words, const char *at, FILE *out)
+static const char *translate_word(const engine *words, const char *at, FILE *out)
 {
-    const char *const meanings[][2] = {
-        {"{begin}", words->begin},
-        {"{lock_schema}", words->lock_schema},
-        {"{has_schema}", words->has_schema},
-        {"{durable}", words->durable},
-        {"{serial}", words->serial},
-        {"{key}", words->key},
-        {"{text}", words->text},
-        {"{bytes}", words->bytes},
-        {"{churning}", words->churning},
-        {"{now}", words->now},
-        {"{skip_locked}", words->skip_locked},
-        {"{new_id}", words->new_id},
-    };
-    size_t length = strcspn(at, "}") + 1, i = 0;
-    while (strncmp(at, meanings[i][0], length) != 0) {
-        i++;
-        assert(i < sizeof meanings / sizeof *meanings);
+    size_t length = strcspn(at, "}") + 1;
+    const dialect_word *each = words->dialect;
+    while (strncmp(at, each->word, length) != 0) {
+        each++;
+        assert(each->word);
     }
-    fputs(meanings[i][1], out);
+    fputs(each->meaning, out);
     return at + length;
 }
 
-static void write_more_rows(const dialect *words, size_t width, size_t parameter_count, FILE *out)
+static void write_more_rows(const engine *words, size_t width, size_t parameter_count, FILE *out)
 {
     assert(width > 0 && parameter_count % width == 0);
     for (size_t i = width; i < parameter_count; i++)
@@ -39,7 +26,7 @@ static void write_more_rows(const dialect *words, size_t width, size_t parameter
                 (i + 1) % width == 0 ? ")" : "");
 }
 
-static char *translate(const dialect *words, const char *literal, size_t parameter_count)
+static char *translate(const engine *words, const char *literal, size_t parameter_count)
 {
     char *sql = NULL;
     size_t size, width = 0;
@@ -71,7 +58,7 @@ static statement *statement_for(database *self, const char *literal, size_t para
             return known;
     }
     statement *added = NEW(statement, .literal = literal, .parameter_count = parameter_count,
-                           .sql = translate(&self->engine->dialect, literal, parameter_count));
+                           .sql = translate(self->engine, literal, parameter_count));
     table_add(&self->by_literal, &added->by_literal, hash);
     SLIST_INSERT_HEAD(&self->statements, added, next);
     return added;
@@ -141,10 +128,16 @@ static void roll_back(database *self)
     self->is_unusable = was_unusable;
 }
 
+void database_commit(database *self)
+{
+    if (self->in_transaction && !self->is_committing)
+        SQL_RUN(self, "COMMIT");
+    self->is_committing = true;
+}
+
 bool database_end(database *self, error_text *why)
 {
-    if (self->in_transaction)
-        SQL_RUN(self, "COMMIT");
+    database_commit(self);
     bool has_worked = database_wait(self);
     if (!has_worked)
         *why = self->failure;
@@ -152,7 +145,7 @@ bool database_end(database *self, error_text *why)
         roll_back(self);
     if (self->is_broken)
         database_disconnect(self);
-    self->in_transaction = self->has_failed = false;
+    self->in_transaction = self->is_committing = self->has_failed = false;
     return has_worked;
 }
 

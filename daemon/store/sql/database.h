@@ -11,42 +11,9 @@
 
 #include "base/clock.h"
 #include "base/error_text.h"
-
-#include <string.h>
+#include "store/sql/value.h"
 
 typedef struct database database;
-
-typedef enum { SQL_NUMBER, SQL_TEXT, SQL_BYTES } sql_type;
-
-/* A parameter, or a column of a row. A column's data always ends with a NUL, and is never NULL. */
-typedef struct sql_value {
-    sql_type type;
-    bool is_null;
-    int64_t number;
-    const char *data;
-    size_t size;
-} sql_value;
-
-enum { SQL_MAX_COLUMNS = 16, SQL_MAX_PARAMETERS = 128 };
-
-static inline sql_value sql_number(int64_t number)
-{
-    return (sql_value){SQL_NUMBER, .number = number};
-}
-
-/* These two give SQL's NULL for a NULL pointer. */
-static inline sql_value sql_text(const char *text)
-{
-    return (sql_value){SQL_TEXT, !text, .data = text, .size = text ? strlen(text) : 0};
-}
-
-static inline sql_value sql_bytes(const void *data, size_t size)
-{
-    return (sql_value){SQL_BYTES, !data, .data = data, .size = size};
-}
-
-/* It must not run statements. The columns live until it returns. */
-typedef void row_reader(void *context, const sql_value *columns);
 
 /* A reader for one number, into an int64_t. */
 row_reader read_number;
@@ -76,12 +43,9 @@ bool database_is_unusable(const database *self);
  * transaction, which is on disk when that returns true. If the connection broke, it may be on disk
  * even after false. */
 void database_begin(database *self);
+void database_commit(database *self); /* which database_end does otherwise */
 bool database_end(database *self, error_text *why);
 
-/* Neither connects yet. A wait for PostgreSQL fails as soon as `interrupt_fd` is readable. */
-database *database_new_sqlite(const char *path);
-database *database_new_postgresql(const char *url, const char *password, const char *own_name,
-                                  nanos lock_timeout, int interrupt_fd);
 void database_destroy(database *self);
 
 bool database_connect(database *self, error_text *why);
@@ -95,7 +59,8 @@ void database_set_patience(database *self, nanos patience);
  * true, and does nothing with another. */
 bool database_is_shared(const database *self);
 
-/* Tells the other daemons something, if the transaction commits. It may have 7,000 bytes. */
+/* Tells the other daemons something, of up to 7,000 bytes. Call it between database_commit and
+ * database_end, and it is told if the commit has worked. */
 void database_notify(database *self, const char *news);
 
 /* Passes on what the others have told, without waiting. More may have come when the descriptor is

@@ -1,25 +1,35 @@
 /* What sqlite.c and postgresql.c each supply to database.c. */
 #pragma once
 
+#include "base/clock.h"
+#include "base/error_text.h"
 #include "base/table.h"
-#include "store/sql/database.h"
+#include "store/sql/value.h"
 
-/* What each word in braces stands for. */
-typedef struct dialect {
-    const char *begin;       /* starts a transaction that will write */
-    const char *lock_schema; /* keeps two daemons from making the tables at once */
-    const char *has_schema;  /* counts the tables called puzzled_store */
-    const char *durable;     /* sets the connection up for safe and quick writing */
-    const char *serial;      /* the type of a primary key that counts up by itself */
-    const char *key;         /* the type of one that is given */
-    const char *text;        /* the type of text that is ordered by its bytes */
-    const char *bytes;       /* the type of bytes */
-    const char *churning;    /* the options of a table whose rows all change soon */
-    const char *now;         /* milliseconds since 1970, on the database's clock */
-    const char *skip_locked; /* locks the selected rows, and leaves out those that are locked */
-    const char *new_id;      /* has an INSERT give the id of its row, if it adds one */
-    char parameter;          /* what stands for the $ of $1 */
-} dialect;
+#include <sys/queue.h>
+
+typedef struct database database;
+
+/* What a word in braces stands for. Each engine has a list of them that ends with zeros:
+ *
+ *     {begin}        starts a transaction that will write
+ *     {lock_schema}  keeps two daemons from changing the tables at once
+ *     {has_schema}   counts the tables called puzzled_store
+ *     {durable}      sets the connection up for safe and quick writing
+ *     {serial}       the type of a primary key that counts up by itself
+ *     {key}          the type of one that is given
+ *     {text}         the type of text that is ordered by its bytes
+ *     {label}        the same for a client's text, which the database's encoding may lack
+ *     {bytes}        the type of bytes
+ *     {churning}     the options of a table whose rows all change soon
+ *     {now}          milliseconds since 1970, on the database's clock
+ *     {lock}         locks the selected rows
+ *     {skip_locked}  does so too, and leaves out those that are locked
+ *     {new_id}       has an INSERT give the id of its row, if it adds one
+ *     {status}       the second byte of the column `reply` */
+typedef struct dialect_word {
+    const char *word, *meaning;
+} dialect_word;
 
 /* A statement in its engine's dialect. It lasts as long as the connection. */
 typedef struct statement {
@@ -32,7 +42,8 @@ typedef struct statement {
 } statement;
 
 typedef struct engine {
-    dialect dialect;
+    const dialect_word *dialect;
+    char parameter; /* what stands for the $ of $1 */
 
     /* These report a failure through database_fail, and set `is_broken` if it ends the connection.
      * `disconnect` also follows a failed `connect`. */
@@ -55,7 +66,7 @@ typedef struct engine {
 struct database {
     const engine *engine;
     nanos patience;
-    bool is_connected, is_broken, in_transaction, has_failed, is_unusable;
+    bool is_connected, is_broken, in_transaction, is_committing, has_failed, is_unusable;
     error_text failure;
     table by_literal;
     SLIST_HEAD(, statement) statements;

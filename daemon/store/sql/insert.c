@@ -1,6 +1,6 @@
-/* Stores the jobs that clients have detached. */
+#include "store/sql/insert.h"
 
-#include "store/sql/parts.h"
+#include "store/sql/rows.h"
 
 #include <sodium.h>
 
@@ -24,6 +24,15 @@ static void read_first_sending(void *context, const sql_value *columns)
     stored->call.status = columns[2].number == stored->digest ? STATUS(OK) : STATUS(BAD_REQUEST);
 }
 
+static void look_for_first_sending(session *self, detach_call *stored, const char *owner)
+{
+    if (!stored->ticket.row && stored->idempotency_key)
+        SQL_QUERY(self->db, read_first_sending, stored,
+                  "SELECT id, secret, digest FROM puzzled_jobs"
+                  " WHERE owner = $1 AND idempotency_key = $2",
+                  sql_text(owner), sql_text(stored->idempotency_key));
+}
+
 /* Inserts each job that has room, unless its idempotency key is taken. Each has a statement of its
  * own, which is the cheapest way to learn its id. */
 static void insert_requests(session *self, int64_t room)
@@ -34,6 +43,8 @@ static void insert_requests(session *self, int64_t room)
     store_call *each;
     TAILQ_FOREACH (each, &self->round->calls[CALL_DETACH], link) {
         detach_call *stored = (detach_call *)each;
+        if (stored->ticket.row)
+            continue;
         if (weight_of(stored) > room) {
             each->status = STATUS(TOO_LARGE);
             continue;
@@ -64,8 +75,11 @@ static void enqueue_new_jobs(session *self, int64_t now)
         const sql_value row[] = {SQL_TICKET(&stored->ticket),
                                  sql_text(stored->lane),
                                  sql_text(stored->client),
+                                 sql_text(stored->owner),
                                  sql_text(stored->tag),
+                                 sql_text(stored->puzzle_name),
                                  sql_number((int64_t)stored->request.size),
+                                 sql_number(stored->timeout_ms),
                                  sql_number(now)};
         enum { WIDTH = sizeof row / sizeof *row };
         if (stored->is_new) {
@@ -78,8 +92,9 @@ static void enqueue_new_jobs(session *self, int64_t now)
         if (count > 0 && (count + WIDTH > SQL_MAX_PARAMETERS || !TAILQ_NEXT(each, link))) {
             database_run(
                 self->db,
-                "INSERT INTO puzzled_queue (id, secret, lane, client, tag, size, stored_at)"
-                " VALUES ($1, $2, $3, $4, $5, $6, $7) {more_rows}",
+                "INSERT INTO puzzled_queue"
+                " (id, secret, lane, client, owner, tag, puzzle_name, size, timeout_ms, stored_at)"
+                " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) {more_rows}",
                 values, count, NULL, NULL);
             count = 0;
         }
@@ -96,20 +111,16 @@ void store_new_jobs(session *self)
     session_begin(self);
     session_read_totals(self, &totals);
     SQL_QUERY(self->db, read_number, &now, "SELECT {now}");
+    store_call *each;
+    if (self->has_ownerless)
+        TAILQ_FOREACH (each, calls, link)
+            look_for_first_sending(self, (detach_call *)each, "");
     database_wait(self->db);
     insert_requests(self, (int64_t)self->config->max_bytes - totals.bytes);
     database_wait(self->db);
     enqueue_new_jobs(self, now);
-
-    store_call *each;
-    TAILQ_FOREACH (each, calls, link) {
-        detach_call *stored = (detach_call *)each;
-        if (!stored->is_new && stored->idempotency_key)
-            SQL_QUERY(self->db, read_first_sending, stored,
-                      "SELECT id, secret, digest FROM puzzled_jobs"
-                      " WHERE owner = $1 AND idempotency_key = $2",
-                      sql_text(stored->owner), sql_text(stored->idempotency_key));
-    }
+    TAILQ_FOREACH (each, calls, link)
+        look_for_first_sending(self, (detach_call *)each, ((detach_call *)each)->owner);
     bool has_worked = session_commit(self);
     /* A key can be taken and yet not be found, if its job has expired in between. */
     TAILQ_FOREACH (each, calls, link)

@@ -1,3 +1,5 @@
+#include "store/sql/postgresql.h"
+
 #include "base/alloc.h"
 #include "store/sql/engine.h"
 
@@ -5,9 +7,13 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <libpq-fe.h>
+#include <openssl/ssl.h>
 #include <poll.h>
 
-enum { TYPE_BYTEA = 17, TYPE_INT8 = 20, TYPE_INT4 = 23, TYPE_TEXT = 25, BINARY = 1 };
+enum { TYPE_INFERRED = 0, TYPE_BYTEA = 17, TYPE_INT8 = 20, TYPE_INT4 = 23, TYPE_FLOAT8 = 701 };
+enum { BINARY = 1 };
+
+#define SQLSTATE_READ_ONLY "25006"
 
 /* A result that is still to come. */
 typedef struct pending {
@@ -29,10 +35,17 @@ typedef struct postgresql_database {
     size_t pending_count, capacity;
 } postgresql_database;
 
-/* The first line names the cause, and the others are hints. */
+/* A message has a line for each host that was tried. Those that are indented are only hints. */
 static void fail_with(postgresql_database *self, const char *message)
 {
-    database_fail(&self->base, "PostgreSQL: %.*s", (int)strcspn(message, "\n"), message);
+    error_text causes = {""};
+    for (const char *line = message; *line; line += strspn(line, "\n")) {
+        int length = (int)strcspn(line, "\n");
+        if (*line != '\t')
+            error_text_append(&causes, "%s%.*s", *causes.chars ? "; " : "", length, line);
+        line += length;
+    }
+    database_fail(&self->base, "PostgreSQL: %s", causes.chars);
 }
 
 static void break_off(postgresql_database *self, const char *message)
@@ -69,8 +82,7 @@ static void open_connection(database *base)
     /* The URL overrides what stands before it. A host that has vanished is found by keepalives
      * while the daemon waits for an answer, and by the user timeout while it is sending.
      *
-     * SQL_ASCII turns conversion off. In a LATIN1 database, one tag that could not be converted
-     * would fail every job of its transaction. */
+     * SQL_ASCII turns conversion off, which could otherwise fail a statement. */
     const char *const settings[][2] = {
         {"connect_timeout", "5"},
         {"keepalives_idle", "5"},
@@ -126,8 +138,11 @@ static void expect(postgresql_database *self, bool was_sent, pending result)
 static void prepare(postgresql_database *self, statement *which, const sql_value *parameters,
                     size_t count)
 {
-    static const Oid type_of[] = {
-        [SQL_NUMBER] = TYPE_INT8, [SQL_TEXT] = TYPE_TEXT, [SQL_BYTES] = TYPE_BYTEA};
+    /* Text takes the type of the column that it meets, which may be one of bytes. */
+    static const Oid type_of[] = {[SQL_NUMBER] = TYPE_INT8,
+                                  [SQL_REAL] = TYPE_FLOAT8,
+                                  [SQL_TEXT] = TYPE_INFERRED,
+                                  [SQL_BYTES] = TYPE_BYTEA};
     Oid types[SQL_MAX_PARAMETERS];
     for (size_t i = 0; i < count; i++)
         types[i] = type_of[parameters[i].type];
@@ -148,9 +163,9 @@ static void run(database *base, statement *which, const sql_value *parameters, s
     const char *values[SQL_MAX_PARAMETERS];
     int sizes[SQL_MAX_PARAMETERS], formats[SQL_MAX_PARAMETERS];
     for (size_t i = 0; i < count; i++) {
-        bool is_number = parameters[i].type == SQL_NUMBER;
+        bool is_number = parameters[i].type == SQL_NUMBER || parameters[i].type == SQL_REAL;
         numbers[i] = htobe64((uint64_t)parameters[i].number);
-        values[i] = is_number ? (const char *)&numbers[i] : parameters[i].data;
+        values[i] = is_number && !parameters[i].is_null ? (char *)&numbers[i] : parameters[i].data;
         sizes[i] = (int)(is_number ? sizeof *numbers : parameters[i].size);
         formats[i] = BINARY;
     }
@@ -162,18 +177,32 @@ static void run(database *base, statement *which, const sql_value *parameters, s
 
 /* Receiving */
 
+/* libpq before 18 can leave the rest of a TLS record with OpenSSL, where poll does not see it. */
+static bool consume_input(PGconn *connection)
+{
+    const SSL *tls;
+    do {
+        if (!PQconsumeInput(connection))
+            return false;
+    } while ((tls = PQsslStruct(connection, "OpenSSL")) && SSL_pending(tls) > 0);
+    return true;
+}
+
 /* Sends what is left to send, and waits until something more has come or gone. */
 static void exchange(postgresql_database *self)
 {
     int unsent = PQflush(self->connection);
+    /* libpq also reads while it sends. */
+    if (unsent >= 0 && !consume_input(self->connection))
+        unsent = -1;
     if (unsent >= 0 && !PQisBusy(self->connection))
-        return; /* libpq also reads while it sends */
+        return;
     struct pollfd watched[] = {{PQsocket(self->connection), POLLIN | (unsent ? POLLOUT : 0)},
                                {self->interrupt_fd, POLLIN}};
     int ready = unsent < 0 ? 1 : poll(watched, 2, (int)(self->base.patience / MILLISECOND));
     if (ready == 0 || watched[1].revents)
         break_off(self, "the server does not answer");
-    else if (unsent < 0 || !PQconsumeInput(self->connection))
+    else if (unsent < 0)
         break_off(self, NULL);
 }
 
@@ -191,8 +220,9 @@ static sql_value column_of(const PGresult *result, int row, int column)
                        .data = PQgetvalue(result, row, column),
                        .size = (size_t)PQgetlength(result, row, column)};
     Oid type = PQftype(result, column);
-    /* The only INT4 is a length, which has no sign to extend. */
-    for (size_t i = 0; (type == TYPE_INT8 || type == TYPE_INT4) && i < value.size; i++)
+    /* No INT4 here has a sign to extend. A FLOAT8's bits make `real`. */
+    bool is_number = type == TYPE_INT8 || type == TYPE_INT4 || type == TYPE_FLOAT8;
+    for (size_t i = 0; is_number && i < value.size; i++)
         value.number = (int64_t)((uint64_t)value.number << 8 | (uint8_t)value.data[i]);
     return value;
 }
@@ -203,6 +233,9 @@ static void take_result(postgresql_database *self, const pending *expected, cons
     if (status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK) {
         const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
         fail_with(self, message ? message : PQerrorMessage(self->connection));
+        /* Only a new connection looks for another host that can write. */
+        const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+        self->base.is_broken |= state && strcmp(state, SQLSTATE_READ_ONLY) == 0;
         if (expected->preparing) {
             free(expected->preparing->prepared);
             expected->preparing->prepared = NULL;
@@ -240,6 +273,8 @@ static void read_results(database *base)
 
 /* The other daemons */
 
+/* A commit that has a NOTIFY holds a lock on the whole cluster until it is on disk. One that has
+ * nothing else does not wait for the disk. */
 static void notify(database *base, const char *news)
 {
     SQL_RUN(base, "SELECT pg_notify('puzzled', $1)", sql_text(news));
@@ -248,7 +283,7 @@ static void notify(database *base, const char *news)
 static void take_news(database *base, void (*take)(void *context, const char *news), void *context)
 {
     postgresql_database *self = (postgresql_database *)base;
-    if (!PQconsumeInput(self->connection))
+    if (!consume_input(self->connection))
         break_off(self, NULL);
     for (PGnotify *each; (each = PQnotifies(self->connection)); PQfreemem(each))
         if (each->be_pid != PQbackendPID(self->connection))
@@ -275,25 +310,31 @@ static void release(database *base)
     free(self->pipeline);
 }
 
+static const dialect_word dialect[] = {
+    {"{begin}", "BEGIN ISOLATION LEVEL READ COMMITTED"},
+    {"{lock_schema}", "SELECT pg_advisory_xact_lock(7117)"},
+    {"{has_schema}",
+     "SELECT count(*) FROM pg_class WHERE relname = 'puzzled_store' AND pg_table_is_visible(oid)"},
+    /* A session follows a reload of the server's settings unless it has set its own. */
+    {"{durable}", "SELECT set_config('synchronous_commit',"
+                  " replace(current_setting('synchronous_commit'), 'off', 'on'), false)"},
+    {"{serial}", "BIGINT GENERATED BY DEFAULT AS IDENTITY PRIMARY KEY"},
+    {"{key}", "BIGINT PRIMARY KEY"},
+    {"{text}", "TEXT COLLATE \"C\""},
+    {"{label}", "BYTEA"},
+    {"{bytes}", "BYTEA"},
+    {"{churning}", "WITH (autovacuum_vacuum_scale_factor = 0.01, vacuum_truncate = false)"},
+    {"{now}", "CAST(date_part('epoch', clock_timestamp()) * 1000 AS BIGINT)"},
+    {"{lock}", "FOR UPDATE"},
+    {"{skip_locked}", "FOR UPDATE SKIP LOCKED"},
+    {"{new_id}", "RETURNING id"},
+    {"{status}", "get_byte(substr(reply, 2, 1), 0)"},
+    {0},
+};
+
 static const engine postgresql = {
-    .dialect =
-        {
-            .begin = "BEGIN ISOLATION LEVEL READ COMMITTED",
-            .lock_schema = "SELECT pg_advisory_xact_lock(7117)",
-            .has_schema = "SELECT count(*) FROM pg_class"
-                          " WHERE relname = 'puzzled_store' AND pg_table_is_visible(oid)",
-            .durable = "SELECT set_config('synchronous_commit', 'on', false)"
-                       " WHERE current_setting('synchronous_commit') = 'off'",
-            .serial = "BIGINT GENERATED BY DEFAULT AS IDENTITY PRIMARY KEY",
-            .key = "BIGINT PRIMARY KEY",
-            .text = "TEXT COLLATE \"C\"",
-            .bytes = "BYTEA",
-            .churning = "WITH (autovacuum_vacuum_scale_factor = 0.01, vacuum_truncate = false)",
-            .now = "CAST(date_part('epoch', clock_timestamp()) * 1000 AS BIGINT)",
-            .skip_locked = "FOR UPDATE SKIP LOCKED",
-            .new_id = "RETURNING id",
-            .parameter = '$',
-        },
+    .dialect = dialect,
+    .parameter = '$',
     .connect = open_connection,
     .run = run,
     .forget = free,

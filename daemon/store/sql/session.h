@@ -1,16 +1,8 @@
-/* This daemon's use of the database: it carries out rounds, on the actor's thread. */
+/* This daemon's use of the database: its connection, its transactions and its lease. */
 #pragma once
 
 #include "base/config.h"
-#include "store/round.h"
-#include "store/sql/database.h"
-#include "store/sql/schema.h"
-
-/* What the other daemons should hear of. */
-typedef struct news {
-    bool has_waiting, has_kills;
-    row_list ended;
-} news;
+#include "store/sql/news.h"
 
 typedef struct session {
     const store_config *config;
@@ -22,6 +14,8 @@ typedef struct session {
     nanos trusts_from; /* when it may again believe that another's lease has run out */
     /* A commit failed, so the database may think that it holds jobs which it does not. */
     bool may_have_strays;
+    /* The daemon has no keys, and the store has jobs from a time when such clients had no owner. */
+    bool takes_ownerless, has_ownerless;
     news heard; /* and not yet passed on in a round */
 
     /* Of the current round, and of its current transaction. */
@@ -31,18 +25,16 @@ typedef struct session {
 } session;
 
 void session_init(session *self, const config *settings, int interrupt_fd);
-/* Gives back every job that the daemon holds, if the database can be reached. */
 void session_release(session *self);
 
 /* Connects, and opens the schema. */
 bool session_connect(session *self, error_text *why);
 
-void session_run(session *self, store_round *round);
+/* From now on the loop waits for the database, so it gets less time. */
+void session_hurry(session *self);
 
 /* Takes in the news that has come. Returns whether the loop should send a round for it. */
 bool session_listen(session *self);
-
-/* The rest is for the files that do a round's parts. */
 
 /* A transaction. session_commit also renews the lease, counts `change` and sends `to_tell`. */
 void session_begin(session *self);
@@ -62,13 +54,6 @@ typedef struct daemon_name {
 } daemon_name;
 
 daemon_name name_of_daemon(int64_t id);
-
-/* A ticket as two parameters, and from two columns. */
-#define SQL_TICKET(of) sql_number((of)->row), sql_bytes((of)->secret, sizeof(of)->secret)
-ticket ticket_from_columns(const sql_value *columns);
-
-/* Adds the first column to a row_list. */
-row_reader read_row_number;
 
 /* malloc for a size that a client chose. If it fails, so does the transaction. */
 void *session_allocate(session *self, size_t size);

@@ -1,3 +1,5 @@
+#include "store/sql/sqlite.h"
+
 #include "base/alloc.h"
 #include "store/sql/engine.h"
 
@@ -5,6 +7,7 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* For a lock that another program holds, such as a shell in which someone is tidying up. */
@@ -75,6 +78,8 @@ static int bind_value(sqlite3_stmt *prepared, int place, const sql_value *value)
         return sqlite3_bind_null(prepared, place);
     if (value->type == SQL_NUMBER)
         return sqlite3_bind_int64(prepared, place, value->number);
+    if (value->type == SQL_REAL)
+        return sqlite3_bind_double(prepared, place, value->real);
     if (value->type == SQL_BYTES)
         return sqlite3_bind_blob64(prepared, place, value->data, value->size, SQLITE_STATIC);
     return sqlite3_bind_text64(prepared, place, value->data, value->size, SQLITE_STATIC,
@@ -85,16 +90,20 @@ static int bind_value(sqlite3_stmt *prepared, int place, const sql_value *value)
 static int read_row(sqlite3_stmt *prepared, row_reader *read, void *context)
 {
     sql_value columns[SQL_MAX_COLUMNS];
-    for (int i = 0; i < sqlite3_column_count(prepared) && i < SQL_MAX_COLUMNS; i++) {
-        int type = sqlite3_column_type(prepared, i);
+    int count = MIN(sqlite3_column_count(prepared), SQL_MAX_COLUMNS);
+    for (int i = 0; i < count; i++) {
+        sqlite3_value *column = sqlite3_column_value(prepared, i);
+        int type = sqlite3_value_type(column);
         columns[i] = (sql_value){.is_null = type == SQLITE_NULL, .data = ""};
         if (type == SQLITE_INTEGER) {
-            columns[i].number = sqlite3_column_int64(prepared, i);
-        } else if (type != SQLITE_NULL && sqlite3_column_bytes(prepared, i) > 0) {
+            columns[i].number = sqlite3_value_int64(column);
+        } else if (type == SQLITE_FLOAT) {
+            columns[i].real = sqlite3_value_double(column);
+        } else if (type != SQLITE_NULL &&
+                   (columns[i].size = (size_t)sqlite3_value_bytes(column)) > 0) {
             /* Read as text, a blob keeps its bytes and gains the NUL. */
-            if (!(columns[i].data = (const char *)sqlite3_column_text(prepared, i)))
+            if (!(columns[i].data = (const char *)sqlite3_value_text(column)))
                 return SQLITE_NOMEM;
-            columns[i].size = (size_t)sqlite3_column_bytes(prepared, i);
         }
     }
     read(context, columns);
@@ -137,28 +146,33 @@ static void release(database *base)
     free(((sqlite_database *)base)->path);
 }
 
+static const dialect_word dialect[] = {
+    {"{begin}", "BEGIN IMMEDIATE"},
+    {"{lock_schema}", "SELECT 1"},
+    {"{has_schema}", "SELECT count(*) FROM sqlite_schema WHERE name = 'puzzled_store'"},
+    /* Pages of twice the usual size halve the system calls of a large commit. Debian's build
+     * overwrites all that is deleted, which doubles the writing. */
+    {"{durable}", "PRAGMA page_size = 8192; PRAGMA wal_autocheckpoint = 500;"
+                  "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                  "PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = OFF;"
+                  "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384"},
+    {"{serial}", "INTEGER PRIMARY KEY"},
+    {"{key}", "INTEGER PRIMARY KEY"},
+    {"{text}", "TEXT"},
+    {"{label}", "TEXT"},
+    {"{bytes}", "BLOB"},
+    {"{churning}", ""},
+    {"{now}", "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)"},
+    {"{lock}", ""},
+    {"{skip_locked}", ""},
+    {"{new_id}", ""}, /* see run; RETURNING would double the cost of an insert */
+    {"{status}", "unicode(CAST(substr(reply, 2, 1) AS TEXT))"},
+    {0},
+};
+
 static const engine sqlite = {
-    .dialect =
-        {
-            .begin = "BEGIN IMMEDIATE",
-            .lock_schema = "SELECT 1",
-            .has_schema = "SELECT count(*) FROM sqlite_schema WHERE name = 'puzzled_store'",
-            /* Pages of twice the usual size halve the system calls of a large commit. Debian's
-             * build overwrites all that is deleted, which doubles the writing. */
-            .durable = "PRAGMA page_size = 8192; PRAGMA wal_autocheckpoint = 500;"
-                       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                       "PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = OFF;"
-                       "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384",
-            .serial = "INTEGER PRIMARY KEY",
-            .key = "INTEGER PRIMARY KEY",
-            .text = "TEXT",
-            .bytes = "BLOB",
-            .churning = "",
-            .now = "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)",
-            .skip_locked = "",
-            .new_id = "", /* see run; RETURNING would double the cost of an insert */
-            .parameter = '?',
-        },
+    .dialect = dialect,
+    .parameter = '?',
     .connect = open_connection,
     .run = run,
     .forget = forget,

@@ -1,16 +1,17 @@
-/* What a daemon does at each tick: it reports on its jobs, renews its lease, takes the jobs of
- * daemons that have lost theirs, and deletes old results. */
+#include "store/sql/upkeep.h"
 
-#include "store/sql/parts.h"
+#include "store/sql/ending.h"
+#include "store/sql/rows.h"
+#include "store/sql/saved.h"
 
-#include "base/alloc.h"
+#include <stdlib.h>
 
 static void read_answer(void *context, const sql_value *columns)
 {
     ((job_report *)context)->answer = columns[0].number ? REPORT_KILLED : REPORT_GO_ON;
 }
 
-/* A report also takes a job back that this daemon had lost, if no other has claimed it. */
+/* A report also takes a job back that this daemon had lost, if none has claimed it since. */
 static void send_reports(session *self)
 {
     store_round *round = self->round;
@@ -21,10 +22,11 @@ static void send_reports(session *self)
     STAILQ_FOREACH (each, &round->reports, next) {
         each->answer = REPORT_LOST;
         SQL_QUERY(self->db, read_answer, each,
-                  "UPDATE puzzled_queue SET holder = $3, state = $4, run_ms = $5, progress = $6"
-                  " WHERE id = $1 AND secret = $2 AND holder + 0 IN (0, $3) RETURNING killed",
-                  SQL_TICKET(&each->ticket), sql_number(self->id), sql_number(each->state),
-                  sql_number(each->run_ms),
+                  "UPDATE puzzled_queue SET holder = $4, state = $5, run_ms = $6, cpu_us = $7,"
+                  " peak_memory = $8, progress = $9" IN_TENURE " RETURNING killed",
+                  SQL_TENURE(&each->tenure), sql_number(self->id), sql_number(each->state),
+                  sql_number(each->costs.run_ms), sql_number(each->costs.cpu_us),
+                  sql_number(each->costs.peak_memory),
                   sql_bytes(each->progress_size ? each->progress : NULL, each->progress_size));
     }
     if (session_commit(self)) {
@@ -36,14 +38,14 @@ static void send_reports(session *self)
 }
 
 typedef struct inheritance {
-    bool is_due;
+    bool is_due, was_stopping;
     store_totals totals;
 } inheritance;
 
 static void read_inheritance(void *context, const sql_value *columns)
 {
-    *(inheritance *)context =
-        (inheritance){true, {columns[0].number, columns[1].number, columns[2].number}};
+    *(inheritance *)context = (inheritance){
+        true, columns[3].number, {columns[0].number, columns[1].number, columns[2].number}};
 }
 
 /* A daemon that was frozen in the middle of a transaction still has its locks. */
@@ -54,11 +56,11 @@ static void take_over(session *self, int64_t daemon, int64_t expired_before)
     database_evict(self->db, name_of_daemon(daemon).chars);
     SQL_QUERY(self->db, read_inheritance, &left,
               "DELETE FROM puzzled_daemons WHERE id = $1 AND lease_until < $2"
-              " RETURNING unfinished, finished, bytes",
+              " RETURNING unfinished, finished, bytes, is_stopping",
               sql_number(daemon), sql_number(expired_before));
     database_wait(self->db);
     self->change = left.totals;
-    size_t count = left.is_due ? release_jobs_of(self, daemon, true) : 0;
+    size_t count = left.is_due ? release_jobs_of(self, daemon, !left.was_stopping) : 0;
     if (session_commit(self) && count > 0)
         log_warning("store: took back %zu job%s from a daemon that died or lost its lease", count,
                     count == 1 ? "" : "s");
@@ -89,6 +91,14 @@ static void read_expired(void *context, const sql_value *columns)
     change->bytes -= columns[0].number + JOB_OVERHEAD;
 }
 
+static void delete_job(session *self, int64_t row)
+{
+    SQL_QUERY(self->db, read_expired, &self->change,
+              "DELETE FROM puzzled_jobs WHERE id = $1 RETURNING length(reply)", sql_number(row));
+    SQL_RUN(self->db, "DELETE FROM puzzled_finished WHERE id = $1", sql_number(row));
+    delete_saved(self, row, SAVED_LOG);
+}
+
 static void delete_old_results(session *self)
 {
     int64_t before = 0;
@@ -102,9 +112,7 @@ static void delete_old_results(session *self)
     if (session_end_reading(self) && old.count > 0) {
         session_begin(self);
         for (size_t i = 0; i < old.count; i++)
-            SQL_QUERY(self->db, read_expired, &self->change,
-                      "DELETE FROM puzzled_jobs WHERE id = $1 RETURNING length(reply)",
-                      sql_number(old.rows[i]));
+            delete_job(self, old.rows[i]);
         database_wait(self->db);
         self->round->wants_tick |= session_commit(self) && old.count == ROUND_MAX_ITEMS;
     }
@@ -115,8 +123,6 @@ static void delete_old_results(session *self)
 void report_and_tidy(session *self)
 {
     const store_round *round = self->round;
-    if (!round->is_tick)
-        return;
     if (database_is_shared(self->db) || !STAILQ_EMPTY(&round->reports) || self->may_have_strays)
         send_reports(self);
     take_over_lost_daemons(self);
