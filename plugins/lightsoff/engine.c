@@ -1,6 +1,6 @@
 #include "engine.h"
 
-#include <sched.h>
+#include <time.h>
 
 #include "common/option.h"
 #include "common/try.h"
@@ -56,10 +56,10 @@ puzzled_outcome engine_solve(workspace *memory, const rules *game, const board *
         return PUZZLED_OUT_OF_MEMORY;
 
     bitmap bits = {excess.rows, excess.columns, excess.cells};
-    found->result = plain ? solver_solve_plain(memory->solver, &bits, game->target, options, room)
-                          : solve_variant(game, &excess, options, room);
-    board shape = found->result.status == SOLVER_SOLVED ? rules_buttons(game, lights) : *lights;
-    found->cells = (board){shape.rows, shape.columns, plain, room};
+    solver_result result =
+        plain ? solver_solve_plain(memory->solver, &bits, game->target, options, room)
+              : solve_variant(game, &excess, options, room);
+    *found = solution_of(game, lights, &result, room);
     if (found->result.status == SOLVER_OUT_OF_MEMORY)
         return PUZZLED_OUT_OF_MEMORY;
     return found->result.status == SOLVER_STOPPED ? PUZZLED_STOPPED : PUZZLED_OK;
@@ -67,15 +67,15 @@ puzzled_outcome engine_solve(workspace *memory, const rules *game, const board *
 
 puzzled_outcome engine_read_threads(const puzzled_job *job, unsigned *threads)
 {
-    uint64_t wanted = 1;
-    TRY(option_integer(job, "threads", 1, SOLVER_MAX_THREADS, &wanted));
-    *threads = (unsigned)wanted;
-    /* More threads than cores would only take time from other jobs. */
-    cpu_set_t cores;
-    if (wanted > 1 && sched_getaffinity(0, sizeof cores, &cores) == 0 &&
-        *threads > (unsigned)CPU_COUNT(&cores))
-        *threads = (unsigned)CPU_COUNT(&cores);
-    return PUZZLED_OK;
+    *threads = job->threads < SOLVER_MAX_THREADS ? (unsigned)job->threads : SOLVER_MAX_THREADS;
+    return option_integer(job, "threads", 1, SOLVER_MAX_THREADS, &(uint64_t){1});
+}
+
+int64_t engine_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 typedef struct {

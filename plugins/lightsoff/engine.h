@@ -4,11 +4,14 @@
 #include "puzzle.h"
 #include "workspace.h"
 
-/* Reads the option `threads`. */
+/* Gives the threads that the host has granted, and refuses a bad value of the option. */
 puzzled_outcome engine_read_threads(const puzzled_job *job, unsigned *threads);
 
+/* A clock that never goes back. */
+int64_t engine_now_ms(void);
+
 /* Solves a board with the engine for its rules. The cells go to `room`, if that is not NULL, and
- * otherwise live until the next call. */
+ * otherwise to memory->presses. */
 puzzled_outcome engine_solve(workspace *memory, const rules *game, const board *lights,
                              const solver_options *options, uint8_t *room, solution *found);
 

@@ -54,7 +54,8 @@ static puzzled_outcome generate(const puzzled_job *job)
 
 static puzzled_outcome init(const puzzled_setup *setup)
 {
-    (void)setup;
+    if (!PUZZLED_HAS(setup->host, save))
+        return setup->host->fail(NULL, PUZZLED_FAILED, "it needs a daemon of release 1.2 or later");
     memory.solver = solver_new();
     return memory.solver ? PUZZLED_OK : PUZZLED_OUT_OF_MEMORY;
 }

@@ -23,3 +23,11 @@ typedef struct solution {
     solver_result result;
     board cells; /* the presses or, if there are none and it was asked for, the proof */
 } solution;
+
+/* `cells` is what the solver has written for a board. */
+static inline solution solution_of(const rules *game, const board *lights,
+                                   const solver_result *result, const uint8_t *cells)
+{
+    board shape = result->status == SOLVER_SOLVED ? rules_buttons(game, lights) : *lights;
+    return (solution){*result, {shape.rows, shape.columns, rules_are_plain(game, lights), cells}};
+}

@@ -181,6 +181,13 @@ uint64_t chaser_write_solution(chaser *self, const bitmap *board, bool invert, u
     return self->cpu->chase_down(&self->work, board->bits, invert, self->rows, presses);
 }
 
+void chaser_adopt(chaser *self, const uint8_t *presses)
+{
+    memset(self->first_row, 0, self->words * sizeof *self->first_row);
+    for (size_t i = 0; i < bitmap_stride(self->work.columns); i++)
+        self->first_row[i / 8] |= (uint64_t)presses[i] << (56 - i % 8 * 8);
+}
+
 static bool overlap_is_odd(const chaser *self, const uint64_t *a, const uint64_t *b)
 {
     uint64_t overlap = 0;

@@ -34,6 +34,9 @@ bool chaser_solve(chaser *self, const bitmap *board, bool invert);
 /* After chaser_solve returned true: writes the solution, and returns its weight. */
 uint64_t chaser_write_solution(chaser *self, const bitmap *board, bool invert, uint8_t *presses);
 
+/* Makes any solution of the board, as a bitmap, the one that is written and added to. */
+void chaser_adopt(chaser *self, const uint8_t *presses);
+
 /* After chaser_solve returned false: writes a quiet pattern that proves it right. */
 void chaser_write_proof(chaser *self, uint8_t *presses);
 

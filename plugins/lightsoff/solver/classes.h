@@ -36,7 +36,9 @@
  * lies about sqrt(2 k ln 2) standard deviations below the mean. Each side needs to be searched down
  * to half that many presses below its own mean. But a side has half the cells, so its deviation is
  * smaller by only sqrt 2, and the share of pairs that lie so far out is about 2^(-k/2). Those pairs
- * use only the light end of each table, which is all that table.h keeps. pairs.h weighs them. */
+ * use only the light end of each table, which is all that table.h keeps. pairs.h weighs them.
+ *
+ * A board with symmetries has up to eight times less of all this to do, as orbits.h explains. */
 #pragma once
 
 #include "coset.h"
@@ -59,8 +61,8 @@ uint64_t classes_least_work(uint32_t dimension, size_t size);
 /* About the work of a search on a random board. */
 uint64_t classes_usual_work(uint32_t dimension, size_t size);
 
-/* Searches a coset that has classes, and raises its bound, but leaves its best solution as it is.
- * Gives up rather than let search->work pass `until` by much. It starts by keeping about
+/* Searches a coset that has classes, and raises its bound. Its best solution changes only at
+ * pauses. Gives up rather than let search->work pass `until` by much. It starts by keeping about
  * 2^list_bits entries of each table at most. */
 classes_result classes_search(coset *solutions, search *run, uint64_t until, unsigned list_bits);
 

@@ -10,6 +10,7 @@ enum {
 typedef struct decoder {
     coset *solutions;
     search *run;
+    uint8_t *basis; /* a copy, since pivoting recombines it */
     uint8_t *walker;
     uint8_t *trial;
     const uint8_t *empty;
@@ -17,11 +18,17 @@ typedef struct decoder {
     uint32_t next; /* the pattern whose pivot is the oldest */
 } decoder;
 
+static uint8_t *pattern_at(const decoder *self, uint32_t index)
+{
+    return self->basis + index * self->solutions->space.size;
+}
+
 /* Finds an unused cell of a pattern, looking from a random place on. */
 static bool find_pivot(decoder *self, uint32_t index, size_t *cell)
 {
-    const size_t size = self->solutions->size, first = rng_below(&self->run->random, size * 8);
-    const uint8_t *bits = coset_pattern(self->solutions, index);
+    const size_t size = self->solutions->space.size,
+                 first = rng_below(&self->run->random, size * 8);
+    const uint8_t *bits = pattern_at(self, index);
     for (size_t i = 0; i < size; i++) {
         const size_t at = (first / 8 + i) % size;
         const unsigned unused = bits[at] & ~self->used[at];
@@ -37,8 +44,8 @@ static bool add_if_covered(decoder *self, uint8_t *vector, const uint8_t *source
 {
     if (!vector_has_cell(vector, cell))
         return true;
-    self->run->cpu->add_bits(vector, vector, source, self->solutions->size);
-    return search_spend(self->run, addition_work(self->solutions->size));
+    self->run->cpu->add_bits(vector, vector, source, self->solutions->space.size);
+    return search_spend(self->run, addition_work(self->solutions->space.size));
 }
 
 /* Gives a pattern a new pivot. Returns false if it has no unused cell or the search must end. */
@@ -46,9 +53,9 @@ static bool move_pivot(decoder *self, uint32_t index, size_t *cell)
 {
     if (!find_pivot(self, index, cell))
         return false;
-    const uint8_t *source = coset_pattern(self->solutions, index);
+    const uint8_t *source = pattern_at(self, index);
     for (uint32_t i = 0; i < self->solutions->dimension; i++)
-        if (i != index && !add_if_covered(self, coset_pattern(self->solutions, i), source, *cell))
+        if (i != index && !add_if_covered(self, pattern_at(self, i), source, *cell))
             return false;
     return add_if_covered(self, self->walker, source, *cell);
 }
@@ -56,8 +63,8 @@ static bool move_pivot(decoder *self, uint32_t index, size_t *cell)
 /* The weight of a vector plus a pattern. */
 static uint64_t weigh(decoder *self, const uint8_t *vector, const uint8_t *other)
 {
-    search_spend(self->run, addition_work(self->solutions->size));
-    return self->run->cpu->add_bits(NULL, vector, other, self->solutions->size);
+    search_spend(self->run, addition_work(self->solutions->space.size));
+    return self->run->cpu->add_bits(NULL, vector, other, self->solutions->space.size);
 }
 
 /* Lists the patterns that give the lightest sums with a vector, and returns how many. */
@@ -66,14 +73,14 @@ static uint32_t shortlist(decoder *self, const uint8_t *vector, const uint8_t **
     uint64_t weights[ROUND_PATTERNS + 1];
     uint32_t count = 0;
     for (uint32_t i = 0; i < self->solutions->dimension && !search_is_over(self->run); i++) {
-        const uint64_t weight = weigh(self, vector, coset_pattern(self->solutions, i));
+        const uint64_t weight = weigh(self, vector, pattern_at(self, i));
         uint32_t at = count;
         for (; at > 0 && weights[at - 1] > weight; at--) {
             weights[at] = weights[at - 1];
             patterns[at] = patterns[at - 1];
         }
         weights[at] = weight;
-        patterns[at] = coset_pattern(self->solutions, i);
+        patterns[at] = pattern_at(self, i);
         count += count < ROUND_PATTERNS;
     }
     return count;
@@ -85,11 +92,12 @@ static uint64_t descend(decoder *self, uint8_t *vector)
     const coset *solutions = self->solutions;
     const uint8_t *patterns[ROUND_PATTERNS + 1];
     walsh_begin(solutions->transform, shortlist(self, vector, patterns));
-    if (!walsh_add(solutions->transform, self->run, vector, patterns, solutions->size))
+    if (!walsh_add(solutions->transform, self->run, vector, patterns, solutions->space.size))
         return 0;
-    const walsh_choice choice = walsh_choose(solutions->transform, self->run, NULL);
+    const walsh_choice choice = walsh_choose(solutions->transform, self->run);
     for (uint64_t rest = choice.combination; rest; rest &= rest - 1)
-        self->run->cpu->add_bits(vector, vector, patterns[__builtin_ctzll(rest)], solutions->size);
+        self->run->cpu->add_bits(vector, vector, patterns[__builtin_ctzll(rest)],
+                                 solutions->space.size);
     return choice.gain;
 }
 
@@ -99,7 +107,7 @@ static void offer(decoder *self, const uint8_t *vector, const uint8_t *other)
     coset *solutions = self->solutions;
     const uint64_t weight = weigh(self, vector, other);
     if (weight < solutions->space.weight) {
-        self->run->cpu->add_bits(solutions->best, vector, other, solutions->size);
+        self->run->cpu->add_bits(solutions->space.best, vector, other, solutions->space.size);
         search_set_weight(self->run, &solutions->space, weight);
     }
 }
@@ -109,7 +117,8 @@ static bool offer_neighbours(decoder *self)
 {
     offer(self, self->walker, self->empty);
     for (uint32_t i = 0; i < self->solutions->dimension && !search_is_over(self->run); i++)
-        offer(self, self->walker, coset_pattern(self->solutions, i));
+        offer(self, self->walker, pattern_at(self, i));
+    search_pause(self->run);
     return !search_is_over(self->run);
 }
 
@@ -119,13 +128,13 @@ static void wander(decoder *self, uint64_t end)
 {
     coset *solutions = self->solutions;
     search *run = self->run;
-    for (uint64_t gain; run->work < end && (gain = descend(self, solutions->best)) > 0;)
+    for (uint64_t gain; run->work < end && (gain = descend(self, solutions->space.best)) > 0;)
         search_set_weight(run, &solutions->space, solutions->space.weight - gain);
     if (run->work >= end)
         return;
 
     const uint64_t before = run->work;
-    descend(self, memcpy(self->trial, self->walker, solutions->size));
+    descend(self, memcpy(self->trial, self->walker, solutions->space.size));
     offer(self, self->trial, self->empty);
 
     const uint64_t until = run->work + (run->work - before);
@@ -159,23 +168,26 @@ static bool prove(decoder *self, uint64_t until)
 static bool improve(search_space *space, search *run, uint64_t until)
 {
     coset *self = (coset *)space;
-    if (run->work + walsh_least_work(ROUND_PATTERNS, self->size) > until)
+    const size_t size = space->size;
+    if (run->work + walsh_least_work(ROUND_PATTERNS, size) > until)
         return false;
-    uint8_t *memory = search_need(run, blocks_new(4 * self->size));
+    uint8_t *memory = search_need(run, blocks_new((4 + self->dimension) * size));
     if (!memory)
         return false;
     decoder state = {.solutions = self,
                      .run = run,
                      .walker = memory,
-                     .trial = memory + self->size,
-                     .empty = memory + 2 * self->size,
-                     .used = memory + 3 * self->size};
-    memcpy(state.walker, self->best, self->size);
+                     .trial = memory + size,
+                     .empty = memory + 2 * size,
+                     .used = memory + 3 * size,
+                     .basis = memory + 4 * size};
+    memcpy(state.basis, self->basis, self->dimension * size);
+    memcpy(state.walker, space->best, size);
 
     const uint64_t allowance = until - run->work;
-    const bool may_prove = space->weight <= 2 * (self->size * 8 / self->dimension);
+    const bool may_prove = space->weight <= 2 * (size * 8 / self->dimension);
     const bool proven = may_prove && prove(&state, until);
-    memset(state.used, 0, self->size);
+    memset(state.used, 0, size);
     for (until = run->work + allowance; !proven && run->work < until && !search_is_over(run);)
         wander(&state, until);
     free(memory);

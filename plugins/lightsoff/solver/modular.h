@@ -17,12 +17,10 @@ void modular_cancel(search *run, uint8_t *vector, const uint8_t *source, size_t 
 
 typedef struct modular_coset {
     search_space space;
-    size_t size; /* of a vector */
     uint8_t modulus;
     uint32_t generator_count;
     const uint8_t *generators; /* of the quiet patterns, as in linear.h, one after another */
     const uint8_t *orders;
-    uint8_t *best; /* a solution; the search improves it */
 } modular_coset;
 
 /* The value for `space`. */

@@ -6,14 +6,14 @@
 
 #include <stdlib.h>
 
-/* Its vectors hold only its own cells: as bits with two states, and otherwise as digits. */
+/* Its vectors hold only its own cells: as bits with two states, and otherwise as digits. The
+ * memory of its best solution goes on with the generators, the classes and the orders. */
 typedef struct piece {
     union {
         search_space space;
         coset bits;
         modular_coset digits;
     };
-    uint8_t *vectors; /* the solution, then the generators, the classes, and the orders */
     uint32_t cell_count;
     uint16_t cells[];
 } piece;
@@ -44,7 +44,6 @@ static piece *piece_new(const linear *system, const uint8_t *classes, const grou
         free(best);
         return NULL;
     }
-    self->vectors = best;
     self->cell_count = part->column_count;
     for (uint32_t i = 0; i < part->column_count; i++)
         self->cells[i] = part->columns[i];
@@ -58,24 +57,36 @@ static piece *piece_new(const linear *system, const uint8_t *classes, const grou
     for (uint32_t i = 0; classes && as_bits && i < self->cell_count; i++)
         class_cells[classes[self->cells[i]] * size + i / 8] |= 1 << i % 8;
     if (as_bits)
-        self->bits = (coset){
-            decoder_space, transform, size, count, generators, best, classes ? class_cells : NULL};
+        self->bits =
+            (coset){decoder_space, transform, count, generators, classes ? class_cells : NULL};
     else
-        self->digits =
-            (modular_coset){modular_space, size, system->modulus, count, generators, orders, best};
+        self->digits = (modular_coset){modular_space, system->modulus, count, generators, orders};
+    self->space.size = size;
+    self->space.best = best;
     self->space.weight = gather(self, as_bits, system->solution, best);
     self->space.proven = self->space.weight == 0;
     return self;
 }
 
-/* Puts a piece's solution back into the whole, and destroys the piece. */
-static void piece_finish(piece *self, linear *system)
+typedef struct assembly {
+    linear *system;
+    search_view whole; /* of the system's solution */
+    size_t count;
+    search_space *spaces[SOLVER_MAX_VARIANT_CELLS];
+} assembly;
+
+/* Puts the pieces' solutions back into the whole. */
+static void assemble(void *context)
 {
-    for (uint32_t i = 0; i < self->cell_count; i++)
-        system->solution[self->cells[i]] =
-            system->modulus == 2 ? self->vectors[i / 8] >> i % 8 & 1 : self->vectors[i];
-    free(self->vectors);
-    free(self);
+    const assembly *self = context;
+    for (size_t at = 0; at < self->count; at++) {
+        const piece *part = (const piece *)self->spaces[at];
+        const uint8_t *best = part->space.best;
+        for (uint32_t i = 0; i < part->cell_count; i++)
+            self->system->solution[part->cells[i]] =
+                self->system->modulus == 2 ? vector_has_cell(best, i) : best[i];
+    }
+    self->whole.draw(self->whole.context);
 }
 
 bool pieces_minimise(linear *system, const uint8_t *classes, search *run)
@@ -87,22 +98,29 @@ bool pieces_minimise(linear *system, const uint8_t *classes, search *run)
 
     walsh *transform = walsh_new();
     run->out_of_memory = !transform;
-    search_space *spaces[SOLVER_MAX_VARIANT_CELLS];
-    size_t count = 0;
+    assembly all;
+    all.system = system;
+    all.whole = run->view;
+    all.count = 0;
     groups parts;
     group part;
     groups_init(&parts, system->generators, system->generator_count, system->count);
     while (!run->out_of_memory && groups_next(&parts, &part)) {
         piece *next = piece_new(system, classes, &part, transform);
         if (next)
-            spaces[count++] = &next->space;
+            all.spaces[all.count++] = &next->space;
         else
             run->out_of_memory = true;
     }
 
-    const bool proven = !run->out_of_memory && search_run(run, spaces, count);
-    for (size_t i = 0; i < count; i++)
-        piece_finish((piece *)spaces[i], system);
+    run->view = (search_view){assemble, &all};
+    const bool proven = !run->out_of_memory && search_run(run, all.spaces, all.count);
+    assemble(&all);
+    run->view = all.whole;
+    for (size_t i = 0; i < all.count; i++) {
+        free(all.spaces[i]->best);
+        free(all.spaces[i]);
+    }
     walsh_destroy(transform);
     return proven;
 }

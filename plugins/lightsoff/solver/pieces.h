@@ -6,6 +6,6 @@
 #include "linear.h"
 
 /* Improves a solved system's solution, whose weight is run->steps, as far as the goal asks.
- * `classes` is NULL, or has the coset_class of each unknown. Returns true if the result is proven.
- */
+ * `classes` is NULL, or has the class of each unknown. The search's view must draw that solution.
+ * Returns true if the result is proven. */
 bool pieces_minimise(linear *system, const uint8_t *classes, search *run);

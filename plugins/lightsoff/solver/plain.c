@@ -6,6 +6,7 @@
 #include "engines.h"
 #include "exhaust.h"
 #include "sample.h"
+#include "seed.h"
 #include "small.h"
 #include "stream.h"
 #include "transpose.h"
@@ -21,6 +22,9 @@ enum {
     /* For goal=auto: where a proof may be in reach, and where only the local search is. */
     MOST_AUTO_BASIS_BYTES = 4 << 20,
     MOST_AUTO_IMPROVED_BYTES = 512 << 10,
+    /* For a start among the symmetric solutions, which takes some tens of milliseconds. */
+    LEAST_SEEDED_NULLITY = 60,
+    MOST_SEEDED_BASIS_BYTES = 4 << 20,
     MOST_KEPT_BYTES = 8 << 20,
 };
 
@@ -93,8 +97,7 @@ static void draw_classes(const bitmap *board, size_t size, uint8_t *classes)
     memset(classes, 0, CLASS_COUNT * size);
     for (uint32_t row = 0; row < board->rows; row++)
         for (uint32_t column = 0; column < 2; column++)
-            memset(classes + coset_class(row, column) * size + row * stride, 0xaa >> column,
-                   stride);
+            memset(classes + class_at(row, column) * size + row * stride, 0xaa >> column, stride);
 }
 
 static bool search_in_memory(solver *self, search *run, chaser *plan, const bitmap *board,
@@ -117,12 +120,19 @@ static bool search_in_memory(solver *self, search *run, chaser *plan, const bitm
     }
     memset(presses + used, 0, BITMAP_PADDING);
 
-    coset solutions = {decoder_space, self->transform, size, nullity, basis, presses};
+    coset solutions = {decoder_space, self->transform, nullity, basis};
+    solutions.space.size = size;
+    solutions.space.best = presses;
     solutions.space.weight = run->steps;
     if (has_classes) {
         draw_classes(board, size, basis + nullity * size);
         solutions.classes = basis + nullity * size;
     }
+    if (nullity > CLASSES_MOST_SETTLED)
+        solutions.mirrors = symmetries_of(board);
+    if (run->options->goal == SOLVER_GOAL_FEWEST && solutions.mirrors.others &&
+        nullity >= LEAST_SEEDED_NULLITY && nullity * size <= MOST_SEEDED_BASIS_BYTES)
+        seed_improve(&solutions, run);
     return search_run(run, (search_space *[]){&solutions.space}, 1);
 }
 
@@ -170,13 +180,16 @@ static bool minimise(solver *self, search *run, chaser *plan, const bitmap *boar
     if (basis_bytes <= MOST_BASIS_BYTES)
         return search_in_memory(self, run, plan, board, presses);
 
-    stream solutions = {stream_space, self->transform, plan, board, invert, presses};
+    stream solutions = {stream_space, self->transform, plan, board, invert};
+    solutions.space.size = size;
+    solutions.space.best = presses;
     solutions.space.weight = run->steps;
     return search_run(run, (search_space *[]){&solutions.space}, 1);
 }
 
 static solver_result solve_upright(solver *self, const bitmap *board, bool invert,
-                                   const solver_options *options, uint8_t *presses)
+                                   const solver_options *options, search_view view,
+                                   uint8_t *presses)
 {
     chaser *plan = find_plan(self, board->rows, board->columns);
     if (!plan)
@@ -189,9 +202,21 @@ static solver_result solve_upright(solver *self, const bitmap *board, bool inver
         return result;
     }
     search run = search_start(self->cpu, options);
+    run.known = result;
+    run.view = view;
     run.steps = chaser_write_solution(plan, board, invert, presses);
-    search_report(&run, minimise(self, &run, plan, board, invert, presses), &result);
-    return result;
+    return search_result(&run, minimise(self, &run, plan, board, invert, presses));
+}
+
+typedef struct canvas {
+    bitmap upright;
+    uint8_t *presses;
+} canvas;
+
+static void transpose_back(void *context)
+{
+    const canvas *self = context;
+    transpose_bitmap(&self->upright, self->presses);
 }
 
 static solver_result solve_transposed(solver *self, const bitmap *board, bool invert,
@@ -202,12 +227,13 @@ static solver_result solve_transposed(solver *self, const bitmap *board, bool in
     if (!memory)
         return (solver_result){.status = SOLVER_OUT_OF_MEMORY};
     const bitmap upright = {.rows = board->columns, .columns = board->rows, .bits = memory};
-    const bitmap answer = {.rows = board->columns, .columns = board->rows, .bits = memory + size};
+    canvas answer = {{upright.rows, upright.columns, memory + size}, presses};
     transpose_bitmap(board, memory);
-    const solver_result result = solve_upright(self, &upright, invert, options, memory + size);
+    const solver_result result = solve_upright(
+        self, &upright, invert, options, (search_view){transpose_back, &answer}, memory + size);
     if (result.status == SOLVER_SOLVED ||
         (result.status == SOLVER_UNSOLVABLE && options->want_proof))
-        transpose_bitmap(&answer, presses);
+        transpose_back(&answer);
     return result;
 }
 
@@ -230,9 +256,9 @@ solver_result solver_solve_plain(solver *self, const bitmap *board, bool target_
             return result;
     }
     const bool is_flat = board->columns > MOST_COLUMNS_PER_ROW * board->rows;
-    const solver_result result = is_flat
-                                     ? solve_transposed(self, board, target_on, options, presses)
-                                     : solve_upright(self, board, target_on, options, presses);
+    const solver_result result =
+        is_flat ? solve_transposed(self, board, target_on, options, presses)
+                : solve_upright(self, board, target_on, options, (search_view){0}, presses);
     walsh_trim(self->transform);
     trim(&self->basis);
     trim(&self->transposed);

@@ -1,9 +1,7 @@
 #include "sheets.h"
 
-enum {
-    PART_WORK = 1 << 19,
-    MOST_PLAIN_PATTERNS = 10, /* so few scores take less time than a sheet, even without vectors */
-};
+/* So few scores take less time than a sheet, even without vectors. */
+enum { MOST_PLAIN_PATTERNS = 10 };
 
 static bool uses_sheets(const walsh_sum *sum)
 {
@@ -23,12 +21,12 @@ void sheet_sort_terms(const walsh_term *terms, size_t count, walsh_term *sorted)
                 *sorted++ = terms[i];
 }
 
-static uint64_t sheet_count(const walsh_sum *sum)
+uint64_t sheet_count(const walsh_sum *sum)
 {
     return (tile_count(sum->pattern_count) + SHEET_TILES - 1) / SHEET_TILES;
 }
 
-static uint64_t sheet_work(const walsh_sum *sum)
+uint64_t sheet_work(const walsh_sum *sum)
 {
     if (tile_is_narrow(sum))
         return SHEET_TILES * TILE_LEAST_WORK + 2 * sum->count;
@@ -36,44 +34,35 @@ static uint64_t sheet_work(const walsh_sum *sum)
     return (tiles < SHEET_TILES ? tiles : SHEET_TILES) * tile_work(sum);
 }
 
-uint64_t sheets_work(const walsh_sum *sum)
+/* Where the terms of the tiles up to this one end. */
+static size_t find_term_end(const walsh_sum *sum, unsigned tile)
 {
-    return sheet_count(sum) * sheet_work(sum);
+    size_t low = 0, high = sum->count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (tile_in_sheet(&sum->terms[middle]) <= tile)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
-/* A power of two, so that the parts are all alike. */
-static uint64_t sheets_per_part(const walsh_sum *sum)
-{
-    uint64_t sheets = 1;
-    while (sheets < sheet_count(sum) && 2 * sheets * sheet_work(sum) <= PART_WORK)
-        sheets *= 2;
-    return sheets;
-}
-
-uint64_t sheet_part_count(const walsh_sum *sum)
-{
-    return sheet_count(sum) / sheets_per_part(sum);
-}
-
-uint64_t sheet_part_work(const walsh_sum *sum)
-{
-    return sheets_per_part(sum) * sheet_work(sum);
-}
-
-void sheet_start(sheet_reader *self, const walsh_sum *sum, const kernels *cpu, uint64_t part,
-                 int32_t floor)
+void sheet_start(sheet_reader *self, const walsh_sum *sum, const kernels *cpu, int32_t floor)
 {
     self->sum = sum;
     self->cpu = cpu;
     self->floor = floor < -sum->magnitude ? -sum->magnitude - 1 : floor;
-    for (size_t tile = 0, i = 0; tile < SHEET_TILES; tile++) {
-        while (i < sum->count && tile_in_sheet(&sum->terms[i]) == tile)
-            i++;
-        self->term_ends[tile] = i;
-    }
-    const uint64_t lines = sheets_per_part(sum) * SHEET_TILES * TILE_LINES;
-    const uint64_t all_lines = ((UINT64_C(1) << sum->pattern_count) - 1) / TILE_LANES + 1;
-    self->line = part * lines;
+    for (unsigned tile = 0; tile < SHEET_TILES; tile++)
+        self->term_ends[tile] = find_term_end(sum, tile);
+    self->line = self->end = 0;
+}
+
+void sheet_seek(sheet_reader *self, uint64_t number)
+{
+    const uint64_t lines = (uint64_t)SHEET_TILES * TILE_LINES;
+    const uint64_t all_lines = ((UINT64_C(1) << self->sum->pattern_count) - 1) / TILE_LANES + 1;
+    self->line = number * lines;
     self->end = self->line + (lines < all_lines ? lines : all_lines);
 }
 

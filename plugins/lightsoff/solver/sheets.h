@@ -11,12 +11,10 @@
 /* Copies terms in the order that a sheet needs. */
 void sheet_sort_terms(const walsh_term *terms, size_t count, walsh_term *sorted);
 
-/* The work of reading all of a sum. */
-uint64_t sheets_work(const walsh_sum *sum);
+uint64_t sheet_count(const walsh_sum *sum);
 
-/* A sum is read in *parts*, each of which makes one task for a crew. */
-uint64_t sheet_part_count(const walsh_sum *sum);
-uint64_t sheet_part_work(const walsh_sum *sum);
+/* The work of reading one. */
+uint64_t sheet_work(const walsh_sum *sum);
 
 typedef struct high_score {
     uint64_t combination;
@@ -37,10 +35,12 @@ typedef struct sheet_reader {
     uint64_t line, end; /* counted through all the tiles */
 } sheet_reader;
 
-/* The sum's terms must be sorted. */
-void sheet_start(sheet_reader *self, const walsh_sum *sum, const kernels *cpu, uint64_t part,
-                 int32_t floor);
+/* The sum's terms must be sorted. There is nothing to read until sheet_seek. */
+void sheet_start(sheet_reader *self, const walsh_sum *sum, const kernels *cpu, int32_t floor);
 
-/* Lists more of the part's combinations that score above the floor, and returns how many. That is
+/* Turns to the sheet of the combinations from number << SHEET_BITS on. */
+void sheet_seek(sheet_reader *self, uint64_t number);
+
+/* Lists more of the sheet's combinations that score above the floor, and returns how many. That is
  * 0 at the end. `room` is at least TILE_LANES. */
 size_t sheet_read(sheet_reader *self, high_score *found, size_t room);

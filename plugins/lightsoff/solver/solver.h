@@ -1,9 +1,10 @@
 /* The mathematics of Lights Off. It knows nothing of text, formats or the plugin ABI.
  *
  * The same arguments give the same presses on every CPU and with any number of threads, unless
- * should_stop cuts a search short. */
+ * should_stop cuts a search short. So does a proof that is resumed from a checkpoint. */
 #pragma once
 
+#include "archive.h"
 #include "bitmap.h"
 
 enum {
@@ -12,6 +13,8 @@ enum {
     SOLVER_MAX_VARIANT_CELLS = 2500,
     SOLVER_MAX_STATES = 10,
     SOLVER_MAX_THREADS = 256,
+    /* A checkpoint leaves out what can be computed again rather than pass this many bytes. */
+    SOLVER_USUAL_CHECKPOINT = 60 << 20,
 };
 
 typedef enum solver_goal {
@@ -19,20 +22,6 @@ typedef enum solver_goal {
     SOLVER_GOAL_ANY,    /* the first solution found */
     SOLVER_GOAL_FEWEST, /* search until there is a proof or should_stop is true */
 } solver_goal;
-
-/* What the caller wants. Any field may be left zero. */
-typedef struct solver_options {
-    solver_goal goal;
-    bool want_proof;  /* of a board that has no solution */
-    unsigned threads; /* that a proof under SOLVER_GOAL_FEWEST may use */
-
-    void *context; /* for the two callbacks, which any of those threads may call, one at a time */
-    /* Asked every few milliseconds of a search, or more often. */
-    bool (*should_stop)(void *context);
-    /* Called about a hundred times a second in a long search, and never in a short one. The
-     * fraction never falls, but is negative while the search has no end in sight. */
-    void (*progress)(void *context, double fraction, uint64_t best_steps, uint64_t lower_bound);
-} solver_options;
 
 typedef enum solver_status {
     SOLVER_SOLVED,
@@ -61,6 +50,35 @@ typedef struct solver_result {
     bool has_nullity;
     uint32_t nullity;
 } solver_result;
+
+/* What the caller wants. Any field may be left zero. */
+typedef struct solver_options {
+    solver_goal goal;
+    bool want_proof;  /* of a board that has no solution */
+    unsigned threads; /* that a proof under SOLVER_GOAL_FEWEST may use */
+
+    void *context; /* for the callbacks, which are called one at a time */
+
+    /* Any of the threads may call these three. */
+    /* Asked every few milliseconds of a search, or more often. */
+    bool (*should_stop)(void *context);
+    /* Called about a hundred times a second in a long search, and never in a short one. The
+     * fraction never falls, but is negative while the search has no end in sight. */
+    void (*progress)(void *context, double fraction, uint64_t best_steps, uint64_t lower_bound);
+    /* Asked as often, and once more after should_stop was true. */
+    bool (*should_save)(void *context);
+
+    /* The caller's own thread calls these two, in a long search under SOLVER_GOAL_FEWEST. */
+    /* `presses` holds the best solution so far. It or its bound is better than at the last call. */
+    void (*publish)(void *context, const solver_result *so_far);
+    /* Follows a true from should_save, and may add to the archive. */
+    void (*save)(void *context, archive *state);
+
+    /* What `save` was given in a search of the same board under the same rules, to carry on from.
+     * No bytes here can harm memory, but wrong ones can give a wrong result: the caller must make
+     * sure that they are whole. */
+    archive_reader checkpoint;
+} solver_options;
 
 /* Keeps scratch memory, and tables that depend on a board's size alone, between calls. So a small
  * plain board of a size that it has seen lately is solved without allocating. For one thread. */

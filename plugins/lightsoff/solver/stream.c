@@ -23,7 +23,8 @@ static void skip_quiet(chaser *plan, const selection *chosen, uint32_t index)
 }
 
 /* Returns false if the search must end. */
-static bool feed_transform(stream *self, search *run, const selection *chosen)
+static bool feed_transform(stream *self, search *run, const uint8_t *solution,
+                           const selection *chosen)
 {
     const size_t stride = bitmap_stride(self->board->columns);
     const size_t band_size = whole_blocks(BAND_ROWS * stride + BITMAP_PADDING);
@@ -46,25 +47,25 @@ static bool feed_transform(stream *self, search *run, const selection *chosen)
             run->cpu->chase_down(&forks[i], NULL, false, rows, memory + i * share);
             memset(memory + i * share + rows * stride, 0, sizeof(uint64_t));
         }
-        walsh_add(self->transform, run, self->best + top * stride, bands, rows * stride);
+        walsh_add(self->transform, run, solution + top * stride, bands, rows * stride);
     }
     free(memory);
     return !search_is_over(run);
 }
 
-static void take_best(stream *self, search *run, const selection *chosen, bool exhaustive)
+/* Makes a solution plus some of the chosen patterns the best. */
+static void combine(stream *self, search *run, const uint8_t *solution, const selection *chosen,
+                    uint64_t combination)
 {
-    const walsh_choice choice =
-        walsh_choose(self->transform, run, exhaustive ? &self->space : NULL);
-    if (!choice.gain)
-        return;
+    chaser_adopt(self->plan, solution);
     for (uint32_t i = 0; i < chosen->count; i++) {
         skip_quiet(self->plan, chosen, i);
-        if (choice.combination >> i & 1)
+        if (combination >> i & 1)
             chaser_add_quiet(self->plan);
     }
-    search_set_weight(run, &self->space,
-                      chaser_write_solution(self->plan, self->board, self->invert, self->best));
+    search_set_weight(
+        run, &self->space,
+        chaser_write_solution(self->plan, self->board, self->invert, self->space.best));
 }
 
 static uint64_t least_work(const stream *self, uint32_t pattern_count)
@@ -83,6 +84,22 @@ static selection select_patterns(const stream *self, search *run, uint32_t count
     return chosen;
 }
 
+static selection select_all(const stream *self)
+{
+    selection chosen = {chaser_nullity(self->plan)};
+    for (uint32_t place = 0; place < chosen.count; place++)
+        chosen.places[place] = place;
+    return chosen;
+}
+
+static void take(search_space *space, search *run, walsh_choice choice)
+{
+    stream *self = (stream *)space;
+    const selection all = select_all(self);
+    if (space->first_weight - choice.gain <= space->weight)
+        combine(self, run, space->first, &all, choice.combination);
+}
+
 static bool exhaust(search_space *space, search *run, uint64_t budget)
 {
     stream *self = (stream *)space;
@@ -90,11 +107,9 @@ static bool exhaust(search_space *space, search *run, uint64_t budget)
     search_expect(run, space, least_work(self, nullity));
     if (budget < least_work(self, nullity))
         return false;
-    const selection all = select_patterns(self, run, nullity);
-    if (!feed_transform(self, run, &all) || walsh_work(self->transform) > budget)
-        return false;
-    take_best(self, run, &all, true);
-    return !search_is_over(run);
+    const selection all = select_all(self);
+    return feed_transform(self, run, space->first, &all) && walsh_work(self->transform) <= budget &&
+           walsh_prove(self->transform, run, space, take);
 }
 
 static bool improve(search_space *space, search *run, uint64_t until)
@@ -102,8 +117,11 @@ static bool improve(search_space *space, search *run, uint64_t until)
     stream *self = (stream *)space;
     while (run->work + least_work(self, ROUND_PATTERNS) <= until && !search_is_over(run)) {
         const selection chosen = select_patterns(self, run, ROUND_PATTERNS);
-        if (feed_transform(self, run, &chosen))
-            take_best(self, run, &chosen, false);
+        if (!feed_transform(self, run, space->best, &chosen))
+            break;
+        const walsh_choice choice = walsh_choose(self->transform, run);
+        if (choice.gain)
+            combine(self, run, space->best, &chosen, choice.combination);
     }
     return run->steps == 0;
 }

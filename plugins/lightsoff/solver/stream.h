@@ -6,12 +6,11 @@
 #include "walsh.h"
 
 typedef struct stream {
-    search_space space;
+    search_space space; /* its solutions are bitmaps */
     walsh *transform;
-    chaser *plan; /* which has just solved the board */
+    chaser *plan; /* for the board's size */
     const bitmap *board;
     bool invert;
-    uint8_t *best; /* the plan's solution; the search improves it */
 } stream;
 
 /* The value for `space`. */

@@ -1,9 +1,9 @@
 /* Variants: the rules become a system of linear equations with an unknown for each button and an
  * equation for each light. Unless the rules have buttons of their own, each light is a button. */
-#include "coset.h"
 #include "engines.h"
 #include "linear.h"
 #include "pieces.h"
+#include "symmetry.h"
 
 #include <string.h>
 
@@ -183,8 +183,23 @@ static bool minimise(const puzzle *self, linear *system, search *run)
     uint8_t classes[SOLVER_MAX_VARIANT_CELLS];
     for (uint32_t cell = 0; cell < self->cell_count; cell++)
         if (self->lights[cell] != HOLE)
-            classes[self->lights[cell]] = (uint8_t)coset_class(cell / columns, cell % columns);
+            classes[self->lights[cell]] = (uint8_t)class_at(cell / columns, cell % columns);
     return pieces_minimise(system, self->rules->buttons ? NULL : classes, run);
+}
+
+typedef struct canvas {
+    const puzzle *board;
+    const linear *system;
+    uint8_t *presses;
+} canvas;
+
+static void draw_presses(void *context)
+{
+    const canvas *self = context;
+    if (self->board->rules->buttons)
+        memcpy(self->presses, self->system->solution, self->board->rules->buttons);
+    else
+        write_cells(self->board, self->system->solution, self->presses);
 }
 
 static solver_result interrupted(const search *run)
@@ -215,14 +230,14 @@ solver_result solver_solve_variant_with(const kernels *cpu, const solver_variant
         return done ? result : interrupted(&run);
     }
 
+    canvas answer = {&board, system, presses};
     run = search_start(cpu, options);
+    run.known = result;
+    run.view = (search_view){draw_presses, &answer};
     for (uint32_t i = 0; i < system->count; i++)
         run.steps += system->solution[i];
-    search_report(&run, minimise(&board, system, &run), &result);
-    if (variant->buttons)
-        memcpy(presses, system->solution, variant->buttons);
-    else
-        write_cells(&board, system->solution, presses);
+    result = search_result(&run, minimise(&board, system, &run));
+    draw_presses(&answer);
     linear_destroy(system);
     return result;
 }

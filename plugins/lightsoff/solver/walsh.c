@@ -180,10 +180,12 @@ typedef struct peak {
 } peak;
 
 typedef struct survey {
+    search_proof proof;
     search *run;
+    search_space *space; /* NULL unless it is a proof */
+    walsh_take *take;
     walsh_sum sum;
-    uint64_t tiles, tiles_per_task;
-    bool is_reported;
+    uint64_t tiles, tiles_per_task, next_task;
     peak highest;
 } survey;
 
@@ -197,7 +199,7 @@ static uint64_t gain_so_far(const survey *self)
     return (uint64_t)(self->highest.score - self->sum.first_score) / 2;
 }
 
-static void survey_tiles(void *context, crew *team, unsigned member, uint64_t task)
+static bool survey_tiles(void *context, crew *team, unsigned member, uint64_t task)
 {
     (void)member;
     survey *self = context;
@@ -210,24 +212,83 @@ static void survey_tiles(void *context, crew *team, unsigned member, uint64_t ta
 
     crew_lock(team);
     self->highest = higher_peak(self->highest, highest);
-    if (self->is_reported)
-        search_glimpse(self->run, gain_so_far(self));
+    if (self->space)
+        search_glimpse(self->run, self->space, self->space->first_weight - gain_so_far(self));
     crew_unlock(team, (end - first) * tile_work(&self->sum));
+    return true;
 }
 
-walsh_choice walsh_choose(walsh *self, search *run, search_space *space)
+static survey survey_start(walsh *transform, search *run)
 {
-    survey all = {run, walsh_end(self), .is_reported = space};
-    all.tiles = tile_count(self->pattern_count);
-    all.tiles_per_task = TASK_WORK / tile_work(&all.sum) + 1;
-    all.highest.score = all.sum.first_score;
-    if (space)
-        search_expect(run, space, tiles_work(&all.sum));
-    crew_run(run, UINT64_MAX, (all.tiles - 1) / all.tiles_per_task + 1, survey_tiles, &all);
+    survey self = {.run = run, .sum = walsh_end(transform)};
+    self.tiles = tile_count(transform->pattern_count);
+    self.tiles_per_task = TASK_WORK / tile_work(&self.sum) + 1;
+    self.highest.score = self.sum.first_score;
+    return self;
+}
 
-    const uint64_t gain = gain_so_far(&all);
+static bool survey_run(survey *self)
+{
+    const uint64_t tasks = (self->tiles - 1) / self->tiles_per_task + 1;
+    return crew_run(self->run, UINT64_MAX, &self->next_task, tasks, survey_tiles, self);
+}
+
+static walsh_choice choice_so_far(const survey *self)
+{
+    const uint64_t gain = gain_so_far(self);
     size_t place = 0;
     if (gain)
-        tile_peak(&all.sum, run->cpu, all.highest.tile, &place);
-    return (walsh_choice){.combination = all.highest.tile << TILE_BITS | place, .gain = gain};
+        tile_peak(&self->sum, self->run->cpu, self->highest.tile, &place);
+    return (walsh_choice){.combination = self->highest.tile << TILE_BITS | place, .gain = gain};
+}
+
+walsh_choice walsh_choose(walsh *self, search *run)
+{
+    survey all = survey_start(self, run);
+    survey_run(&all);
+    return choice_so_far(&all);
+}
+
+static void place_peak(search_proof *proof)
+{
+    const survey *self = (const survey *)proof;
+    self->take(self->space, self->run, choice_so_far(self));
+}
+
+static void save_survey(const search_proof *proof, archive *state)
+{
+    const survey *self = (const survey *)proof;
+    archive_put(state, self->next_task);
+    archive_put(state, self->highest.tile);
+}
+
+static void load_survey(survey *self, archive_reader *state)
+{
+    const uint64_t next_task = archive_get(state, self->tiles);
+    const uint64_t tile = archive_get(state, self->tiles - 1);
+    if (state->failed)
+        return;
+    self->next_task = next_task;
+    self->highest =
+        higher_peak(self->highest, (peak){tile_peak(&self->sum, self->run->cpu, tile, NULL), tile});
+}
+
+bool walsh_prove(walsh *self, search *run, search_space *space, walsh_take *take)
+{
+    survey all = survey_start(self, run);
+    all.proof = (search_proof){PROOF_TRANSFORM, place_peak, save_survey};
+    all.space = space;
+    all.take = take;
+    archive_reader *saved = search_resumed(run, PROOF_TRANSFORM);
+    if (saved)
+        load_survey(&all, saved);
+    const uint64_t work = tiles_work(&all.sum);
+    search_expect(run, space,
+                  work - least_of(work, all.next_task * all.tiles_per_task * tile_work(&all.sum)));
+
+    run->proof = &all.proof;
+    const bool is_complete = survey_run(&all);
+    run->proof = NULL;
+    place_peak(&all.proof);
+    return is_complete;
 }

@@ -46,7 +46,12 @@ uint64_t walsh_work(const walsh *self);
 /* What has been taken in. Its terms last until the next walsh_begin. */
 walsh_sum walsh_end(walsh *self);
 
-/* The lowest of the best combinations, or the best so far if the search must end. If `space` is not
- * NULL, the vector is its best solution and the patterns are all that it has. Then progress
- * reports follow the choice. */
-walsh_choice walsh_choose(walsh *self, search *run, search_space *space);
+/* The lowest of the best combinations, or the best so far if the search must end. */
+walsh_choice walsh_choose(walsh *self, search *run);
+
+/* Makes a space's first solution plus a choice its best, unless that is lighter. */
+typedef void walsh_take(search_space *space, search *run, walsh_choice choice);
+
+/* The same as a proof: the vector is the space's first solution, and the patterns are all that it
+ * has. Takes the choice, at each pause and at the end. Returns false if the search must end. */
+bool walsh_prove(walsh *self, search *run, search_space *space, walsh_take *take);

@@ -1,64 +1,12 @@
 /* The search by classes, against the transform of all solutions at once. */
 #include "boards.h"
-#include "solver/chaser.h"
 #include "solver/classes.h"
-#include "solver/decoder.h"
 #include "solver/exhaust.h"
+#include "subjects.h"
 
 #include <criterion/criterion.h>
 
 static rng randomness;
-static walsh *transform;
-
-static void set_up(void)
-{
-    transform = walsh_new();
-}
-
-static void tear_down(void)
-{
-    walsh_destroy(transform);
-}
-
-TestSuite(classes, .init = set_up, .fini = tear_down);
-
-/* The quiet patterns and classes of a size of board, and room for a solution. */
-typedef struct subject {
-    uint32_t rows, columns;
-    chaser *plan;
-    coset solutions;
-} subject;
-
-static void set_cell(const subject *self, uint8_t *vector, uint32_t row, uint32_t column)
-{
-    vector[row * bitmap_stride(self->columns) + column / 8] |= 0x80 >> column % 8;
-}
-
-static subject subject_new(uint32_t rows, uint32_t columns)
-{
-    subject self = {rows, columns, chaser_new(kernels_for(cpu_best()), rows, columns)};
-    const uint32_t nullity = chaser_nullity(self.plan);
-    const size_t size = whole_blocks(bitmap_size(rows, columns));
-    uint8_t *memory = blocks_new((nullity + CLASS_COUNT + 2) * size);
-    if (!memory)
-        abort();
-    uint8_t *classes = memory + nullity * size, *best = classes + CLASS_COUNT * size;
-    self.solutions = (coset){decoder_space, transform, size, nullity, memory, best, classes};
-    chaser_first_quiet(self.plan);
-    for (uint32_t i = 0; i < nullity; i++, chaser_next_quiet(self.plan))
-        chaser_write_quiet(self.plan, memory + i * size);
-    for (uint32_t cell = 0; nullity && cell < rows * columns; cell++) {
-        const uint32_t row = cell / columns, column = cell % columns;
-        set_cell(&self, classes + coset_class(row, column) * size, row, column);
-    }
-    return self;
-}
-
-static void subject_release(subject *self)
-{
-    chaser_destroy(self->plan);
-    free(self->solutions.basis);
-}
 
 /* Boards with symmetries have many equally good solutions, and tables far from a bell curve. */
 typedef enum { RANDOM, ALL_LIT, SPARSE, LATTICE, KINDS } kind;
@@ -66,10 +14,10 @@ typedef enum { RANDOM, ALL_LIT, SPARSE, LATTICE, KINDS } kind;
 static void deal(subject *self, kind wanted)
 {
     coset *solutions = &self->solutions;
-    uint8_t *best = memset(solutions->best, 0, solutions->size);
+    uint8_t *best = memset(solutions->space.best, 0, solutions->space.size);
     const uint32_t down = 1 + rng_below(&randomness, 4), across = 1 + rng_below(&randomness, 4);
     if (wanted == ALL_LIT) {
-        uint8_t *dark = blocks_new(solutions->size + BITMAP_PADDING);
+        uint8_t *dark = blocks_new(solutions->space.size + BITMAP_PADDING);
         const bitmap board = {self->rows, self->columns, dark};
         cr_assert(chaser_solve(self->plan, &board, true));
         chaser_write_solution(self->plan, &board, true, best);
@@ -79,26 +27,8 @@ static void deal(subject *self, kind wanted)
         for (uint32_t column = 0; column < self->columns; column++)
             if (wanted == LATTICE ? (row % down == 0) ^ (column % across == 0)
                                   : rng_chance(&randomness, wanted == SPARSE ? 0.2 : 0.5))
-                set_cell(self, best, row, column);
-
-    /* Hides those presses among the other solutions. */
-    const kernels *cpu = kernels_for(cpu_best());
-    for (uint32_t i = 0; i < solutions->dimension; i++)
-        if (i == 0 || rng_chance(&randomness, 0.5))
-            solutions->space.weight =
-                cpu->add_bits(best, best, coset_pattern(solutions, i), solutions->size);
-}
-
-static walsh_choice weigh_all(const coset *solutions)
-{
-    const solver_options options = {SOLVER_GOAL_FEWEST};
-    search run = search_start(kernels_for(cpu_best()), &options);
-    const uint8_t *patterns[WALSH_MAX_PATTERNS];
-    for (uint32_t i = 0; i < solutions->dimension; i++)
-        patterns[i] = coset_pattern(solutions, i);
-    walsh_begin(transform, solutions->dimension);
-    walsh_add(transform, &run, solutions->best, patterns, solutions->size);
-    return walsh_choose(transform, &run, NULL);
+                subject_set_cell(self, best, row, column);
+    subject_hide_solution(self, &randomness);
 }
 
 typedef struct trial {
@@ -124,7 +54,7 @@ static trial try_classes(coset solutions, trial self)
 /* Returns whether the short lists made more work. */
 static bool compare_with_transform(const subject *board, unsigned short_bits)
 {
-    const walsh_choice truth = weigh_all(&board->solutions);
+    const walsh_choice truth = subject_weigh_all(&board->solutions);
     const uint64_t fewest = board->solutions.space.weight - truth.gain;
     uint64_t works[2];
     for (int is_short = 0; is_short < 2; is_short++) {
@@ -182,7 +112,7 @@ Test(classes, tables_of_several_tiles_and_of_wide_scores_agree_with_the_full_tra
     for (size_t i = 0; i < sizeof boards / sizeof *boards; i++) {
         subject board = subject_new(boards[i].rows, boards[i].columns);
         deal(&board, boards[i].wanted);
-        const walsh_choice truth = weigh_all(&board.solutions);
+        const walsh_choice truth = subject_weigh_all(&board.solutions);
         for (unsigned bits = 4; bits <= 12; bits += 8) {
             const trial whole =
                 try_classes(board.solutions, (trial){bits, 1, cpu_best(), UINT64_MAX});
@@ -212,10 +142,11 @@ Test(classes, any_number_of_threads_takes_the_same_course_on_every_level)
 }
 
 /* Replaces the patterns with random bits, which have no structure at all. */
-static void scramble(coset *solutions)
+static void scramble(subject *self)
 {
-    for (size_t i = 0; i < solutions->dimension * solutions->size; i++)
-        solutions->basis[i] = (uint8_t)rng_next(&randomness);
+    const coset *solutions = &self->solutions;
+    for (size_t i = 0; i < solutions->dimension * solutions->space.size; i++)
+        self->memory[i] = (uint8_t)rng_next(&randomness);
 }
 
 static uint64_t exhaust(coset solutions)
@@ -230,11 +161,11 @@ static uint64_t exhaust(coset solutions)
 Test(classes, patterns_that_do_not_split_are_left_to_the_full_transform)
 {
     subject board = subject_new(62, 62);
-    scramble(&board.solutions);
+    scramble(&board);
     deal(&board, RANDOM);
     const trial refused = try_classes(board.solutions, (trial){8, 1, cpu_best(), UINT64_MAX});
     cr_assert(!refused.found.applies && !refused.found.is_complete && refused.bound == 0);
-    const uint64_t fewest = board.solutions.space.weight - weigh_all(&board.solutions).gain;
+    const uint64_t fewest = board.solutions.space.weight - subject_weigh_all(&board.solutions).gain;
     cr_assert_eq(exhaust(board.solutions), fewest);
     subject_release(&board);
 }
@@ -244,8 +175,9 @@ Test(classes, a_flood_of_equally_good_solutions_is_left_to_the_full_transform)
 {
     subject half = subject_new(62, 62);
     deal(&half, RANDOM);
-    const size_t size = half.solutions.size, count = half.solutions.dimension + CLASS_COUNT + 1;
-    half.solutions.best[0] |= 0xc0;
+    const size_t size = half.solutions.space.size,
+                 count = half.solutions.dimension + CLASS_COUNT + 1;
+    half.solutions.space.best[0] |= 0xc0;
     uint8_t *vectors = blocks_new(2 * count * size);
     if (!vectors)
         abort();
@@ -259,19 +191,100 @@ Test(classes, a_flood_of_equally_good_solutions_is_left_to_the_full_transform)
         weight += is_best ? __builtin_popcount(first) + __builtin_popcount(second) : 0;
     }
     coset whole = half.solutions;
-    whole.size = 2 * size;
+    whole.space.size = 2 * size;
     whole.basis = vectors;
-    whole.classes = vectors + whole.dimension * whole.size;
-    whole.best = vectors + (count - 1) * whole.size;
-    whole.space.weight = weight;
+    whole.classes = vectors + whole.dimension * whole.space.size;
+    whole.space.first = whole.space.best = vectors + (count - 1) * whole.space.size;
+    whole.space.first_weight = whole.space.weight = weight;
 
-    const uint64_t all_work = exhaust_least_work(whole.dimension, whole.size);
+    const uint64_t all_work = exhaust_least_work(whole.dimension, whole.space.size);
     const trial limited =
         try_classes(whole, (trial){CLASSES_LIST_BITS, 1, cpu_best(), all_work / 2});
     cr_assert(limited.found.applies && !limited.found.is_complete &&
               limited.work < all_work * 2 / 3);
-    const uint64_t gain = weigh_all(&whole).gain;
+    const uint64_t gain = subject_weigh_all(&whole).gain;
     cr_assert(gain > 0 && exhaust(whole) == weight - gain);
     free(vectors);
     subject_release(&half);
+}
+
+/* A search by classes that is stopped every millisecond or so, and resumed. */
+typedef struct relay {
+    coset solutions;
+    unsigned list_bits;
+    search run;
+    uint32_t patience;
+    archive saved;
+} relay;
+
+static bool exhaust_by_classes(search_space *space, search *run, uint64_t budget)
+{
+    (void)budget;
+    relay *self = (relay *)space;
+    const classes_result found = classes_search(&self->solutions, run, UINT64_MAX, self->list_bits);
+    coset_take(&self->solutions, run, found.choice);
+    return found.is_complete;
+}
+
+static bool is_tired(void *context)
+{
+    relay *self = context;
+    self->patience -= self->run.proof && self->patience;
+    return self->patience == 0;
+}
+
+static bool has_stopped(void *context)
+{
+    return ((const relay *)context)->run.stopped;
+}
+
+static void keep(void *context, archive *state)
+{
+    relay *self = context;
+    free(self->saved.data);
+    self->saved = *state;
+    *state = (archive){0};
+}
+
+/* Returns the fewest presses, and adds up the runs. */
+static uint64_t run_relay(const subject *board, unsigned list_bits, unsigned *runs)
+{
+    const search_space *start = &board->solutions.space;
+    uint8_t *best = blocks_new(start->size);
+    relay self = {.list_bits = list_bits};
+    for (bool is_proven = false; !is_proven; ++*runs) {
+        self.solutions = board->solutions;
+        self.solutions.space.exhaust = exhaust_by_classes;
+        self.solutions.space.best = memcpy(best, start->best, start->size);
+        self.patience =
+            1 + rng_below(&randomness, 2 << __builtin_ctzll(rng_next(&randomness)) % 16);
+        archive from = {0};
+        archive_put_bytes(&from, self.saved.data, self.saved.size);
+        const solver_options options = {
+            SOLVER_GOAL_FEWEST,         .context = &self, .should_stop = is_tired,
+            .should_save = has_stopped, .save = keep,     .checkpoint = {from.data, from.size}};
+        self.run = search_start(kernels_for(cpu_best()), &options);
+        self.run.steps = start->weight;
+        is_proven = search_run(&self.run, (search_space *[]){&self.solutions.space}, 1);
+        free(from.data);
+    }
+    free(self.saved.data);
+    free(best);
+    return self.run.steps;
+}
+
+/* A few stops would seldom fall on the one task that holds the minimum. */
+Test(classes, no_task_is_lost_at_a_checkpoint)
+{
+    enum { BOARDS = 24 };
+    subject board = subject_new(61, 61);
+    unsigned runs = 0;
+    for (unsigned i = 0; i < BOARDS; i++) {
+        deal(&board, RANDOM);
+        const trial whole =
+            try_classes(board.solutions, (trial){CLASSES_LIST_BITS, 1, cpu_best(), UINT64_MAX});
+        cr_assert_eq(run_relay(&board, i % 2 ? CLASSES_LIST_BITS : 10, &runs), whole.bound);
+    }
+    cr_assert_gt(runs, 5 * BOARDS);
+    subject_release(&board);
 }

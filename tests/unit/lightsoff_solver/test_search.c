@@ -34,7 +34,7 @@ Test(search, lit_boards_take_the_published_minima)
 
 Test(search, progress_closes_in_on_the_minimum_from_both_sides)
 {
-    grid *board = grid_random(119, 119, 1, &randomness);
+    grid *board = grid_random(125, 125, 1, &randomness);
     observer watch = {.patience = UINT32_MAX};
     const solver_result result = solve(board, observer_options(&watch));
     cr_assert(result.optimal && watch.reports > 5 && watch.last_fraction > 0.5);
@@ -195,7 +195,9 @@ Test(search, the_local_search_proves_only_true_minima)
         const solver_options options = {SOLVER_GOAL_FEWEST};
         search run = search_start(kernels_for(cpu_best()), &options);
         run.steps = weights[0];
-        coset all = {decoder_space, transform, BLOCK_BYTES, DIMENSION, *basis, best};
+        coset all = {decoder_space, transform, DIMENSION, *basis};
+        all.space.size = BLOCK_BYTES;
+        all.space.best = best;
         all.space.weight = run.steps;
         const bool proven = all.space.improve(&all.space, &run, 50000);
         proofs += proven;
@@ -216,7 +218,9 @@ static void compare_streaming(solver *engine, walsh *transform, uint32_t rows, u
     chaser *plan = chaser_new(run.cpu, rows, columns);
     cr_assert(chaser_solve(plan, &board, true));
     run.steps = chaser_write_solution(plan, &board, true, presses);
-    stream solutions = {stream_space, transform, plan, &board, true, presses};
+    stream solutions = {stream_space, transform, plan, &board, true};
+    solutions.space.size = bitmap_size(rows, columns);
+    solutions.space.best = presses;
     solutions.space.weight = run.steps;
     cr_assert(search_run(&run, (search_space *[]){&solutions.space}, 1));
     cr_assert_eq(run.steps, solver_solve_plain(engine, &board, true, &options, presses).steps);
