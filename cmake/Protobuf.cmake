@@ -1,6 +1,13 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
 find_program(PROTOC protoc REQUIRED)
+execute_process(COMMAND ${PROTOC} --version OUTPUT_VARIABLE protoc_version)
+string(REGEX MATCH "[0-9]+(\\.[0-9]+)+" protoc_version "${protoc_version}")
+# Today's protobuf for Python refuses the modules that an older one writes.
+if(NOT protoc_version VERSION_GREATER_EQUAL 3.19)
+  message(FATAL_ERROR "${PROTOC} is version ${protoc_version}, and puzzled needs 3.19 or later; "
+                      "name another with -DPROTOC=PATH")
+endif()
 
 # puzzled_add_proto(TARGET FILE)
 #

@@ -11,10 +11,10 @@ add_library(puzzled_daemon STATIC
   net/links.c net/router.c net/socket_user.c
   pool/chunk.c pool/costs.c pool/dispatch.c pool/doorbell.c pool/grace.c
   pool/pool.c pool/output_log.c pool/process.c pool/result.c pool/version.c
-  pool/work_folder.c pool/worker.c
+  pool/surroundings.c pool/work_folder.c pool/worker.c
   registry/data_folder.c registry/folders.c registry/listing.c registry/plugin_files.c
   registry/registry.c registry/slot.c registry/snapshot.c
-  server/answers.c server/cores.c server/handler.c
+  server/answers.c server/cores.c server/handler.c server/kernel.c
   server/flags.c server/metrics.c server/prometheus.c server/server.c server/stats.c)
 add_subdirectory(store)
 target_include_directories(puzzled_daemon PUBLIC .)

@@ -5,6 +5,7 @@
 #include "channel/channel.h"
 #include "net/descriptors.h"
 #include "server/flags.h"
+#include "server/kernel.h"
 #include "server/server.h"
 
 #include <malloc.h>
@@ -59,7 +60,7 @@ int main(int argc, char **argv)
 
     int status = EXIT_FAILURE;
     error_text why;
-    if (allow_many_clients(&why) && check_file_size_limit(&settings, &why))
+    if (kernel_check(&why) && allow_many_clients(&why) && check_file_size_limit(&settings, &why))
         status = server_run(&settings);
     else
         log_error("%s", why.chars);

@@ -1,4 +1,4 @@
-pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
+pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp>=2.5.3) # for openat2 and epoll_pwait2
 pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
 
 # The side that runs plugin code.
@@ -6,13 +6,13 @@ add_library(puzzled_host STATIC
   host/cpu_meter.c host/example.c host/host.c host/job_args.c host/kept_answer.c
   host/loader.c host/report_builder.c host/solo.c
   host/vtable.c
-  sandbox/confine.c sandbox/environment.c sandbox/secrets.c)
+  sandbox/allow_list.c sandbox/confine.c sandbox/environment.c)
 target_include_directories(puzzled_host PUBLIC .)
 target_link_libraries(puzzled_host PUBLIC puzzled_channel puzzled_settings ${CMAKE_DL_LIBS})
 
 add_executable(puzzled-worker
   host/crash_handler.c host/describe.c host/serve.c
-  sandbox/data_copy.c sandbox/filter.c sandbox/sandbox.c
+  sandbox/data_copy.c sandbox/filter.c sandbox/needs.c sandbox/sandbox.c program/files.c
   worker_main.c)
 target_link_libraries(puzzled-worker PRIVATE puzzled_host puzzled_proto PkgConfig::SECCOMP)
 set_target_properties(puzzled-worker PROPERTIES

@@ -114,8 +114,13 @@ const plugin_settings *local_plugin_prepare(const local_plugin *files, char **ar
 
 bool local_plugin_load(vtable *table, error_text *why)
 {
-    if (*paths.state_dir)
-        request.cache_dir = environment_make_cache(paths.state_dir, paths.name);
+    if (*paths.state_dir) {
+        static char cache[sizeof paths.state_dir + sizeof "/cache/" + sizeof paths.name];
+        snprintf(cache, sizeof cache, "%s/cache/%s", paths.state_dir, paths.name);
+        if (!environment_make_folder(paths.state_dir, why) || !environment_make_folder(cache, why))
+            return false;
+        request.cache_dir = cache;
+    }
     return confine_memory(request.settings->limits.memory, why) &&
            loader_load(table, &request, why);
 }

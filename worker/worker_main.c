@@ -10,6 +10,7 @@
 #include "host/serve.h"
 #include "sandbox/data_copy.h"
 #include "sandbox/environment.h"
+#include "sandbox/needs.h"
 #include "sandbox/sandbox.h"
 
 #include <err.h>
@@ -25,7 +26,7 @@
 
 static channel shared;
 static channel_plugin plugin;
-static loader_request request = {.shared = &shared};
+static loader_request request = {.shared = &shared, .adapter.shared = &shared};
 static vtable table;
 static host_outlet outlet;
 
@@ -50,6 +51,7 @@ _Noreturn static void turn_down(const error_text *why)
     report_builder_begin(&first, shared.reports);
     first.message = *why;
     data_copy_name_originals(&first.message, plugin.data_dir, request.data_dir);
+    denial_board_explain(channel_denials(&shared), plugin.name, &first.message);
     report_builder_finish(&first, PUZZLED_FAILED);
     complete_and_leave();
 }
@@ -78,8 +80,12 @@ static bool apply_settings(char **argv, error_text *why)
 
 static bool confine(error_text *why)
 {
-    if (sandbox_enter(&shared.terms, &plugin, request.settings, &request.cache_dir, why))
+    sandbox_folders folders = {.data = request.data_dir};
+    if (sandbox_enter(&shared.terms, &plugin, request.settings, &folders, why)) {
+        request.cache_dir = folders.cache;
+        request.adapter.home_dir = folders.home;
         return true;
+    }
     if (errno != EAGAIN && errno != ENOMEM && errno != EMFILE && errno != ENFILE)
         channel_set_stage(&shared, STAGE_PREPARING);
     return false;
@@ -147,7 +153,7 @@ int main(int argc, char **argv)
     if (!confine(&why) || !load(&why) || !try_example(&why) || !introduce(&why))
         turn_down(&why);
 
-    serve_chunks(&shared, &table);
+    serve_chunks(&shared, &table, &request.adapter, needs_have_changed);
     if (table.plugin.fini)
         table.plugin.fini();
     leave();

@@ -1,8 +1,9 @@
 #include "private_daemon.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
 #include <poll.h>
@@ -28,22 +29,12 @@ static _Noreturn void become_daemon(const plan *self, pid_t keeper, const sigset
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, signals, NULL);
+    setenv("TMPDIR", self->folder, true); /* for its work folder, since it will be killed */
     if (getppid() == keeper) {
         execv(self->program, (char *const *)self->argv);
         complain(EXIT_TROUBLE, "cannot run %s: %s", self->program, strerror(errno));
     }
     _exit(EXIT_TROUBLE);
-}
-
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
-{
-    (void)info, (void)kind, (void)place;
-    return remove(path);
-}
-
-static void remove_folder(const char *folder)
-{
-    nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
 }
 
 static void wake(int signal_number)
@@ -75,10 +66,10 @@ static _Noreturn void become_keeper(const plan *self, int leash)
         kill(daemon, SIGKILL);
         waitpid(daemon, NULL, 0);
     }
-    remove_folder(self->folder);
+    folder_remove(self->folder);
     while (wait(NULL) > 0) /* for the workers, which die with the daemon */
         continue;
-    remove_folder(self->folder); /* with what they wrote to their caches meanwhile */
+    folder_remove(self->folder); /* with what they wrote to their caches meanwhile */
     _exit(EXIT_OK);
 }
 
@@ -164,7 +155,7 @@ void private_daemon_stop(private_daemon *self)
         close(self->leash);
         waitpid(self->keeper, NULL, 0);
     } else if (*self->folder) {
-        remove_folder(self->folder);
+        folder_remove(self->folder);
     }
     *self = (private_daemon){0};
 }

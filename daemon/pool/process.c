@@ -1,6 +1,7 @@
 #include "pool/process.h"
 
 #include "channel/channel.h"
+#include "pool/surroundings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,7 +39,7 @@ static void hand_over(posix_spawn_file_actions_t *actions, const int fds[CHANNEL
 }
 
 /* With a `group` of 0 the child leads a new one. Returns 0, or an errno. */
-static int spawn(pid_t *pid, const char *program, const char *name, pid_t group,
+static int spawn(pid_t *pid, const char *program, const version *plugin, pid_t group,
                  const int fds[CHANNEL_FD_END])
 {
     posix_spawn_file_actions_t actions;
@@ -58,27 +59,29 @@ static int spawn(pid_t *pid, const char *program, const char *name, pid_t group,
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
                                               POSIX_SPAWN_SETPGROUP);
 
-    char *arguments[] = {(char *)program, (char *)name, NULL};
-    int error = posix_spawn(pid, program, &actions, &attributes, arguments, environ);
+    char *arguments[] = {(char *)program, (char *)plugin->name, NULL};
+    char **environment = surroundings_environment(plugin->settings);
+    int error = posix_spawn(pid, program, &actions, &attributes, arguments, environment);
+    free(environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
 
 /* `fds` lacks only the link between the two. Returns 0, or an errno. */
-static int spawn_pair(pid_t *worker, const config *settings, const char *name,
+static int spawn_pair(pid_t *worker, const config *settings, const version *plugin,
                       int fds[CHANNEL_FD_END])
 {
     int link[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) != 0)
         return errno;
     fds[CHANNEL_MONITOR_FD] = link[0];
-    int error = spawn(worker, settings->worker_program, name, 0, fds);
+    int error = spawn(worker, settings->worker_program, plugin, 0, fds);
     if (!error) {
         /* The monitor must not hold the doorbell open, and gets the link there too. */
         fds[CHANNEL_DOORBELL_FD] = fds[CHANNEL_MONITOR_FD] = link[1];
         pid_t monitor;
-        error = spawn(&monitor, settings->monitor_program, name, *worker, fds);
+        error = spawn(&monitor, settings->monitor_program, plugin, *worker, fds);
         if (error)
             process_reap(*worker);
     }
@@ -99,7 +102,7 @@ bool process_start(process *self, const config *settings, const version *plugin,
             [CHANNEL_DOORBELL_FD] = doorbell[1], [CHANNEL_MEMORY_FD] = channel_fd,
             [CHANNEL_PLUGIN_FD] = plugin->fd,
         };
-        error = spawn_pair(&self->pid, settings, plugin->name, fds);
+        error = spawn_pair(&self->pid, settings, plugin, fds);
     }
     close(doorbell[1]);
     close(output[1]);

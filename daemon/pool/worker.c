@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/amount.h"
-#include "keys/key_file.h"
 #include "pool/process.h"
 
 #include <errno.h>
@@ -67,6 +66,7 @@ static void explain_end(worker *self, const char *end, const char *when)
                        format_bytes(self->version->limits.memory).chars, self->version->name);
     error_text_append(words, "the worker %s%s", end, when);
     channel_append_cause(&self->chunk.channel, words);
+    denial_board_explain(channel_denials(&self->chunk.channel), self->version->name, words);
 }
 
 /* Starting */
@@ -288,8 +288,11 @@ static bool watch_process(worker *self, const process *child)
 worker *worker_start(const config *settings, loop *events, work_item *owner, version *plugin,
                      error_text *why)
 {
-    worker *self = NEW(worker, .config = settings, .loop = events, .owner = owner,
-                       .version = version_hold(plugin), .timer.fire = on_timer);
+    surroundings around;
+    if (!surroundings_init(&around, settings, plugin, why))
+        return NULL;
+    worker *self = NEW(worker, .config = settings, .surroundings = around, .loop = events,
+                       .owner = owner, .version = version_hold(plugin), .timer.fire = on_timer);
     chunk_init(&self->chunk, events, &self->timer, settings->max_answer);
 
     channel_terms terms = {
@@ -301,7 +304,6 @@ worker *worker_start(const config *settings, loop *events, work_item *owner, ver
         .is_trial = !plugin->info,
         .tries_example = plugin->tries_example,
     };
-    char key_file[PATH_MAX];
     channel_plugin texts = {
         .name = plugin->name,
         .path = plugin->path,
@@ -311,7 +313,10 @@ worker *worker_start(const config *settings, loop *events, work_item *owner, ver
         .settings_path = plugin->settings_path,
         .settings_text = plugin->settings->text,
         .copy_dir = plugin->copy_dir,
-        .key_file = settings->key_file ? key_file_secret_path(settings->key_file, key_file) : NULL,
+        .home_dir = self->surroundings.home_dir,
+        .cache_dir = self->surroundings.cache_dir,
+        .private_paths = self->surroundings.private_paths,
+        .user_home = getenv("HOME"),
     };
     process child;
     int channel_fd = channel_create(&self->chunk.channel, &terms, &texts);
@@ -341,6 +346,7 @@ void worker_destroy(worker *self)
     doorbell_close(&self->chunk.doorbell);
     loop_drop(self->loop, &self->end);
     channel_destroy(&self->chunk.channel);
+    surroundings_release(&self->surroundings);
     version_let_go(self->version);
     free(self);
 }

@@ -11,6 +11,7 @@
 #include "base/loop.h"
 #include "base/worklist.h"
 #include "pool/chunk.h"
+#include "pool/surroundings.h"
 #include "pool/version.h"
 
 typedef enum {
@@ -47,6 +48,7 @@ typedef struct worker {
     timer timer; /* what it means depends on the state */
     nanos load_time_left;
     chunk chunk;
+    surroundings surroundings;
 } worker;
 
 /* Returns NULL, with errno set, if no process could be started. */

@@ -63,7 +63,8 @@ static const size_t plugin_texts[] = {
     offsetof(channel_plugin, sha256),        offsetof(channel_plugin, data_dir),
     offsetof(channel_plugin, state_dir),     offsetof(channel_plugin, settings_path),
     offsetof(channel_plugin, settings_text), offsetof(channel_plugin, copy_dir),
-    offsetof(channel_plugin, key_file),
+    offsetof(channel_plugin, home_dir),      offsetof(channel_plugin, cache_dir),
+    offsetof(channel_plugin, private_paths), offsetof(channel_plugin, user_home),
 };
 enum { PLUGIN_TEXT_COUNT = sizeof plugin_texts / sizeof *plugin_texts };
 

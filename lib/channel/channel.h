@@ -10,6 +10,7 @@
 #pragma once
 
 #include "base/plugin_limits.h"
+#include "channel/denial_board.h"
 #include "channel/job_record.h"
 #include "channel/progress.h"
 #include "channel/report.h"
@@ -46,7 +47,8 @@ typedef struct channel_plugin {
     const char *name, *path, *sha256, *data_dir, *state_dir;
     const char *settings_path, *settings_text;
     const char *copy_dir; /* see sandbox/data_copy.h */
-    const char *key_file; /* with the daemon's secret key, to be kept from the plugin */
+    /* See pool/surroundings.h. The last is the daemon's $HOME. */
+    const char *home_dir, *cache_dir, *private_paths, *user_home;
 } channel_plugin;
 
 /* How far a new worker has come, to explain its death. */
@@ -91,6 +93,7 @@ typedef struct channel_control {
     cost_sample costs;
     progress_board progress;
     error_text cause; /* where it crashed, from the monitor */
+    denial_board denials;
 } channel_control;
 
 /* One side's own view. The other side cannot change it. */
@@ -110,6 +113,11 @@ static inline job_signals *channel_signals(const channel *self)
 size_t channel_report_room(size_t max_answer);
 /* Of the whole shared memory. */
 size_t channel_size(size_t max_request, size_t max_answer);
+
+static inline denial_board *channel_denials(const channel *self)
+{
+    return &self->control->denials;
+}
 
 /* The daemon's side. channel_create returns a descriptor for the worker, or -1 with errno set. */
 int channel_create(channel *self, const channel_terms *terms, const channel_plugin *plugin);

@@ -1,4 +1,4 @@
-/* The socket between a worker and its monitor. The worker speaks twice, when it has confined itself
+/* The socket between a worker and its monitor. The worker speaks when it has confined itself
  * and if it crashes, and each time waits until the monitor has acted. It also wakes a monitor that
  * dozes. */
 #pragma once
@@ -7,10 +7,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The listener goes along. With Landlock it is sent twice, and first with the allow-list. */
 typedef struct worker_hello {
     bool is_measured;  /* false under AddressSanitizer, whose own memory would count */
     bool has_children; /* it may start programs */
-    bool writes_files; /* wherever Landlock lets it */
+    bool is_resident;  /* one of them runs between jobs too */
+    bool has_landlock;
 } worker_hello;
 
 enum { CRASH_MAX_FRAMES = 64 };

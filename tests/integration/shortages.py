@@ -37,7 +37,8 @@ class Shortage:
             file.truncate(self.PLAN.size)
             self.plan = mmap.mmap(file.fileno(), self.PLAN.size)
         self.environment = os.environ | {
-            "LD_PRELOAD": str(folder / "shim.so"), "FAILING_CALLS": str(folder / "plan"),
+            "LD_PRELOAD": str(folder / "shim.so"),
+            "PUZZLED_TEST_FAILING_CALLS": str(folder / "plan"),
             "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
 
     def begin(self, kind, first=1, last=FOR_EVER):

@@ -174,7 +174,7 @@ def test_workers_that_cannot_start_are_tried_ever_more_slowly(start_daemon, tmp_
 
     jobs = ((n, faulty_job("echo")) for n in range(500))
     messages = collections.Counter(reply.message for _, reply in pipeline(dealer, jobs, window=10))
-    assert list(messages) == [
+    assert [message.partition(";")[0] for message in messages] == [
         f"faulty cannot start: its init failed: found {folder}/faulty.d/broken"]
     pauses = [float(pause) for pause in re.findall(r"none starts for (\S+) s", daemon.log())]
     assert 3 <= len(pauses) < 20

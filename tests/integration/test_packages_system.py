@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from harness import SANITIZED, puzzlectl, wait_for
+from harness import ROOT, SANITIZED, puzzlectl, wait_for
 from installed import run
 
 pytest_plugins = ["installed"]
@@ -66,7 +66,7 @@ def test_the_units_command_works_within_its_filters(prefix, unit, drop_in, start
 
     flags = setting(drop_in, "Environment").strip('"').removeprefix("PUZZLED_FLAGS=")
     command = setting(unit, "ExecStart").replace("$PUZZLED_FLAGS", flags)
-    for theirs, ours in {"*:7117": "127.0.0.1:*", "0.0.0.0:9117": "127.0.0.1:0",
+    for theirs, ours in {"*:7117": "127.0.0.1:*", "127.0.0.1:9117": "127.0.0.1:0",
                          "/run/credentials/%n": tmp_path,
                          "/etc/puzzled": tmp_path, "/usr/local": tmp_path,
                          "%S": tmp_path}.items():
@@ -91,6 +91,15 @@ def test_the_units_command_works_within_its_filters(prefix, unit, drop_in, start
     families = set(re.findall(r"socket(?:pair)?\((\w+)", trace))
     assert families <= set(setting(unit, "RestrictAddressFamilies").split())
     assert "PROT_WRITE|PROT_EXEC" not in trace
+
+
+def test_the_unit_allows_every_call_that_the_sandbox_does():
+    source = (ROOT / "worker/sandbox/filter.c").read_text()
+    allowed = re.sub(r"missing\[\] = {.*?}", "", source, flags=re.DOTALL)
+    calls = set(re.findall(r"\b(?:ANY|WHEN)\((\w+)", allowed)) - {"call"}
+    unit = (ROOT / "packaging/systemd/puzzled.service").read_text()
+    assert "mincore" in calls
+    assert calls - system_calls_in(setting(unit, "SystemCallFilter").split()) == set()
 
 
 def commands_of(prefix):

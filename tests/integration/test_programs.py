@@ -211,7 +211,7 @@ def test_the_sandbox_and_the_limits_hold(start_daemon, tmp_path):
     assert programs.solve('touch "$PUZZLED_CACHE_DIR/table" "$TMPDIR/new"').status == pb.STATUS_OK
     assert table.stat().st_mtime > 0
     if not SANITIZED:
-        assert "MemoryError" in programs.solve(python + "'bytearray(300 << 20)'").message
+        assert programs.solve(python + "'b\"x\" * (900 << 20)'").status == pb.STATUS_OUT_OF_MEMORY
 
 
 def test_modes_and_times_can_be_set_inside_the_cache_folder_alone(start_daemon, tmp_path):
@@ -234,7 +234,7 @@ def test_modes_and_times_can_be_set_inside_the_cache_folder_alone(start_daemon, 
 def test_temporary_files_last_for_one_job_even_if_its_worker_is_killed(start_daemon, tmp_path):
     programs = Programs(start_daemon, tmp_path / "plugins", "--state", tmp_path / "state")
     programs.add_shell()
-    cache = tmp_path / "state" / "cache" / "p"
+    cache = tmp_path / "state"
     litter = 'ls -A "$TMPDIR"; echo x >"$(mktemp -d)/litter";'
     for _ in range(2):
         reply = programs.solve(litter + 'cat "$TMPDIR"/*/litter')
@@ -330,7 +330,7 @@ def test_a_programs_copy_is_bounded_and_lacks_nothing(start_daemon, tmp_path):
     (data / "inner").symlink_to("small")
     (data / "sub" / "outer").symlink_to("../../common/small")
     programs = Programs(start_daemon, data.parent, "--state", tmp_path / "state")
-    programs.add_shell()
+    programs.add_shell("read = ../common")
     names = "small table .git/small many/1000 sub/small inner sub/outer ../common/small"
     assert programs.solve(f"head -qc1 {names}").result.data == b"x" * 8
     copy, = tmp_path.glob("state/program-copies/*/p.d")

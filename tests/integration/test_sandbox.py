@@ -9,14 +9,13 @@ from pathlib import Path
 import pytest
 
 from faults import WITH_FAULTY, copy_faulty, status
-from harness import BUILD, wait_for
+from harness import BUILD
 from needy import with_landlock
-from shortages import Keys
-from variants import put
 
 NOBODY = 65534
-FORBIDDEN = ["socket", "signal", "trace", "exec", "fork", "write {}/new", "unlink {}/old"]
-ALLOWED = ["thread", "read {}/old"]
+FORBIDDEN = ["socket", "signal", "trace", "exec", "fork"]
+FILES = ["read {}/old", "write {}/new", "unlink {}/old"]
+ALLOWED = ["thread", "read /etc/passwd", "read /proc/self/status", "read /dev/urandom"]
 
 
 @pytest.fixture
@@ -58,46 +57,21 @@ def is_listed_as_confined(dealer):
     return dealer.call(list_plugins={}).list_plugins.plugins[0].confined
 
 
-def test_a_plugin_may_use_threads_and_read_files_and_no_more(start, home):
+@with_landlock
+def test_a_plugin_may_use_threads_and_the_systems_files_and_no_more(start, home):
     dealer = start("--unconfined", "another").connect()
     assert attempts(dealer, FORBIDDEN, home) == dict.fromkeys(FORBIDDEN, "EPERM")
+    assert attempts(dealer, FILES, home) == dict.fromkeys(FILES, "EACCES")
     assert attempts(dealer, ALLOWED, home) == dict.fromkeys(ALLOWED, "allowed")
     assert os.listdir(home / "files") == ["old"] and is_listed_as_confined(dealer)
 
 
 def test_unconfined_lifts_the_sandbox_and_keeps_the_rest(start, home):
     dealer = start("--unconfined", "faulty").connect()
-    deeds = ALLOWED + FORBIDDEN
+    deeds = ALLOWED + FORBIDDEN + FILES
     assert attempts(dealer, deeds, home) == dict.fromkeys(deeds, "allowed")
     assert os.listdir(home / "files") == ["new"] and not is_listed_as_confined(dealer)
     assert status(dealer.solve("faulty", "spin", timeout_ms=50)) == "timeout"
-
-
-@with_landlock
-def test_a_plugin_can_read_everything_but_the_daemons_secrets(start, home):
-    (files := home / "files").joinpath("link").symlink_to("state")
-    keys = Keys(files)
-    keys.admit("alice")
-    for each in files.rglob("*"):
-        if not each.is_symlink():
-            each.chmod(0o755)
-    daemon = start("--state", files / "state", *keys.flags, "--workers", 1)
-    dealer = daemon.connect(**keys.of("alice"))
-    dealer.solve("faulty", "abort")
-    crash = wait_for(lambda: next(files.glob("state/crashes/*.crash"), None), "a crash file")
-    put(files / "state/cache/another/table", b"")
-    put(files / "state/notes", b"").chmod(0o644)
-    dealer.solve("faulty", "abort")
-    assert attempts(dealer, ["write {}/state/cache/faulty/own"], home).popitem()[1] == "allowed"
-    put(home / "plugins" / "later", b"").chmod(0o644)
-
-    secret = ["state/jobs.sqlite", "state/jobs.sqlite-wal", "link/jobs.sqlite", "server.key_secret",
-              crash.relative_to(files), "state/cache/another/table", "state/notes"]
-    others = ["old", "server.key", "state/cache/faulty/own", "../plugins/later",
-              "/etc/passwd", "/proc/self/status", "/dev/urandom", "/"]
-    for paths, outcome in (secret, "EACCES"), (others, "allowed"):
-        deeds = [f"read {files / path}" for path in paths]
-        assert attempts(dealer, deeds, home) == dict.fromkeys(deeds, outcome)
 
 
 def test_the_sandbox_is_in_place_before_a_plugins_constructor_runs(start_daemon):

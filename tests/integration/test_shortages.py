@@ -136,7 +136,8 @@ def put_on_trial(daemon, path, content):
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_trial_that_is_killed_from_outside_is_made_again(start_daemon, tmp_path, number):
     path, gate = tmp_path / "plugins" / "variant.so", tmp_path / "gate"
-    daemon = start_daemon("--plugins", path.parent, env=os.environ | {"VARIANT_GATE": str(gate)})
+    daemon = start_daemon("--plugins", path.parent,
+                          env=os.environ | {"PUZZLED_TEST_GATE": str(gate)})
     os.kill(put_on_trial(daemon, path, numbered(1)), number)
     wait_for(lambda: f"killed by {number.name}" in daemon.log(), "the news")
     gate.touch()
@@ -147,7 +148,7 @@ def test_a_trial_that_is_killed_from_outside_is_made_again(start_daemon, tmp_pat
 def test_time_for_which_the_daemon_was_paused_is_not_the_plugins(start_daemon, tmp_path):
     path, gate = tmp_path / "plugins" / "variant.so", tmp_path / "gate"
     daemon = start_daemon("--plugins", path.parent, "--load-timeout", 600,
-                          env=os.environ | {"VARIANT_GATE": str(gate)})
+                          env=os.environ | {"PUZZLED_TEST_GATE": str(gate)})
     put_on_trial(daemon, path, numbered(1))
 
     def pause_a_trial(seconds):

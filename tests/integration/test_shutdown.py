@@ -146,7 +146,7 @@ def test_ctrl_c_at_a_terminal_reaches_the_daemon_and_not_its_workers(start_daemo
 
 
 @pytest.mark.parametrize("transport", ["tcp", "ipc"])
-def test_sigkill_leaves_nothing_behind_and_a_restart_works(start_daemon, tmp_path, transport):
+def test_sigkill_leaves_only_the_work_folder_and_a_restart_works(start_daemon, tmp_path, transport):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     # No other test has this address, so none can take the port in between.
@@ -163,5 +163,5 @@ def test_sigkill_leaves_nothing_behind_and_a_restart_works(start_daemon, tmp_pat
 
     daemon.kill()
     wait_for(lambda: not any(map(is_alive, workers)), "the workers to die")
-    assert not list(scratch.iterdir())
+    assert [path.name[:-6] for path in scratch.iterdir()] == ["puzzled-work-"]
     assert_serves(start_daemon(*WITH_FAULTY, "--bind", daemon.endpoint).connect())

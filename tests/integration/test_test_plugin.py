@@ -217,9 +217,9 @@ def test_the_advice_on_an_exit_status_works(tmp_path):
 
 def test_a_denial_that_the_example_survives_is_not_blamed_for_a_failure(tmp_path):
     put(tmp_path / "p.d" / "e", b"\n")
-    settings = b"command = sh -c 'setsid true; read -r line'\nexample = e"
+    settings = b"command = sh -c 'nice true; read -r line'\nexample = e"
     status, findings = examine(put(tmp_path / "p.conf", settings))
-    assert status == 0 and "setsid" in findings["sandbox"]["message"]
+    assert status == 0 and "setpriority" in findings["sandbox"]["message"]
     assert findings["empty"]["verdict"] == "warning"
     assert "invalid_exit" in findings["empty"]["advice"]
 

@@ -56,11 +56,11 @@ def await_rest(daemon):
 
 
 def test_an_idle_worker_wakes_nothing_and_is_still_held_to_its_limit(start_daemon, tmp_path):
-    daemon = start_daemon(*install(tmp_path / "plugins", "memory = 32M"))
+    os.mkfifo(gate := tmp_path / "gate")
+    daemon = start_daemon(*install(tmp_path / "plugins", f"memory = 32M\nread = {gate}"))
     dealer = daemon.connect()
     await_rest(daemon)
     assert_runs_out(dealer, "shared 64")
-    os.mkfifo(gate := tmp_path / "gate")
     answer(dealer, f"later {gate}")
     worker = await_rest(daemon)
     gate.write_text("")
@@ -80,7 +80,7 @@ def test_memory_is_counted_once_and_what_is_not_the_plugins_is_left_out(start):
     with tempfile.NamedTemporaryFile(dir="/dev/shm") as table:
         table.write(b"x" * 128 * MIB)
         table.flush()
-        dealer = start("memory = 64M")
+        dealer = start(f"memory = 64M\nread = {table.name}")
         assert answer(dealer, "mapped-memfd 48", "answer 80", f"map {table.name}",
                       "linger 200") == "x"
 
@@ -95,7 +95,7 @@ def test_a_read_only_table_may_be_larger_than_the_limit(start, tmp_path):
     with open(tmp_path / "table", "wb") as table:
         table.seek(3072 * MIB)
         table.write(b"z")
-    assert answer(start(None), f"map {tmp_path}/table") == "z"
+    assert answer(start(f"read = {table.name}"), f"map {tmp_path}/table") == "z"
 
 
 def test_threads_leave_room_for_the_heap(start):
@@ -120,7 +120,8 @@ def test_a_library_that_cannot_be_mapped_is_refused_only_if_its_own_limit_is_why
                            '-DVERSION="1"', '-DFLAW=""', "-Wl,--no-as-needed", helper)
     (folder := tmp_path / "plugins").mkdir()
     daemon = start_daemon("--plugins", folder, "--worker-memory", "512M",
-                          "--max-request", "1M", "--max-answer", "1M")
+                          "--max-request", "1M", "--max-answer", "1M",
+                          env=os.environ | {"LD_LIBRARY_PATH": str(helper.parent)})
     dealer = daemon.connect()
     await_refusal(dealer, built.rename(folder / "variant.so"), "raise memory in variant.conf")
 

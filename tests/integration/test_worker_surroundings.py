@@ -27,7 +27,7 @@ def denials(daemon, plugin):
 def test_event_loops_and_a_read_only_database_work(start_daemon, tmp_path):
     with contextlib.closing(sqlite3.connect(tmp_path / "book")) as book:
         book.executescript("CREATE TABLE book (answer); INSERT INTO book VALUES ('e4')")
-    daemon = start_daemon(*install(tmp_path / "plugins"))
+    daemon = start_daemon(*install(tmp_path / "plugins", f"read = {tmp_path}/book"))
     dealer = daemon.connect()
     assert answer(dealer, f"database {tmp_path}/book") == "e4"
     assert answer(dealer, "timer") == "allowed"
@@ -38,11 +38,10 @@ def test_event_loops_and_a_read_only_database_work(start_daemon, tmp_path):
 def test_the_first_denial_of_each_call_is_named(start_daemon, tmp_path):
     daemon = start_daemon(*WITH_FAULTY, "--workers", 1)
     dealer = daemon.connect()
-    for deed in 2 * ["socket", "fork", f"write {tmp_path}/new", "trace"]:
+    for deed in 2 * ["socket", "fork", "trace"]:
         assert dealer.solve("faulty", f"try {deed}").result.data == b"EPERM"
     daemon.close()
-    assert denials(daemon, "faulty") == [
-        "socket", "clone, to start a process", "openat, to write a file", "ptrace"]
+    assert denials(daemon, "faulty") == ["socket", "clone, to start a process", "ptrace"]
 
 
 @with_landlock
@@ -55,7 +54,8 @@ def test_a_write_outside_the_cache_folder_is_named_with_its_path(start_daemon, t
                           ("second", b"EACCES")]:
         assert dealer.solve("faulty", f"try write {path}").result.data == outcome
     daemon.close()
-    assert denials(daemon, "faulty") == ["socket", "openat, to write state/cache/faulty2"]
+    assert denials(daemon, "faulty") == [
+        "socket", f"openat, to write {tmp_path}/state/cache/faulty2"]
 
 
 def test_a_library_in_the_data_folder_is_found(start_daemon, tmp_path):
@@ -79,7 +79,7 @@ def test_a_library_in_the_data_folder_is_found(start_daemon, tmp_path):
 @with_landlock
 def test_a_cached_table_outlasts_the_daemon(start_daemon, tmp_path):
     flags = install(tmp_path / "plugins")
-    assert answer(start_daemon(*flags).connect(), "cache first") == "(none)"
+    assert answer(start_daemon(*flags).connect(), "cache gone") == "gone"
     for table in "first", "second":
         daemon = start_daemon(*flags, "--state", tmp_path / "state")
         assert answer(daemon.connect(), f"cache {table}") == "first"
@@ -175,12 +175,13 @@ def assert_keeps_to_its_own_processes(daemon):
     script = f"""sleep 60 & kill $! && echo own
                  kill -0 {daemon.pid} || echo not the daemon
                  kill -0 0 || echo not the group
-                 setsid true || echo no session"""
+                 cd $TMPDIR; setsid sh -c 'sleep 600 & echo >up; wait' &
+                 until [ -e up ]; do sleep 0.01; done; kill -TERM -$! && echo its own group"""
     assert daemon.connect().solve("shell", script).result.data.decode().splitlines() == [
-        "own", "not the daemon", "not the group", "no session"]
+        "own", "not the daemon", "not the group", "its own group"]
 
 
-def test_a_program_may_signal_its_own_processes_and_cannot_leave_their_group(shell):
+def test_a_program_may_signal_its_own_processes_and_groups(shell):
     assert_keeps_to_its_own_processes(shell)
 
 
@@ -198,17 +199,21 @@ def test_the_sandbox_holds_on_older_kernels(start_daemon, tmp_path):
     (tmp_path / "plugins" / "shell.conf").write_text("command = sh")
     (tmp_path / "file").write_text("kept")
     for number, (kernel, cached) in enumerate([
-        ({"LANDLOCK": "0"}, "(none)"),
-        ({"LANDLOCK": "1"}, "table"),
-        ({"LANDLOCK": "1", "LISTENER_TAKEN": ""}, "table"),
+        ({"PUZZLED_TEST_LANDLOCK": "0"}, "(none)"),
+        ({"PUZZLED_TEST_LANDLOCK": "1"}, "table"),
+        ({"PUZZLED_TEST_LANDLOCK": "1", "PUZZLED_TEST_LISTENER_TAKEN": ""}, "table"),
     ]):
         daemon = start_daemon(*flags, "--state", tmp_path / f"state{number}",
                               env=os.environ | kernel | {"LD_PRELOAD": str(shim)})
         assert answer(daemon.connect(), "cache table", f"tamper {tmp_path}/file") == cached
-        if "LISTENER_TAKEN" not in kernel:
+        if cached == "(none)":
+            refused, = daemon.connect().call(list_plugins={}).list_plugins.unused_files
+            assert "no Landlock" in refused.reason and "--unconfined shell" in refused.reason
+            assert daemon.log().count("libraries can read all") == 1
+        elif "PUZZLED_TEST_LISTENER_TAKEN" not in kernel:
             assert_keeps_to_its_own_processes(daemon)
         daemon.close()
-        assert bool(denials(daemon, "needy")) == ("LISTENER_TAKEN" not in kernel)
+        assert bool(denials(daemon, "needy")) == ("PUZZLED_TEST_LISTENER_TAKEN" not in kernel)
     assert (tmp_path / "file").read_text() == "kept"
 
 

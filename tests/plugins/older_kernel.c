@@ -26,11 +26,11 @@ long syscall(long number, ...)
     va_end(list);
 
     long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
-    const char *version = getenv("LANDLOCK");
+    const char *version = getenv("PUZZLED_TEST_LANDLOCK");
     if (number == SYS_landlock_create_ruleset && (int)args[2] == LANDLOCK_CREATE_RULESET_VERSION)
         return version && *version != '0' ? *version - '0' : fail(ENOSYS);
     if (number == SYS_seccomp && (int)args[0] == SECCOMP_SET_MODE_FILTER && args[2] &&
-        args[1] & SECCOMP_FILTER_FLAG_NEW_LISTENER && getenv("LISTENER_TAKEN"))
+        args[1] & SECCOMP_FILTER_FLAG_NEW_LISTENER && getenv("PUZZLED_TEST_LISTENER_TAKEN"))
         return fail(EBUSY);
     return real(number, args[0], args[1], args[2], args[3], args[4], args[5]);
 }

@@ -3,7 +3,7 @@
  * -DNAME='"x"' -DVERSION='"2"' -DFLAW='"init hangs"'.
  *
  * It answers "VERSION PUZZLE". For the puzzle "wait PATH" it first waits for that file to exist.
- * Its init does the same for a file that $VARIANT_GATE names.
+ * Its init does the same for a file that $PUZZLED_TEST_GATE names.
  */
 #include <puzzled/plugin.h>
 
@@ -54,7 +54,7 @@ static puzzled_outcome init(const puzzled_setup *setup)
 {
     char path[4096];
     pass("init");
-    for (const char *gate = getenv("VARIANT_GATE"); gate && access(gate, F_OK) != 0;)
+    for (const char *gate = getenv("PUZZLED_TEST_GATE"); gate && access(gate, F_OK) != 0;)
         usleep(2000);
     snprintf(path, sizeof path, "%s/table", setup->data_dir);
     if (has("needs data") && access(path, R_OK) != 0)

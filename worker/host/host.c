@@ -78,6 +78,8 @@ static void finish(puzzled_outcome outcome)
         call.has_asked ? report_builder_detail(&call.report, "asked_should_stop") : NULL;
     if (asked)
         error_text_set(asked, "true");
+    if (!outcome_has_result(outcome) && outcome != PUZZLED_STOPPED && call.outlet->denials)
+        denial_board_explain(call.outlet->denials, call.table->plugin.name, &call.report.message);
     report_facts *facts = &call.report.facts;
     nanos now = clock_now();
     facts->duration = now - facts->started;
@@ -431,6 +433,8 @@ const report_facts *host_run(const vtable *table, const job_record *from, const 
     atomic_store_explicit(&call.progress_count, 0, memory_order_relaxed);
     set_flag(&outlet->signals->polling, false);
     set_flag(&outlet->signals->uses_checkpoints, false);
+    if (outlet->denials)
+        denial_board_clear(outlet->denials);
     call.reserved = 0;
     call.has_own_objective = call.has_refused_checkpoint = false;
     call.first_objective = NAN;

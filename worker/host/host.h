@@ -12,6 +12,7 @@ typedef struct host_outlet {
     size_t max_answer;
     job_signals *signals;
     progress_board *progress; /* or NULL */
+    denial_board *denials;    /* or NULL */
     nanos now;    /* the moment when the last job ended, if this one follows at once; or else 0 */
     uint32_t job; /* for the progress notes */
     /* Called in the middle of the plugin's call, with the report complete, when the output has

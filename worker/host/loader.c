@@ -2,7 +2,6 @@
 
 #include "base/amount.h"
 #include "host/host.h"
-#include "settings/adapter.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -145,15 +144,15 @@ static void *open_library(const loader_request *request, error_text *why)
     return library;
 }
 
-static bool configure_adapter(void *library, const loader_request *request, error_text *why)
+static bool configure_adapter(void *library, loader_request *request, error_text *why)
 {
     __typeof__(puzzled_program_configure) *configure = dlsym(library, "puzzled_program_configure");
     if (!configure)
         return refuse(why, "its settings have a command, and it is not the adapter for programs");
-    return configure(request->name, request->data_dir, request->settings, why);
+    return configure(request->name, request->data_dir, request->settings, &request->adapter, why);
 }
 
-bool loader_load(vtable *table, const loader_request *request, error_text *why)
+bool loader_load(vtable *table, loader_request *request, error_text *why)
 {
     if (!check_file(request, why))
         return false;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 static channel *shared;
+static const adapter_link *adapter;
 static host_outlet outlet;
 
 static void flush_output(void)
@@ -54,7 +55,7 @@ static const report_facts *run_job(const vtable *table, const job_record *job)
     free(checkpoint);
     flush_output();
     /* What the plugin still holds would be the next job's undoing. */
-    if (facts->outcome == PUZZLED_OUT_OF_MEMORY)
+    if (facts->outcome == PUZZLED_OUT_OF_MEMORY || adapter->is_spent)
         complete_and_leave();
     channel_complete(shared, outlet.job);
     return facts;
@@ -98,15 +99,18 @@ static bool await_chunk(void)
            TEMP_FAILURE_RETRY(read(CHANNEL_DOORBELL_FD, &ring, 1)) == 1;
 }
 
-void serve_chunks(channel *from_daemon, const vtable *table)
+void serve_chunks(channel *from_daemon, const vtable *table, const adapter_link *link,
+                  bool (*is_stale)(void))
 {
     shared = from_daemon;
+    adapter = link;
     outlet = (host_outlet){.max_answer = shared->terms.max_answer,
                            .signals = channel_signals(shared),
                            .progress = &shared->control->progress,
+                           .denials = channel_denials(shared),
                            .abandon = complete_and_leave,
                            .hand_over = hand_over,
                            .keeps_answers = true};
-    while (await_chunk())
+    while (await_chunk() && !is_stale())
         run_chunk(table);
 }

@@ -1,7 +1,8 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 
 add_executable(puzzled-monitor
-  backtrace.c crash_report.c denials.c memory_use.c monitor_main.c stray_write.c)
+  backtrace.c crash_report.c denials.c file_call.c memory_use.c monitor_main.c
+  ../program/descendants.c ../sandbox/allow_list.c)
 target_include_directories(puzzled-monitor PRIVATE ..)
 target_link_libraries(puzzled-monitor PRIVATE puzzled_crash PkgConfig::LIBDW PkgConfig::SECCOMP)
 set_target_properties(puzzled-monitor PROPERTIES

@@ -1,8 +1,10 @@
-/* Answers the system calls that a worker's filter does not allow by itself, and names the first
- * denial of each. */
+/* Answers the system calls that a worker's filter does not allow by itself, and names what is
+ * denied: in the log, and for the message of a job that fails. */
 #pragma once
 
+#include "channel/denial_board.h"
 #include "channel/monitor_link.h"
+#include "sandbox/allow_list.h"
 
 #include <seccomp.h>
 
@@ -11,14 +13,18 @@ enum { DENIALS_CALL_NUMBERS = 1024 };
 typedef struct denials {
     int listener;
     worker_hello worker;
-    const char *cache_dir; /* or NULL */
+    allow_list files;
+    denial_board *board;
+
     struct seccomp_notif *request;
     struct seccomp_notif_resp *response;
     bool is_named[DENIALS_CALL_NUMBERS];
+    string_list named_paths;
     bool has_noted_lookup;
 } denials;
 
-bool denials_init(denials *self, int listener, worker_hello worker, const char *cache_dir);
+/* Call it once the first four fields are set. */
+bool denials_prepare(denials *self);
 
 /* Call it when the listener is readable. */
 void denials_answer(denials *self);

@@ -11,7 +11,6 @@
 #include "monitor/memory_use.h"
 
 #include <err.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -63,7 +62,8 @@ static bool worker_has_run(monitor *self)
 {
     nanos before = self->worker_time;
     self->worker_time = time_on(self->worker_clock);
-    return self->worker_time != before || !channel_is_finished(&self->shared);
+    return self->worker_time != before || self->hello.is_resident ||
+           !channel_is_finished(&self->shared);
 }
 
 /* A worker at rest needs no looks. It wakes this process for its next chunk, and a timer on its
@@ -165,11 +165,10 @@ static int follow_daemon(pid_t daemon)
     return pidfd;
 }
 
-static const char *cache_dir_of(const channel_plugin *plugin)
+static void hear_hello(monitor *self, int *fd)
 {
-    static char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/cache/%s", plugin->state_dir, plugin->name);
-    return *plugin->state_dir ? path : NULL;
+    if (monitor_link_receive(&self->hello, sizeof self->hello, fd) != LINK_MESSAGE)
+        _exit(1); /* the worker has given up, and says why */
 }
 
 int main(void)
@@ -182,12 +181,20 @@ int main(void)
     self.worker = getpgrp();
     int daemon = follow_daemon(self.shared.terms.daemon_pid), listener;
 
-    if (monitor_link_receive(&self.hello, sizeof self.hello, &listener) != LINK_MESSAGE)
-        _exit(1); /* the worker has given up, and says why */
-    self.denials.listener = -1;
+    allow_list files = {0};
+    hear_hello(&self, &listener);
+    if (self.hello.has_landlock) {
+        if (!allow_list_import(&files, listener))
+            errx(1, "cannot read the worker's allow-list");
+        monitor_link_answer();
+        hear_hello(&self, &listener);
+    }
+    self.denials = (denials){.listener = listener,
+                             .worker = self.hello,
+                             .files = files,
+                             .board = channel_denials(&self.shared)};
     if (clock_getcpuclockid(self.worker, &self.worker_clock) != 0 ||
-        (listener >= 0 &&
-         !denials_init(&self.denials, listener, self.hello, cache_dir_of(&self.plugin))))
+        (listener >= 0 && !denials_prepare(&self.denials)))
         errx(1, "cannot watch the worker");
     self.timer_signals = make_timer(&self);
     monitor_link_answer();

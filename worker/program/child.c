@@ -237,7 +237,7 @@ static void watch(child *self)
             grace -= MIN(clock_now() - before, 2 * MILLISECOND * TICK_MS); /* more is a pause */
         } else if (job->host->should_stop(job)) {
             /* To all of them, since the solver may be the child of a script. */
-            descendants_signal(SIGTERM);
+            descendants_signal(getpid(), SIGTERM);
             self->result->was_stopped = true;
         }
     }

@@ -52,12 +52,12 @@ static process *list_processes(size_t *count)
     return (process *)list;
 }
 
-void descendants_signal(int signal_number)
+void descendants_signal(pid_t ancestor, int signal_number)
 {
     size_t count, found = 0, visited = 0;
     process *all = list_processes(&count);
     /* Breadth first. The descendants gather at the front, each after its parent. */
-    for (pid_t parent = getpid(); parent; parent = visited < found ? all[visited++].pid : 0) {
+    for (pid_t parent = ancestor; parent; parent = visited < found ? all[visited++].pid : 0) {
         for (size_t i = found; i < count; i++) {
             process next = all[i];
             if (next.parent != parent)
@@ -75,7 +75,7 @@ void descendants_end(void)
     /* Again and again, since one of them may fork between the listing and its signal. */
     for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG | __WALL)) >= 0;) {
         if (ended == 0) {
-            descendants_signal(SIGKILL);
+            descendants_signal(getpid(), SIGKILL);
             waitpid(-1, NULL, __WALL);
         }
     }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { MAX_EXAMPLE = 1000 * 1000 }; /* a plugin's whole description may have 1 MiB */
@@ -53,11 +54,35 @@ static bool check_interpreter(const char *key, const char *path, error_text *why
                   strerror(errno));
 }
 
+static const char *search_folders(void)
+{
+    const char *folders = getenv("PATH");
+    return folders ? folders : "/usr/local/bin:/usr/bin:/bin";
+}
+
+bool files_find_interpreter(char path[PATH_MAX], const char *script)
+{
+    char line[256] = "", first[sizeof line], second[sizeof line];
+    FILE *file = fopen(script, "re");
+    if (!file)
+        return false;
+    int words = fgets(line, sizeof line, file) ? sscanf(line, "#! %255s %255s", first, second) : 0;
+    fclose(file);
+    if (words == 2 && strcmp(basename(first), "env") == 0)
+        return search_path(path, second, search_folders());
+    return words >= 1 && *first == '/' && locate(path, "", 0, first);
+}
+
+static bool is_mounted_noexec(const char *path)
+{
+    struct statvfs disk;
+    return statvfs(path, &disk) == 0 && disk.f_flag & ST_NOEXEC;
+}
+
 bool files_find_program(char path[PATH_MAX], const char *key, const char *name,
                         const char *data_dir, error_text *why)
 {
-    const char *folders = getenv("PATH");
-    folders = folders ? folders : "/usr/local/bin:/usr/bin:/bin";
+    const char *folders = search_folders();
     if (!locate(path, data_dir, strlen(data_dir), name)) {
         if (strchr(name, '/'))
             return refuse(why, "%s: there is no file %s", key, path);
@@ -66,6 +91,11 @@ bool files_find_program(char path[PATH_MAX], const char *key, const char *name,
                           data_dir, folders,
                           strchr(name, ' ') ? "; quote single words, not the whole command" : "");
     }
+    if (is_mounted_noexec(path))
+        return refuse(why,
+                      "%s: %s would run on a file system that is mounted noexec; give the daemon "
+                      "another TMPDIR or --state, or put an interpreter first in the command",
+                      key, path);
     if (access(path, X_OK) != 0)
         return refuse(why,
                       "%s: %s is not executable; run chmod +x on it, or put its interpreter "

@@ -1,11 +1,12 @@
 /* Serves a program as a plugin. Each call starts a command of NAME.conf, and turns the way in which
  * it ends into an outcome. */
 
+#include "base/files.h"
 #include "child.h"
 #include "descendants.h"
 #include "environment.h"
 #include "files.h"
-#include "scratch.h"
+#include "job_folder.h"
 #include "settings/adapter.h"
 
 #include <errno.h>
@@ -29,14 +30,19 @@ static puzzled_plugin plugin;
 static puzzled_option options[SETTINGS_MAX_PAIRS + 1];
 static size_t option_count;
 static command solver, checker, generator;
-static const char *working_folder, *cache_dir, *scratch_dir;
-static bool has_own_tmpdir; /* in [environment] */
+static const char *working_folder, *cache_dir;
+static adapter_link *worker;
+static job_folder folder;
 
 /* Running a job */
 
 static void describe_job(environment *variables, const command *self, const puzzled_job *job)
 {
-    environment_begin(variables, option_count + 3);
+    environment_begin(variables, option_count + 5);
+    if (!getenv("HOME"))
+        environment_add(variables, "HOME=%s", folder.path);
+    if (!getenv("TMPDIR"))
+        environment_add(variables, "TMPDIR=%s", folder.path);
     for (size_t i = 0; i < option_count; i++)
         environment_add_option(variables, options[i].name, job->host->option(job, options[i].name));
     if (cache_dir)
@@ -98,18 +104,20 @@ static puzzled_outcome judge(const command *self, const puzzled_job *job, const 
 
 static puzzled_outcome run(const command *self, const puzzled_job *job)
 {
+    if (!job_folder_make(&folder, worker->home_dir))
+        return job->host->fail(job, PUZZLED_FAILED, "cannot make the job's folder: %s",
+                               strerror(errno));
     environment variables;
     describe_job(&variables, self, job);
     child_plan plan = {.path = self->path,
-                       .folder = working_folder,
+                       .folder = working_folder ? working_folder : folder.path,
                        .arguments = self->words,
                        .environment = variables.entries,
                        .gets_answer = self == &checker};
     child_result end;
     int error = variables.lacks_memory ? ENOMEM : child_run(&plan, job, &end);
     environment_release(&variables);
-    if (scratch_dir)
-        scratch_empty(scratch_dir);
+    worker->is_spent = !folder_remove(folder.path);
     return error ? explain_no_start(self, job, error) : judge(self, job, &end);
 }
 
@@ -131,10 +139,7 @@ static puzzled_outcome generate(const puzzled_job *job)
 static puzzled_outcome init(const puzzled_setup *setup)
 {
     cache_dir = setup->cache_dir;
-    scratch_dir = cache_dir && !has_own_tmpdir ? scratch_open(cache_dir) : NULL;
-    if (scratch_dir)
-        setenv("TMPDIR", scratch_dir, true);
-    working_folder = access(setup->data_dir, X_OK) == 0 ? setup->data_dir : "/";
+    working_folder = access(setup->data_dir, X_OK) == 0 ? setup->data_dir : NULL;
     if (!descendants_adopt())
         return setup->host->fail(NULL, PUZZLED_FAILED, "cannot watch over child processes: %s",
                                  strerror(errno));
@@ -192,8 +197,9 @@ static bool declare_options(const setting_pairs *given, error_text *why)
 }
 
 bool puzzled_program_configure(const char *name, const char *data_dir,
-                               const plugin_settings *settings, error_text *why)
+                               const plugin_settings *settings, adapter_link *link, error_text *why)
 {
+    worker = link;
     const program_settings *program = &settings->program;
     plugin = (puzzled_plugin){
         .abi = PUZZLED_ABI,
@@ -207,8 +213,6 @@ bool puzzled_program_configure(const char *name, const char *data_dir,
         .init = init,
     };
     set_outcomes(program);
-    for (size_t i = 0; i < settings->environment.count; i++)
-        has_own_tmpdir |= strcmp(settings->environment.items[i].name, "TMPDIR") == 0;
     return find_command(&solver, "command", &program->command, data_dir, why) &&
            find_command(&checker, "check_command", &program->check_command, data_dir, why) &&
            find_command(&generator, "generate_command", &program->generate_command, data_dir,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error_text.h"
-#include "base/string_list.h"
+#include "sandbox/allow_list.h"
 
 #include <stdint.h>
 
@@ -14,12 +14,15 @@ bool confine_is_sanitized(void);
  * stack and shared memory out of that count, so the monitor measures the total. */
 bool confine_memory(uint64_t bytes, error_text *why);
 
-/* Whether the kernel can keep a process's writing inside one folder. */
-bool confine_can_limit_writing(void);
+/* Leaves a worker of root's only its way past the modes of files. With the rest, it could read
+ * other processes through /proc. */
+bool confine_capabilities(error_text *why);
+
+/* Whether the kernel has Landlock. */
+bool confine_can_limit_files(void);
 
 /* Whether confine_files also keeps signals to this process and those that it starts. */
 bool confine_can_limit_signals(void);
 
-/* Leaves writing to /dev/null and below `folder`, which may be NULL, and reading to that folder and
- * all but the secrets. The rest fails with EACCES. */
-bool confine_files(const char *folder, const string_list *secrets, error_text *why);
+/* Any other use of a file then fails with EACCES. */
+bool confine_files(const allow_list *files, error_text *why);

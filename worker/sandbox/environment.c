@@ -5,6 +5,7 @@
 
 #include <err.h>
 #include <errno.h>
+#include <libgen.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -84,15 +85,11 @@ bool environment_enter(const plugin_settings *settings, const char *data_dir, ch
     return !has_changed || settings_name_a_program(settings) || restart(argv, why);
 }
 
-char *environment_make_cache(const char *state_dir, const char *name)
+bool environment_make_folder(const char *path, error_text *why)
 {
-    char *caches = join_path(state_dir, "cache"), *cache = join_path(caches, name);
-    mkdir(state_dir, 0700);
-    mkdir(caches, 0700);
-    free(caches);
-    if (mkdir(cache, 0700) == 0 || errno == EEXIST)
-        return cache;
-    fprintf(stderr, "it has no cache folder: cannot make %s: %s\n", cache, strerror(errno));
-    free(cache);
-    return NULL;
+    char *parent = must(strdup(path));
+    mkdir(dirname(parent), 0700);
+    free(parent);
+    return mkdir(path, 0700) == 0 || errno == EEXIST ||
+           refuse(why, "cannot make %s: %s", path, strerror(errno));
 }

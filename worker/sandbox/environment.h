@@ -9,6 +9,5 @@
 bool environment_enter(const plugin_settings *settings, const char *data_dir, char **argv,
                        error_text *why);
 
-/* Makes STATE/cache/NAME, and returns its path to keep. After a failure it prints a warning and
- * returns NULL, since a plugin can do without. */
-char *environment_make_cache(const char *state_dir, const char *name);
+/* Makes a private folder and its parent, unless they are there. */
+bool environment_make_folder(const char *path, error_text *why);

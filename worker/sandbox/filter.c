@@ -16,6 +16,9 @@
 #define PR_SET_VMA 0x53564d41
 #endif
 
+/* With which glibc asks for a terminal from 2.42. Its own struct cannot stand beside glibc's. */
+#define TCGETS2_COMMAND _IOR('T', 0x2A, char[44])
+
 /* A call, and up to two conditions on its arguments. */
 typedef struct rule {
     int call;
@@ -52,7 +55,8 @@ static const rule for_all[] = {
     FCNTL(F_GETFD), FCNTL(F_SETFD), FCNTL(F_GETFL), FCNTL(F_SETFL), FCNTL(F_DUPFD),
     FCNTL(F_DUPFD_CLOEXEC), FCNTL(F_GETPIPE_SZ), FCNTL(F_SETPIPE_SZ), FCNTL(F_GET_SEALS),
     FCNTL(F_ADD_SEALS), IOCTL(FIOCLEX), IOCTL(FIONCLEX), IOCTL(FIONBIO), IOCTL(FIONREAD),
-    IOCTL(TCGETS), IOCTL(TIOCGWINSZ), IOCTL(TIOCGPGRP), IOCTL(FICLONE),
+    IOCTL(TCGETS), IOCTL(TCGETS2_COMMAND),
+    IOCTL(TIOCGWINSZ), IOCTL(TIOCGPGRP), IOCTL(FICLONE),
     /* event loops; a pair of stream sockets cannot reach any other socket */
     ANY(pipe), ANY(pipe2), ANY(eventfd), ANY(eventfd2), ANY(signalfd4), ANY(poll), ANY(ppoll),
     ANY(select), ANY(pselect6), ANY(epoll_create), ANY(epoll_create1), ANY(epoll_ctl),
@@ -61,12 +65,13 @@ static const rule for_all[] = {
     WHEN(socketpair, IS(0, AF_UNIX), BITS(1, SOCKET_TYPE, SOCK_SEQPACKET)),
     ANY(sendto), ANY(sendmsg), ANY(recvfrom), ANY(recvmsg), ANY(shutdown), ANY(getsockname),
     ANY(getpeername), ANY(getsockopt),
-    /* reading files */
-    WHEN(open, BITS(1, WRITING, O_RDONLY)), WHEN(openat, BITS(2, WRITING, O_RDONLY)),
+    /* looking at files */
+    WHEN(open, BITS(1, O_PATH, O_PATH)), WHEN(openat, BITS(2, O_PATH, O_PATH)),
     ANY(stat), ANY(stat64), ANY(lstat), ANY(lstat64), ANY(fstat), ANY(fstat64), ANY(newfstatat),
     ANY(fstatat64), ANY(statx), ANY(statfs), ANY(fstatfs), ANY(access), ANY(faccessat),
     ANY(faccessat2), ANY(readlink), ANY(readlinkat), ANY(getdents64), ANY(getxattr), ANY(lgetxattr),
-    ANY(fgetxattr), ANY(getcwd), ANY(chdir), ANY(fchdir), ANY(umask),
+    ANY(fgetxattr), ANY(listxattr), ANY(llistxattr), ANY(flistxattr),
+    ANY(getcwd), ANY(chdir), ANY(fchdir), ANY(umask),
     /* file locks */
     ANY(flock), FCNTL(F_GETLK), FCNTL(F_SETLK), FCNTL(F_SETLKW), FCNTL(F_OFD_GETLK),
     FCNTL(F_OFD_SETLK), FCNTL(F_OFD_SETLKW),
@@ -102,7 +107,12 @@ static const rule for_writing[] = {
     ANY(link), ANY(linkat), ANY(symlink), ANY(symlinkat),
 };
 
-/* Where there is a monitor, it lets these pass, after a look at the path for the log. */
+/* Where there are both a monitor and Landlock, the calls of these three lists go to the monitor,
+ * which lets them pass after a look at the path. So it can name what Landlock denies. */
+static const rule for_unmonitored_reading[] = {
+    WHEN(open, BITS(1, WRITING, O_RDONLY)), WHEN(openat, BITS(2, WRITING, O_RDONLY)),
+};
+static const rule for_unmonitored_programs[] = {ANY(execve)};
 static const rule for_unmonitored_writing[] = {
     WHEN(open, BITS(1, O_TRUNC, 0)), WHEN(openat, BITS(2, O_TRUNC, 0)),
     WHEN(open, BITS(1, O_ACCMODE, O_WRONLY)), WHEN(openat, BITS(2, O_ACCMODE, O_WRONLY)),
@@ -110,12 +120,15 @@ static const rule for_unmonitored_writing[] = {
     ANY(mkdir), ANY(mkdirat),
 };
 
-/* Not setpgid or setsid: the daemon pauses and kills a job through the worker's process group. */
 static const rule for_programs[] = {
-    WHEN(clone, BITS(0, ESCAPING, 0)), ANY(fork), ANY(vfork), ANY(execve), ANY(execveat),
+    WHEN(clone, BITS(0, ESCAPING, 0)), ANY(fork), ANY(vfork), ANY(execveat),
     ANY(wait4), ANY(waitid), ANY(pidfd_open), ANY(setrlimit), WHEN(prlimit64, IS(0, 0)),
     PRCTL(PR_SET_CHILD_SUBREAPER), PRCTL(PR_SET_PDEATHSIG),
 };
+
+/* These succeed and do nothing, since the daemon pauses, measures and kills a job through the
+ * worker's process group. */
+static const rule feigned[] = {ANY(setpgid), ANY(setsid)};
 
 /* A filter cannot see what these are asked to do. On ENOSYS, libraries use the older calls. */
 static const rule missing[] = {
@@ -156,12 +169,18 @@ static int fill(scmp_filter_ctx filter, filter_scope scope, bool is_monitored)
     int error = ADD(SCMP_ACT_ALLOW, for_all);
     if (!error)
         error = ADD(SCMP_ACT_ERRNO(ENOSYS), missing);
-    if (!error && scope.writes_files)
+    if (!error && !(scope.has_landlock && is_monitored))
+        error = ADD(SCMP_ACT_ALLOW, for_unmonitored_reading);
+    if (!error && scope.has_landlock)
         error = ADD(SCMP_ACT_ALLOW, for_writing);
-    if (!error && scope.writes_files && !is_monitored)
+    if (!error && scope.has_landlock && !is_monitored)
         error = ADD(SCMP_ACT_ALLOW, for_unmonitored_writing);
     if (!error && scope.starts_programs)
         error = ADD(SCMP_ACT_ALLOW, for_programs);
+    if (!error && scope.starts_programs)
+        error = ADD(SCMP_ACT_ERRNO(0), feigned);
+    if (!error && scope.starts_programs && !is_monitored)
+        error = ADD(SCMP_ACT_ALLOW, for_unmonitored_programs);
     /* Without Landlock's scope, the monitor judges a program's signals. That is second best, since
      * a handler can interrupt the wait: in a shell, one kill's SIGCHLD may fail the next with
      * EINTR. */
@@ -198,4 +217,15 @@ bool filter_load(filter_scope scope, int *listener, error_text *why)
                             "cannot confine the worker with seccomp: %s; if this machine lacks "
                             "it, name the plugin with --unconfined",
                             strerror(-error));
+}
+
+void filter_keep_group(void)
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    if (!filter)
+        return;
+    seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
+    if (ADD(SCMP_ACT_ERRNO(0), feigned) == 0)
+        seccomp_load(filter);
+    seccomp_release(filter);
 }

@@ -1,11 +1,11 @@
 /* The system calls that a confined worker may make. This is an allow-list: any other call fails
- * with EPERM. docs/plugins.md describes it for authors. */
+ * with EPERM. docs/sandbox.md describes it for authors. */
 #pragma once
 
 #include "base/error_text.h"
 
 typedef struct filter_scope {
-    bool writes_files; /* wherever Landlock lets it */
+    bool has_landlock; /* which judges its files; without that it may write none */
     bool starts_programs;
     bool has_signal_scope; /* Landlock keeps their signals among themselves */
 } filter_scope;
@@ -14,3 +14,6 @@ typedef struct filter_scope {
  * Where the kernel has no listener to give, as in some containers, that is -1 and they just fail.
  */
 bool filter_load(filter_scope scope, int *listener, error_text *why);
+
+/* For an unconfined program: only keeps its processes in the worker's group, if the kernel can. */
+void filter_keep_group(void);

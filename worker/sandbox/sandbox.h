@@ -4,7 +4,12 @@
 #include "channel/channel.h"
 #include "settings/settings.h"
 
-/* `*cache_dir` becomes the folder that the plugin may write in, or NULL. After a failure, errno
- * tells a passing shortage from a lasting fault. */
+typedef struct sandbox_folders {
+    const char *data;         /* NAME.d, or the copy of it that a program runs in */
+    const char *home, *cache; /* what it may write in, or NULL */
+} sandbox_folders;
+
+/* It fills in the folders but for `data`. After a failure, errno tells a passing shortage from a
+ * lasting fault. */
 bool sandbox_enter(const channel_terms *terms, const channel_plugin *plugin,
-                   const plugin_settings *settings, const char **cache_dir, error_text *why);
+                   const plugin_settings *settings, sandbox_folders *folders, error_text *why);

@@ -135,8 +135,8 @@ static void note_denial(stage *self, const char *text)
 {
     if (strncmp(text, SANDBOX_NOTE, strlen(SANDBOX_NOTE)) == 0)
         snprintf(self->note, sizeof self->note, "%s", text + strlen(SANDBOX_NOTE));
-    char call[64];
-    if (sscanf(text, DENIAL "%63[a-z0-9_]", call) != 1)
+    char call[200]; /* or "reading PATH" */
+    if (sscanf(text, DENIAL "%199[^,]", call) != 1)
         return;
     size_t length = strlen(call), used = strlen(self->denied);
     for (const char *at = self->denied; *at; at += strspn(at, ", ")) {

@@ -10,8 +10,8 @@
 #define SANDBOX_NOTE "sandbox: note: "
 
 #define SANDBOX_ADVICE                                                                             \
-    "The sandbox denied a call, which puzzled-run would allow. If --unconfined mends this, do "    \
-    "without that call, or name the plugin in the daemon's --unconfined."
+    "The sandbox denied something that puzzled-run would allow. read = PATH in the plugin's "      \
+    "settings allows reading a file, and the daemon's --unconfined allows all."
 
 typedef struct stage {
     session daemon;

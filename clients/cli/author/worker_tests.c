@@ -146,8 +146,9 @@ void test_sandbox(exam *self)
         finding_skip(&self->found, "it runs unconfined");
     else if (*self->stage->denied)
         finding_set(&self->found, VERDICT_WARNED,
-                    "Many libraries try a call and do without it. If the plugin needs one, name "
-                    "the plugin in the daemon's --unconfined.",
+                    "Many libraries try something and do without it. If the plugin needs a file, "
+                    "list it under read in its settings; for anything else, name the plugin in "
+                    "the daemon's --unconfined.",
                     "the sandbox denied %s", self->stage->denied);
     else if (*self->stage->note)
         finding_set(&self->found, VERDICT_PASSED, NULL, "%s", self->stage->note);

@@ -32,7 +32,7 @@ static struct plan {
 
 __attribute__((constructor)) static void map_plan(void)
 {
-    long fd = syscall(SYS_openat, AT_FDCWD, getenv("FAILING_CALLS"), O_RDWR);
+    long fd = syscall(SYS_openat, AT_FDCWD, getenv("PUZZLED_TEST_FAILING_CALLS"), O_RDWR);
     if (fd < 0)
         return;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): mmap itself is one of ours */
