@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import PATIENCE, pb
+from harness import PATIENCE, pb, wait_for
 
 import puzzled
 
@@ -74,3 +74,22 @@ def test_tickets_find_their_own_store_among_several_daemons(connect, keeper, ser
 def test_a_daemon_without_a_store_names_the_flag(client):
     with pytest.raises(puzzled.Unsupported, match="--state"):
         client.detach("lightsoff", BOARD)
+
+
+def test_fetch_tag_gives_every_job_of_the_tag_an_outcome(connect, keeper, tmp_path, monkeypatch):
+    monkeypatch.setattr("puzzled._requests._MOST_LISTED", 2)  # so that there are several pages
+    client = connect(keeper().endpoint)
+    puzzles = ["echo 0", "nonsense", "echo 2", "echo 3", f"await {tmp_path}/gate"]
+    tickets = [client.detach("faulty", puzzle, tag="t") for puzzle in puzzles]
+    client.detach("faulty", "echo other", tag="u")
+    wait_for(lambda: client.list_jobs(tag="t").total == 1)
+
+    def shown(**waiting):
+        outcomes = client.fetch_tag("t", **waiting)
+        assert list(outcomes) == [each.ticket for each in outcomes.values()] == tickets
+        return [getattr(each, "status", None) or each.text for each in outcomes.values()]
+
+    assert shown() == shown(wait=0.01) == ["0", "invalid_input", "2", "3", "unfinished"]
+    (tmp_path / "gate").touch()
+    assert shown(wait=True)[-1] == f"{tmp_path}/gate"
+    assert client.fetch_tag("none", wait=True) == {}

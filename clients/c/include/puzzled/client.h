@@ -259,7 +259,7 @@ typedef struct puzzled_client_request {
     size_t number_count;
 
     /* Since 1.2, as is all that follows. For solve: the name of the file that the puzzle came from,
-     * with no folder, and up to 64 further inputs. A job with any of those is never batched. */
+     * with no folder, and up to 64 further inputs. A job that has `files` is never batched. */
     const char *puzzle_name;
     const puzzled_client_file *files;
     size_t file_count;

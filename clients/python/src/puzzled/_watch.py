@@ -3,7 +3,6 @@
 import codecs
 import collections
 from collections.abc import Callable
-from typing import Any
 
 from ._results import Progress, Result, is_worse, progress_of, result_of
 from .v1 import puzzled_pb2 as pb
@@ -39,7 +38,7 @@ class Watch:
             self._note_log(reply.log, reply.log_end)
         if self.on_answer and reply.HasField("best") and self._is_better(reply, kept):
             self._answers.append(result_of(reply, attempts, reply.best))
-        holder: Any = reply.job if reply.HasField("job") else reply
+        holder: pb.JobInfo | pb.Reply = reply.job if reply.HasField("job") else reply
         if self.on_progress and holder.HasField("progress"):
             self._progress.append(progress_of(holder.progress))
 
