@@ -16,7 +16,7 @@ target_link_libraries(puzzled_loop PUBLIC puzzled_channel)
 
 # What both sides of the channel share.
 add_library(puzzled_channel STATIC
-  base/amount.c base/error_text.c base/files.c
+  base/amount.c base/error_text.c base/files.c base/process_use.c
   channel/channel.c channel/denial_board.c
   channel/job_record.c channel/monitor_link.c channel/parcel.c
   channel/progress.c channel/report.c)

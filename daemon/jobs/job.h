@@ -71,6 +71,8 @@ struct job {
      * or its program died of a signal that the daemon did not send. */
     uint8_t own_status;
     bool is_killed_from_outside;
+
+    bool has_had_audition; /* see run.h */
 };
 
 /* The jobs of one request: a lone job, or the items of a batch. They have all but their inputs in

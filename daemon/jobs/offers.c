@@ -9,7 +9,8 @@ static size_t count_free_cores(const scheduler *self)
     const lane *each;
     TAILQ_FOREACH (each, &self->waiting, in_scheduler)
         if (!each->account->is_held)
-            taken += MIN(each->length, room_left(each->queue->running, each->queue->max_running));
+            taken += MIN(each->length, room_left(each->queue->running, each->queue->max_running)) *
+                     lane_width(each);
     return room_left(taken, self->cores);
 }
 

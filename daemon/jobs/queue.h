@@ -49,7 +49,8 @@ typedef struct lane {
     size_t length;
     TAILQ_HEAD(, run) paused;
 
-    bool is_waiting; /* it has jobs or paused runs, and so is on the scheduler's list */
+    bool starts_audition; /* from the scheduler's decision to run_begin */
+    bool is_waiting;      /* it has jobs or paused runs, and so is on the scheduler's list */
     TAILQ_ENTRY(lane) in_scheduler;
 } lane;
 

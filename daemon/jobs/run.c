@@ -23,7 +23,7 @@ static void charge(lane *payer, nanos span, nanos at)
 void run_charge(run *self)
 {
     nanos span = now(self) - self->charged_until;
-    charge(self->lane, span, now(self));
+    charge(self->lane, (nanos)((double)span * self->load), now(self));
     self->job_time += span;
     self->charged_until = now(self);
 }
@@ -31,16 +31,18 @@ void run_charge(run *self)
 void run_refund(run *self)
 {
     run_charge(self);
-    charge(self->lane, -self->job_time, now(self));
+    charge(self->lane, -self->job_time * self->width, now(self));
 }
 
-static void count_core(run *self, int change)
+/* Within a queue, lanes compete for workers, and a run has one however wide it is. */
+static void count_core(run *self, int sign)
 {
+    int cores = sign * (int)self->width;
     for (int contest = 0; contest < CONTESTS; contest++)
-        self->lane->shares[contest]->cores += change;
-    self->lane->queue->running += change;
-    scheduler_of(self)->running_count += change;
-    scheduler_of(self)->low_count += self->lane->priority == PRIORITY_LOW ? change : 0;
+        self->lane->shares[contest]->cores += contest == WITHIN_QUEUE ? sign : cores;
+    self->lane->queue->running += sign;
+    scheduler_of(self)->running_count += cores;
+    scheduler_of(self)->low_count += self->lane->priority == PRIORITY_LOW ? cores : 0;
 }
 
 static void take_core(run *self)
@@ -99,7 +101,38 @@ void run_follow(run *self, job *running)
     self->lane = running->group->lane;
     self->job = running;
     self->job_time = 0;
+    self->load = self->width = job_threads(running);
     take_core(self);
+}
+
+void run_note_load(run *self, double load)
+{
+    /* A few threads that do a little beside the main one do not take a second core. */
+    const double slack = 0.25, most = 4096;
+    unsigned asked = job_threads(self->job);
+    self->load = load > asked + slack ? MIN(load, most) : asked;
+    unsigned width =
+        (unsigned)MIN((size_t)(self->load + 1 - slack), scheduler_of(self)->max_threads);
+    if (!self->is_paused)
+        count_core(self, -1);
+    self->width = width;
+    if (!self->is_paused)
+        count_core(self, 1);
+}
+
+size_t lane_pause_bound(const lane *self)
+{
+    size_t bound = self->queue->scheduler->max_paused;
+    return self->account->paused == 0 && self->priority != PRIORITY_LOW ? bound : bound / 2;
+}
+
+bool run_fails_audition(run *self)
+{
+    if (!self->is_audition || run_job_time(self, now(self)) < AUDITION_TIME)
+        return false;
+    self->is_audition = scheduler_of(self)->paused_count > lane_pause_bound(self->lane);
+    self->job->has_had_audition = true;
+    return self->is_audition;
 }
 
 nanos run_job_time(const run *self, nanos at)
@@ -112,6 +145,12 @@ unsigned job_threads(const job *self)
     const queue *own = self->group->lane->queue;
     size_t asked = self->group->threads ? self->group->threads : own->default_threads;
     return (unsigned)MIN(asked, own->scheduler->max_threads);
+}
+
+unsigned lane_width(const lane *self)
+{
+    const run *paused = TAILQ_FIRST(&self->paused);
+    return paused ? paused->width : job_threads(TAILQ_FIRST(&self->jobs));
 }
 
 nanos job_run_time(const job *self)
@@ -165,8 +204,8 @@ static void take_from(run *self, lane *from, filling *chunk)
     nanos pace = pace_of(from);
     for (job *next; chunk->count < chunk->most && (next = TAILQ_FIRST(&from->jobs));) {
         /* A large job goes alone, so that it is not copied in only to be taken back. */
-        if (chunk->count > 0 &&
-            (pace > chunk->time_left || chunk->bytes + next->record->size > chunk->max_bytes))
+        if (chunk->count > 0 && (pace > chunk->time_left || job_threads(next) > self->width ||
+                                 chunk->bytes + next->record->size > chunk->max_bytes))
             break;
         queue_remove(next);
         next->state = JOB_HANDED;
@@ -198,10 +237,13 @@ static void top_up(run *self, filling *chunk)
 uint32_t run_begin(run *self, lane *from, job **jobs, uint32_t most, size_t max_bytes)
 {
     self->lane = from;
+    self->load = self->width = lane_width(from);
+    self->is_audition = from->starts_audition;
     take_core(self);
     filling chunk = {.jobs = jobs, .most = most, .time_left = CHUNK_TIME, .max_bytes = max_bytes};
     take_from(self, from, &chunk);
-    top_up(self, &chunk);
+    if (!self->is_audition)
+        top_up(self, &chunk);
     self->job = jobs[0];
     return chunk.count;
 }

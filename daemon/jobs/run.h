@@ -1,5 +1,8 @@
-/* A run is one worker's hold on one core: for a chunk of quick jobs, or for one long job, which may
- * be paused. These functions keep the books. scheduler.h decides which to call. */
+/* A run is one worker's hold on some cores: for a chunk of quick jobs, or for one long job, which
+ * may be paused. These functions keep the books. scheduler.h decides which to call.
+ *
+ * A run that begins with more jobs paused than its lane_pause_bound is an audition. A quick job is
+ * done by the end of that. A long one goes back to its lane, and has no second audition. */
 #pragma once
 
 #include "channel/progress.h"
@@ -13,24 +16,36 @@ typedef struct run {
 
     lane *lane; /* NULL between runs */
     job *job;   /* the one that is running, as far as is known; or NULL */
-    bool is_paused;
+    bool is_paused, is_audition;
+    unsigned width;        /* the cores that it holds, while it is not paused */
+    double load;           /* the cores that its time is charged for */
     nanos since;           /* when it last began, paused or resumed */
     nanos charged_until;   /* while it is not paused */
     nanos job_time;        /* up to that moment */
     TAILQ_ENTRY(run) link; /* among the scheduler's running ones, or its lane's paused ones */
 } run;
 
-/* Takes a core, and fills `jobs` with as many as a worker would run in about half a millisecond: at
+/* Takes cores, and fills `jobs` with as many as a worker would run in about half a millisecond: at
  * least one, from this lane. Only the first may take them past `max_bytes`. Returns their count. */
 uint32_t run_begin(run *self, lane *from, job **jobs, uint32_t most, size_t max_bytes);
 
 /* Says which of its jobs is the one that is left running. That job's time counts from now. */
 void run_follow(run *self, job *running);
 
+/* Says how many cores that job has lately kept busy. If they are more than it asked for, it holds
+ * and pays for those. */
+void run_note_load(run *self, double load);
+
+#define AUDITION_TIME (200 * MILLISECOND)
+
+/* Once an audition's time is up: true if its job must go back, which is then noted in the job. If
+ * there is room for it by now, it goes on as any other. */
+bool run_fails_audition(run *self);
+
 void run_pause(run *self);
 void run_resume(run *self);
 
-/* Gives up the core. Nothing happens between runs. */
+/* Gives up its cores. Nothing happens between runs. */
 void run_end(run *self);
 
 /* Charges the time so far to its lane. */
@@ -46,6 +61,14 @@ void run_note_duration(const job *done, nanos duration);
 
 /* The cores that a job is given. */
 unsigned job_threads(const job *self);
+
+/* Each job that starts may have to be paused later. So a lane starts none for good while more than
+ * this many are paused. The second half of the bound is kept for newcomers: neither low jobs nor
+ * one account's many lanes can fill it. */
+size_t lane_pause_bound(const lane *self);
+
+/* The cores that a lane's next run would hold. It must have a job or a paused run. */
+unsigned lane_width(const lane *self);
 
 static inline bool job_has_started(const job *self)
 {

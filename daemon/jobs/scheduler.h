@@ -5,7 +5,7 @@
  * accounts their shares decide (share.h). Within one account the priority does, and then the shares
  * of its plugins. If no core is free, a lane that is far enough behind pauses a long job of a lane
  * that is ahead. Where a plugin's own bound on workers is what lanes wait for, only their time in
- * that plugin counts. */
+ * that plugin counts. A job with several threads holds as many cores. */
 #pragma once
 
 #include "jobs/run.h"

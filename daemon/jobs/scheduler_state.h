@@ -15,10 +15,11 @@ typedef struct scheduler {
     size_t cores, max_paused;
     size_t max_threads; /* of one job */
 
-    TAILQ_HEAD(, lane) waiting; /* in a tie, the first wins */
-    TAILQ_HEAD(, run) running;  /* the longest on its core first */
-    size_t running_count, low_count, paused_count;
-    size_t waiting_queues; /* those that have a waiting job */
+    TAILQ_HEAD(, lane) waiting;      /* in a tie, the first wins */
+    TAILQ_HEAD(, run) running;       /* the longest on its core first */
+    size_t running_count, low_count; /* of the cores that they hold, and the low ones among them */
+    size_t paused_count;             /* of runs */
+    size_t waiting_queues;           /* those that have a waiting job */
 
     uint64_t round;
     timer next_round;

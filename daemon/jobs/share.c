@@ -25,21 +25,31 @@ void share_charge(share *self, nanos span, nanos now)
     self->used = MAX(0, total);
 }
 
+bool share_is_unused(share *self, nanos now)
+{
+    return used(self, now) < MILLISECOND;
+}
+
+nanos share_lead(share *a, share *b, nanos now)
+{
+    return (share_is_unused(a, now) ? 0 : a->used) - (share_is_unused(b, now) ? 0 : b->used);
+}
+
 int share_compare(share *a, share *b, nanos now)
 {
     if (a->cores != b->cores)
         return a->cores < b->cores ? -1 : 1;
-    nanos lead = used(a, now) - used(b, now);
+    nanos lead = share_lead(a, b, now);
     return (lead > 0) - (lead < 0);
 }
 
-bool share_is_cores_behind(const share *claimant, const share *holder)
+bool share_is_cores_behind(const share *claimant, const share *holder, unsigned cores)
 {
-    return claimant->cores + 1 < holder->cores;
+    return claimant->cores + 2 * cores <= holder->cores;
 }
 
-bool share_may_displace(share *claimant, share *holder, nanos now)
+bool share_may_displace(share *claimant, share *holder, unsigned cores, nanos now)
 {
-    return share_is_cores_behind(claimant, holder) ||
-           (claimant->cores < holder->cores && used(claimant, now) + MARGIN < used(holder, now));
+    return share_is_cores_behind(claimant, holder, cores) ||
+           (claimant->cores < holder->cores && share_lead(holder, claimant, now) > MARGIN);
 }

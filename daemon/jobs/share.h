@@ -22,9 +22,16 @@ void share_charge(share *self, nanos span, nanos now);
  * one that holds fewer cores has it, or else the one that has used less time. */
 int share_compare(share *a, share *b, nanos now);
 
-/* Whether `claimant` would still have no more cores than `holder` after taking one from it. */
-bool share_is_cores_behind(const share *claimant, const share *holder);
+/* Whether it has had next to no time lately. That counts as none. */
+bool share_is_unused(share *self, nanos now);
 
-/* Whether `claimant` is so far behind that it may take a core from `holder`. With 4 cores and two
- * contenders, 1 against 3 always may. With 3 cores, 1 against 2 may once it has used less time. */
-bool share_may_displace(share *claimant, share *holder, nanos now);
+/* The time that `a` has used beyond `b`'s. */
+nanos share_lead(share *a, share *b, nanos now);
+
+/* Whether `claimant` would still have no more cores than `holder` after taking `cores` from it. */
+bool share_is_cores_behind(const share *claimant, const share *holder, unsigned cores);
+
+/* Whether `claimant` is so far behind that it may take `cores` from `holder`. With 4 cores and two
+ * contenders, 1 against 3 may always take one. With 3 cores, 1 against 2 may once it has used less
+ * time. */
+bool share_may_displace(share *claimant, share *holder, unsigned cores, nanos now);

@@ -313,9 +313,11 @@ static nanos watch_job(chunk *self, job *running, nanos now)
     nanos next = now + LOOK_INTERVAL, limit = apply_limits(running);
     if (limit != NEVER && !self->run.is_paused)
         next = MIN(next, now + limit - job_run_time(running));
+    if (self->run.is_audition && running->stop == STOP_NONE)
+        next = MIN(next, now + AUDITION_TIME - run_job_time(&self->run, now));
     if (running->record->may_save)
         ask_to_save(self, running, now);
-    costs_follow(running, &self->channel, self->offered_at);
+    run_note_load(&self->run, costs_follow(running, &self->channel, self->offered_at));
 
     if (running->stop != STOP_NONE && self->kill_at == NEVER) {
         channel_signals(&self->channel)->stop = true;
@@ -350,6 +352,17 @@ static chunk_state give_up_on_overdue(chunk *self, error_text *why)
     return CHUNK_NEEDS_KILL;
 }
 
+/* Only the worker's end stops a job that has not been asked to. What it has published is kept. */
+static chunk_state end_audition(chunk *self)
+{
+    job *running = running_job(self);
+    if (running->work)
+        running->work->cpu_time = 0;
+    chunk_end(self);
+    queue_put_back(running);
+    return CHUNK_NEEDS_RETIRING;
+}
+
 chunk_state chunk_look(chunk *self, nanos now, nanos *next, error_text *why)
 {
     /* Before the channel is read, or a worker that has just finished could pass for a hung one. */
@@ -369,6 +382,8 @@ chunk_state chunk_look(chunk *self, nanos now, nanos *next, error_text *why)
 
     if (running_job(self)) {
         *next = watch_job(self, running_job(self), now);
+        if (running_job(self)->stop == STOP_NONE && run_fails_audition(&self->run))
+            return end_audition(self);
     } else {
         chunk_resume(self, now);
         chunk_end(self);

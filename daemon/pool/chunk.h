@@ -37,7 +37,7 @@ typedef struct chunk {
     nanos progress_at;
 } chunk;
 
-typedef enum { CHUNK_GOES_ON, CHUNK_FINISHED, CHUNK_NEEDS_KILL } chunk_state;
+typedef enum { CHUNK_GOES_ON, CHUNK_FINISHED, CHUNK_NEEDS_KILL, CHUNK_NEEDS_RETIRING } chunk_state;
 
 /* Call it once, before anything is read from the worker. `wake` is as in run.h. */
 void chunk_init(chunk *self, loop *events, timer *wake, size_t max_answer);
@@ -49,7 +49,7 @@ nanos chunk_begin(chunk *self, lane *from, nanos now);
  * a stop or progress for the one that it runs. To be stopped, a paused job is resumed.
  *
  * With GOES_ON, `next` is when to look again. With NEEDS_KILL no job is left, and `why` says what
- * the worker has done. */
+ * the worker has done. With NEEDS_RETIRING it has done no wrong, but its job has gone back. */
 chunk_state chunk_look(chunk *self, nanos now, nanos *next, error_text *why);
 
 /* These keep the books. The caller stops and continues the process. */

@@ -1,5 +1,7 @@
 #include "pool/grace.h"
 
+#include "base/process_use.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -42,14 +44,14 @@ nanos grace_begin(grace *self, pid_t worker, nanos extra)
 {
     /* Not the loop's time, since the daemon may have been held up too. */
     nanos now = clock_now() + extra;
-    *self = (grace){.latest_end = now + LONGEST, .worker_time = clock_cpu_time_of(worker)};
+    *self = (grace){.latest_end = now + LONGEST, .worker_time = process_cpu_time(worker)};
     return now + USUAL;
 }
 
 nanos grace_extend(const grace *self, pid_t worker, bool is_polling, nanos now)
 {
     bool is_owed = now + STEP <= self->latest_end &&
-                   clock_cpu_time_of(worker) - self->worker_time < OWED_CPU_TIME &&
+                   process_cpu_time(worker) - self->worker_time < OWED_CPU_TIME &&
                    (is_polling || wants_cpu(worker));
     return is_owed ? now + STEP : now;
 }

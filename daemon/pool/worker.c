@@ -190,7 +190,8 @@ static void look_at_chunk(worker *self)
     if (was_paused && !self->chunk.run.is_paused)
         kill(-self->pid, SIGCONT);
 
-    if (state == CHUNK_NEEDS_KILL)
+    self->was_retired = state == CHUNK_NEEDS_RETIRING;
+    if (state == CHUNK_NEEDS_KILL || state == CHUNK_NEEDS_RETIRING)
         kill_process(self);
     else if (state == CHUNK_FINISHED)
         become_idle(self);

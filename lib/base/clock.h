@@ -18,16 +18,6 @@ static inline nanos clock_now(void)
     return now.tv_sec * SECOND + now.tv_nsec;
 }
 
-/* Of all a process's threads; 0 if it is gone. */
-static inline nanos clock_cpu_time_of(pid_t pid)
-{
-    clockid_t clock;
-    struct timespec time = {0};
-    if (clock_getcpuclockid(pid, &clock) == 0)
-        clock_gettime(clock, &time);
-    return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 static inline double in_seconds(nanos span)
 {
     return (double)span / SECOND;

@@ -76,7 +76,9 @@ typedef struct job_signals {
 typedef struct cost_sample {
     _Atomic nanos at, cpu_time;
     _Atomic uint64_t memory;
-    _Atomic double load; /* the cores that they have lately kept busy, while not paused */
+    /* The cores that they have lately kept busy while not paused, or would have if the machine had
+     * had no other work. */
+    _Atomic double load;
 } cost_sample;
 
 typedef struct channel_control {

@@ -1,6 +1,7 @@
 #include "monitor/memory_use.h"
 
 #include "base/alloc.h"
+#include "base/process_use.h"
 #include "channel/channel.h"
 #include "settings/adapter.h"
 
@@ -17,6 +18,7 @@
 
 typedef struct census {
     uint64_t bytes;
+    cpu_use cpu;
     void *known_memfds; /* a tsearch tree of inodes: those that are counted, or never count */
 } census;
 
@@ -153,6 +155,8 @@ static void count_quickly(census *self, pid_t pid)
 {
     count_open_memfds(self, pid);
     count_roughly(self, pid);
+    self->cpu.running += process_cpu_time(pid) + process_reaped_cpu_time(pid);
+    self->cpu.waiting += process_waiting_time(pid);
 }
 
 static void count_fully(census *self, pid_t pid)
@@ -161,18 +165,19 @@ static void count_fully(census *self, pid_t pid)
     count_exactly(self, pid);
 }
 
-static uint64_t take_census(pid_t worker, bool whole_group, process_counter *count)
+static census take_census(pid_t worker, bool whole_group, process_counter *count)
 {
     census self = {0};
     exempt(&self, CHANNEL_MEMORY_FD);
     exempt(&self, CHANNEL_PLUGIN_FD);
     count_processes(&self, worker, whole_group, count);
     tdestroy(self.known_memfds, free);
-    return self.bytes;
+    return self;
 }
 
-uint64_t memory_use_measure(pid_t worker, bool whole_group, uint64_t limit)
+uint64_t memory_use_measure(pid_t worker, bool whole_group, uint64_t limit, cpu_use *cpu)
 {
-    uint64_t at_most = take_census(worker, whole_group, count_quickly);
-    return at_most <= limit ? at_most : take_census(worker, whole_group, count_fully);
+    census rough = take_census(worker, whole_group, count_quickly);
+    *cpu = rough.cpu;
+    return rough.bytes <= limit ? rough.bytes : take_census(worker, whole_group, count_fully).bytes;
 }

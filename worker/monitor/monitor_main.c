@@ -6,12 +6,14 @@
  * plugin code, and what it prints goes to the log as the worker's. */
 
 #include "base/amount.h"
+#include "base/process_use.h"
 #include "monitor/crash_report.h"
 #include "monitor/denials.h"
 #include "monitor/memory_use.h"
 
 #include <err.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -28,6 +30,7 @@
 #define BYTES_PER_NANOSECOND 4
 #define SOONEST_LOOK (5 * MILLISECOND)
 #define LATEST_LOOK SECOND
+#define LATEST_LOOK_AT_JOB (100 * MILLISECOND) /* for its costs */
 #define REST_PER_WORK 50
 
 typedef struct monitor {
@@ -40,6 +43,9 @@ typedef struct monitor {
     clockid_t worker_clock;
     nanos worker_time; /* on that clock, at the last look */
     uint64_t memory_used;
+    /* Where the span began over which the load is measured. */
+    cpu_use cpu;
+    nanos unpaused_time;
     nanos next_look; /* NEVER while the worker is at rest */
     timer_t stirring;
     int timer_signals;
@@ -84,13 +90,41 @@ static int make_timer(monitor *self)
                                                                         : -1;
 }
 
+static int count_cpus(void)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
+}
+
+/* See cost_sample. */
+static void measure(monitor *self, uint64_t most)
+{
+    cost_sample *sample = &self->shared.control->costs;
+    cpu_use cpu;
+    nanos now = clock_now();
+    self->memory_used = memory_use_measure(self->worker, self->hello.has_children, most, &cpu);
+    uint64_t peak = process_peak_memory(self->worker);
+    sample->memory = MAX(peak, self->memory_used);
+    sample->cpu_time = cpu.running;
+
+    nanos span = now - channel_signals(&self->shared)->paused - self->unpaused_time;
+    if (span >= LATEST_LOOK_AT_JOB / 2) {
+        nanos wanted = cpu.running - self->cpu.running + MAX(0, cpu.waiting - self->cpu.waiting);
+        sample->load = MIN((double)wanted / (double)span, count_cpus());
+        self->cpu = cpu;
+        self->unpaused_time += span;
+    }
+    sample->at = now;
+}
+
 static void look_at_memory(monitor *self)
 {
-    uint64_t limit = self->shared.terms.limits.memory, most = limit + MEMORY_SLACK;
+    uint64_t limit = self->shared.terms.limits.memory;
+    uint64_t most = self->hello.is_measured ? limit + MEMORY_SLACK : UINT64_MAX;
     nanos began = time_on(CLOCK_PROCESS_CPUTIME_ID);
     bool has_run = worker_has_run(self);
     if (has_run)
-        self->memory_used = memory_use_measure(self->worker, self->hello.has_children, most);
+        measure(self, most);
     if (self->memory_used > most) {
         fprintf(stderr, "it has written %s of memory, and may use %s\n",
                 format_bytes(self->memory_used).chars, format_bytes(limit).chars);
@@ -98,6 +132,8 @@ static void look_at_memory(monitor *self)
         end_group();
     }
     nanos to_fill = (nanos)((most - self->memory_used) / BYTES_PER_NANOSECOND);
+    if (!channel_is_finished(&self->shared))
+        to_fill = MIN(to_fill, LATEST_LOOK_AT_JOB);
     nanos rest = (time_on(CLOCK_PROCESS_CPUTIME_ID) - began) * REST_PER_WORK;
     self->next_look = clock_now() + MIN(MAX(MAX(to_fill, rest), SOONEST_LOOK), LATEST_LOOK);
     if (!has_run && self->timer_signals >= 0 && doze(self))
@@ -110,6 +146,7 @@ static bool listen_to_worker(monitor *self)
     crash_note note;
     link_event event = monitor_link_receive(&note, sizeof note, NULL);
     if (event == LINK_MESSAGE) {
+        measure(self, UINT64_MAX);
         crash_report(&note, self->worker, &self->shared, &self->plugin);
         monitor_link_answer();
     }
@@ -118,7 +155,7 @@ static bool listen_to_worker(monitor *self)
 
 static int milliseconds_to_next_look(const monitor *self)
 {
-    if (!self->hello.is_measured || self->next_look == NEVER)
+    if (self->next_look == NEVER)
         return -1;
     return (int)((MAX(self->next_look - clock_now(), 0) + MILLISECOND - 1) / MILLISECOND);
 }

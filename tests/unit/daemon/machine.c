@@ -35,6 +35,8 @@ void machine_open(size_t cores, size_t workers, size_t max_paused)
     machine = (struct machine){0};
     log_start(LOG_LEVEL_ERROR, LOG_FORMAT_TEXT);
     job_table_init(&machine.jobs, &machine.clock, cores, max_paused);
+    if (cores == SCHEDULER_ANY_CORES)
+        machine.jobs.scheduler.max_threads = 4;
     for (int i = 0; i < MACHINE_PLUGINS; i++) {
         queue_init(&machine.queues[i], "plugin", &machine.jobs.scheduler);
         machine.queues[i].max_running = workers;
@@ -51,6 +53,15 @@ task *machine_submit(int client, int plugin, job_priority priority, nanos needs)
     added->older = machine.tasks;
     job_table_add(&machine.jobs, &added->group, &spec, added->storage);
     return machine.tasks = added;
+}
+
+task *machine_submit_wide(int client, nanos needs, unsigned asked, unsigned busy)
+{
+    task *added = machine_submit(client, 0, PRIORITY_NORMAL, needs);
+    added->group.threads = asked;
+    added->busy_threads = busy;
+    machine.has_wide_jobs = true;
+    return added;
 }
 
 static bool is_idle(const fake_worker *self)
@@ -112,7 +123,9 @@ static void check_bounds(void)
         all += has_core;
         running[each->queue - machine.queues] += has_core;
     }
-    REQUIRE(all <= machine.jobs.scheduler.cores && paused <= machine.jobs.scheduler.max_paused);
+    const scheduler *books = &machine.jobs.scheduler;
+    REQUIRE(all <= books->cores);
+    REQUIRE(paused <= books->max_paused + (books->max_paused ? (books->max_threads + 1) / 2 : 0));
     for (int i = 0; i < MACHINE_PLUGINS; i++)
         REQUIRE(running[i] <= machine.queues[i].max_running);
 }
@@ -124,8 +137,37 @@ static void finish(job *done)
     job_end(done, &reply);
 }
 
+static unsigned threads_of(const job *which)
+{
+    return task_of(which)->busy_threads ? task_of(which)->busy_threads : 1;
+}
+
+/* As under Linux, each running thread gets an equal part of the cores. */
+static double part_of_thread(void)
+{
+    double threads = 0, cores = (double)machine.jobs.scheduler.cores;
+    for (const fake_worker *each = machine.workers; each->queue; each++)
+        if (each->run.lane && !each->run.is_paused)
+            threads += threads_of(each->jobs[each->first]);
+    return machine.has_wide_jobs && threads > cores ? cores / threads : 1;
+}
+
+static void watch_long_job(fake_worker *self, double part)
+{
+    job *running = self->jobs[self->first];
+    if (!self->run.is_paused && machine.clock.now % (100 * MILLISECOND) == 0)
+        run_note_load(&self->run, threads_of(running) * part);
+    if (run_fails_audition(&self->run)) {
+        task_of(running)->has_run = 0;
+        task_of(running)->restarts++;
+        run_end(&self->run);
+        queue_put_back(running);
+        self->ready_at = machine.clock.now + START_TIME;
+    }
+}
+
 /* A job that is asked to stop does so at once, paused or not. */
-static void work(fake_worker *self)
+static void work(fake_worker *self, double part)
 {
     nanos left = self->run.is_paused ? 0 : TICK;
     for (; self->first < self->end; self->first++) {
@@ -133,7 +175,8 @@ static void work(fake_worker *self)
         task *owner = task_of(current);
         nanos step = owner->needs - owner->has_run < left ? owner->needs - owner->has_run : left;
         owner->has_run += step;
-        machine.time_of[owner->group.account - machine.accounts] += step;
+        machine.time_of[owner->group.account - machine.accounts] +=
+            (nanos)((double)step * threads_of(current) * part);
         left -= step;
         if (current->stop != STOP_NONE)
             job_end_stopped(current, "");
@@ -154,6 +197,8 @@ static void work(fake_worker *self)
         }
         run_follow(&self->run, self->jobs[self->first]);
         self->run.may_pause = true;
+    } else if (self->run.may_pause) {
+        watch_long_job(self, part);
     }
 }
 
@@ -163,9 +208,10 @@ void machine_pass(nanos span)
         dispatch();
         check_bounds();
         timers_advance(&machine.clock, machine.clock.now + TICK);
+        double part = part_of_thread();
         for (fake_worker *each = machine.workers; each->queue; each++)
             if (each->run.lane)
-                work(each);
+                work(each, part);
     }
 }
 
@@ -186,7 +232,7 @@ void machine_close(void)
     const scheduler *books = &machine.jobs.scheduler;
     REQUIRE(machine.jobs.unfinished + books->running_count + books->paused_count == 0);
     for (task *older; machine.tasks; machine.tasks = older) {
-        REQUIRE(machine.tasks->ends == 1);
+        REQUIRE(machine.tasks->ends == 1 && machine.tasks->restarts <= 1);
         older = machine.tasks->older;
         free(machine.tasks);
     }

@@ -4,14 +4,15 @@
 
 #include "jobs/job_table.h"
 
-enum { MACHINE_CLIENTS = 12, MACHINE_PLUGINS = 4, MACHINE_WORKERS = 160 };
+enum { MACHINE_CLIENTS = 64, MACHINE_PLUGINS = 4, MACHINE_WORKERS = 160 };
 
 #define TICK (250 * MICROSECOND)
 
 typedef struct task {
     job_group group;
     nanos needs, has_run, ended_at;
-    int ends;
+    unsigned busy_threads; /* if they are more than it asks for */
+    int ends, restarts;
     wire_status status;
     struct task *older;
     _Alignas(job) char storage[];
@@ -32,8 +33,9 @@ extern struct machine {
     account accounts[MACHINE_CLIENTS];
     queue queues[MACHINE_PLUGINS];
     fake_worker workers[MACHINE_WORKERS];
-    task *tasks; /* the newest */
-    nanos time_of[MACHINE_CLIENTS];
+    task *tasks;                    /* the newest */
+    nanos time_of[MACHINE_CLIENTS]; /* on a core, summed over threads */
+    bool has_wide_jobs;
 } machine;
 
 void machine_open(size_t cores, size_t workers, size_t max_paused);
@@ -41,6 +43,7 @@ void machine_open(size_t cores, size_t workers, size_t max_paused);
 void machine_close(void);
 
 task *machine_submit(int client, int plugin, job_priority priority, nanos needs);
+task *machine_submit_wide(int client, nanos needs, unsigned asked, unsigned busy);
 void machine_pass(nanos span);
 
 /* Passes time until a task has ended, and returns how long that took. Fails after `patience`. */

@@ -6,6 +6,8 @@
 #define TEN_MINUTES (600 * SECOND)
 #define QUICK (20 * MICROSECOND)
 
+enum { CLIENTS = 12 };
+
 static void keep_busy(int client, int plugin, job_priority priority, int jobs)
 {
     for (int i = 0; i < jobs; i++)
@@ -84,13 +86,78 @@ Test(scheduler, an_idle_client_earns_no_credit)
     machine_close();
 }
 
-Test(scheduler, past_the_bound_on_paused_jobs_a_newcomer_waits)
+Test(scheduler, with_pausing_turned_off_a_newcomer_waits)
 {
     machine_open(1, 1, 0);
     machine_submit(0, 0, PRIORITY_NORMAL, SECOND);
     machine_pass(100 * MILLISECOND);
     cr_assert_geq(machine_await(machine_submit(1, 0, PRIORITY_HIGH, QUICK), SECOND),
                   900 * MILLISECOND);
+    machine_close();
+}
+
+Test(scheduler, however_many_long_jobs_there_are_a_newcomers_quick_job_is_done_soon)
+{
+    for (size_t cores = 1; cores <= 4; cores++) {
+        machine_open(cores, cores, 16);
+        for (int client = 1; client < MACHINE_CLIENTS; client++)
+            machine_submit(client, 0, PRIORITY_NORMAL, TEN_MINUTES);
+        for (int i = 0; i < 20; i++) {
+            machine_pass(710 * MILLISECOND);
+            machine_await(machine_submit(0, 0, PRIORITY_NORMAL, QUICK), 280 * MILLISECOND);
+        }
+        machine_pass(TICK);
+        cr_assert_eq(machine.jobs.scheduler.paused_count, 16);
+        machine_close();
+    }
+}
+
+/* Client 0 has one job with 8 threads. Client 1 has narrow jobs of this length. */
+static void expect_equal_time(size_t cores, unsigned asked, int narrow_jobs, nanos length)
+{
+    machine_open(cores, cores, 16);
+    machine_submit_wide(0, TEN_MINUTES, asked, 8);
+    for (int i = 0; i < narrow_jobs; i++)
+        machine_submit(1, 0, PRIORITY_NORMAL, length);
+    machine_pass(4 * SECOND);
+    double ratio = (double)machine.time_of[0] / (double)machine.time_of[1];
+    cr_assert(ratio > 0.85 && ratio < 1.15, "%g on %zu cores, with %u asked for, against %d jobs",
+              ratio, cores, asked, narrow_jobs);
+    machine_close();
+}
+
+Test(scheduler, a_job_with_many_threads_gets_an_equal_share_whether_it_asks_for_them_or_not)
+{
+    for (size_t cores = 1; cores <= 4; cores *= 2) {
+        for (unsigned asked = 1; asked <= 8; asked *= 8) {
+            expect_equal_time(cores, asked, 1, TEN_MINUTES);
+            expect_equal_time(cores, asked, 10, TEN_MINUTES);
+            expect_equal_time(cores, asked, 12000, MILLISECOND);
+        }
+    }
+}
+
+Test(scheduler, narrow_jobs_do_not_keep_out_a_wide_one)
+{
+    for (size_t max_paused = 0; max_paused <= 16; max_paused += 16) {
+        machine_open(4, 4, max_paused);
+        for (int i = 0; i < 3000; i++)
+            machine_submit(1 + i % 8, 0, PRIORITY_NORMAL, (1 + i % 4) * MILLISECOND);
+        machine_pass(100 * MILLISECOND);
+        machine_await(machine_submit_wide(0, 20 * MILLISECOND, 4, 4), 500 * MILLISECOND);
+        machine_close();
+    }
+}
+
+Test(scheduler, one_clients_wide_jobs_run_in_order_on_the_cores_that_they_ask_for)
+{
+    machine_open(4, 4, 16);
+    const task *first = machine_submit_wide(0, SECOND, 3, 3);
+    const task *second = machine_submit_wide(0, SECOND, 2, 2);
+    const task *third = machine_submit_wide(0, SECOND, 2, 2);
+    machine_await(first, 2 * SECOND);
+    cr_assert_eq(second->has_run + third->has_run, 0);
+    machine_await(third, 1100 * MILLISECOND);
     machine_close();
 }
 
@@ -117,9 +184,9 @@ Test(scheduler, low_jobs_of_many_clients_cannot_use_up_the_bound_on_paused_jobs)
 {
     for (size_t bound = 1; bound <= 6; bound++) {
         machine_open(1, 1, bound);
-        for (int client = 1; client < MACHINE_CLIENTS; client++)
+        for (int client = 1; client < CLIENTS; client++)
             machine_submit(client, 0, PRIORITY_LOW, TEN_MINUTES);
-        for (int i = 0; i < MACHINE_CLIENTS; i++) {
+        for (int i = 0; i < CLIENTS; i++) {
             machine_pass(300 * MILLISECOND);
             machine_await(machine_submit(0, 0, PRIORITY_NORMAL, QUICK), 30 * MILLISECOND);
         }
@@ -201,8 +268,8 @@ static void act_at_random(int clients)
     int client = below(clients), what = below(100);
     if (what < 90)
         for (int n = below(4); n >= 0; n--)
-            machine_submit(client, below(MACHINE_PLUGINS), below(PRIORITY_COUNT),
-                           lengths[below(5)]);
+            machine_submit(client, below(MACHINE_PLUGINS), below(PRIORITY_COUNT), lengths[below(5)])
+                ->group.threads = below(8) ? 1 : 1 + below(6);
     else if (what < 95 && machine.tasks && machine.tasks->ends == 0)
         job_group_stop(&machine.tasks->group, STOP_CANCEL);
     else if (what < 97)
@@ -224,7 +291,7 @@ Test(scheduler, under_random_work_the_bounds_hold_and_every_job_ends_once)
     for (long seed = 1; seed <= 40; seed++) {
         srand48(seed);
         open_at_random();
-        int clients = 1 + below(MACHINE_CLIENTS);
+        int clients = 1 + below(CLIENTS);
         for (int step = 0; step < 100; step++) {
             act_at_random(clients);
             machine_pass(below(20) * TICK);
@@ -240,7 +307,7 @@ Test(scheduler, under_random_work_the_bounds_hold_and_every_job_ends_once)
 }
 
 /* Each other lane, the victim's own other plugins too, is kept full for as long as it waits. */
-Test(scheduler, only_priority_can_starve_a_job)
+Test(scheduler, streams_of_short_jobs_starve_nobody)
 {
     static const nanos lengths[] = {MILLISECOND, 4 * MILLISECOND, 30 * MILLISECOND};
     for (long seed = 1; seed <= 200; seed++) {
