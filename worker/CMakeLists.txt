@@ -12,7 +12,7 @@ target_link_libraries(puzzled_host PUBLIC puzzled_channel puzzled_settings ${CMA
 
 add_executable(puzzled-worker
   host/crash_handler.c host/describe.c host/serve.c
-  sandbox/data_copy.c sandbox/filter.c sandbox/needs.c sandbox/sandbox.c program/files.c
+  sandbox/filter.c sandbox/needs.c sandbox/sandbox.c program/files.c
   worker_main.c)
 target_link_libraries(puzzled-worker PRIVATE puzzled_host puzzled_proto PkgConfig::SECCOMP)
 set_target_properties(puzzled-worker PROPERTIES
@@ -20,7 +20,8 @@ set_target_properties(puzzled-worker PROPERTIES
 install(TARGETS puzzled-worker DESTINATION ${PUZZLED_PRIVATE_DIR})
 
 add_executable(puzzled-run local_plugin.c run_main.c)
-target_compile_definitions(puzzled-run PRIVATE PUZZLED_PRIVATE_DIR="${PUZZLED_PRIVATE_DIR}")
+target_compile_definitions(puzzled-run PRIVATE
+  PUZZLED_PRIVATE_DIR="${PUZZLED_PRIVATE_DIR}" PUZZLED_PLUGIN_DIR="${PUZZLED_PLUGIN_DIR}")
 target_link_libraries(puzzled-run PRIVATE puzzled_crash puzzled_host PkgConfig::SODIUM)
 install(TARGETS puzzled-run DESTINATION bin)
 

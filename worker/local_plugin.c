@@ -86,13 +86,30 @@ static plugin_settings *read_settings(const char *path, bool may_be_missing, err
     return settings;
 }
 
-static bool use_adapter(error_text *why)
+/* `folder` is inside the installation that this program belongs to. */
+static bool use_installed(const char *folder, const char *file, error_text *why)
 {
     char program[PATH_MAX];
     return (realpath("/proc/self/exe", program) &&
-            snprintf(paths.library, PATH_MAX, "%s/" PUZZLED_PRIVATE_DIR "/program.so",
-                     dirname(dirname(program))) < PATH_MAX) ||
+            snprintf(paths.library, PATH_MAX, "%s/%s/%s", dirname(dirname(program)), folder, file) <
+                PATH_MAX) ||
            refuse(why, "cannot find this program's own file through /proc");
+}
+
+/* As in a daemon, a library that the settings name lies beside them or among the bundled ones. */
+static bool choose_library(const plugin_settings *settings, error_text *why)
+{
+    if (settings_name_a_race(settings))
+        return refuse(why, "a race needs a daemon; use puzzlectl --local");
+    if (settings_name_a_program(settings))
+        return use_installed(PUZZLED_PRIVATE_DIR, "program.so", why);
+    const char *file = settings->library;
+    if (!file)
+        return true;
+    int folder_length = *file == '/' ? 0 : (int)(strrchr(paths.settings, '/') + 1 - paths.settings);
+    snprintf(paths.library, PATH_MAX, "%.*s%s", folder_length, paths.settings, file);
+    return strchr(file, '/') || access(paths.library, F_OK) == 0 ||
+           use_installed(PUZZLED_PLUGIN_DIR, file, why);
 }
 
 const plugin_settings *local_plugin_prepare(const local_plugin *files, char **argv, error_text *why)
@@ -102,7 +119,7 @@ const plugin_settings *local_plugin_prepare(const local_plugin *files, char **ar
     const char *named = fnmatch("*.conf", files->file, 0) == 0 ? files->file : files->settings_file;
     const plugin_settings *settings = read_settings(named ? named : paths.settings, !named, why);
     request.settings = settings;
-    if (!settings || (settings_name_a_program(settings) && !use_adapter(why)))
+    if (!settings || !choose_library(settings, why))
         return NULL;
 
     error_text fault;

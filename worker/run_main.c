@@ -9,6 +9,7 @@
 
 #include <err.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <sodium.h>
@@ -180,6 +181,8 @@ static void read_crash(request *self)
 
 static void warn_if_replaced(const crash_file *crash)
 {
+    if (fnmatch("*.so", crash->plugin, 0) != 0)
+        return; /* the hash is not that of one file */
     size_t size;
     unsigned char hash[crypto_hash_sha256_BYTES];
     char hex[2 * sizeof hash + 1], *library = read_input(crash->plugin, &size);

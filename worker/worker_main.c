@@ -8,7 +8,6 @@
 #include "host/loader.h"
 #include "host/report_builder.h"
 #include "host/serve.h"
-#include "sandbox/data_copy.h"
 #include "sandbox/environment.h"
 #include "sandbox/needs.h"
 #include "sandbox/sandbox.h"
@@ -20,7 +19,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -45,12 +43,21 @@ _Noreturn static void complete_and_leave(void)
 
 /* Starting */
 
+/* Advice about a file must name the original, which its author can mend. */
+static void name_originals(error_text *text, const char *rest)
+{
+    const char *copy = plugin.copy_dir;
+    text->chars[0] = '\0';
+    for (const char *found; *copy && (found = strstr(rest, copy)); rest = found + strlen(copy))
+        error_text_append(text, "%.*s%s", (int)(found - rest), rest, plugin.data_dir);
+    error_text_append(text, "%s", rest);
+}
+
 _Noreturn static void turn_down(const error_text *why)
 {
     static report_builder first;
     report_builder_begin(&first, shared.reports);
-    first.message = *why;
-    data_copy_name_originals(&first.message, plugin.data_dir, request.data_dir);
+    name_originals(&first.message, why->chars);
     denial_board_explain(channel_denials(&shared), plugin.name, &first.message);
     report_builder_finish(&first, PUZZLED_FAILED);
     complete_and_leave();
@@ -67,7 +74,7 @@ static bool apply_settings(char **argv, error_text *why)
 {
     request.settings = settings_parse(plugin.settings_text, strlen(plugin.settings_text),
                                       &shared.terms.limits, why);
-    request.data_dir = data_copy_take(plugin.data_dir, plugin.copy_dir, shared.terms.is_trial);
+    request.data_dir = *plugin.copy_dir ? plugin.copy_dir : plugin.data_dir;
     channel_set_stage(&shared, STAGE_PREPARING);
     if (!request.settings || !environment_enter(request.settings, request.data_dir, argv, why))
         return false;
@@ -108,14 +115,14 @@ _Noreturn static void abandon_example(void)
     turn_down(&why);
 }
 
+/* test-plugin takes these steps itself, and can then say more about a failure. */
 static bool try_example(error_text *why)
 {
-    if (!shared.terms.tries_example)
+    if (!shared.terms.is_trial || getenv("PUZZLED_TEST_PLUGIN"))
         return true;
-    const plugin_limits *limits = &shared.terms.limits;
     channel_set_stage(&shared, STAGE_EXAMPLE);
     outlet.abandon = abandon_example;
-    return example_try(&table, &outlet, MIN(limits->timeout, limits->load_timeout / 2), why);
+    return example_try(&table, &outlet, shared.terms.limits.load_timeout / 2, why);
 }
 
 static bool introduce(error_text *why)

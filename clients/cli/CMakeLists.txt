@@ -5,7 +5,7 @@ pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 add_executable(puzzlectl
   amounts.c arguments.c batch.c bench.c console.c fetch.c input.c interrupt.c job.c job_line.c
   jobs.c json.c keygen.c line_reader.c main.c meter.c object_parser.c output_dir.c pipeline.c
-  plugins.c private_daemon.c record.c report.c rows.c session.c solve.c solver_log.c status.c
+  plugins.c deploy.c private_daemon.c record.c report.c rows.c session.c solve.c solver_log.c status.c
   table.c)
 target_include_directories(puzzlectl PRIVATE .)
 target_link_libraries(puzzlectl PRIVATE

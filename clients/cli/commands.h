@@ -15,6 +15,7 @@ exit_status command_kill(session *daemon, const arguments *args);
 exit_status command_plugins(session *daemon, const arguments *args);
 exit_status command_schema(session *daemon, const arguments *args);
 exit_status command_reload(session *daemon, const arguments *args);
+exit_status command_rollback(session *daemon, const arguments *args);
 exit_status command_stats(session *daemon, const arguments *args);
 exit_status command_ping(session *daemon, const arguments *args);
 exit_status command_bench(session *daemon, const arguments *args);

@@ -79,9 +79,14 @@ static const command commands[] = {
      .run_with = command_stats},
     {"ping", "", 0, 0, 0, "Show the daemon's version and limits",
      "Exits with 3 if no daemon answers.\n", .run_with = command_ping},
-    {"reload", "", 0, 0, 0, "Make the daemon scan its plugin folders",
-     "Waits until every changed file serves or is refused, and then lists the plugins.\n",
+    {"reload", "[NAME]", 0, 1, 0, "Make the daemon scan its plugin folders",
+     "Waits until every changed file serves or is refused, and then lists the plugins.\n"
+     "With NAME it shows that plugin alone, and exits with 1 if its files are refused.\n",
      .run_with = command_reload},
+    {"rollback", "NAME", 1, 1, 0, "Serve a plugin's version before this one",
+     "That version serves until the plugin's files change. A second rollback undoes the first.\n"
+     "It is for admins.\n",
+     .run_with = command_rollback},
     {"bench", "PLUGIN FILE", 2, 2,
      FLAGS_OF_JOBS | FLAG_FORMAT | FLAG_TO | FLAG_FEWEST | FLAG_SECONDS | FLAG_WINDOW,
      "Measure jobs a second and round trips",

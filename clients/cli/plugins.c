@@ -1,4 +1,6 @@
-/* plugins, schema and reload. */
+/* plugins and schema. */
+#include "plugins.h"
+
 #include "commands.h"
 #include "json.h"
 #include "report.h"
@@ -28,7 +30,7 @@ static void print_unused(const Puzzled__V1__UnusedFile *unused)
     free(state);
 }
 
-static void print_listing(const listing *all, bool json)
+void plugins_print_listing(const listing *all, bool json)
 {
     if (json) {
         json_print_message(&all->base);
@@ -132,14 +134,6 @@ static exit_status show_schema(const plugin_info *plugin, bool json)
     return EXIT_OK;
 }
 
-static bool is_file_of(const char *path, const char *name)
-{
-    const char *file = basename(path);
-    size_t length = strlen(name);
-    return strncmp(file, name, length) == 0 &&
-           (strcmp(file + length, ".so") == 0 || strcmp(file + length, ".conf") == 0);
-}
-
 static exit_status report_unknown(const listing *all, const char *name, bool json)
 {
     char *message = NULL;
@@ -149,7 +143,7 @@ static exit_status report_unknown(const listing *all, const char *name, bool jso
     for (size_t i = 0; i < all->n_plugins; i++)
         fprintf(stream, "%s%s", i == 0 ? "; the daemon has " : ", ", all->plugins[i]->name);
     for (size_t i = 0; i < all->n_unused_files; i++)
-        if (is_file_of(all->unused_files[i]->file, name))
+        if (strcmp(all->unused_files[i]->plugin, name) == 0)
             fprintf(stream, "; %s does not serve: %s", all->unused_files[i]->file,
                     all->unused_files[i]->reason);
     fclose(stream);
@@ -164,6 +158,18 @@ static const plugin_info *find(const listing *all, const char *name)
         if (strcmp(all->plugins[i]->name, name) == 0)
             return all->plugins[i];
     return NULL;
+}
+
+exit_status plugins_show_heading(const listing *all, const char *name, bool json)
+{
+    const plugin_info *plugin = find(all, name);
+    if (!plugin)
+        return report_unknown(all, name, json);
+    if (json)
+        json_print_message(&plugin->base);
+    else
+        print_heading(plugin);
+    return EXIT_OK;
 }
 
 /* Shows the plugin with this name, or for NULL the whole list. */
@@ -181,7 +187,7 @@ static exit_status show(session *daemon, const char *name,
     else if (name)
         status = report_unknown(all, name, daemon->json);
     else
-        print_listing(all, daemon->json);
+        plugins_print_listing(all, daemon->json);
     protobuf_c_message_free_unpacked(&all->base, NULL);
     return status;
 }
@@ -194,18 +200,4 @@ exit_status command_plugins(session *daemon, const arguments *args)
 exit_status command_schema(session *daemon, const arguments *args)
 {
     return show(daemon, args->operands.items[0], show_schema);
-}
-
-exit_status command_reload(session *daemon, const arguments *args)
-{
-    (void)args;
-    exit_status status;
-    Puzzled__V1__ReloadReply *reply =
-        session_ask(daemon, PUZZLED_CLIENT_RELOAD, &puzzled__v1__reload_reply__descriptor, &status);
-    if (!reply)
-        return status;
-    if (reply->listing)
-        print_listing(reply->listing, daemon->json);
-    protobuf_c_message_free_unpacked(&reply->base, NULL);
-    return EXIT_OK;
 }

@@ -89,7 +89,6 @@ void pool_try(pool *self, version *candidate)
     if (self->is_withdrawn)
         replace(&self->current, NULL);
     self->is_withdrawn = false;
-    candidate->tries_example = self->current != NULL;
 }
 
 static void postpone_trial(pool *self, const error_text *why, bool was_killed)
@@ -107,7 +106,8 @@ static void postpone_trial(pool *self, const error_text *why, bool was_killed)
 
 bool pool_awaits_trial(const pool *self)
 {
-    return self->candidate && !self->trial.is_running && !self->trial.pause.place;
+    return self->candidate && !self->candidate->info && !self->trial.is_running &&
+           !self->trial.pause.place;
 }
 
 void pool_begin_trial(pool *self)
@@ -121,10 +121,7 @@ void pool_begin_trial(pool *self)
 static void end_failed_trial(pool *self, const worker *gone)
 {
     self->trial.is_running = false;
-    if (gone->cause == ENDED_IN_SLOW_EXAMPLE) {
-        log_info("%s: its example takes too long, so it is tried without", pool_name(self));
-        self->candidate->tries_example = false;
-    } else if (gone->cause != ENDED_BY_PLUGIN) {
+    if (gone->cause != ENDED_BY_PLUGIN) {
         postpone_trial(self, &gone->failure, gone->cause == ENDED_FROM_OUTSIDE);
     } else {
         self->refusal = gone->failure;
@@ -179,7 +176,6 @@ static void promote_candidate(pool *self)
     self->queue.stats.reloads += self->current != NULL;
     replace(&self->current, version_hold(self->candidate));
     set_candidate(self, NULL);
-    self->current->tries_example = false;
     self->queue.default_threads = default_threads(self->current->info);
     self->failed_starts = 0;
     timers_cancel(&self->loop->timers, &self->back_off);
@@ -350,6 +346,10 @@ void pool_tend(pool *self)
     keep_warm(self, &census);
     self->queue.max_running = self->current ? self->current->limits.workers : 0;
     self->queue.idle_workers = census.idle;
+}
+
+void pool_fail_stranded_jobs(pool *self)
+{
     if (self->queue.waiting > 0 && !self->current && !self->candidate)
         fail_waiting_jobs(self, STATUS(UNKNOWN_PLUGIN),
                           *self->refusal.chars ? "was refused: " : "was removed", &self->refusal);

@@ -56,7 +56,7 @@ static inline const char *pool_name(const pool *self)
 }
 
 /* Makes a version the candidate, and takes over the caller's reference. It replaces any other
- * candidate. With NULL, it only drops that one. */
+ * candidate. With NULL, it only drops that one. A version that has served needs no trial. */
 void pool_try(pool *self, version *candidate);
 
 /* The owner says when a trial may begin, so that it can bound how many run at once. */
@@ -82,6 +82,8 @@ const plugin_limits *pool_limits(const pool *self);
 /* Acts on whatever has changed: switches versions, and removes workers that are outdated or dead.
  * Call it after each turn of the loop, before the scheduler decides, until the pool is at rest. */
 void pool_tend(pool *self);
+/* Fails the waiting jobs if there is neither a version nor a candidate for them. */
+void pool_fail_stranded_jobs(pool *self);
 /* Whether it has no job, trial or pause under way, and every worker is idle. */
 bool pool_is_at_rest(const pool *self);
 

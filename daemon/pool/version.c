@@ -4,14 +4,13 @@
 #include "base/files.h"
 #include "wire/unpack.h"
 
-#include <sys/file.h>
 #include <unistd.h>
 
-#define COPIES "program-copies"
-
-version *version_new(const char *name, const char *path, const char *data_dir, int fd)
+version *version_new(const config *settings, const char *name, const char *path,
+                     const char *data_dir)
 {
-    version *self = NEW(version, .references = 1, .fd = fd, .confined = true,
+    version *self = NEW(version, .references = 1, .fd = -1,
+                        .confined = !string_list_has(&settings->unconfined, name),
                         .path = must(strdup(path)), .data_dir = must(strdup(data_dir)));
     snprintf(self->name, sizeof self->name, "%s", name);
     return self;
@@ -24,24 +23,16 @@ void version_set_settings(version *self, const char *path, plugin_settings *sett
     self->limits = settings->limits;
 }
 
-void version_name_copy(version *self, const char *state_dir)
+bool version_make_room(version *self, const char *work_folder)
 {
     static unsigned serial;
-    if (asprintf(&self->copy_dir, "%s/" COPIES "/%s.%d.%u", state_dir, self->name, getpid(),
-                 ++serial) < 0)
+    char *copies = join_path(work_folder, "copies");
+    mkdir(copies, 0700);
+    if (asprintf(&self->room, "%s/%u", copies, ++serial) < 0 ||
+        asprintf(&self->copy_dir, "%s/%s.d", self->room, self->name) < 0)
         must(NULL);
-}
-
-/* Each daemon keeps a shared lock until it exits. So one that is started beside another, as in an
- * upgrade, does not take away the files of that one's programs. */
-void version_remove_copies(const char *state_dir)
-{
-    int lock = open(state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    char *copies = join_path(state_dir, COPIES);
-    if (flock(lock, LOCK_EX | LOCK_NB) == 0)
-        folder_remove(copies);
     free(copies);
-    flock(lock, LOCK_SH | LOCK_NB);
+    return mkdir(self->room, 0700) == 0;
 }
 
 version *version_hold(version *self)
@@ -55,13 +46,15 @@ void version_let_go(version *self)
     if (!self || --self->references > 0)
         return;
     puzzled__v1__plugin_info__free_unpacked(self->info, NULL);
-    close(self->fd);
+    if (self->fd >= 0)
+        close(self->fd);
     settings_destroy(self->settings);
     free(self->settings_path);
     free(self->path);
     free(self->data_dir);
-    if (self->copy_dir)
-        folder_remove(self->copy_dir);
+    if (self->room)
+        folder_remove(self->room);
+    free(self->room);
     free(self->copy_dir);
     free(self);
 }

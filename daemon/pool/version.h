@@ -1,5 +1,5 @@
-/* One version of one plugin: a copy of its library that nothing can change, and its settings. Its
- * workers share it. */
+/* One version of one plugin: its settings, and copies of its library and its data that no edit can
+ * reach. Its workers share it. */
 #pragma once
 
 #include "base/config.h"
@@ -11,29 +11,31 @@ enum { SHA256_HEX_SIZE = 65 };
 
 typedef struct version {
     unsigned references;
-    int fd;
+    int fd; /* the library, or the adapter for a program; -1 for a race */
     bool confined;
-    bool tries_example; /* a worker solves the plugin's example before it introduces itself */
     plugin_limits limits;
     plugin_settings *settings;
     char *settings_path; /* NULL if there is no NAME.conf */
     char name[NAME_MAX_LENGTH + 1];
-    char *path, *data_dir;          /* `path` is NAME.so, or NAME.conf for a program */
-    char *copy_dir;                 /* for a program's copy of `data_dir`, or NULL */
-    char sha256[SHA256_HEX_SIZE];   /* of that file */
-    char identity[SHA256_HEX_SIZE]; /* a hash of all that it was made from, its data too */
+    char *path;     /* NAME.so, or else the NAME.conf that says what to serve */
+    char *data_dir; /* the original NAME.d */
+    char *copy_dir; /* its copy, or NULL if there was none to make */
+    char *room;     /* the folder that holds that copy, and goes when the version does */
+
+    char sha256[SHA256_HEX_SIZE];   /* for clients: of a library's file, and otherwise `content` */
+    char content[SHA256_HEX_SIZE];  /* of the settings and both copies */
+    char identity[SHA256_HEX_SIZE]; /* also of where they came from, and of what is only linked */
     /* NULL until a worker has loaded it. It says what the plugin says of itself. */
     Puzzled__V1__PluginInfo *info;
 } version;
 
-/* These take over the descriptor and the settings. */
-version *version_new(const char *name, const char *path, const char *data_dir, int fd);
+version *version_new(const config *settings, const char *name, const char *path,
+                     const char *data_dir);
+/* Takes over the settings. */
 void version_set_settings(version *self, const char *path, plugin_settings *settings);
 
-/* Names the folder in which its trial is to copy NAME.d. It goes when the version does. */
-void version_name_copy(version *self, const char *state_dir);
-/* Call it at the start, for those that a killed daemon has left. */
-void version_remove_copies(const char *state_dir);
+/* Makes `room` in the work folder, and names `copy_dir`. Returns false with errno set. */
+bool version_make_room(version *self, const char *work_folder);
 
 version *version_hold(version *self);
 /* NULL is allowed. */

@@ -112,10 +112,8 @@ static void finish_starting(worker *self)
 
 static void give_up_starting(worker *self)
 {
-    channel_stage stage = channel_stage_of(&self->chunk.channel);
-    self->cause = stage == STAGE_EXAMPLE ? ENDED_IN_SLOW_EXAMPLE
-                  : stage == STAGE_SETUP ? ENDED_IN_SHORTAGE
-                                         : ENDED_BY_PLUGIN;
+    bool is_in_setup = channel_stage_of(&self->chunk.channel) == STAGE_SETUP;
+    self->cause = is_in_setup ? ENDED_IN_SHORTAGE : ENDED_BY_PLUGIN;
     error_text_set(&self->failure,
                    "it was still in %s after %g s; make that quicker, or raise load_timeout in "
                    "%s.conf, or --load-timeout",
@@ -303,7 +301,6 @@ worker *worker_start(const config *settings, loop *events, work_item *owner, ver
         .daemon_pid = getpid(),
         .confined = plugin->confined,
         .is_trial = !plugin->info,
-        .tries_example = plugin->tries_example,
     };
     channel_plugin texts = {
         .name = plugin->name,

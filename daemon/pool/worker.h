@@ -24,9 +24,8 @@ typedef enum {
 
 typedef enum {
     ENDED_BY_PLUGIN,
-    ENDED_FROM_OUTSIDE,    /* by a signal that the daemon did not send */
-    ENDED_IN_SHORTAGE,     /* while it was starting */
-    ENDED_IN_SLOW_EXAMPLE, /* it had loaded, and then used up its time */
+    ENDED_FROM_OUTSIDE, /* by a signal that the daemon did not send */
+    ENDED_IN_SHORTAGE,  /* while it was starting */
 } worker_end;
 
 typedef struct worker {

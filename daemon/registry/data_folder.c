@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "base/table.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,78 +11,44 @@
 
 #define STILLNESS (200 * MILLISECOND)
 
-enum { SLICE_ENTRIES = 256, MAX_ENTRIES = 100000, OWN_AFTER_CHANGES = 3, WRITER_PATIENCE_S = 30 };
+enum { SLICE_ENTRIES = 256, MAX_ENTRIES = 100000, WRITER_PATIENCE_S = 30 };
 
-typedef struct data_entry {
-    table_link link;
-    TAILQ_ENTRY(data_entry) in_walk;
-    struct data_entry *parent;
-    uint64_t walk;         /* the last that found it */
-    uint64_t inode, stamp; /* hashes of which file it is, and of its state */
-    bool is_folder;
-
-    bool is_new, is_pending; /* since its last change was acted on */
-    nanos moved_at;          /* when it was last seen changing */
-    unsigned changes;        /* in quick succession */
-    nanos counted_at;
+typedef struct subfolder {
+    STAILQ_ENTRY(subfolder) next;
+    const struct subfolder *parent;
+    uint64_t inode; /* a hash of which folder it is */
     char path[];
-} data_entry;
-
-static bool is_own(const data_entry *entry)
-{
-    return entry->changes >= OWN_AFTER_CHANGES;
-}
-
-static void note_change(const data_folder *self, data_entry *entry)
-{
-    entry->is_pending = !self->is_refreshing && !is_own(entry);
-    entry->moved_at = self->clock->now;
-}
+} subfolder;
 
 /* Walking */
 
-static data_entry *take_entry(data_folder *self, const char *path, data_entry *parent)
+/* Unless a link has led back to a folder above. */
+static void add_subfolder(data_folder *self, const char *path, uint64_t inode)
 {
+    for (const subfolder *above = self->current; above; above = above->parent)
+        if (above->inode == inode)
+            return;
     size_t size = strlen(path) + 1;
-    uint64_t hash = table_hash(0, path, size);
-    for (table_link *link = table_find(&self->by_path, hash); link; link = table_find_next(link)) {
-        data_entry *known = OWNER(link, data_entry, link);
-        if (strcmp(known->path, path) != 0)
-            continue;
-        if (known->walk == self->walk)
-            return NULL; /* readdir gave it twice, as it may while the folder changes */
-        TAILQ_REMOVE(&self->unseen, known, in_walk);
-        return known;
-    }
-    data_entry *made = must(calloc(1, sizeof *made + size));
-    memcpy(made->path, path, size);
-    made->parent = parent;
-    made->is_new = !self->is_refreshing;
-    made->changes = parent && is_own(parent) ? OWN_AFTER_CHANGES : 0;
-    table_add(&self->by_path, &made->link, hash);
-    return made;
-}
-
-static bool leads_back(const data_entry *folder)
-{
-    for (const data_entry *above = folder->parent; above; above = above->parent)
-        if (above->inode == folder->inode)
-            return true;
-    return false;
+    subfolder *added = must(malloc(sizeof *added + size));
+    *added = (subfolder){.parent = self->current, .inode = inode};
+    memcpy(added->path, path, size);
+    STAILQ_INSERT_TAIL(&self->found, added, next);
 }
 
 /* A folder's own times are left out: they also change for a file that has come and gone. */
-static uint64_t stamp_of(const data_entry *entry, const struct stat *status)
+static uint64_t stamp_of(const char *path, uint64_t inode, const struct stat *status)
 {
-    uint64_t facts[] = {entry->inode, status->st_mode, (uint64_t)status->st_size,
+    uint64_t facts[] = {inode, status->st_mode, (uint64_t)status->st_size,
                         (uint64_t)status->st_ctim.tv_sec, (uint64_t)status->st_ctim.tv_nsec};
     size_t size = S_ISDIR(status->st_mode) ? 2 * sizeof *facts : sizeof facts;
-    return table_hash(entry->link.hash, facts, size);
+    return table_hash(table_hash(0, path, strlen(path)), facts, size);
 }
 
 static bool has_writer(const char *path, const struct stat *status)
 {
-    int fd = S_ISREG(status->st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    bool is_recent = llabs(time(NULL) - status->st_ctim.tv_sec) <= WRITER_PATIENCE_S;
+    int fd =
+        S_ISREG(status->st_mode) && is_recent ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (fd < 0)
         return false;
     bool found = file_is_being_written(fd, status, WRITER_PATIENCE_S);
@@ -89,27 +56,20 @@ static bool has_writer(const char *path, const struct stat *status)
     return found;
 }
 
-static void visit(data_folder *self, const char *path, data_entry *parent)
+static void visit(data_folder *self, const char *path)
 {
-    data_entry *entry = take_entry(self, path, parent);
-    if (!entry)
-        return;
-    TAILQ_INSERT_TAIL(&self->seen, entry, in_walk);
-    entry->walk = self->walk;
-    self->count++;
-
     struct stat status = {0};
-    if (!parent || (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))) {
+    if (!self->current || (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))) {
         watch_path(self->changes, path);
         stat(path, &status);
     }
-    entry->inode = table_hash(status.st_dev, &status.st_ino, sizeof status.st_ino);
-    entry->is_folder = S_ISDIR(status.st_mode) && !leads_back(entry);
-    uint64_t stamp = stamp_of(entry, &status);
-    if (stamp != entry->stamp || (entry->is_pending && has_writer(path, &status)))
-        note_change(self, entry);
-    entry->stamp = stamp;
-    self->sum += stamp;
+    uint64_t inode = table_hash(status.st_dev, &status.st_ino, sizeof status.st_ino);
+    if (S_ISDIR(status.st_mode))
+        add_subfolder(self, path, inode);
+    bool is_change_pending = !self->is_refreshing && self->last_sum != self->fingerprint;
+    self->has_writer = self->has_writer || (is_change_pending && has_writer(path, &status));
+    self->sum += stamp_of(path, inode, &status);
+    self->count++;
 }
 
 static void close_listing(data_folder *self)
@@ -119,18 +79,27 @@ static void close_listing(data_folder *self)
     self->listing = NULL;
 }
 
-static void begin_walk(data_folder *self)
+static void forget_walk(data_folder *self)
 {
     close_listing(self);
-    TAILQ_CONCAT(&self->unseen, &self->seen, in_walk);
-    self->walk++;
+    for (subfolder *each = STAILQ_FIRST(&self->found), *next; each; each = next) {
+        next = STAILQ_NEXT(each, next);
+        free(each);
+    }
+    STAILQ_INIT(&self->found);
+    self->current = NULL;
+}
+
+static void begin_walk(data_folder *self)
+{
+    forget_walk(self);
     self->walk_began = self->clock->now;
     self->sum = self->count = 0;
     self->error = 0;
-    self->wants_walk = false;
+    self->wants_walk = self->has_writer = false;
     watch_begin(self->changes);
-    visit(self, self->path, NULL);
-    self->current = TAILQ_FIRST(&self->seen);
+    visit(self, self->path);
+    self->current = STAILQ_FIRST(&self->found);
 }
 
 /* The next name in the current folder. Otherwise NULL, with errno set unless that was the last. */
@@ -152,75 +121,21 @@ static const char *next_name(data_folder *self)
 static void take_step(data_folder *self)
 {
     errno = 0;
-    const char *name =
-        self->current->is_folder && self->count < MAX_ENTRIES ? next_name(self) : NULL;
+    const char *name = self->count < MAX_ENTRIES ? next_name(self) : NULL;
     if (name) {
         char *path = join_path(self->current->path, name);
-        visit(self, path, self->current);
+        visit(self, path);
         free(path);
         return;
     }
     self->error = errno && file_error_may_pass(errno) ? errno : 0;
     close_listing(self);
-    self->current = self->error ? NULL : TAILQ_NEXT(self->current, in_walk);
-}
-
-static void forget_unseen(data_folder *self)
-{
-    for (data_entry *each = TAILQ_FIRST(&self->unseen), *next; each; each = next) {
-        next = TAILQ_NEXT(each, in_walk);
-        table_remove(&self->by_path, &each->link);
-        free(each);
-    }
-    TAILQ_INIT(&self->unseen);
-}
-
-/* Judging */
-
-static bool is_moving(const data_folder *self, const data_entry *entry)
-{
-    return entry->is_pending && self->walk_began - entry->moved_at < STILLNESS;
-}
-
-/* Returns false if the change is taken for the plugin's own. */
-static bool count_change(data_folder *self, data_entry *entry)
-{
-    data_entry *changed = entry->is_new && entry->parent ? entry->parent : entry;
-    entry->is_pending = entry->is_new = false;
-    if (changed->counted_at != self->walk_began && !is_own(changed)) {
-        bool is_quick = self->walk_began - changed->counted_at < self->own_window;
-        changed->changes = is_quick ? changed->changes + 1 : 1;
-        changed->counted_at = self->walk_began;
-        if (is_own(changed))
-            log_warning("%s keeps changing, so it is taken for the plugin's own and starts no more "
-                        "workers; after a change of yours to it, run puzzlectl reload",
-                        changed->path);
-    }
-    return !is_own(changed);
-}
-
-static void judge_changes(data_folder *self)
-{
-    data_entry *each;
-    bool any_moves = false;
-    TAILQ_FOREACH (each, &self->seen, in_walk)
-        any_moves |= is_moving(self, each);
-    if (any_moves)
-        timers_set(self->clock, &self->next_walk, self->clock->now + STILLNESS);
-    /* A plugin's own file may never be still, and must not hold back the others. */
-    if (any_moves && self->own_window == 0)
-        return;
-    TAILQ_FOREACH (each, &self->seen, in_walk)
-        if (each->is_pending && !is_moving(self, each) && count_change(self, each))
-            self->fingerprint = self->sum;
+    self->current = self->error ? NULL : STAILQ_NEXT(self->current, next);
 }
 
 static void end_walk(data_folder *self)
 {
-    const data_entry *gone;
-    TAILQ_FOREACH (gone, &self->unseen, in_walk)
-        note_change(self, gone->parent);
-    forget_unseen(self);
+    forget_walk(self);
     watch_end(self->changes);
     if (self->count >= MAX_ENTRIES && !self->was_too_large)
         log_warning("%s has more than %d entries; after a change to the deepest ones, touch a file "
@@ -228,10 +143,13 @@ static void end_walk(data_folder *self)
                     self->path, MAX_ENTRIES);
     self->was_too_large = self->count >= MAX_ENTRIES;
 
-    if (self->is_refreshing)
+    if (self->sum != self->last_sum || self->has_writer)
+        self->moved_at = self->clock->now;
+    self->last_sum = self->sum;
+    if (self->is_refreshing || self->walk_began - self->moved_at >= STILLNESS)
         self->fingerprint = self->sum;
-    else
-        judge_changes(self);
+    else if (self->sum != self->fingerprint)
+        timers_set(self->clock, &self->next_walk, self->moved_at + STILLNESS);
     self->is_refreshing = false;
 }
 
@@ -277,29 +195,24 @@ void data_folder_init(data_folder *self, watcher *shared, timers *clock, work_it
                           .owner = owner,
                           .changes = watch_new(shared, want_walk, self),
                           .next_walk.fire = on_next_walk};
-    TAILQ_INIT(&self->seen);
-    TAILQ_INIT(&self->unseen);
+    STAILQ_INIT(&self->found);
 }
 
 static void forget_everything(data_folder *self)
 {
-    close_listing(self);
-    TAILQ_CONCAT(&self->unseen, &self->seen, in_walk);
-    forget_unseen(self);
+    forget_walk(self);
     timers_cancel(self->clock, &self->next_slice);
     timers_cancel(self->clock, &self->next_walk);
     free(self->path);
     self->path = NULL;
-    self->current = NULL;
     self->error = 0;
     self->is_refreshing = self->wants_walk = false;
 }
 
-void data_folder_refresh(data_folder *self, const char *path, nanos own_window)
+void data_folder_refresh(data_folder *self, const char *path)
 {
     forget_everything(self);
     self->path = must(strdup(path));
-    self->own_window = own_window;
     self->is_refreshing = self->wants_walk = true;
 }
 
@@ -314,5 +227,4 @@ void data_folder_release(data_folder *self)
 {
     forget_everything(self);
     watch_destroy(self->changes);
-    table_release(&self->by_path);
 }

@@ -1,14 +1,8 @@
 /* Follows everything under a plugin's NAME.d, through links too, and sums it up in a fingerprint.
  * It compares what stat says and reads no file. The fingerprint changes once the folder has been
- * still for a moment, so that a copy in progress is not taken for new data.
- *
- * An unconfined plugin can write to the folder itself, and nothing tells who made a change. So a
- * file that changes three times in quick succession is taken for the plugin's own, and ignored
- * until the next refresh. Making or removing a file counts as a change to the folder that has it.
- */
+ * still for a moment, so that a copy in progress is not taken for new data. */
 #pragma once
 
-#include "base/table.h"
 #include "base/watch.h"
 #include "base/worklist.h"
 
@@ -23,17 +17,15 @@ typedef struct data_folder {
     work_item *owner;
     watch *changes;
     char *path;
-    nanos own_window;
 
-    /* A walk moves each entry that it finds from `unseen` to `seen`, breadth first. */
-    table by_path;
-    TAILQ_HEAD(, data_entry) seen, unseen;
-    struct data_entry *current; /* whose turn it is to be listed; NULL between walks */
+    /* A walk lists the folders that it has found, breadth first. */
+    STAILQ_HEAD(, subfolder) found;
+    struct subfolder *current; /* whose turn it is; NULL between walks */
     DIR *listing;
-    uint64_t walk, sum;
+    uint64_t sum, last_sum;
     size_t count;
-    nanos walk_began;
-    bool wants_walk, was_too_large;
+    nanos walk_began, moved_at;
+    bool has_writer, wants_walk, was_too_large;
     timer next_slice, next_walk;
 } data_folder;
 
@@ -41,9 +33,8 @@ typedef struct data_folder {
 void data_folder_init(data_folder *self, watcher *shared, timers *clock, work_item *owner);
 void data_folder_release(data_folder *self);
 
-/* Follows this path from now on, and takes the folder as it is, without waiting. Changes that are
- * less than `own_window` apart are in quick succession; it is 0 for a plugin that cannot write. */
-void data_folder_refresh(data_folder *self, const char *path, nanos own_window);
+/* Follows this path from now on, and takes the folder as it is, without waiting. */
+void data_folder_refresh(data_folder *self, const char *path);
 void data_folder_stop(data_folder *self);
 
 /* Does one slice of whatever is due. Call it after each turn of the loop, until it is at rest. */

@@ -57,12 +57,13 @@ static void add_plugin(listing *self, const version *serving)
     self->plugins[self->n_plugins++] = info;
 }
 
-static void add_unused(listing *self, const char *path, Puzzled__V1__FileState state,
+static void add_unused(listing *self, const found_file *found, Puzzled__V1__FileState state,
                        const char *reason)
 {
     unused_file *file = must(malloc(sizeof *file));
     puzzled__v1__unused_file__init(file);
-    file->file = copy_as_text(path);
+    file->file = copy_as_text(found->path);
+    file->plugin = (char *)found->name;
     file->state = state;
     file->reason = copy_as_text(reason);
     self->unused_files =
@@ -79,7 +80,9 @@ static bool is_at(const found_file *file, const char *path)
 static const char *shadow_over(const found_file *file, const plugin_files *used)
 {
     if (file->kind == FILE_LIBRARY)
-        return is_at(file, plugin_files_main(used)) ? NULL : plugin_files_main(used);
+        return is_at(file, plugin_files_main(used)) || is_at(file, used->named.path)
+                   ? NULL
+                   : plugin_files_main(used);
     if (!is_at(file, used->conf.path))
         return used->conf.path;
     return used->is_conf_shadowed ? used->library.path : NULL;
@@ -94,7 +97,7 @@ static void add_shadowed(listing *self, const found_file *file, const slot *plac
         return;
     error_text reason;
     error_text_set(&reason, "%s comes first", first);
-    add_unused(self, file->path, FILE_STATE(SHADOWED), reason.chars);
+    add_unused(self, file, FILE_STATE(SHADOWED), reason.chars);
 }
 
 static void explain_loading(const slot *place, error_text *reason)
@@ -116,7 +119,7 @@ static void explain_loading(const slot *place, error_text *reason)
 static void add_if_unused(listing *self, const found_file *file, const slot *place)
 {
     if (!*file->name) {
-        add_unused(self, file->path, FILE_STATE(REFUSED), folders_name_advice(file));
+        add_unused(self, file, FILE_STATE(REFUSED), folders_name_advice(file));
         return;
     }
     if (!place || !slot_subject(place))
@@ -125,11 +128,11 @@ static void add_if_unused(listing *self, const found_file *file, const slot *pla
     if (first) {
         add_shadowed(self, file, place, first);
     } else if (is_at(file, slot_subject(place)) && place->state == SLOT_REFUSED) {
-        add_unused(self, file->path, FILE_STATE(REFUSED), place->reason.chars);
+        add_unused(self, file, FILE_STATE(REFUSED), place->reason.chars);
     } else if (is_at(file, slot_subject(place)) && place->state != SLOT_SERVING) {
         error_text reason;
         explain_loading(place, &reason);
-        add_unused(self, file->path, FILE_STATE(LOADING), reason.chars);
+        add_unused(self, file, FILE_STATE(LOADING), reason.chars);
     }
 }
 

@@ -3,9 +3,9 @@
 #include "base/alloc.h"
 #include "base/files.h"
 
+#include <unistd.h>
+
 #define READ_AGAIN (200 * MILLISECOND)
-/* Beyond the time that the plugin may take to load: see data_folder.h. */
-#define QUICK_SUCCESSION (10 * SECOND)
 
 enum { COARSEST_FILE_TIME_S = 1, QUICK_RETRIES = 5 };
 
@@ -15,17 +15,23 @@ static void on_retry(timer *retry)
     self->step = FILES_DUE;
 }
 
+static void on_named_change(void *context);
+
 void plugin_files_init(plugin_files *self, const char *name, const config *settings,
                        watcher *shared, timers *clock, work_item *owner)
 {
-    *self =
-        (plugin_files){.name = name, .config = settings, .clock = clock, .retry.fire = on_retry};
+    *self = (plugin_files){.name = name,
+                           .config = settings,
+                           .clock = clock,
+                           .owner = owner,
+                           .named_changes = watch_new(shared, on_named_change, self),
+                           .retry.fire = on_retry};
     data_folder_init(&self->data, shared, clock, owner);
 }
 
 static void stop_reading(plugin_files *self)
 {
-    snapshot_abandon(&self->copy);
+    draft_abandon(&self->draft);
     settings_destroy(self->settings);
     self->settings = NULL;
     timers_cancel(self->clock, &self->next_slice);
@@ -37,6 +43,9 @@ void plugin_files_release(plugin_files *self)
 {
     stop_reading(self);
     data_folder_release(&self->data);
+    watch_destroy(self->named_changes);
+    free(self->library_name);
+    free(self->named.path);
     free(self->library.path);
     free(self->conf.path);
 }
@@ -53,7 +62,7 @@ bool plugin_files_are_at_rest(const plugin_files *self)
 
 const char *plugin_files_main(const plugin_files *self)
 {
-    return self->is_program || !self->library.path ? self->conf.path : self->library.path;
+    return self->is_conf_main || !self->library.path ? self->conf.path : self->library.path;
 }
 
 /* Noticing */
@@ -74,14 +83,63 @@ static bool follow(followed_file *self, const found_file *file)
     return !is_same;
 }
 
+/* Returns NULL if it is not there. */
+static char *look_in(const plugin_files *self, const char *folder)
+{
+    const char *name = self->library_name;
+    char *path = *name == '/' ? must(strdup(name)) : join_path(folder, name);
+    watch_path(self->named_changes, path);
+    if (access(path, F_OK) == 0)
+        return path;
+    free(path);
+    return NULL;
+}
+
+/* It is looked for beside NAME.conf, and then in each plugin folder. Returns whether it has
+ * changed.
+ */
+static bool follow_named(plugin_files *self)
+{
+    const string_list *places = &self->config->plugin_folders;
+    watch_begin(self->named_changes);
+    found_file file = {.path = self->library_name ? look_in(self, places->items[self->conf.rank])
+                                                  : NULL};
+    for (size_t i = 0; self->library_name && !file.path && i < places->count; i++)
+        file.path = look_in(self, places->items[i]);
+    watch_end(self->named_changes);
+    bool has_changed = follow(&self->named, file.path ? &file : NULL);
+    free(file.path);
+    return has_changed;
+}
+
+static void name_library(plugin_files *self, const char *name)
+{
+    free(self->library_name);
+    self->library_name = name ? must(strdup(name)) : NULL;
+    follow_named(self);
+}
+
+static void on_named_change(void *context)
+{
+    plugin_files *self = context;
+    bool was_fresh = self->named.is_fresh;
+    if (follow_named(self) || was_fresh) {
+        stop_reading(self);
+        self->step = FILES_DUE;
+        worklist_add(self->owner);
+    }
+}
+
 bool plugin_files_update(plugin_files *self, const found_file *library, const found_file *conf,
                          bool is_reload)
 {
     bool were_fresh = self->library.is_fresh || self->conf.is_fresh;
     bool has_changed = follow(&self->library, library);
     has_changed |= follow(&self->conf, conf);
-    if (!conf)
-        self->is_program = self->is_conf_shadowed = self->is_conf_at_fault = false;
+    if (!conf) {
+        self->is_conf_main = self->is_conf_shadowed = self->is_conf_at_fault = false;
+        name_library(self, NULL);
+    }
     if (!library && !conf) {
         stop_reading(self);
         data_folder_stop(&self->data);
@@ -96,24 +154,23 @@ bool plugin_files_update(plugin_files *self, const found_file *library, const fo
 
 /* Reading */
 
-static bool is_confined(const plugin_files *self)
-{
-    return !string_list_has(&self->config->unconfined, self->name);
-}
-
 static bool choose_code(plugin_files *self, error_text *why)
 {
     const followed_file *library = &self->library;
-    bool has_command = settings_name_a_program(self->settings);
-    self->is_program = has_command && (!library->path || self->conf.rank < library->rank);
-    self->is_conf_shadowed = has_command && library->path && library->rank < self->conf.rank;
-    if (!has_command && !library->path)
+    const char *key = settings_source_key(self->settings), *named = self->settings->library;
+    self->is_conf_shadowed = key && library->path && library->rank < self->conf.rank;
+    bool is_beside = key && !named && library->path && library->rank == self->conf.rank;
+    self->is_conf_main = key && !self->is_conf_shadowed && !is_beside;
+    name_library(self, self->is_conf_main ? named : NULL);
+    if (!key && !library->path)
         return refuse(why, "it has no command, and no plugin folder has %s.so; add one of the two",
                       self->name);
-    if (has_command && !self->is_program && !self->is_conf_shadowed)
-        return refuse(why, "it has a command, and %s.so is beside it; remove one of the two",
+    if (is_beside)
+        return refuse(why, "it has a %s, and %s.so is beside it; remove one of the two", key,
                       self->name);
-    return true;
+    return !self->library_name || self->named.path ||
+           refuse(why, "library: there is no file %s%s", named,
+                  *named == '/' ? "" : " beside it, or in another plugin folder");
 }
 
 static bool use_defaults(plugin_files *self, error_text *why)
@@ -148,32 +205,31 @@ static void refresh_data(plugin_files *self)
         must(NULL);
     if (self->wants_refresh || self->data.error || !self->data.path ||
         strcmp(path, self->data.path) != 0)
-        data_folder_refresh(
-            &self->data, path,
-            is_confined(self) ? 0 : self->settings->limits.load_timeout + QUICK_SUCCESSION);
-    self->wants_refresh = false;
+        data_folder_refresh(&self->data, path);
     free(path);
 }
 
-static read_outcome begin_copy(plugin_files *self, error_text *why)
+static read_outcome begin_draft(plugin_files *self, error_text *why)
 {
-    self->fingerprint = self->data.fingerprint;
-    if (!self->is_program)
-        return snapshot_begin(&self->copy, self->library.path, why);
+    version *made = version_new(self->config, self->name, plugin_files_main(self), self->data.path);
+    version_set_settings(made, self->is_conf_shadowed ? NULL : self->conf.path, self->settings);
+    self->settings = NULL;
 
-    error_text cause;
-    const char *adapter = self->config->program_adapter;
-    read_outcome outcome = snapshot_begin(&self->copy, adapter, &cause);
-    if (outcome <= READ_DONE)
-        return outcome;
-    error_text_set(why, "it needs %s, which is missing or unusable (%s)", adapter, cause.chars);
-    return outcome == READ_TOO_EARLY ? READ_DELAYED : outcome;
+    /* An unconfined plugin can write to the originals that its copy links to, and would restart
+     * itself for ever. So a change to those counts only at a reload. */
+    self->fingerprint = self->data.fingerprint;
+    if (made->confined || self->wants_refresh)
+        self->counted = self->fingerprint;
+    self->wants_refresh = false;
+
+    const char *library = self->named.path ? self->named.path : self->library.path;
+    return draft_begin(&self->draft, self->config, made, library, made->data_dir, why);
 }
 
 static read_outcome take_step(plugin_files *self, error_text *why)
 {
     if (self->step == FILES_COPYING)
-        return snapshot_continue(&self->copy, why);
+        return draft_continue(&self->draft, why);
     if (self->step == FILES_DUE) {
         read_outcome outcome = read_settings(self, why);
         if (outcome != READ_UNDER_WAY)
@@ -189,39 +245,19 @@ static read_outcome take_step(plugin_files *self, error_text *why)
     if (self->data.is_refreshing)
         return READ_UNDER_WAY;
     self->step = FILES_COPYING;
-    return begin_copy(self, why);
-}
-
-static void add_text(crypto_hash_sha256_state *hash, const char *text)
-{
-    crypto_hash_sha256_update(hash, (const unsigned char *)text, strlen(text) + 1);
+    return begin_draft(self, why);
 }
 
 static version *make_version(plugin_files *self)
 {
-    const char *conf = self->is_conf_shadowed ? NULL : self->conf.path;
-    version *made =
-        version_new(self->name, plugin_files_main(self), self->data.path, self->copy.fd);
-    version_set_settings(made, conf, self->settings);
-    self->settings = NULL;
-    made->confined = is_confined(self);
-    /* An unconfined program may want to write to the real NAME.d. */
-    if (self->is_program && made->confined && self->config->state_dir)
-        version_name_copy(made, self->config->state_dir);
-
     crypto_hash_sha256_state hash;
     crypto_hash_sha256_init(&hash);
-    crypto_hash_sha256_update(&hash, (unsigned char *)made->settings->text, made->settings->size);
-    crypto_hash_sha256_state of_settings = hash;
-    if (self->is_program)
-        snapshot_finish_hash(&of_settings, made->sha256);
-    else
-        memcpy(made->sha256, self->copy.sha256, sizeof made->sha256);
-
-    add_text(&hash, conf ? conf : "");
-    add_text(&hash, made->path);
-    add_text(&hash, self->copy.sha256);
-    crypto_hash_sha256_update(&hash, (unsigned char *)&self->fingerprint, sizeof self->fingerprint);
+    snapshot_hash_text(&hash, self->draft.library.sha256);
+    version *made = draft_finish(&self->draft);
+    snapshot_hash_text(&hash, made->content);
+    snapshot_hash_text(&hash, made->path);
+    snapshot_hash_text(&hash, made->settings_path ? made->settings_path : "");
+    crypto_hash_sha256_update(&hash, (unsigned char *)&self->counted, sizeof self->counted);
     snapshot_finish_hash(&hash, made->identity);
     return made;
 }

@@ -101,7 +101,7 @@ void registry_init(registry *self, const config *settings, loop *events, schedul
     /* The daemon's first jobs may come at once, and need a candidate to wait for. */
     slot *each;
     TAILQ_FOREACH (each, &self->slots, in_registry)
-        while (plugin_files_are_being_read(&each->files))
+        while (plugin_files_are_being_read(&each->files) && !each->is_restoring)
             slot_tend(each, self->scans);
 }
 

@@ -1,7 +1,9 @@
 /* One plugin name: the files that stand for it in the folders, and the pool that serves it. */
 #pragma once
 
+#include "base/table.h"
 #include "pool/pool.h"
+#include "registry/history.h"
 #include "registry/plugin_files.h"
 
 typedef enum {
@@ -9,7 +11,7 @@ typedef enum {
     SLOT_WAITING, /* a file is still being written, or cannot be read for now */
     SLOT_TRYING,  /* the files are the pool's candidate */
     SLOT_SERVING,
-    SLOT_REFUSED,
+    SLOT_REFUSED, /* or rolled back */
 } slot_state;
 
 /* What the registry adds up over its slots. */
@@ -27,6 +29,7 @@ typedef struct slot {
 
     plugin_files files;
     pool pool;
+    history history;
 
     slot_state state;
     error_text reason;           /* if WAITING or REFUSED */
@@ -35,6 +38,13 @@ typedef struct slot {
     uint64_t busy_since;         /* if it is busy: the scan that began that */
     uint64_t refusals;           /* so far */
     bool has_served;
+    char content[SHA256_HEX_SIZE]; /* of the last files that could be read */
+
+    /* A restoration makes an earlier version the candidate: for a rollback, or because the files
+     * are refused and nothing serves. */
+    bool is_restoring, has_fallen_back;
+    error_text restore_failure; /* of the last one, or empty */
+    timer restore_pause;
 } slot;
 
 /* One look at the folders. */
@@ -55,6 +65,10 @@ void slot_update(slot *self, const found_file *library, const found_file *conf, 
 void slot_tend(slot *self, uint64_t last_scan);
 /* Whether it needs no tending before something next puts it on the worklist. */
 bool slot_is_at_rest(const slot *self);
+
+/* Begins to serve the version before the serving one, or returns why not. Once the slot is no
+ * longer restoring, `restore_failure` says how it went. */
+wire_status slot_roll_back(slot *self, uint64_t last_scan, error_text *why);
 
 /* Withdraws the plugin, and stops following its files. */
 void slot_close(slot *self);

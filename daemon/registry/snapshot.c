@@ -99,6 +99,11 @@ static bool is_unchanged(const snapshot *self)
     return fstat(self->from, &after) == 0 && file_is_same(&self->before, &after);
 }
 
+void snapshot_hash_text(crypto_hash_sha256_state *hash, const char *text)
+{
+    crypto_hash_sha256_update(hash, (const unsigned char *)text, strlen(text) + 1);
+}
+
 void snapshot_finish_hash(crypto_hash_sha256_state *hash, char text[SHA256_HEX_SIZE])
 {
     unsigned char digest[crypto_hash_sha256_BYTES];
@@ -118,14 +123,6 @@ static read_outcome finish(snapshot *self, error_text *why)
     return READ_DONE;
 }
 
-static bool write_all(int fd, const unsigned char *bytes, size_t size)
-{
-    for (ssize_t count; size > 0; bytes += count, size -= (size_t)count)
-        if ((count = write(fd, bytes, size)) < 0)
-            return false;
-    return true;
-}
-
 read_outcome snapshot_continue(snapshot *self, error_text *why)
 {
     unsigned char block[64 * 1024];
@@ -133,7 +130,7 @@ read_outcome snapshot_continue(snapshot *self, error_text *why)
         ssize_t count = self->left > 0 ? read(self->from, block, sizeof block) : 0;
         if (count == 0)
             return finish(self, why);
-        if (count < 0 || !write_all(self->fd, block, (size_t)count))
+        if (count < 0 || !file_write_all(self->fd, block, (size_t)count))
             return give_up(self, explain_errno("copy", why));
         crypto_hash_sha256_update(&self->hash, block, (size_t)count);
         self->left -= count;

@@ -39,5 +39,7 @@ void snapshot_abandon(snapshot *self);
 read_outcome snapshot_settings(const char *path, const plugin_limits *defaults,
                                plugin_settings **settings, error_text *why);
 
+/* Adds a text to a hash, with its NUL. */
+void snapshot_hash_text(crypto_hash_sha256_state *hash, const char *text);
 /* Ends a hash, and gives it as text. */
 void snapshot_finish_hash(crypto_hash_sha256_state *hash, char text[SHA256_HEX_SIZE]);

@@ -16,6 +16,7 @@ typedef struct waiter {
     caller *caller;
     uint64_t scan;
     bool is_reload;
+    char rolled_back[NAME_MAX_LENGTH + 1]; /* the plugin of a rollback, or empty */
 } waiter;
 
 /* What a waiter counts as, so that the replies to many of them stay near the client's share. */
@@ -123,6 +124,30 @@ static void take_listing(handler *self, const caller *from, bool is_reload)
     TAILQ_INSERT_TAIL(&self->waiters, added, next);
 }
 
+static wire_status take_rollback(handler *self, const caller *from, const char *plugin,
+                                 error_text *why)
+{
+    if (self->is_closing)
+        return stopping(why);
+    if (!from->client->peer.is_admin) {
+        error_text_set(why, "only an admin may roll a plugin back");
+        return STATUS(UNAUTHORIZED);
+    }
+    if (client_judge_inquiry(from->client, why) != STATUS(OK))
+        return STATUS(BUSY);
+    slot *place = registry_find(self->plugins, plugin);
+    if (!place)
+        return listing_explain_absence(self->plugins, plugin, why);
+    wire_status status = slot_roll_back(place, self->plugins->scans, why);
+    if (status != STATUS(OK))
+        return status;
+    log_info("%s: %s rolls it back", plugin, from->client->peer.name);
+    waiter *added = NEW(waiter, .caller = caller_keep(from, WAITER_WEIGHT), .is_reload = true);
+    snprintf(added->rolled_back, sizeof added->rolled_back, "%s", plugin);
+    TAILQ_INSERT_TAIL(&self->waiters, added, next);
+    return STATUS(OK);
+}
+
 /* These replies are far larger than their requests. */
 static wire_status take_inquiry(handler *self, const caller *from, const wire_request *asked,
                                 error_text *why)
@@ -155,6 +180,8 @@ static wire_status take_call(handler *self, const caller *from, const wire_reque
         answer_ping(from, self->config, self->store);
     else if (asked->call_case == CALL(KILL))
         return answer_kill(from, self->config, self->jobs, self->store, asked->kill, why);
+    else if (asked->call_case == CALL(ROLLBACK))
+        return take_rollback(self, from, asked->rollback->plugin, why);
     else
         return take_inquiry(self, from, asked, why);
     return STATUS(OK);
@@ -202,13 +229,34 @@ void handler_take(handler *self, const incoming *message)
     unpacker_clear(&self->memory);
 }
 
+static bool has_outcome(const handler *self, const waiter *waiting)
+{
+    if (!*waiting->rolled_back)
+        return registry_has_settled(self->plugins, waiting->scan);
+    const slot *place = registry_find(self->plugins, waiting->rolled_back);
+    return !place || !place->is_restoring;
+}
+
+static void answer_waiter(handler *self, const waiter *waiting)
+{
+    const slot *place = registry_find(self->plugins, waiting->rolled_back);
+    if (!place || !*place->restore_failure.chars) {
+        answer_listing(waiting->caller, self->plugins, waiting->is_reload);
+        return;
+    }
+    error_text why;
+    error_text_set(&why, "%s cannot go back: %s", waiting->rolled_back,
+                   place->restore_failure.chars);
+    turn_away(self, waiting->caller, NULL, STATUS(PLUGIN_FAILED), &why);
+}
+
 void handler_tend(handler *self)
 {
     for (waiter *each = TAILQ_FIRST(&self->waiters), *next; each; each = next) {
         next = TAILQ_NEXT(each, next);
         error_text why;
-        if (registry_has_settled(self->plugins, each->scan))
-            answer_listing(each->caller, self->plugins, each->is_reload);
+        if (has_outcome(self, each))
+            answer_waiter(self, each);
         else if (self->is_closing)
             turn_away(self, each->caller, NULL, stopping(&why), &why);
         else

@@ -255,8 +255,6 @@ static void serve(server *self)
         self->jobs.scheduler.max_threads = usable_cores();
     clients_init(&self->clients, &self->loop.timers, router_transport(self->router),
                  settings->max_queue, settings->client_stall);
-    if (settings->state_dir)
-        version_remove_copies(settings->state_dir);
     registry_init(&self->plugins, settings, &self->loop, &self->jobs.scheduler);
     handler_init(&self->handler, settings, &self->jobs, &self->clients, &self->plugins,
                  self->store);

@@ -34,6 +34,17 @@ bool file_is_being_written(int fd, const struct stat *status, int patience_s)
            llabs(time(NULL) - status->st_ctim.tv_sec) <= patience_s;
 }
 
+bool file_write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = write(fd, (const char *)bytes + done, size - done);
+        if (count < 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
 static int is_visible(const struct dirent *entry)
 {
     return entry->d_name[0] != '.';

@@ -19,6 +19,9 @@ bool file_is_same(const struct stat *a, const struct stat *b);
  * files the answer is always no. */
 bool file_is_being_written(int fd, const struct stat *status, int patience_s);
 
+/* Returns false with errno set. */
+bool file_write_all(int fd, const void *bytes, size_t size);
+
 /* Brings `names` up to date with a folder's entries, sorted. Hidden ones, such as those that rsync
  * and editors leave, are left out, and a missing folder is empty.
  *

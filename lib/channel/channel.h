@@ -38,7 +38,7 @@ typedef struct channel_terms {
     uint64_t max_request, max_answer;
     plugin_limits limits;
     int32_t daemon_pid;
-    bool confined, is_trial, tries_example;
+    bool confined, is_trial;
 } channel_terms;
 
 /* The texts that go with the terms. They lie where the records will, until the first chunk. What
@@ -46,7 +46,7 @@ typedef struct channel_terms {
 typedef struct channel_plugin {
     const char *name, *path, *sha256, *data_dir, *state_dir;
     const char *settings_path, *settings_text;
-    const char *copy_dir; /* see sandbox/data_copy.h */
+    const char *copy_dir; /* to be used instead of data_dir, unless it is empty */
     /* See pool/surroundings.h. The last is the daemon's $HOME. */
     const char *home_dir, *cache_dir, *private_paths, *user_home;
 } channel_plugin;

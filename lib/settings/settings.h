@@ -72,3 +72,17 @@ static inline bool settings_name_a_race(const plugin_settings *self)
 {
     return self->race.count > 0;
 }
+
+static inline bool settings_name_a_library(const plugin_settings *self)
+{
+    return !settings_name_a_program(self) && !settings_name_a_race(self);
+}
+
+/* The key by which the settings say what to serve, or NULL if they leave that to NAME.so. */
+static inline const char *settings_source_key(const plugin_settings *self)
+{
+    return settings_name_a_program(self) ? "command"
+           : settings_name_a_race(self)  ? "race"
+           : self->library               ? "library"
+                                         : NULL;
+}

@@ -33,7 +33,7 @@ def status(reply):
 
 def copy_faulty(folder):
     """Makes a plugin folder that a test may change."""
-    (folder / "faulty.d").mkdir(parents=True)
+    (folder / "faulty.d" / ".live").mkdir(parents=True)  # a hidden folder is linked, not copied
     shutil.copy(TEST_PLUGINS / "faulty.so", folder)
     return folder
 

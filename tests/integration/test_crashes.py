@@ -169,13 +169,13 @@ def test_workers_that_cannot_start_are_tried_ever_more_slowly(start_daemon, tmp_
     folder = copy_faulty(tmp_path / "plugins")
     daemon = start_daemon("--plugins", folder, "--workers", workers)
     dealer = daemon.connect()
-    (folder / "faulty.d" / "broken").touch()
+    (folder / "faulty.d/.live/broken").touch()
     assert status(dealer.solve("faulty", "abort")) == "plugin_failed"
 
     jobs = ((n, faulty_job("echo")) for n in range(500))
     messages = collections.Counter(reply.message for _, reply in pipeline(dealer, jobs, window=10))
     assert [message.partition(";")[0] for message in messages] == [
-        f"faulty cannot start: its init failed: found {folder}/faulty.d/broken"]
+        f"faulty cannot start: its init failed: found {folder}/faulty.d/.live/broken"]
     pauses = [float(pause) for pause in re.findall(r"none starts for (\S+) s", daemon.log())]
     assert 3 <= len(pauses) < 20
     assert pauses == [min(0.05 * 2**n, 6.4) for n in range(len(pauses))]
@@ -184,7 +184,7 @@ def test_workers_that_cannot_start_are_tried_ever_more_slowly(start_daemon, tmp_
     assert stamps[-1] - stamps[0] >= timedelta(seconds=sum(pauses[:-1]) / 2)
     assert status(dealer.solve("lightsoff", "1\n")) == "ok"
 
-    (folder / "faulty.d" / "broken").unlink()
+    (folder / "faulty.d/.live/broken").unlink()
     wait_for(lambda: status(dealer.solve("faulty", "echo")) == "ok", "the plugin's return")
 
 

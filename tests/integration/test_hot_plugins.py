@@ -6,15 +6,14 @@ import json
 import os
 import shutil
 import signal
-import time
 from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE, SANITIZED, pb, wait_for
+from harness import SANITIZED, pb, wait_for
 from installed import run
-from variants import (SOURCES, await_refusal, await_version, compile_plugin, label, numbered, put,
-                      running, unused)
+from variants import (SOURCES, Load, await_refusal, await_version, compile_plugin, label, numbered,
+                      put, running, unused)
 
 
 @pytest.fixture
@@ -290,33 +289,6 @@ def test_a_queued_job_survives_the_removal_of_its_plugin(start_daemon, folder, t
     assert [patient.reply_to(job).status for job in jobs] == [pb.STATUS_OK] * 2
 
 
-class Load:
-    """Keeps a window of distinct jobs in flight, and holds each to its one right answer."""
-
-    def __init__(self, dealer, window):
-        self.dealer, self.pending, self.sent = dealer, {}, 0
-        for _ in range(window):
-            self.send()
-
-    def send(self):
-        self.sent += 1
-        self.pending[self.dealer.submit("variant", str(self.sent))] = self.sent
-
-    def receive(self):
-        reply = self.dealer.receive()
-        assert reply.status == pb.STATUS_OK, reply
-        version = reply.result.plugin_version
-        assert reply.result.data.decode() == f"{version} {self.pending.pop(reply.id)}"
-        return version
-
-    def run_until(self, version):
-        deadline = time.monotonic() + PATIENCE
-        self.send()
-        while self.receive() != version:
-            assert time.monotonic() < deadline, f"gave up waiting for version {version}"
-            self.send()
-
-
 def test_200_swaps_under_load_lose_nothing_and_leave_nothing(start_daemon, folder):
     path = put(folder / "variant.so", numbered(0))
     daemon = start_daemon("--plugins", folder, "--workers", 2, "--worker-idle", 0.2)
@@ -347,9 +319,8 @@ def test_200_swaps_under_load_lose_nothing_and_leave_nothing(start_daemon, folde
         control.call(ping={})
         return daemon.descriptors()
 
-    descriptors = at_rest()
     swap(range(1, 21))
-    at_rest()
+    descriptors = at_rest()
     memory = daemon.memory()
     swap(range(21, 221))
     assert at_rest() == descriptors

@@ -81,10 +81,7 @@ def test_memory_environment_and_data_change_under_load_with_no_failed_job(
     for number in 1, 2:
         save(conf, word(number))
         run_until(lambda answer: answer.endswith(f" {number}"))
-        switches = daemon.log().count("serving version")
         save(table, f"table-{number}")
-        # A worker of the last version that starts just now would read the new table too.
-        run_until(lambda _: daemon.log().count("serving version") > switches)
         run_until(lambda answer: answer == f"table-{number} {number}")
     while pending:
         next_answer(then_send=False)
@@ -218,7 +215,8 @@ def test_warm_workers_start_unasked_outlast_the_idle_time_and_are_replaced(
     wait_for(lambda: not daemon.workers(), "all to leave")
 
 
-def test_every_kind_of_change_to_the_data_is_followed(start_daemon, folder, table, tmp_path):
+def test_every_kind_of_change_to_the_data_is_followed(start_daemon, folder, conf, table, tmp_path):
+    save(conf, f"read = {put(tmp_path / 'elsewhere', b'')}")
     dealer = start_daemon("--plugins", folder).connect()
     put(table, b"made")
     await_shown(dealer, "made none")
@@ -260,52 +258,51 @@ def test_data_that_is_still_being_written_waits_and_unchanged_data_starts_nothin
 def test_data_that_the_plugin_cannot_load_is_refused_until_it_is_mended(
         start_daemon, folder, table):
     put(table, b"good")
-    dealer = start_daemon("--plugins", folder).connect()
+    daemon = start_daemon("--plugins", folder, "--worker-idle", "1ms")
+    dealer = daemon.connect()
     save(table, "bad")
     await_refusal(dealer, folder / "shown.so", "a bad table")
+    wait_for(lambda: not daemon.workers(), "the workers to leave")
     assert shown(dealer) == "good none"
     save(table, "mended")
     await_shown(dealer, "mended none")
 
 
-@pytest.mark.parametrize("writes", ["same", "new"])
-def test_an_unconfined_plugin_that_writes_to_its_data_stops_restarting(
-        start_daemon, folder, conf, table, writes):
-    save(conf, f"[environment]\nWRITES = {writes}\n")
+@pytest.mark.parametrize("size", [0, 17 * MIB], ids=["copied", "linked"])
+def test_an_unconfined_plugin_that_writes_to_its_data_does_not_restart_itself(
+        start_daemon, folder, conf, table, size):
+    save(conf, "[environment]\nWRITES = yes\n")
     put(table, b"first")
+    os.truncate(written := put(folder / "shown.d" / "written", b""), size)
     daemon = start_daemon("--plugins", folder, "--unconfined", "shown")
     dealer, watcher = daemon.connect(), Watcher(daemon)
-    wait_for(lambda: "taken for the plugin's own" in daemon.log(), "the restarts to end")
-    wait_for(lambda: not unused(dealer, folder / "shown.so"), "the last of them to serve")
-    restarts = watcher.plugin("shown").reloads
-    assert restarts <= 3
-    for number in 1, 2:  # the operator's changes still count, and its own do not
+    for number in 1, 2:  # the operator's changes count, and its own do not
         put(table, b"%d" % number)
-        await_shown(dealer, f"{number} none")
-    assert watcher.plugin("shown").reloads == restarts + 2
+        wait_for(lambda: watcher.plugin("shown").reloads >= number, "the new data")
+        assert shown(dealer) == f"{number} none"
+    assert watcher.plugin("shown").reloads == 2
+    assert (written.stat().st_size > size) == (size > 0)
 
 
 @pytest.mark.parametrize("flaw, words", [("crash", "SIGABRT"), ("fail", "no such puzzle")])
-def test_a_version_that_fails_its_example_may_be_the_first_but_replaces_none(
+def test_a_version_that_fails_its_example_is_refused_whether_or_not_another_serves(
         start_daemon, folder, conf, flaw, words):
     save(conf, word("first") + f"EXAMPLE = {flaw}\n")
     dealer = start_daemon("--plugins", folder).connect()
-    assert shown(dealer) == "none first"
-    save(conf, word("second") + f"EXAMPLE = {flaw}\n")
+    assert "example" in await_refusal(dealer, folder / "shown.so", words)
+    save(conf, word("second"))
+    dealer.call(reload={})
+    save(conf, word("third") + f"EXAMPLE = {flaw}\n")
     assert "example" in await_refusal(dealer, conf, words)
-    assert shown(dealer) == "none first"
+    assert shown(dealer) == "none second"
 
 
 @pytest.mark.parametrize("flaw", ["last", "hang"])
-def test_an_example_that_runs_out_of_time_is_no_refusal(start_daemon, folder, conf, flaw):
-    daemon = start_daemon("--plugins", folder, "--worker-idle", "1ms")
-    dealer = daemon.connect()
+def test_a_version_that_never_solves_its_example_is_refused(start_daemon, folder, conf, flaw):
+    dealer = start_daemon("--plugins", folder).connect()
     for seconds in 0.4, 3, 20:  # on a crowded machine, even loading may take longer than the first
-        limits = f"timeout = 0.05\nload_timeout = {seconds}"
-        save(conf, word("slow", limits) + f"EXAMPLE = {flaw}\n")
-        refused = list(dealer.call(reload={}).reload.listing.unused_files)
-        served = dealer.solve("shown", "job", timeout_ms=60_000).result.data
-        assert not any("example" in file.reason for file in refused), refused
-        if not refused and served == b"none slow":
+        save(conf, word("slow", f"load_timeout = {seconds}") + f"EXAMPLE = {flaw}\n")
+        dealer.call(reload={})
+        if "example" in (reason := await_refusal(dealer, conf, "raise load_timeout")):
             break
-    assert (refused, served) == ([], b"none slow")
+    assert "example" in reason and shown(dealer) == "none none"

@@ -157,7 +157,7 @@ def test_an_ipv6_address_opens_no_ipv4_port():
 
 def test_systemd_hears_of_readiness_once_the_plugins_serve(tmp_path):
     folder = copy_faulty(tmp_path / "plugins")
-    (folder / "faulty.d" / "slow").touch()
+    (folder / "faulty.d/.live/slow").touch()
     log = tmp_path / "log"
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager, open(log, "w") as stderr:
         manager.bind(str(tmp_path / "n"))
@@ -172,7 +172,7 @@ def test_systemd_hears_of_readiness_once_the_plugins_serve(tmp_path):
                 assert fetch(daemon, "/healthz") == (503, "starting\n")
                 assert not select.select([manager], [], [], 0)[0]
 
-                (folder / "faulty.d" / "slow").unlink()
+                (folder / "faulty.d/.live/slow").unlink()
                 assert manager.recv(100) == b"READY=1"
                 assert fetch(daemon, "/healthz") == (200, "ok\n")
                 process.terminate()

@@ -361,7 +361,7 @@ def test_a_job_waits_for_its_plugin_to_come_back(start_daemon, store, tmp_path):
 def test_jobs_wait_while_their_plugin_cannot_start(start_daemon, store, tmp_path):
     folder = copy_faulty(tmp_path / "plugins")
     daemon = start_daemon("--plugins", folder, *store.flags, "--cores", 1)
-    dealer, broken = daemon.connect(), folder / "faulty.d" / "broken"
+    dealer, broken = daemon.connect(), folder / "faulty.d/.live/broken"
     broken.touch()
     assert status(dealer.solve("faulty", "abort")) == "plugin_failed"  # which ends its last worker
     tickets = detach_all(dealer, ["echo patient"] * 20)

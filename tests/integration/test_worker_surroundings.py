@@ -150,18 +150,15 @@ def test_a_plugin_that_stops_by_time_left_has_stopped_at_its_limit(start_daemon,
     ("crash", "in its own example, in write_to_nowhere at needy.c"),
     ("nonsense", "it fails on its own example: no command nonsense"),
     ("answer 300", "it fails on its own example: the answer is larger"),
-    ("await-stop", None),
 ])
 def test_a_new_version_must_not_fail_its_example(start_daemon, tmp_path, example, words):
     dealer = start_daemon(*install(tmp_path / "plugins")).connect()
     assert answer(dealer, "variable EXAMPLE") == "(none)"
-    (tmp_path / "plugins" / "needy.conf").write_text(
-        f"timeout = 0.05\n[environment]\nEXAMPLE = {example}" if not words else
-        f"[environment]\nEXAMPLE = {example}")
+    (tmp_path / "plugins" / "needy.conf").write_text(f"[environment]\nEXAMPLE = {example}")
     dealer.call(reload={})
     reasons = [file.reason for file in dealer.call(list_plugins={}).list_plugins.unused_files]
-    assert [words in reason for reason in reasons] == ([True] if words else []), reasons
-    assert answer(dealer, "variable EXAMPLE") == ("(none)" if words else example)
+    assert [words in reason for reason in reasons] == [True], reasons
+    assert answer(dealer, "variable EXAMPLE") == "(none)"
 
 
 @pytest.fixture

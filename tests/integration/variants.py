@@ -3,9 +3,10 @@
 import functools
 import os
 import tempfile
+import time
 from pathlib import Path
 
-from harness import ROOT, pb, wait_for
+from harness import PATIENCE, ROOT, pb, wait_for
 from installed import run
 
 SOURCES = ROOT / "tests" / "plugins"
@@ -73,3 +74,30 @@ def await_refusal(dealer, path, words):
         return is_refused and words in entry.reason and entry.reason
 
     return wait_for(reason, f"a refusal with '{words}'")
+
+
+class Load:
+    """Keeps a window of distinct jobs in flight, and holds each to its one right answer."""
+
+    def __init__(self, dealer, window, plugin="variant"):
+        self.dealer, self.plugin, self.pending, self.sent = dealer, plugin, {}, 0
+        for _ in range(window):
+            self.send()
+
+    def send(self):
+        self.sent += 1
+        self.pending[self.dealer.submit(self.plugin, str(self.sent))] = self.sent
+
+    def receive(self):
+        reply = self.dealer.receive()
+        assert reply.status == pb.STATUS_OK, reply
+        version = reply.result.plugin_version
+        assert reply.result.data.decode() == f"{version} {self.pending.pop(reply.id)}"
+        return version
+
+    def run_until(self, version):
+        deadline = time.monotonic() + PATIENCE
+        self.send()
+        while self.receive() != version:
+            assert time.monotonic() < deadline, f"gave up waiting for version {version}"
+            self.send()

@@ -341,10 +341,10 @@ static puzzled_outcome init(const puzzled_setup *setup)
     signal(SIGSEGV, SIG_DFL); /* these crashes are meant, and a report takes long to write */
 #endif
     char path[4096];
-    snprintf(path, sizeof path, "%s/slow", setup->data_dir);
+    snprintf(path, sizeof path, "%s/.live/slow", setup->data_dir);
     while (access(path, F_OK) == 0)
         usleep(1000);
-    snprintf(path, sizeof path, "%s/broken", setup->data_dir);
+    snprintf(path, sizeof path, "%s/.live/broken", setup->data_dir);
     if (access(path, F_OK) == 0)
         return setup->host->fail(NULL, PUZZLED_FAILED, "found %s", path);
     return PUZZLED_OK;

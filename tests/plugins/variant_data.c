@@ -3,7 +3,7 @@
  * NAME.d/sub/table had at init, and $WORD. The puzzle "take" first asks for 300 MiB.
  *
  * $EXAMPLE makes its example "crash", "fail", "hang" or "last" until it is asked to stop. With
- * $WRITES, its init and its jobs write to NAME.d: to the "same" file, or each time to a "new" one.
+ * $WRITES, its init and its jobs append to NAME.d/written.
  */
 #include <puzzled/plugin.h>
 
@@ -25,7 +25,7 @@ static bool is_set(const char *name, const char *value)
 static void write_to_own_folder(void)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/written-%d", data_dir, is_set("WRITES", "new") ? getpid() : 0);
+    snprintf(path, sizeof path, "%s/written", data_dir);
     FILE *file = getenv("WRITES") ? fopen(path, "a") : NULL;
     if (file) {
         fputc('x', file);

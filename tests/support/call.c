@@ -13,7 +13,7 @@ static const vtable *prepare(const puzzled_plugin *plugin)
     static const puzzled_plugin *prepared;
     static vtable table;
     error_text why;
-    if (plugin != prepared && !(vtable_adopt(&table, plugin, plugin->name, &why) &&
+    if (plugin != prepared && !(vtable_adopt(&table, plugin, plugin->name, false, &why) &&
                                 host_init(&table, "/nonexistent", NULL, &why)))
         errx(1, "%s", why.chars);
     prepared = plugin;

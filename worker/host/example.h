@@ -1,4 +1,4 @@
-/* Tries a plugin on its own example, before it replaces a version that is serving. */
+/* Tries a plugin on its own example, before it may serve. */
 #pragma once
 
 #include "host/host.h"
@@ -6,7 +6,8 @@
 /* The example as a job. The plugin must have one. */
 job_input example_as_job(const puzzled_plugin *plugin);
 
-/* Passes if the plugin has no example, solves it, or is still at it when `time` is up. */
+/* Passes if the plugin has no example, or if it solves it and its own check, if it has one, accepts
+ * the answer. Both calls have `time`, and the options as the plugin declares them. */
 bool example_try(const vtable *table, const host_outlet *outlet, nanos time, error_text *why);
 
 /* Says what the report in the outlet's record tells of a failure. Returns false. */

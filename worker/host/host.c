@@ -465,6 +465,7 @@ const report_facts *host_run_until_deadline(const vtable *table, const job_recor
     services.host.should_stop = should_stop_by_clock;
     const report_facts *facts = host_run(table, from, outlet);
     services.host.should_stop = usual;
+    call.args.has_defaults = false; /* the next job's table may have others */
     return facts;
 }
 

@@ -169,7 +169,7 @@ bool loader_load(vtable *table, loader_request *request, error_text *why)
                            "and define that function, not static");
     bool is_program = settings_name_a_program(request->settings);
     if ((is_program && !configure_adapter(library, request, why)) ||
-        !vtable_adopt(table, entry(), request->name, why) ||
+        !vtable_adopt(table, entry(), request->name, request->settings->library != NULL, why) ||
         (!is_program && !vtable_set_defaults(table, &request->settings->options, why)))
         return false;
 

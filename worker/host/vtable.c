@@ -111,7 +111,14 @@ const puzzled_format *vtable_format(const vtable *self, const char *name, uint32
     return NULL;
 }
 
-bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, error_text *why)
+void vtable_reset_defaults(vtable *self)
+{
+    self->option_count = copy_list(self->options, sizeof *self->options, self->plugin.options,
+                                   self->plugin.abi.option_size);
+}
+
+bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, bool renames,
+                  error_text *why)
 {
     if (!theirs)
         return refuse(why, "puzzled_plugin_entry returned NULL; return a static puzzled_plugin");
@@ -120,10 +127,11 @@ bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, 
 
     const puzzled_abi *abi = &theirs->abi;
     copy_struct(&self->plugin, sizeof self->plugin, theirs, abi->plugin_size);
+    if (renames)
+        self->plugin.name = name;
     self->format_count =
         copy_list(self->formats, sizeof *self->formats, theirs->formats, abi->format_size);
-    self->option_count =
-        copy_list(self->options, sizeof *self->options, theirs->options, abi->option_size);
+    vtable_reset_defaults(self);
     return check_fields(self, name, why);
 }
 

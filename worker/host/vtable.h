@@ -20,11 +20,16 @@ size_t vtable_example_size(const puzzled_plugin *plugin);
 /* NULL unless the plugin lists such a format with that flag. */
 const puzzled_format *vtable_format(const vtable *self, const char *name, uint32_t flag);
 
-/* `name` is what the plugin's file is called. `why` tells the author what to mend. */
-bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, error_text *why);
+/* The plugin must call itself `name`, or with `renames` is given that name, which must outlive the
+ * table. `why` tells the author what to mend. */
+bool vtable_adopt(vtable *self, const puzzled_plugin *theirs, const char *name, bool renames,
+                  error_text *why);
 
 /* Replaces the options' default values with those of NAME.conf, which must outlive the table. */
 bool vtable_set_defaults(vtable *self, const setting_pairs *defaults, error_text *why);
+
+/* Brings back the plugin's own. */
+void vtable_reset_defaults(vtable *self);
 
 /* The option's place in the list, or option_count if there is no such option. */
 size_t vtable_find_option(const vtable *self, const char *name);
