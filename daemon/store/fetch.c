@@ -16,13 +16,18 @@ typedef struct waiting_fetch {
     table_link by_row;
 } waiting_fetch;
 
-static void wake(waiting_fetch *self)
+static void unpark(waiting_fetch *self)
 {
     calls *all = self->all;
     timers_cancel(all->clock, &self->give_up);
     table_remove(&all->parked_by_row, &self->by_row);
     TAILQ_REMOVE(&all->parked, &self->fetch.call, link);
-    calls_queue(all, &self->fetch.call);
+}
+
+static void wake(waiting_fetch *self)
+{
+    unpark(self);
+    calls_queue(self->all, &self->fetch.call);
 }
 
 static void on_give_up(timer *give_up)
@@ -33,7 +38,6 @@ static void on_give_up(timer *give_up)
 static void park(waiting_fetch *self)
 {
     calls *all = self->all;
-    fetch_call_clear(&self->fetch);
     timers_set(all->clock, &self->give_up, self->until);
     table_add(&all->parked_by_row, &self->by_row, (uint64_t)self->fetch.ticket.row);
     TAILQ_INSERT_TAIL(&all->parked, &self->fetch.call, link);
@@ -66,42 +70,62 @@ static void add_log(wire_reply *reply, const fetch_call *done)
     reply->log = (ProtobufCBinaryData){unseen, (uint8_t *)tail->bytes + tail->size - unseen};
 }
 
-/* The reply of a job that has ended is packed already, with its status. */
-static void reply_with_job(const calls *all, const fetch_call *done)
+static void reply_unfinished(const calls *all, const fetch_call *done, wire_reply *reply)
 {
     const job_row *row = STAILQ_FIRST(&done->call.rows);
     job_description described;
-    Puzzled__V1__JobInfo *info = describe_row(row, all->runner, all->store_id, &described);
-    wire_reply reply = done->reply ? reply_saying(STATUS(UNSPECIFIED), "")
-                                   : reply_saying(STATUS(UNFINISHED), "the job has not ended yet");
-    reply.ticket = info->ticket;
-    reply.plugin = info->plugin;
-    reply.tag = info->tag;
-    reply.puzzle_name = (char *)row->puzzle_name;
-    if (!done->reply) {
-        reply.body_case = BODY(JOB);
-        reply.job = info;
-    }
+    reply->status = STATUS(UNFINISHED);
+    reply->message = "the job has not ended yet";
+    reply->body_case = BODY(JOB);
+    reply->job = describe_row(row, all->runner, all->store_id, &described);
     /* The client goes on from this count, so it must be that of the answer that it gets. */
     if (done->wants_answer)
-        describe_answer(row, info);
-    if ((reply.best = saved_answer_unpack(&done->answer)))
-        info->answer_count = (uint64_t)done->answer.mark;
-    if (done->wants_log)
-        add_log(&reply, done);
-    caller_reply(done->call.caller, &reply, (wire_bytes){done->reply, done->reply_size},
-                 done->reply || reply.best ? REPLY_OF_JOB : REPLY_NOTICE);
-    if (reply.best)
-        puzzled__v1__result__free_unpacked(reply.best, NULL);
+        describe_answer(row, reply->job);
+    if ((reply->best = saved_answer_unpack(&done->answer)))
+        reply->job->answer_count = (uint64_t)done->answer.mark;
+    caller_reply(done->call.caller, reply, NO_MORE, reply->best ? REPLY_OF_JOB : REPLY_NOTICE);
+    if (reply->best)
+        puzzled__v1__result__free_unpacked(reply->best, NULL);
 }
 
-static void reply_if_there_is_room(const calls *all, const fetch_call *done)
+/* `stored` is the packed reply of a job that has ended, which has its status; or it is empty. */
+static void reply_with_job(const calls *all, const fetch_call *done, wire_bytes stored)
 {
     error_text why;
-    if (client_judge_inquiry(done->call.caller->client, &why) == STATUS(OK))
-        reply_with_job(all, done);
-    else
+    if (client_judge_inquiry(done->call.caller->client, &why) != STATUS(OK)) {
         call_reply(&done->call, STATUS(BUSY), "%s", why.chars);
+        return;
+    }
+    const job_row *row = STAILQ_FIRST(&done->call.rows);
+    ticket_text text = ticket_format(&done->ticket, all->store_id);
+    lane_parts named;
+    wire_reply reply = reply_saying(STATUS(UNSPECIFIED), "");
+    reply.ticket = text.chars;
+    reply.plugin = lane_name_split(row->lane, &named) ? named.plugin : "";
+    reply.tag = (char *)row->tag;
+    reply.puzzle_name = (char *)row->puzzle_name;
+    if (done->wants_log)
+        add_log(&reply, done);
+    if (stored.size > 0)
+        caller_reply(done->call.caller, &reply, stored, REPLY_OF_JOB);
+    else
+        reply_unfinished(all, done, &reply);
+}
+
+/* Those that want the log are left to ask the database for it. */
+void fetches_answer(calls *all, const outcome *recorded)
+{
+    const ticket *of = &recorded->tenure.ticket;
+    for (table_link *link = table_find(&all->parked_by_row, (uint64_t)of->row), *next; link;
+         link = next) {
+        next = table_find_next(link);
+        waiting_fetch *each = OWNER(link, waiting_fetch, by_row);
+        if (each->fetch.wants_log || !ticket_equals(&each->fetch.ticket, of))
+            continue;
+        unpark(each);
+        reply_with_job(all, &each->fetch, (wire_bytes){recorded->bytes, recorded->size});
+        call_destroy(&each->fetch.call);
+    }
 }
 
 static bool finish(calls *all, store_call *done)
@@ -116,7 +140,7 @@ static bool finish(calls *all, store_call *done)
         return false;
     }
     if (done->status == STATUS(OK) || done->status == STATUS(UNFINISHED))
-        reply_if_there_is_room(all, &self->fetch);
+        reply_with_job(all, &self->fetch, (wire_bytes){self->fetch.reply, self->fetch.reply_size});
     else if (done->status == STATUS(UNKNOWN_TICKET))
         call_reply(done, done->status,
                    "the store has no job with this ticket%s; a result is kept only for --keep",

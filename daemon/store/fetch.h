@@ -8,6 +8,9 @@
 wire_status fetch_job(calls *into, const caller *from, const char *only_identity,
                       const wire_request *asked, error_text *why);
 
+/* Answers the parked fetches for a result that this daemon has just recorded. */
+void fetches_answer(calls *all, const outcome *recorded);
+
 /* Has the parked fetches ask again: those for one job, or all of them. */
 void fetches_wake(calls *all, int64_t row);
 void fetches_wake_all(calls *all);

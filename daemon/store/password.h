@@ -1,5 +1,4 @@
-/* Keeps PostgreSQL's password from the workers, which inherit the daemon's environment and can read
- * its files in /proc, and from anyone who lists the processes. */
+/* Keeps PostgreSQL's password from whoever can list the processes or read their files in /proc. */
 #pragma once
 
 #include "base/config.h"

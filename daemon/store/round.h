@@ -211,8 +211,7 @@ typedef struct outcome {
     int64_t answer_count;
     double objective;
 
-    bool is_in_tenure, has_saved; /* the actor's own, like the next */
-    int64_t request_size;
+    bool has_ended_job; /* set by the actor, and true only if the round has recorded it */
 
     size_t size;
     uint8_t bytes[]; /* a result's packed Reply, or the cause of a loss as text */

@@ -196,6 +196,10 @@ static void take_round(store *self, store_round *round)
     if (round_is_burst(round))
         send_round_if_due(self);
     calls_take(&self->calls, round);
+    const outcome *each;
+    STAILQ_FOREACH (each, &round->outcomes, next)
+        if (each->has_ended_job)
+            fetches_answer(&self->calls, each);
     for (size_t i = 0; i < round->changed.count; i++)
         fetches_wake(&self->calls, round->changed.rows[i]);
     if (round->has_reconnected)

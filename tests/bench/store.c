@@ -47,7 +47,8 @@ static void measure_stream(engine kind, size_t count, int rounds)
     if (kind == POSTGRESQL)
         table_row(work, stored, "pipelined inserts", pipelined, JOBS_A_SECOND, AT_LEAST_TIMES, 0);
     snprintf(work, sizeof work, "Storing, running and fetching them in %s", name);
-    table_row(work, through, "plain inserts", plain, JOBS_A_SECOND, AT_LEAST_TIMES, 0);
+    table_row(work, through, "plain inserts", plain, JOBS_A_SECOND, AT_LEAST_TIMES,
+              kind == SQLITE ? 0.16 : 0);
 }
 
 /* Proofs that are all alike, stored and fetched through the first daemon. There are enough that the
@@ -90,11 +91,50 @@ static void measure_slow_jobs(int daemon_count, series *rates, series *proofs)
     series_add(proofs, solving / JOBS);
 }
 
+/* Tickets a second while each commit takes 20 ms, as on a slow disk or with a distant replica. The
+ * jobs are spread over the daemons, which run them meanwhile. */
+static double tickets_on_slow_disk(size_t daemon_count)
+{
+    enum { MOST_DAEMONS = 6, IN_FLIGHT = 240, JOBS = 12 * IN_FLIGHT };
+    database db = database_open(POSTGRESQL);
+    database_ask(&db, "ALTER ROLE puzzled SET commit_siblings = 0");
+    database_ask(&db, "ALTER ROLE puzzled SET commit_delay = 20000");
+    server daemons[MOST_DAEMONS];
+    for (size_t i = 0; i < daemon_count; i++)
+        daemons[i] = stored_start(&db, "--cores=1");
+    stream jobs = stream_new(JOBS);
+    double start = seconds_now();
+    for (size_t sent = 0, received = 0; received < JOBS; received++) {
+        for (; sent < JOBS && sent - received < IN_FLIGHT; sent++)
+            stored_send(&daemons[sent % daemon_count], jobs.requests[sent]);
+        stored_receive_ticket(&daemons[received % daemon_count], jobs.tickets);
+    }
+    double rate = JOBS / (seconds_now() - start);
+    stream_finish(&jobs, daemons);
+    for (size_t i = 0; i < daemon_count; i++)
+        server_stop(&daemons[i]);
+    database_ask(&db, "ALTER ROLE puzzled RESET ALL");
+    database_close(&db);
+    return rate;
+}
+
+static void measure_slow_disk(void)
+{
+    series one = {0}, six = {0};
+    for (int round = 0; round < STORE_ROUNDS; round++) {
+        series_add(&six, tickets_on_slow_disk(6));
+        series_add(&one, tickets_on_slow_disk(1));
+    }
+    table_row("Tickets from 6 daemons, PostgreSQL with commits of 20 ms", six, "1 daemon", one,
+              JOBS_A_SECOND, AT_LEAST_TIMES, 0.8);
+}
+
 void bench_store(void)
 {
     databases_start();
     measure_stream(SQLITE, 30000, ROUNDS);
     measure_stream(POSTGRESQL, 10000, STORE_ROUNDS);
+    measure_slow_disk();
     series one = {0}, two = {0}, alone = {0}, side_by_side = {0};
     for (int round = 0; round < STORE_ROUNDS; round++) {
         measure_slow_jobs(2, &two, &side_by_side);

@@ -78,10 +78,14 @@ static filled_store fill(engine kind, int64_t rows)
                            " stored_at) SELECT id, secret, 'lightsoff 0 127.0.0.1', '127.0.0.1:1',"
                            " '', length(request), 0 FROM puzzled_jobs WHERE reply IS NULL");
     database_ask(&self.db,
+                 "INSERT INTO puzzled_finished SELECT j.id, f.secret, lane, client, f.owner, tag,"
+                 " puzzle_name, stored_at, run_ms, answer_count, objective, status"
+                 " FROM puzzled_finished f, puzzled_jobs j WHERE j.id > 1 AND reply IS NOT NULL");
+    database_ask(&self.db,
                  "UPDATE puzzled_daemons SET unfinished = %" PRId64 ", finished = %" PRId64,
                  rows - rows / 10, rows / 10);
     if (kind == POSTGRESQL) /* or the server would do it during the measurement */
-        database_ask(&self.db, "VACUUM ANALYZE puzzled_jobs, puzzled_queue");
+        database_ask(&self.db, "VACUUM ANALYZE puzzled_jobs, puzzled_queue, puzzled_finished");
     database_ask(&self.db, kind == SQLITE ? "PRAGMA wal_checkpoint(TRUNCATE)" : "CHECKPOINT");
     free(request.data);
     return self;

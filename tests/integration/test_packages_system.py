@@ -35,6 +35,8 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(prefix, unit, drop_in, t
         unit.replace("ExecStart=", f"ExecStart={prefix.path}/bin/"))
     (tmp_path / "puzzled.service.d").mkdir()
     (tmp_path / "puzzled.service.d" / "keys.conf").write_text(drop_in)
+    shutil.copy(prefix.path / "share/doc/puzzled/examples/postgresql.conf",
+                tmp_path / "puzzled.service.d")
     # A setting that it cannot read is only a warning.
     complaints = prefix.shell("systemd-analyze verify ./puzzled.service 2>&1", tmp_path,
                               MANPATH=f"{prefix.path}/share/man")
@@ -65,7 +67,7 @@ def test_the_units_command_works_within_its_filters(prefix, unit, drop_in, start
     (tmp_path / "server.key_secret").rename(tmp_path / "server.key")  # as LoadCredential does
 
     flags = setting(drop_in, "Environment").strip('"').removeprefix("PUZZLED_FLAGS=")
-    command = setting(unit, "ExecStart").replace("$PUZZLED_FLAGS", flags)
+    command = setting(unit, "ExecStart").replace("$PUZZLED_STORE $PUZZLED_FLAGS", flags)
     for theirs, ours in {"*:7117": "127.0.0.1:*", "127.0.0.1:9117": "127.0.0.1:0",
                          "/run/credentials/%n": tmp_path,
                          "/etc/puzzled": tmp_path, "/usr/local": tmp_path,

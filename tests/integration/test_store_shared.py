@@ -245,10 +245,10 @@ def test_the_password_reaches_only_the_database(start_daemon, postgresql, given)
     url = {"in the URL": postgresql.url, "as a parameter": f"{bare}&password={PASSWORD}"}.get(given)
     variables = {"PUZZLED_FLAGS": f"--store {url}"} if url else {"PGPASSWORD": PASSWORD}
     daemon = start_daemon(*WITH_FAULTY, f"--store={url or bare}", "--log-level", "debug",
-                          env={**os.environ, **variables, "UNRELATED": "kept"})
+                          env={**os.environ, **variables, "PUZZLED_TEST_OTHER": "kept"})
     dealer = daemon.connect()
     worker = answer_of(dealer, detach(dealer, "pid"))
-    assert b"UNRELATED=kept" in visible_in_proc(worker)
+    assert b"PUZZLED_TEST_OTHER=kept" in visible_in_proc(worker)
     seen = [visible_in_proc(daemon.pid), visible_in_proc(worker), daemon.log().encode()]
     seen += [dealer.call(**{call: {}}).SerializeToString()
              for call in ("ping", "stats", "list_jobs", "list_plugins")]

@@ -83,7 +83,7 @@ static size_t take_range(claiming *self, claimed_job **from, size_t most,
         *from = STAILQ_NEXT(*from, next);
     database *db = self->session->db;
     SQL_RUN(db,
-            "UPDATE puzzled_queue SET holder = $3, state = $4, claims = claims + 1"
+            "UPDATE {or_fail} puzzled_queue SET holder = $3, state = $4, claims = claims + 1"
             " WHERE id >= $1 AND id < $2",
             sql_number(first), sql_number(end), sql_number(self->session->id), sql_number(state));
     SQL_QUERY(db, read_request, self,

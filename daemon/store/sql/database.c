@@ -116,6 +116,13 @@ void database_begin(database *self)
     SQL_RUN(self, "{begin}");
 }
 
+/* Otherwise SQLite locks its file anew for each statement. */
+void database_begin_reading(database *self)
+{
+    self->in_transaction = true;
+    SQL_RUN(self, "BEGIN");
+}
+
 /* SQLite has often rolled back by itself, and then refuses to do so again. */
 static void roll_back(database *self)
 {

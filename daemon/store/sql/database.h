@@ -43,6 +43,7 @@ bool database_is_unusable(const database *self);
  * transaction, which is on disk when that returns true. If the connection broke, it may be on disk
  * even after false. */
 void database_begin(database *self);
+void database_begin_reading(database *self);
 void database_commit(database *self); /* which database_end does otherwise */
 bool database_end(database *self, error_text *why);
 

@@ -1,56 +1,110 @@
 #include "store/sql/ending.h"
 
+#include "base/alloc.h"
 #include "store/sql/rows.h"
 #include "store/sql/saved.h"
 #include "store/verdict.h"
 
-#include <stdlib.h>
-
 /* Results */
 
-static void read_queued(void *context, const sql_value *columns)
+/* A result, and what its job's row in the queue says. */
+typedef struct finishing {
+    outcome *result;
+    int64_t request_size;
+    bool has_saved;
+} finishing;
+
+static int64_t row_of(const finishing *self)
 {
-    outcome *result = context;
-    result->is_in_tenure = true;
-    result->request_size = columns[0].number;
-    result->has_saved = columns[1].number;
+    return self->result->tenure.ticket.row;
 }
 
-/* The caller has locked the job's row in the queue. That row goes, so there is only one result. */
-static void finish(session *self, const outcome *result)
+/* The caller has locked their rows in the queue, which follow each other. Those rows go, so each
+ * job has only one result. */
+static void finish(session *self, const finishing *all, size_t count, int64_t now)
 {
-    int64_t row = result->tenure.ticket.row;
-    SQL_RUN(self->db,
-            "INSERT INTO puzzled_finished SELECT id, secret, lane, client, owner, tag, puzzle_name,"
-            " stored_at, $2, $3, $4, $5 FROM puzzled_queue WHERE id = $1",
-            sql_number(row), sql_number(result->costs.run_ms), sql_number(result->answer_count),
-            sql_real(result->objective), sql_number(result->status));
-    SQL_RUN(self->db, "DELETE FROM puzzled_queue WHERE id = $1", sql_number(row));
-    SQL_RUN(self->db,
-            "UPDATE puzzled_jobs SET request = NULL, reply = $2, finished_at = {now} WHERE id = $1",
-            sql_number(row), sql_bytes(result->bytes, result->size));
-    if (result->has_saved)
-        delete_saved(self, row, SAVED_CHECKPOINT);
-    self->change.unfinished--;
-    self->change.finished++;
-    self->change.bytes += (int64_t)result->size - result->request_size;
-    row_list_add(&self->to_tell.changed, row);
+    for (const finishing *each = all; each < all + count; each++) {
+        const outcome *result = each->result;
+        SQL_RUN(self->db,
+                "INSERT {or_fail} INTO puzzled_finished SELECT id, secret, lane, client, owner,"
+                " tag, puzzle_name, stored_at, $2, $3, $4, $5 FROM puzzled_queue WHERE id = $1",
+                sql_number(row_of(each)), sql_number(result->costs.run_ms),
+                sql_number(result->answer_count), sql_real(result->objective),
+                sql_number(result->status));
+        SQL_RUN(self->db,
+                "UPDATE puzzled_jobs SET request = NULL, reply = $2, finished_at = $3"
+                " WHERE id = $1",
+                sql_number(row_of(each)), sql_bytes(result->bytes, result->size), sql_number(now));
+        if (each->has_saved)
+            delete_saved(self, row_of(each), SAVED_CHECKPOINT);
+        self->change.unfinished--;
+        self->change.finished++;
+        self->change.bytes += (int64_t)result->size - each->request_size;
+        row_list_add(&self->to_tell.changed, row_of(each));
+    }
+    SQL_RUN(self->db, "DELETE FROM puzzled_queue WHERE id BETWEEN $1 AND $2",
+            sql_number(row_of(all)), sql_number(row_of(all + count - 1)));
 }
 
-static void record_results(session *self, outcomes *all)
+static int compare_rows(const void *a, const void *b)
 {
-    outcome *each;
-    STAILQ_FOREACH (each, all, next) {
-        each->is_in_tenure = false;
-        if (each->kind == OUTCOME_RESULT)
-            SQL_QUERY(self->db, read_queued, each,
-                      "SELECT size, has_saved FROM puzzled_queue" IN_TENURE " {lock}",
-                      SQL_TENURE(&each->tenure));
+    return (row_of(a) > row_of(b)) - (row_of(a) < row_of(b));
+}
+
+/* How many of them, from the first on, have rows that follow each other and the same fate. */
+static size_t count_range(const finishing *first, const finishing *end)
+{
+    const finishing *next = first + 1;
+    while (next < end && row_of(next) == row_of(next - 1) + 1 &&
+           next->result->has_ended_job == first->result->has_ended_job)
+        next++;
+    return (size_t)(next - first);
+}
+
+static void read_queued(void *first, const sql_value *columns)
+{
+    tenure found = tenure_from_columns(columns);
+    finishing *job = (finishing *)first + (found.ticket.row - row_of(first));
+    const tenure *own = &job->result->tenure;
+    job->result->has_ended_job =
+        own->claim == found.claim && ticket_equals(&own->ticket, &found.ticket);
+    job->request_size = columns[3].number;
+    job->has_saved = columns[4].number;
+}
+
+/* Quick jobs end in about the order of their rows, and cost less in ranges than one by one. */
+static void record_results(session *self, outcomes *given)
+{
+    size_t count = 0;
+    outcome *result;
+    STAILQ_FOREACH (result, given, next)
+        count += result->kind == OUTCOME_RESULT;
+    if (count == 0)
+        return;
+    finishing *all = must(calloc(count, sizeof *all)), *end = all;
+    STAILQ_FOREACH (result, given, next) {
+        result->has_ended_job = false;
+        if (result->kind == OUTCOME_RESULT)
+            end++->result = result;
+    }
+    qsort(all, count, sizeof *all, compare_rows);
+
+    int64_t now = 0;
+    SQL_QUERY(self->db, read_number, &now, "SELECT {now}");
+    for (finishing *first = all; first < end; first += count) {
+        count = count_range(first, end);
+        SQL_QUERY(self->db, read_queued, first,
+                  "SELECT id, secret, claims, size, has_saved FROM puzzled_queue"
+                  " WHERE id BETWEEN $1 AND $2 {lock}",
+                  sql_number(row_of(first)), sql_number(row_of(first + count - 1)));
     }
     database_wait(self->db);
-    STAILQ_FOREACH (each, all, next)
-        if (each->is_in_tenure)
-            finish(self, each);
+    for (finishing *first = all; first < end; first += count) {
+        count = count_range(first, end);
+        if (first->result->has_ended_job)
+            finish(self, first, count, now);
+    }
+    free(all);
 }
 
 /* Jobs that will not run again */
@@ -74,7 +128,11 @@ static void read_doomed(void *context, const sql_value *columns)
 
 void end_without_running(session *self, const row_list *jobs)
 {
-    doomed_job *all = session_allocate(self, (jobs->count + 1) * sizeof *all);
+    if (jobs->count == 0)
+        return;
+    int64_t now = 0;
+    SQL_QUERY(self->db, read_number, &now, "SELECT {now}");
+    doomed_job *all = session_allocate(self, jobs->count * sizeof *all);
     for (size_t i = 0; all && i < jobs->count; i++)
         SQL_QUERY(self->db, read_doomed, &all[i],
                   "SELECT id, secret, claims, size, has_saved, run_ms, cpu_us, peak_memory, killed,"
@@ -86,9 +144,7 @@ void end_without_running(session *self, const row_list *jobs)
         if (all[i].has_saved)
             load_saved(self, jobs->rows[i], SAVED_ANSWER, 0, &best);
         outcome *result = verdict_outcome(&all[i].verdict, &best);
-        result->request_size = all[i].request_size;
-        result->has_saved = all[i].has_saved;
-        finish(self, result);
+        finish(self, &(finishing){result, all[i].request_size, all[i].has_saved}, 1, now);
         outcome_destroy(result);
         saved_work_release(&best);
     }

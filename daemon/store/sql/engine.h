@@ -25,6 +25,7 @@ typedef struct database database;
  *     {now}          milliseconds since 1970, on the database's clock
  *     {lock}         locks the selected rows
  *     {skip_locked}  does so too, and leaves out those that are locked
+ *     {or_fail}      after INSERT or UPDATE: a failure need not undo the statement alone
  *     {new_id}       has an INSERT give the id of its row, if it adds one
  *     {status}       the second byte of the column `reply` */
 typedef struct dialect_word {

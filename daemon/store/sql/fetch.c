@@ -81,6 +81,7 @@ static void fetch_the_rest(session *self, fetch_call *fetch, size_t *bytes)
 static bool fetch_some(session *self, store_call *first, size_t most, size_t *bytes)
 {
     store_call *end = first;
+    database_begin_reading(self->db);
     for (; end && most > 0; end = TAILQ_NEXT(end, link), most--)
         look_up(self, (fetch_call *)end);
     database_wait(self->db);

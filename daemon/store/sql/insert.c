@@ -92,7 +92,7 @@ static void enqueue_new_jobs(session *self, int64_t now)
         if (count > 0 && (count + WIDTH > SQL_MAX_PARAMETERS || !TAILQ_NEXT(each, link))) {
             database_run(
                 self->db,
-                "INSERT INTO puzzled_queue"
+                "INSERT {or_fail} INTO puzzled_queue"
                 " (id, secret, lane, client, owner, tag, puzzle_name, size, timeout_ms, stored_at)"
                 " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) {more_rows}",
                 values, count, NULL, NULL);

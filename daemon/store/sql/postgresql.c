@@ -327,6 +327,7 @@ static const dialect_word dialect[] = {
     {"{now}", "CAST(date_part('epoch', clock_timestamp()) * 1000 AS BIGINT)"},
     {"{lock}", "FOR UPDATE"},
     {"{skip_locked}", "FOR UPDATE SKIP LOCKED"},
+    {"{or_fail}", ""},
     {"{new_id}", "RETURNING id"},
     {"{status}", "get_byte(substr(reply, 2, 1), 0)"},
     {0},

@@ -165,7 +165,8 @@ static const dialect_word dialect[] = {
     {"{now}", "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)"},
     {"{lock}", ""},
     {"{skip_locked}", ""},
-    {"{new_id}", ""}, /* see run; RETURNING would double the cost of an insert */
+    {"{or_fail}", "OR FAIL"}, /* which saves a copy of each page that it changes */
+    {"{new_id}", ""},         /* see run; RETURNING would double the cost of an insert */
     {"{status}", "unicode(CAST(substr(reply, 2, 1) AS TEXT))"},
     {0},
 };
