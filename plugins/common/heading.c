@@ -1,327 +1,153 @@
 #include "common/heading.h"
 
-#include <string.h>
-#include <unicase.h>
+enum { MIN_COUNT = 3 };
 
-#include "common/heading_words.h"
-#include "common/scanner.h"
-#include "common/symbol.h"
-#include "common/try.h"
-#include "common/utf8.h"
-
-enum {
-    MAX_TITLES = 1000,
-    MAX_LABELS = 4,     /* on one line, as in "board: list = " */
-    MAX_LONE_COUNT = 3, /* digits: alone, "Moves: 101" is no board, but "Level: 1011" is */
-    TITLE_LETTERS = 3,
-    MAX_QUOTED_SIZE = 60,
-};
-
-/* A line that is being judged. */
+/* Numbers that count up. */
 typedef struct {
-    text below;
+    size_t place; /* of the first, among its row's cells */
+    size_t count; /* 0 if they do not */
+    int first;
+} run;
+
+static bool extend(run *self, const row_cell *next)
+{
+    int number;
+    if (!cell_number(next, &number) || number < 0 ||
+        (self->count && (size_t)number != (size_t)self->first + self->count))
+        return false;
+    self->first = self->count++ ? self->first : number;
+    return true;
+}
+
+/* Takes a row's first cell that is not empty, and returns its place. */
+static size_t take_first(cutter *cells, row_cell *first)
+{
+    size_t place = 0;
+    while (row_next(cells, first) && cell_is_empty(first))
+        place++;
+    return place;
+}
+
+static run count_along(cutter cells)
+{
+    row_cell next = {0};
+    run found = {take_first(&cells, &next)};
+    while (extend(&found, &next)) {
+        if (!row_next(&cells, &next) || (cell_is_empty(&next) && !row_measure(cells).end))
+            return found;
+    }
+    return (run){0};
+}
+
+static run count_down(table rows)
+{
+    run found = {0};
     text_line line;
-    const heading_clues *clues;
-} candidate;
-
-static bool is_letter_at(const char *at)
-{
-    uint32_t code;
-    return utf8_decode(at, &code) && utf8_is_letter(code);
-}
-
-static bool ends_label(const candidate *self, char c)
-{
-    return (c == ':' || c == '=') && !symbol_is_among((uint32_t)c, self->clues->symbols);
-}
-
-static bool has_three_letters(text_line line)
-{
-    uint32_t seen[TITLE_LETTERS] = {0}, code;
-    size_t count = 0;
-    for (const char *at = line.start; at < line.end && count < TITLE_LETTERS; at++) {
-        if (!utf8_decode(at, &code) || !utf8_is_letter(code))
-            continue;
-        code = uc_tolower(code);
-        if (code != seen[0] && code != seen[1])
-            seen[count++] = code;
+    for (cutter cells; table_next_filled(&rows, &line, &cells);) {
+        row_cell label = {0};
+        size_t place = take_first(&cells, &label);
+        if (cells.is_over || (found.count && place != found.place) || !extend(&found, &label))
+            return (run){0};
+        found.place = place;
     }
-    return count == TITLE_LETTERS;
+    return found;
 }
 
-/* As in "A,B" or "| c1 | c2 |": fields that start with a letter, are no cells, and differ. */
-static bool names_columns(const candidate *self)
+static heading_verdict judge(run numbers, const alphabet *symbols, size_t least)
 {
-    static const char separators[] = ",;|\t\" \r\n";
-    const char *at = self->line.start, *first = NULL;
-    bool differ = false;
-    while ((at += strspn(at, separators)) < self->line.end) {
-        size_t size = strcspn(at, separators);
-        const char *after = at;
-        if (!is_letter_at(at) || symbol_is_among(symbol_take(&after), self->clues->symbols))
-            return false;
-        first = first ? first : at;
-        differ |= strncmp(first, at, size) != 0;
-        at += size;
+    if (numbers.count < least)
+        return HEADING_NO;
+    alphabet trial = *symbols;
+    for (size_t i = 0; i < numbers.count && !symbols->numbers; i++) {
+        size_t number = (size_t)numbers.first + i;
+        if (number > 9 || alphabet_learn(&trial, '0' + (uint32_t)number) < 0)
+            return HEADING_YES;
     }
-    return differ || (!first && *self->line.start == '|');
+    return HEADING_PERHAPS;
 }
 
-/* The cells in the scanner's next row if all of them may be cells, or else 0. Any symbol beyond
- * ASCII may, unless it is a letter. */
-static size_t count_plausible(scanner *rows, const uint32_t *symbols)
+/* Whether a line has a part above each cell of a row but the first. */
+static bool leaves_corner(text_line line, text_line below, const row_style *style)
 {
-    bool found;
-    if (scanner_next_row(rows, &found) != PUZZLED_OK || !found)
-        return 0;
-    while (scanner_next_cell(rows, &found) == PUZZLED_OK) {
-        if (!found)
-            return rows->cells;
-        if (!symbol_is_among(rows->symbol, symbols) &&
-            (rows->symbol < 0x80 || is_letter_at(rows->place)))
-            break;
-    }
-    return 0;
-}
-
-/* Starts a quiet scanner, on a text of the caller's, at a place in the line. */
-static void look_at(const candidate *self, const char *at, text *ahead, scanner *rows)
-{
-    *ahead = self->below;
-    ahead->at = at;
-    ahead->quiet = true;
-    scanner_begin(rows, ahead);
-}
-
-static bool starts_row(const candidate *self, const char *at)
-{
-    text ahead;
-    scanner rows;
-    look_at(self, at, &ahead, &rows);
-    return count_plausible(&rows, self->clues->symbols) > 0;
-}
-
-/* Whether a grid starts at a place: two rows of one width, or one row that ends the text. One cell
- * is too little to tell by. */
-static bool starts_grid(const candidate *self, const char *at)
-{
-    text ahead;
-    scanner rows;
-    look_at(self, at, &ahead, &rows);
-    size_t width = count_plausible(&rows, self->clues->symbols);
-    if (width == 0 || (width == 1 && rows.layout == LAYOUT_LINES))
+    cutter head, cells;
+    row_open(&head, line, style);
+    row_open(&cells, below, style);
+    if (head.separator != cells.separator)
         return false;
-    return count_plausible(&rows, self->clues->symbols) == width ||
-           (rows.rows == 1 && rows.row.start == rows.row.end &&
-            text_expect_end(&ahead, "") == PUZZLED_OK);
+    row_span names = row_measure(head), first = row_measure(cells);
+    if (cells.separator == ' ')
+        return names.end + 1 == first.end && head.at - line.start > cells.at - below.start;
+    return names.first == first.first + 1 && names.end >= first.end;
 }
 
-/* Whether a label is followed by the grid's first row. A number there, as in "Level: 10", is one
- * only if the label says so, or if nothing is below it. With a leading zero it is a row, unless a
- * square is complete without it, as below "Level: 001". */
-static bool labels_grid(const candidate *self, const char *at)
+headings headings_find(const table *rows, const alphabet *symbols, text_line names)
 {
-    const char *end = self->line.end, *number;
-    if (heading_size_end(at) == end || !starts_grid(self, at))
+    headings found = {.below = *rows};
+    text_line line, second;
+    cutter cells, others;
+    if (rows->layout != LAYOUT_LINES || !table_next_filled(&found.below, &line, &cells))
+        return found;
+    found.below.source.quiet = rows->source.quiet;
+    table all = *rows;
+    all.style.keeps_fields = found.below.style.keeps_fields = cells.separator != ' ';
+    if (!cells.separator)
+        return found;
+    run top = count_along(cells), side = count_down(all);
+    table body = found.below;
+    bool has_body = top.count && table_next_filled(&body, &second, &others);
+    run lower = has_body ? count_down(found.below) : (run){0};
+
+    bool is_last = found.below.source.at >= found.below.source.end;
+    found.top = is_last ? HEADING_NO : judge(top, symbols, MIN_COUNT);
+    found.side[0] = judge(side, symbols, MIN_COUNT);
+    found.side[1] = judge(lower, symbols, MIN_COUNT);
+    found.left = top.place;
+    found.columns = top.count;
+    found.labels[0] = side.place + 1;
+    found.labels[1] = lower.place + 1;
+
+    /* An empty corner shows a pair of headings, however short. It cannot be a cell that is off,
+     * since a count from 0 writes that out. */
+    if (has_body && leaves_corner(line, second, &found.below.style)) {
+        if (lower.count && (top.first == 0 || judge(top, symbols, 1) == HEADING_YES ||
+                            judge(lower, symbols, 1) == HEADING_YES))
+            found.top = HEADING_YES;
+        else if (!found.top && found.side[1])
+            found.top = HEADING_PERHAPS;
+        found.side[1] = HEADING_YES;
+        found.left += cells.separator == ' ';
+        found.labels[1] = found.left;
+    } else if (found.side[1]) {
+        /* A corner that holds a number heads no column. */
+        found.side[1] = top.place == lower.place ? found.side[1] : HEADING_NO;
+    }
+    if (side.count && names.start && leaves_corner(names, line, &all.style)) {
+        row_open(&others, names, &all.style);
+        row_span span = row_measure(others);
+        found.side[0] = span.end - span.first > 1 ? HEADING_YES : found.side[0];
+    }
+    return found;
+}
+
+static bool allows(heading_verdict verdict, bool is_heading)
+{
+    return verdict != (is_heading ? HEADING_NO : HEADING_YES);
+}
+
+bool headings_apply(const headings *self, bool top, bool side, frame *part)
+{
+    if (!allows(self->top, top) || !allows(self->side[top], side))
         return false;
-    if (heading_announces_cells(self->line))
+    part->labels = side ? self->labels[top] : 0;
+    part->table.style.keeps_fields |= side;
+    if (!top)
         return true;
-    bool is_count = heading_count_end(self->line.start, &number) == end;
-    if (text_skip_space(self->below.at) >= self->below.end)
-        return !is_count || end - at > MAX_LONE_COUNT;
-    if (text_skip_digits(at) == end)
-        return *at == '0' && !heading_is_above_square(self->below);
-    return !is_count;
-}
-
-static bool is_title(const candidate *self)
-{
-    text_line line = self->line;
-    if (text_line_size(line) > HEADING_MAX_SIZE)
+    size_t corner = part->labels > self->left;
+    if (part->columns && part->columns != self->columns - corner)
         return false;
-    bool is_label = is_letter_at(line.start) && ends_label(self, line.end[-1]);
-    if (!is_label && !has_three_letters(line) && !names_columns(self))
-        return false;
-    return scanner_is_opener(*line.start) || !starts_row(self, line.start);
-}
-
-/* Steps into a call such as "np.array(", if a list follows. */
-static const char *skip_call(const char *at)
-{
-    const char *end = at;
-    while (is_letter_at(end) || (end > at && (text_is_digit(*end) || *end == '.' || *end == '_')))
-        end++;
-    if (end == at || *end != '(')
-        return at;
-    end = text_skip_space(end + 1);
-    return scanner_is_opener(*end) ? end : at;
-}
-
-/* A list is the grid unless its line makes sense as a title, as "Level: [easy]" does. */
-static bool starts_list(const candidate *self, const char *at)
-{
-    return scanner_opens_list(&self->below, at) &&
-           (scanner_is_opener(*text_skip_space(at + 1)) || !is_title(self) ||
-            text_skip_space(self->below.at) >= self->below.end || starts_grid(self, at));
-}
-
-/* Where in a line the input proper starts, at once or behind labels; NULL if that is not certain.
- */
-static const char *find_start(const candidate *self)
-{
-    const char *at = self->line.start;
-    for (int labels = 0; labels <= MAX_LABELS && at < self->line.end; labels++) {
-        if (self->clues->is_other && self->clues->is_other(at))
-            return at;
-        if (starts_list(self, skip_call(at)))
-            return skip_call(at);
-        if (labels && labels_grid(self, at))
-            return at;
-        if (!is_letter_at(self->line.start))
-            break;
-        at += strcspn(at, ":=\r\n");
-        if (!ends_label(self, *at) || at - self->line.start > HEADING_MAX_SIZE)
-            break;
-        at = text_skip_blanks(at + 1);
-    }
-    return NULL;
-}
-
-/* If the line opens a code fence, moves the text inside it. A word after the fence names a
- * language, unless it is made of cells. */
-static bool enter_fence(candidate *self)
-{
-    const char *at = self->line.start;
-    char mark = *at;
-    size_t size = mark == '`' ? strspn(at, "`") : strspn(at, "~");
-    if (!size || (mark == '~' && size < 3) || symbol_is_among((uint32_t)mark, self->clues->symbols))
-        return false;
-    const char *closer = memmem(at + size, (size_t)(self->below.end - at) - size, at, size);
-    if (!closer || (size < 3 && closer > self->line.end) ||
-        text_skip_space(closer + size) < self->below.end)
-        return false;
-    at += size;
-    self->below.end = closer;
-    size_t word = strspn(at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+");
-    bool names_language = at + word == self->line.end && !starts_row(self, at);
-    self->below.at = names_language ? at + word : at;
+    part->table = self->below;
+    part->is_placed = true;
+    part->left = self->left + corner;
+    part->columns = self->columns - corner;
     return true;
-}
-
-/* Where the user has named the lit symbol, the other may be one that makes a row look like a fence,
- * a label or column names, as in "``#", "x:x:" or "BB|BW". It is if the text has no third one. */
-static bool starts_two_symbols(const candidate *self)
-{
-    const heading_clues *clues = self->clues;
-    const char *at = self->line.start;
-    if (!clues->on || (at + strcspn(at, "`~:=\r\n") >= self->line.end && !names_columns(self)))
-        return false;
-    for (uint32_t off = 0; at < self->below.end;) {
-        uint32_t symbol = symbol_take(&at);
-        if (symbol_equals(symbol, clues->on) || symbol == clues->hole ||
-            !symbol_is_possible(symbol))
-            continue;
-        if (off && !symbol_equals(symbol, off))
-            return false;
-        off = symbol;
-    }
-    return true;
-}
-
-/* A title must not hide another encoding, or whole rows behind a bare carriage return. */
-static puzzled_outcome check_encoding(const heading *self)
-{
-    text titles = self->titles;
-    for (text_line line; text_next_line(&titles, &line);) {
-        for (const char *at = line.start; at < line.end;) {
-            uint32_t code;
-            size_t size = utf8_decode(at, &code);
-            if (!size || (code < ' ' && code != '\t'))
-                return text_expected(&titles, at, "text in the title");
-            at += size;
-        }
-    }
-    return PUZZLED_OK;
-}
-
-static void warn_of_titles(const text *source, text_line first, size_t count)
-{
-    const puzzled_job *job = source->job;
-    size_t size = text_line_size(first);
-    size_t quoted = size < MAX_QUOTED_SIZE ? size : MAX_QUOTED_SIZE;
-    while (quoted < size && utf8_continues(first.start[quoted]))
-        quoted--;
-    const char *cut = quoted < size ? "..." : "";
-    if (count == 1)
-        job->host->warn(job, "skipped the title \"%.*s%s\" above the %s", (int)quoted, first.start,
-                        cut, text_name(source));
-    else
-        job->host->warn(job, "skipped %zu title lines above the %s, from \"%.*s%s\"", count,
-                        text_name(source), (int)quoted, first.start, cut);
-}
-
-/* Below a table's column names stands its rule. */
-static void skip_table_rule(candidate *self)
-{
-    text ahead = self->below;
-    text_line line;
-    if (memchr(self->line.start, '|', text_line_size(self->line)) &&
-        text_next_line(&ahead, &line) && strspn(line.start, "|-:+ \t") >= text_line_size(line)) {
-        self->below = ahead;
-        self->below.had_table_rule = true;
-    }
-}
-
-/* Digits, the usual symbols, and what parts them. */
-static bool is_no_word(char c)
-{
-    return (c >= '*' && c <= '9') || c == ' ' || c == '#' || (c | 0x20) == 'x';
-}
-
-bool heading_is_absent(const text *source)
-{
-    const char *start = source->at, *at = start;
-    if (!is_no_word(*start) || *start == ' ' || *start == ',')
-        return start[0] == '[' && start[1] == '[';
-    while (at - start <= HEADING_MAX_SIZE && is_no_word(*at))
-        at++;
-    return at - start > HEADING_MAX_SIZE || *at == '\n' || *at == '\r' || at == source->end;
-}
-
-puzzled_outcome heading_skip(heading *self, text *source, const heading_clues *clues)
-{
-    *self = (heading){*source, source->end};
-    self->titles.end = source->at;
-
-    candidate next = {*source, .clues = clues};
-    text grid = *source;
-    text_line first = {0};
-    size_t count = 0;
-    for (size_t lines = 0;; lines++, grid = next.below) {
-        if (lines > MAX_TITLES || !text_next_line(&next.below, &next.line))
-            return PUZZLED_OK;
-        if (starts_two_symbols(&next))
-            break;
-        if (enter_fence(&next))
-            continue;
-        const char *start = find_start(&next);
-        if (start && start > next.line.start)
-            grid.at = start;
-        if (start || !is_title(&next))
-            break;
-        /* MATLAB's "A =" and a table's empty header say nothing that the user could miss. */
-        bool is_empty_header = strspn(next.line.start, "| ") >= text_line_size(next.line);
-        if (!is_empty_header && next.line.end[-1] != '=' && count++ == 0)
-            first = next.line;
-        skip_table_rule(&next);
-    }
-    self->titles.end = grid.at;
-    self->end = grid.end;
-    TRY(check_encoding(self));
-    if (count && !source->quiet)
-        warn_of_titles(source, first, count);
-    source->at = grid.at;
-    source->end = grid.end;
-    source->had_table_rule = grid.had_table_rule;
-    return PUZZLED_OK;
 }

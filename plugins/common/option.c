@@ -78,6 +78,22 @@ puzzled_outcome option_integer(const puzzled_job *job, const char *name, uint64_
     return refuse(job, name, "a whole number from %" PRIu64 " to %" PRIu64, least, most);
 }
 
+puzzled_outcome option_range(const puzzled_job *job, const char *name, uint64_t *least,
+                             uint64_t *most)
+{
+    const char *given = job->host->option(job, name), *at = given;
+    if (!given)
+        return PUZZLED_OK;
+    *least = *most = text_take_number(&at);
+    if (*at == '-' && text_is_digit(at[1])) {
+        at++;
+        *most = text_take_number(&at);
+    }
+    if (text_is_digit(*given) && !*at && *least <= *most)
+        return PUZZLED_OK;
+    return refuse(job, name, "a whole number from 0 up, or a range from low to high such as 5-8");
+}
+
 puzzled_outcome option_boolean(const puzzled_job *job, const char *name, bool *value)
 {
     static const char *const names[] = {"false", "true", NULL};

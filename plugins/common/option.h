@@ -14,7 +14,11 @@ puzzled_outcome option_choice(const puzzled_job *job, const char *name, const ch
 puzzled_outcome option_integer(const puzzled_job *job, const char *name, uint64_t least,
                                uint64_t most, uint64_t *value);
 
-/* The same, for a range that may reach below 0. */
+/* A whole number, or a range of them such as 5-8. */
+puzzled_outcome option_range(const puzzled_job *job, const char *name, uint64_t *least,
+                             uint64_t *most);
+
+/* As option_integer, for a range that may reach below 0. */
 puzzled_outcome option_signed(const puzzled_job *job, const char *name, int64_t least, int64_t most,
                               int64_t *value);
 

@@ -68,64 +68,50 @@ static size_t padding_size(const char *at)
     return text_is_mark(*at) ? 1 : at[0] == '"' && at[1] == '"' ? 2 : 0;
 }
 
-static text_line without_padding(text *self, text_line line)
-{
-    size_t margin = 0, whole = text_line_size(line);
-    for (size_t size; line.start < line.end && (size = padding_size(line.start));) {
-        margin += size == 1;
-        line = text_trimmed(line.start + size, line.end);
-    }
-    while (line.start < line.end) {
-        size_t size = line.end[-1] == '"' && text_line_size(line) > 1 ? 2 : 1;
-        if (padding_size(line.end - size) != size)
-            break;
-        line = text_trimmed(line.start, line.end - size);
-    }
-    self->had_empty_cells |= line.start < line.end && text_line_size(line) < whole;
-    self->had_empty_rows |= line.start == line.end && whole > 0;
-    line.margin = margin;
-    return line;
-}
-
-/* Tabs at the start are empty cells if the line has tabs after its first cell too. Otherwise they
- * only indent it. */
-static size_t count_tabs_before(const char *start, text_line line, const char *end)
-{
-    size_t tabs = 0;
-    for (const char *at = start; at < line.start; at++)
-        tabs += *at == '\t';
-    return tabs && memchr(line.start, '\t', (size_t)(end - line.start)) ? tabs : 0;
-}
-
 /* Whether a byte is surely no part of a blank or of an empty cell. */
 static bool is_plain(char c)
 {
     return text_is_visible(c) && !text_is_mark(c) && c != '"';
 }
 
+text_line text_unpadded(text_line line)
+{
+    if (line.start < line.end && is_plain(*line.start) && is_plain(line.end[-1]))
+        return line;
+    line = text_trimmed(line.start, line.end);
+    for (size_t size; line.start < line.end && (size = padding_size(line.start));)
+        line = text_trimmed(line.start + size, line.end);
+    while (line.start < line.end) {
+        size_t size = line.end[-1] == '"' && text_line_size(line) > 1 ? 2 : 1;
+        if (padding_size(line.end - size) != size)
+            break;
+        line = text_trimmed(line.start, line.end - size);
+    }
+    return line;
+}
+
+bool text_next_raw_line(text *self, text_line *line)
+{
+    const char *start = self->at;
+    if (start >= self->end)
+        return false;
+    const char *newline = memchr(start, self->newline, (size_t)(self->end - start));
+    const char *end = newline ? newline : self->end;
+    self->at = newline ? newline + 1 : end;
+    while (end > start && end[-1] == '\r')
+        end--;
+    while (start < end && *start == '\r')
+        start++;
+    *line = (text_line){start, end};
+    return true;
+}
+
 bool text_next_line(text *self, text_line *line)
 {
-    for (bool after_blank = false; self->at < self->end; after_blank = true) {
-        const char *start = self->at;
-        if (*start == self->newline) {
-            self->at++;
-            continue;
-        }
-        while (!is_plain(*start) && self->newline != '\r' && *text_skip_blanks(start) == '\r')
-            start = text_skip_blanks(start) + 1;
-        const char *newline = memchr(start, self->newline, (size_t)(self->end - start));
-        const char *end = newline ? newline : self->end;
-        self->at = newline ? newline + 1 : end;
-        if (start < end && is_plain(*start) && is_plain(end[-1])) {
-            *line = (text_line){start, end, after_blank};
+    while (text_next_raw_line(self, line)) {
+        *line = text_unpadded(*line);
+        if (line->start < line->end)
             return true;
-        }
-        *line = without_padding(self, text_trimmed(start, end));
-        if (line->start < line->end) {
-            line->after_blank = after_blank;
-            line->margin += count_tabs_before(start, *line, end);
-            return true;
-        }
     }
     *line = (text_line){self->end, self->end};
     return false;
@@ -192,12 +178,4 @@ puzzled_outcome text_expect_end(text *self, const char *what)
 {
     text_line line;
     return text_next_line(self, &line) ? text_expected(self, line.start, "%s", what) : PUZZLED_OK;
-}
-
-void text_warn_of_padding(const text *self)
-{
-    self->job->host->warn(self->job,
-                          "skipped empty cells in the %s as a spreadsheet's padding; if "
-                          "they are lost cells, put the size on a line above the rows",
-                          text_name(self));
 }

@@ -1,15 +1,13 @@
 /* A job's text as lines, however it was saved: with a BOM, any line ending, blank lines, blanks
  * around a line, or the empty cells that a spreadsheet pads it with.
  *
- * Reading a grid takes three steps. This file gives lines and errors, heading.h steps over what
- * stands above the grid, and scanner.h turns the rest into rows of cells.
- *
  * A clean file pays nothing for this. Lines point into the input, and places are pointers: their
  * line and column are counted only for an error. Nor is the encoding checked up front: a byte that
  * is not UTF-8 is no symbol of any puzzle, and the error that it causes names the encoding. */
 #pragma once
 
 #include <puzzled/plugin.h>
+#include <string.h>
 
 /* A position in one input. Copy it to look ahead, or to try a reading. */
 typedef struct {
@@ -20,23 +18,21 @@ typedef struct {
     const char *at;          /* what is still to be read */
     char newline;            /* LF, or CR in a text that has no LF */
     bool quiet;              /* set it on a copy: failures then return without a message */
-    bool had_empty_cells;    /* beside a line's other cells, and they were skipped */
-    bool had_empty_rows;     /* lines of nothing but empty cells */
-    bool has_bracket_cells;  /* set it if ( or { may be a symbol, so that only [ opens a list */
-    bool has_dash_cells; /* set it if - may be a symbol beside 0 or ., so that |-|-| may be a row */
-    bool had_table_rule; /* below column names, and both were skipped */
 } text;
 
-/* A line without its ending and the blanks and empty cells around it, or any part of one. */
+/* A line without its ending, or any part of one. */
 typedef struct {
     const char *start, *end;
-    bool after_blank; /* blank lines came straight before it */
-    size_t margin;    /* the empty cells at its start */
 } text_line;
 
 static inline size_t text_line_size(text_line line)
 {
     return (size_t)(line.end - line.start);
+}
+
+static inline bool text_holds(text_line line, char c)
+{
+    return memchr(line.start, c, text_line_size(line));
 }
 
 static inline bool text_is_digit(char c)
@@ -118,8 +114,14 @@ puzzled_outcome text_open(text *self, const puzzled_job *job, puzzled_input inpu
 /* Starts on a copy of an option's value, which PUZZLED_INPUT_PADDING zero bytes follow. */
 void text_open_option(text *self, const puzzled_job *job, const char *name, const char *copy);
 
-/* Takes the next line that holds anything. At the end it returns false, with an empty line there.
- */
+/* Takes the next line as it stands, even an empty one. False at the end. */
+bool text_next_raw_line(text *self, text_line *line);
+
+/* A line without the blanks and the empty cells around it. */
+text_line text_unpadded(text_line line);
+
+/* Takes the next line that holds anything, unpadded. At the end it returns false, with an empty
+ * line there. */
 bool text_next_line(text *self, text_line *line);
 
 /* The slow half of text_trimmed. */
@@ -148,9 +150,6 @@ double text_decimal(const char *at, char **end);
 
 /* Fails unless only blank lines are left. `what` ends the message "expected ...". */
 puzzled_outcome text_expect_end(text *self, const char *what);
-
-/* Warns that empty cells were skipped. Where no size is given, they may be lost ones. */
-void text_warn_of_padding(const text *self);
 
 /* Fails with a message about a place in the text, and returns `outcome`. */
 puzzled_outcome text_fail(const text *self, puzzled_outcome outcome, const char *place,

@@ -18,3 +18,7 @@ static inline uint8_t cell_symbol(char cell)
 /* Fills `open` as in a field, from rows that are listed top first. Returns the symbols seen. */
 unsigned cells_pack(const char *const rows[FIELD_ROWS], size_t columns, uint16_t *open,
                     cpu_level level);
+
+/* Shifts one row of any two symbols into the masks. False, with nothing changed, if it has a third.
+ */
+bool cells_shift_in(const char *row, size_t columns, char free, char obstacle, uint16_t *open);

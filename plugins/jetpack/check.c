@@ -36,22 +36,21 @@ static puzzled_outcome check_impossible(const judge *self, format_id format)
         return PUZZLED_OK;
     return job->host->fail(job, PUZZLED_WRONG_ANSWER,
                            "the answer says impossible, but a flight of %zu operation%s exists",
-                           best.operations, best.operations == 1 ? "" : "s");
+                           best.steps, best.steps == 1 ? "" : "s");
 }
 
-static puzzled_outcome check_length(const judge *self, format_id format)
+static puzzled_outcome check_length(const judge *self, format_id format, size_t count)
 {
     const puzzled_job *job = self->job;
-    size_t count = self->answer.count;
     flight best;
     TRY(find_best(self, format, &best));
-    job->host->set_optimal(job, count == best.operations);
-    if (count == best.operations)
+    job->host->set_optimal(job, count == best.steps);
+    if (count == best.steps)
         return PUZZLED_OK;
-    job->host->set_detail(job, "fewest", "%zu", best.operations);
+    job->host->set_detail(job, "fewest", "%zu", best.steps);
     return job->host->fail(job, PUZZLED_WRONG_ANSWER,
                            "the flight obeys the rules with %zu operation%s, but %zu is the fewest",
-                           count, count == 1 ? "" : "s", best.operations);
+                           count, count == 1 ? "" : "s", best.steps);
 }
 
 /* PUZZLED_WRONG_ANSWER comes with a fault, and with no message yet. */
@@ -93,6 +92,15 @@ static puzzled_outcome reject(const judge *self, const fault *found)
                  : job->host->fail(job, PUZZLED_WRONG_ANSWER, "%s", found->reason);
 }
 
+/* Whether the answer's first operation only keeps the jetpack on. */
+static bool carries_on(const judge *self, format_id format)
+{
+    const player *start = &self->course->start;
+    return start->is_on && self->answer.count > 0 &&
+           self->answer.operations[0].first ==
+               start->column + (dialect_of(self, format) == FORMAT_TOGGLE);
+}
+
 static puzzled_outcome check_flight(const judge *self, format_id format)
 {
     fault found = {0};
@@ -101,8 +109,9 @@ static puzzled_outcome check_flight(const judge *self, format_id format)
     if (outcome == PUZZLED_WRONG_ANSWER)
         return reject(self, &found);
     TRY(outcome);
-    self->job->host->set_steps(self->job, self->answer.count);
-    return self->wants_fewest ? check_length(self, format) : PUZZLED_OK;
+    size_t steps = self->answer.count - carries_on(self, format);
+    self->job->host->set_steps(self->job, steps);
+    return self->wants_fewest ? check_length(self, format, steps) : PUZZLED_OK;
 }
 
 puzzled_outcome check_answer(const puzzled_job *job, const field *course, format_id format,

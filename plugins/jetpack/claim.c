@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/heading.h"
 #include "common/json_input.h"
 #include "common/message.h"
+#include "common/title.h"
 #include "common/try.h"
 #include "jetpack.pb-c.h"
 
@@ -99,9 +99,10 @@ static bool is_no_list(const char *at)
 /* JSON shows what it is, so it needs no naming, and neither does coci in its place. */
 static puzzled_outcome read_text(claim *self, const puzzled_job *job, size_t limit)
 {
-    heading skipped;
+    titles skipped;
     TRY(text_open(&self->source, job, PUZZLED_IN_ANSWER));
-    TRY(heading_skip(&skipped, &self->source, &(heading_clues){U"0123456789", is_no_list}));
+    TRY(titles_skip(&skipped, &self->source, &(alphabet){.numbers = true}, NULL, is_no_list));
+    titles_warn(&skipped);
     bool is_json = json_input_starts(text_skip_space(self->source.at));
     if (!*job->answer_format && (is_json || self->format == FORMAT_JSON))
         self->format = is_json ? FORMAT_JSON : FORMAT_COCI;

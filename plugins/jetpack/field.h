@@ -14,19 +14,25 @@ enum {
 };
 
 #define FIELD_TOO_WIDE "the field has more than the limit of 5,000,000 columns"
-/* It takes the row, counted from the top. */
-#define FIELD_BLOCKED_START "the player starts in row %d of column 1, which is an obstacle"
-#define FIELD_TWO_STARTS "the option start_row names another row; give it in one place only"
+/* It takes the row, counted from the top, and the column. */
+#define FIELD_BLOCKED_START "the player starts in row %d of column %zu, which is an obstacle"
+
+typedef struct {
+    size_t column;
+    int height;
+    bool is_on; /* the jetpack, so that to carry on is no new operation */
+} player;
 
 typedef struct {
     size_t columns;
     const uint16_t *open; /* for each column, bit h is set if the cell at height h is free */
-    int start;            /* the player's height in the first column, with the jetpack off */
+    player start;
 } field;
 
 static inline bool field_start_is_free(const field *self)
 {
-    return self->open[0] >> self->start & 1;
+    return self->start.column < self->columns &&
+           self->open[self->start.column] >> self->start.height & 1;
 }
 
 /* Whether the last move may be made with the jetpack on. */
@@ -37,7 +43,8 @@ typedef struct {
     /* Operation i is on from move switches[2 * i] until just before move switches[2 * i + 1]. */
     const uint32_t *switches;
     size_t operations;
-    size_t fewest; /* operations, over all flights, whatever their first move */
+    size_t steps;  /* those of them that are new: the first may only carry on */
+    size_t fewest; /* steps, over all flights, whatever their first move */
     /* If none exists: the first column out of reach, or field.columns if only the finish is. */
     size_t wall;
 } flight;

@@ -53,23 +53,30 @@ static puzzled_outcome read_masks(const json_node *list, size_t columns, uint16_
     return PUZZLED_OK;
 }
 
-static puzzled_outcome read_start(const json_node *given, field *course)
+static puzzled_outcome read_start(const json_node *root, player *start)
 {
-    uint64_t row = (uint64_t)(FIELD_ROWS - course->start);
-    TRY(json_whole(given, 1, FIELD_ROWS, &row));
-    if (course->start && course->start != FIELD_ROWS - (int)row)
-        return json_fail(given, PUZZLED_UNSUPPORTED, FIELD_TWO_STARTS);
-    course->start = FIELD_ROWS - (int)row;
-    return PUZZLED_OK;
+    json_node row = json_field(root, "start_row"), column = json_field(root, "start_column");
+    json_node on = json_field(root, "start_on");
+    uint64_t at[2] = {0};
+    bool is_on = start->is_on;
+    TRY(json_whole(&row, 1, FIELD_ROWS, &at[0]));
+    TRY(json_whole(&column, 1, FIELD_MAX_COLUMNS, &at[1]));
+    TRY(json_flag(&on, &is_on));
+    const char *name =
+        start->is_on > is_on ? "start_on" : format_merge_start(start, at[0], at[1], is_on);
+    if (!name)
+        return PUZZLED_OK;
+    json_node given = json_field(root, name);
+    return json_fail(&given, PUZZLED_UNSUPPORTED, FORMAT_TWO_STARTS);
 }
 
-static puzzled_outcome read_object(field_reader *memory, const json_node *root, field *course)
+static puzzled_outcome read_object(field_memory *memory, const json_node *root, field *course)
 {
-    static const char *const keys[] = {"board", "columns", "start_row", NULL};
+    static const char *const keys[] = {"board",        "columns",  "start_row",
+                                       "start_column", "start_on", NULL};
     json_node rows = json_field(root, "board"), masks = json_field(root, "columns");
-    json_node start = json_field(root, "start_row");
     TRY(json_expect_fields(root, keys));
-    TRY(read_start(&start, course));
+    TRY(read_start(root, &course->start));
     if (rows.value && masks.value)
         return json_fail(&masks, PUZZLED_INVALID_INPUT, "expected either board or columns");
     if (!masks.value && json_array_size(rows.value) != FIELD_ROWS)
@@ -87,13 +94,13 @@ static puzzled_outcome read_object(field_reader *memory, const json_node *root, 
     TRY(masks.value ? read_masks(&masks, columns, open) : read_rows(&rows, columns, open));
     course->columns = columns;
     course->open = open;
-    if (field_start_is_free(course))
+    if (course->start.column >= columns || field_start_is_free(course))
         return PUZZLED_OK;
     return json_fail(masks.value ? &masks : &rows, PUZZLED_INVALID_INPUT, FIELD_BLOCKED_START,
-                     FIELD_ROWS - course->start);
+                     FIELD_ROWS - course->start.height, course->start.column + 1);
 }
 
-puzzled_outcome field_json_read(field_reader *memory, const text *source, field *course)
+puzzled_outcome field_json_read(field_memory *memory, const text *source, field *course)
 {
     json_node root;
     TRY(json_input_read(&root, source));

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "common/text.h"
-#include "jetpack/field_reader.h"
+#include "jetpack/field_memory.h"
+#include "jetpack/format.h"
 
-/* Reads the rest of a text as a JSON puzzle. The field comes with the start that the option gives.
+/* Reads the rest of a text as a JSON puzzle. The field comes with the start that the options give.
  */
-puzzled_outcome field_json_read(field_reader *memory, const text *source, field *course);
+puzzled_outcome field_json_read(field_memory *memory, const text *source, field *course);

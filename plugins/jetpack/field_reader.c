@@ -8,22 +8,23 @@
 #include "jetpack/field_json.h"
 #include "jetpack/field_text.h"
 
-static puzzled_outcome read_text(field_reader *self, const puzzled_job *job, uint32_t on,
+static puzzled_outcome read_text(field_memory *self, const puzzled_job *job, uint32_t on,
                                  field *course, format_id *format)
 {
     text source;
-    heading skipped = {0};
+    titles skipped;
+    alphabet symbols = field_text_alphabet(on, *format);
     TRY(text_open(&source, job, PUZZLED_IN_PUZZLE));
-    const uint32_t symbols[] = {'.', 'x', 'X', '#', '0', '1', on, 0};
-    if (!heading_is_absent(&source))
-        TRY(heading_skip(&skipped, &source, &(heading_clues){symbols, json_input_starts, on}));
+    TRY(titles_skip(&skipped, &source, &symbols, NULL, json_input_starts));
     if (*format == FORMAT_UNKNOWN && json_input_starts(text_skip_space(source.at)))
         *format = FORMAT_JSON;
-    return *format == FORMAT_JSON ? field_json_read(self, &source, course)
-                                  : field_text_read(self, &source, &skipped, on, course, format);
+    if (*format != FORMAT_JSON)
+        return field_text_read(self, &source, &skipped, &symbols, course, format);
+    titles_warn(&skipped);
+    return field_json_read(self, &source, course);
 }
 
-static puzzled_outcome take_columns(field_reader *self, const puzzled_job *job,
+static puzzled_outcome take_columns(field_memory *self, const puzzled_job *job,
                                     const Puzzled__Jetpack__V1__Puzzle *puzzle, field *course)
 {
     if (puzzle->n_columns > FIELD_MAX_COLUMNS)
@@ -33,11 +34,14 @@ static puzzled_outcome take_columns(field_reader *self, const puzzled_job *job,
     if (puzzle->start_row > FIELD_ROWS)
         return job->host->fail(job, PUZZLED_INVALID_INPUT, "start_row: found %u, expected 1 to 10",
                                puzzle->start_row);
-    int start = puzzle->start_row ? FIELD_ROWS - (int)puzzle->start_row : course->start;
-    if (course->start && course->start != start)
-        return job->host->fail(job, PUZZLED_UNSUPPORTED, "start_row: " FIELD_TWO_STARTS);
-    if (puzzle->columns[0] >> start & 1)
-        return job->host->fail(job, PUZZLED_INVALID_INPUT, FIELD_BLOCKED_START, FIELD_ROWS - start);
+    const char *name = format_merge_start(&course->start, puzzle->start_row, puzzle->start_column,
+                                          puzzle->start_on);
+    if (name)
+        return job->host->fail(job, PUZZLED_UNSUPPORTED, "%s: " FORMAT_TWO_STARTS, name);
+    player start = course->start;
+    if (start.column < puzzle->n_columns && puzzle->columns[start.column] >> start.height & 1)
+        return job->host->fail(job, PUZZLED_INVALID_INPUT, FIELD_BLOCKED_START,
+                               FIELD_ROWS - start.height, start.column + 1);
     uint16_t *open = scratch_reserve(&self->open, puzzle->n_columns * sizeof *open);
     if (!open)
         return PUZZLED_OUT_OF_MEMORY;
@@ -52,7 +56,7 @@ static puzzled_outcome take_columns(field_reader *self, const puzzled_job *job,
     return PUZZLED_OK;
 }
 
-static puzzled_outcome read_proto(field_reader *self, const puzzled_job *job, field *course)
+static puzzled_outcome read_proto(field_memory *self, const puzzled_job *job, field *course)
 {
     /* Twice what the widest field needs, for encoders that send the list in many parts. */
     const size_t memory_limit = 2 * sizeof(uint32_t) * FIELD_MAX_COLUMNS;
@@ -67,12 +71,15 @@ static puzzled_outcome read_proto(field_reader *self, const puzzled_job *job, fi
     return outcome;
 }
 
-puzzled_outcome field_read(field_reader *self, const puzzled_job *job, field *course,
+puzzled_outcome field_read(field_memory *self, const puzzled_job *job, field *course,
                            format_id *format)
 {
     *format = format_named(job->format, FORMAT_UNKNOWN);
     uint32_t on = 0;
     TRY(option_symbol(job, "on", &on));
+    uint64_t columns = 0;
+    TRY(option_integer(job, "columns", 1, FIELD_MAX_COLUMNS, &columns));
+    course->columns = columns;
     TRY(format_start(job, &course->start));
     TRY(*format == FORMAT_PROTO ? read_proto(self, job, course)
                                 : read_text(self, job, on, course, format));
@@ -80,11 +87,13 @@ puzzled_outcome field_read(field_reader *self, const puzzled_job *job, field *co
         return job->host->fail(job, PUZZLED_UNSUPPORTED,
                                "the option on is for coci and toggle, but the puzzle is %s",
                                format_list[*format].name);
+    if (columns && columns != course->columns)
+        return job->host->fail(job, PUZZLED_INVALID_INPUT,
+                               "the field has %zu columns, but the option columns asks for %zu",
+                               course->columns, (size_t)columns);
+    if (course->start.column >= course->columns)
+        return job->host->fail(job, PUZZLED_INVALID_INPUT,
+                               "start_column: found %zu, expected one of the field's %zu columns",
+                               course->start.column + 1, course->columns);
     return PUZZLED_OK;
-}
-
-void field_reader_release(field_reader *self)
-{
-    scratch_release(&self->open);
-    scratch_release(&self->joined_rows);
 }

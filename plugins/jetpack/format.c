@@ -36,10 +36,25 @@ puzzled_outcome format_finish(const puzzled_job *job, format_id puzzle, format_i
     return PUZZLED_OK;
 }
 
-puzzled_outcome format_start(const puzzled_job *job, int *height)
+puzzled_outcome format_start(const puzzled_job *job, player *start)
 {
-    uint64_t row = FIELD_ROWS;
+    uint64_t row = FIELD_ROWS, column = 1;
+    bool is_on = false;
     TRY(option_integer(job, "start_row", 1, FIELD_ROWS, &row));
-    *height = FIELD_ROWS - (int)row;
+    TRY(option_integer(job, "start_column", 1, FIELD_MAX_COLUMNS, &column));
+    TRY(option_boolean(job, "start_on", &is_on));
+    *start = (player){column - 1, FIELD_ROWS - (int)row, is_on};
     return PUZZLED_OK;
+}
+
+const char *format_merge_start(player *start, uint64_t row, uint64_t column, bool is_on)
+{
+    player own = {column ? column - 1 : start->column, row ? FIELD_ROWS - (int)row : start->height,
+                  is_on || start->is_on};
+    if (start->height && start->height != own.height)
+        return "start_row";
+    if (start->column && start->column != own.column)
+        return "start_column";
+    *start = own;
+    return NULL;
 }

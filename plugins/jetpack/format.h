@@ -26,5 +26,11 @@ format_id format_named(const char *name, format_id otherwise);
 puzzled_outcome format_finish(const puzzled_job *job, format_id puzzle, format_id answer,
                               finish *value);
 
-/* The option "start_row", as a height. */
-puzzled_outcome format_start(const puzzled_job *job, int *height);
+/* The options "start_row", "start_column" and "start_on". */
+puzzled_outcome format_start(const puzzled_job *job, player *start);
+
+/* Takes the same from a puzzle's own fields, where 0 is one that is left out. Returns NULL, or the
+ * name of a field whose option says something else. */
+const char *format_merge_start(player *start, uint64_t row, uint64_t column, bool is_on);
+
+#define FORMAT_TWO_STARTS "the option of this name says otherwise; give it in one place only"

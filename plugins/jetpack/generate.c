@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/option.h"
 #include "common/rng.h"
@@ -14,6 +15,7 @@
 #include "jetpack/output.h"
 
 enum {
+    DEFAULT_COLUMNS = 30,
     /* Stretches of three moves on average carry the flight over the field's whole height. */
     MEAN_STRETCH = 3,
     /* Of the cells where a better flight strays, one in this many is blocked in a round. */
@@ -56,7 +58,7 @@ static void draw_flight(rng *random, const field *course, size_t steps, uint8_t 
 {
     size_t wanted = 2 * steps, left = count_places(course->columns);
     bool powered = false;
-    heights[0] = (uint8_t)course->start;
+    heights[0] = (uint8_t)course->start.height;
     for (size_t move = 0; move + 1 < course->columns; move++) {
         if (move > 0 && rng_below(random, (uint32_t)left--) < wanted) {
             wanted--;
@@ -69,7 +71,7 @@ static void draw_flight(rng *random, const field *course, size_t steps, uint8_t 
 static void block_flight(rng *random, const field *course, const flight *route,
                          const uint8_t *hidden, uint16_t *open)
 {
-    int height = course->start;
+    int height = course->start.height;
     size_t switches = 0;
     for (size_t column = 1; column < course->columns; column++) {
         switches += switches < 2 * route->operations && route->switches[switches] == column - 1;
@@ -102,11 +104,11 @@ static puzzled_outcome fill(const puzzled_job *job, pilot *solver, const field *
                             uint16_t *open)
 {
     double density = 0;
-    uint64_t steps = 0;
+    uint64_t steps = 0, highest = 0;
     TRY(option_number(job, "density", 0, 1, &density));
-    TRY(option_integer(job, "steps", 0, UINT64_MAX, &steps));
+    TRY(option_range(job, "steps", &steps, &highest));
     if (!job->host->option(job, "steps")) {
-        generate_field(open, course->columns, course->start, density, job->seed);
+        generate_field(open, course->columns, course->start.height, density, job->seed);
         return PUZZLED_OK;
     }
     size_t most = count_places(course->columns) / 2;
@@ -115,6 +117,9 @@ static puzzled_outcome fill(const puzzled_job *job, pilot *solver, const field *
                                "a field of %zu columns has room for at most %zu operations, not "
                                "%" PRIu64 "; ask for more columns",
                                course->columns, most, steps);
+    /* Not the stream that draws the field, which would tie the two together. */
+    rng random = {~job->seed};
+    steps += rng_below(&random, (uint32_t)(MIN(highest, most) - steps + 1));
     uint8_t *hidden = malloc(course->columns);
     if (!hidden)
         return PUZZLED_OUT_OF_MEMORY;
@@ -138,12 +143,16 @@ static puzzled_outcome report_minimum(const puzzled_job *job, pilot *solver, con
 
 puzzled_outcome generate_job(const puzzled_job *job, pilot *solver)
 {
-    uint64_t columns = 0;
+    uint64_t columns = DEFAULT_COLUMNS;
     field course = {0};
     TRY(option_integer(job, "columns", 1, UINT64_MAX, &columns));
     if (columns > FIELD_MAX_COLUMNS)
         return job->host->fail(job, PUZZLED_TOO_LARGE, FIELD_TOO_WIDE);
     TRY(format_start(job, &course.start));
+    if (course.start.column || course.start.is_on)
+        return job->host->fail(job, PUZZLED_UNSUPPORTED,
+                               "generate makes a whole flight's field, so it takes neither "
+                               "start_column nor start_on");
     format_id output = format_named(job->output_format, FORMAT_COCI);
     TRY(output_begin(job, output, columns));
 

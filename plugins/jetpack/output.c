@@ -64,8 +64,8 @@ static void write_field_json(const puzzled_job *job, const field *course)
         write_row(&out, course, height, 'X');
         writer_text(&out, height ? "\",\n" : "\"\n]");
     }
-    if (course->start)
-        writer_print(&out, ", \"start_row\": %d", FIELD_ROWS - course->start);
+    if (course->start.height)
+        writer_print(&out, ", \"start_row\": %d", FIELD_ROWS - course->start.height);
     writer_text(&out, "}\n");
     writer_flush(&out);
 }
@@ -73,7 +73,7 @@ static void write_field_json(const puzzled_job *job, const field *course)
 static puzzled_outcome write_field_proto(const puzzled_job *job, const field *course)
 {
     Puzzled__Jetpack__V1__Puzzle puzzle = PUZZLED__JETPACK__V1__PUZZLE__INIT;
-    puzzle.start_row = course->start ? (uint32_t)(FIELD_ROWS - course->start) : 0;
+    puzzle.start_row = course->start.height ? (uint32_t)(FIELD_ROWS - course->start.height) : 0;
     puzzle.n_columns = course->columns;
     puzzle.columns = malloc(course->columns * sizeof *puzzle.columns);
     if (!puzzle.columns)
@@ -128,8 +128,8 @@ static void write_flight_json(const puzzled_job *job, const field *course, const
         writer_number(&out, route->switches[2 * i + 1] - route->switches[2 * i], '}');
     }
     if (route->exists)
-        writer_print(&out, "], \"steps\": %zu, \"optimal\": %s", route->operations,
-                     route->operations == route->fewest ? "true" : "false");
+        writer_print(&out, "], \"steps\": %zu, \"optimal\": %s", route->steps,
+                     route->steps == route->fewest ? "true" : "false");
     else if (route->wall < course->columns)
         writer_print(&out, ", \"unreachable_column\": %zu", route->wall + 1);
     writer_text(&out, "}\n");

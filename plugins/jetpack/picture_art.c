@@ -10,7 +10,7 @@ static const char *glyph(const picture *self, size_t column, int height)
         return self->has_wall && column == self->wall ? "██" : "▒▒";
     if (self->reached[column] >> height & 1)
         return "· ";
-    if (!self->has_flight || self->heights[column] != height)
+    if (!self->has_flight || column < self->course->start.column || self->heights[column] != height)
         return "  ";
     if (column + 1 == self->course->columns)
         return "● ";

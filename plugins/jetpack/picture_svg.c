@@ -1,3 +1,5 @@
+#include <sys/param.h>
+
 #include "common/svg.h"
 #include "jetpack/picture.h"
 
@@ -58,9 +60,10 @@ static void begin_line(writer *out, const char *colour, int width, const char *o
  * move from one strip to the next shows in both. */
 static void trace_moves(const picture *self, writer *out, const strip *part, bool powered)
 {
-    for (size_t column = part->first; column < part->end; column++) {
+    size_t start = self->course->start.column;
+    for (size_t column = MAX(part->first, start); column < part->end; column++) {
         int x = centre_x(part, column), height = self->heights[column], y = centre_y(part, height);
-        if (column > 0 && self->powered[column - 1] == powered)
+        if (column > start && self->powered[column - 1] == powered)
             writer_print(out, "M%d %dl%d %d", x, y, -CELL / 2,
                          (height - self->heights[column - 1]) * CELL / 2);
         if (column + 1 < self->course->columns && self->powered[column] == powered)
@@ -74,7 +77,7 @@ static void draw_player(const picture *self, writer *out, const strip *part, siz
 {
     int x = centre_x(part, column), y = centre_y(part, self->heights[column]);
     svg_circle(out, x, y, 6, SVG_INK);
-    if (column == 0)
+    if (column == self->course->start.column)
         svg_circle(out, x, y, 3, SVG_PANEL);
 }
 
@@ -99,8 +102,9 @@ static void draw_strip(const picture *self, writer *out, const strip *part)
         draw_column(self, out, part, column);
     if (self->has_flight)
         draw_flight(self, out, part);
-    if (part->first == 0)
-        draw_player(self, out, part, 0);
+    size_t start = self->course->start.column;
+    if (start >= part->first && start < part->end)
+        draw_player(self, out, part, start);
 }
 
 static void draw_header(const picture *self, writer *out, int width)

@@ -42,11 +42,11 @@ void pilot_destroy(pilot *self)
 }
 
 /* Lists the moves at which the jetpack switches. The plan ends with a move that is off. */
-static void follow(const pilot *self, const uint16_t *rises, size_t moves, int height,
+static void follow(const pilot *self, const uint16_t *rises, size_t moves, player start,
                    uint32_t *switches)
 {
-    uint64_t place = (uint64_t)height * STEP_BITS, was_on = 0;
-    for (size_t first = 0; first < moves; first += WORD_BITS) {
+    uint64_t place = (uint64_t)start.height * STEP_BITS, was_on = 0;
+    for (size_t first = start.column; first < moves; first += WORD_BITS) {
         size_t count = moves - first < WORD_BITS ? moves - first : WORD_BITS;
         uint64_t on = 0;
 #pragma GCC unroll 8
@@ -64,8 +64,8 @@ static void follow(const pilot *self, const uint16_t *rises, size_t moves, int h
 
 static size_t first_wall(const field *course)
 {
-    size_t column = 1;
-    for (unsigned heights = 1U << course->start; column < course->columns; column++) {
+    size_t column = course->start.column + 1;
+    for (unsigned heights = 1U << course->start.height; column < course->columns; column++) {
         heights = heights_after(heights) & course->open[column];
         if (!heights)
             break;
@@ -85,9 +85,10 @@ static scores arrival(unsigned open, finish ending)
 
 bool pilot_fly(pilot *self, const field *course, finish ending, launch start, flight *result)
 {
-    size_t last = course->columns - 1;
+    const player from = course->start;
+    size_t last = course->columns - 1, next = from.column + 1;
     *result = (flight){.exists = true};
-    if (last == 0)
+    if (last == from.column)
         return true;
     uint16_t *rises = scratch_reserve(&self->rises, course->columns * sizeof *rises);
     if (!rises)
@@ -95,24 +96,26 @@ bool pilot_fly(pilot *self, const field *course, finish ending, launch start, fl
 
     /* The sweep stops one column short, where it gives the scores of both first moves. */
     scores second = arrival(course->open[last], ending);
-    sweep_back(&second, course->open + 1, last - 1, rises + 1, self->level);
-    uint32_t above = second.on[height_above(course->start)];
-    uint32_t firing = above ? above - 1 : 0, waiting = second.off[height_below(course->start)];
+    sweep_back(&second, course->open + next, last - next, rises + next, self->level);
+    uint32_t above = second.on[height_above(from.height)];
+    uint32_t firing = above ? above - !from.is_on : 0,
+             waiting = second.off[height_below(from.height)];
     if (!firing && !waiting) {
         *result = (flight){.wall = first_wall(course)};
         return true;
     }
     bool fire = start == LAUNCH_IF_FORCED ? !waiting : firing > waiting;
-    result->operations = SCORE_PERFECT - (fire ? firing : waiting);
+    result->steps = SCORE_PERFECT - (fire ? firing : waiting);
+    result->operations = result->steps + (fire && from.is_on);
     result->fewest = SCORE_PERFECT - (firing > waiting ? firing : waiting);
 
     uint32_t *switches =
         scratch_reserve(&self->switches, 2 * result->operations * sizeof *switches);
     if (!switches)
         return false;
-    rises[0] = (uint16_t)(fire << course->start);
+    rises[from.column] = (uint16_t)(fire << from.height);
     rises[last] = 0;
-    follow(self, rises, course->columns, course->start, switches);
+    follow(self, rises, course->columns, from, switches);
     result->switches = switches;
     return true;
 }

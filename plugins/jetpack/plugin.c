@@ -9,7 +9,7 @@
 extern const char jetpack_schema[];
 
 /* Tables and warm buffers. Nothing in them carries over from one job's result to the next. */
-static field_reader reader;
+static field_memory reader;
 static pilot *solver;
 
 static puzzled_outcome explain_impossible(const puzzled_job *job, const field *course, size_t wall)
@@ -24,8 +24,8 @@ static puzzled_outcome explain_impossible(const puzzled_job *job, const field *c
 
 static void report(const puzzled_job *job, const flight *route, launch start)
 {
-    job->host->set_steps(job, route->operations);
-    job->host->set_optimal(job, route->operations == route->fewest);
+    job->host->set_steps(job, route->steps);
+    job->host->set_optimal(job, route->steps == route->fewest);
     if (start == LAUNCH_IF_FORCED && route->operations && route->switches[0] == 0)
         job->host->warn(job,
                         "every flight fires at t = 0, which judges that ask for t >= 1 refuse");
@@ -45,8 +45,9 @@ static puzzled_outcome solve(const puzzled_job *job)
     TRY(format_finish(job, input, output, &ending));
     TRY(output_begin(job, output, course.columns));
 
-    /* A flight that starts in the air is for a game, not for a judge. */
-    bool is_for_judge = output == FORMAT_COCI && aim != GOAL_FEWEST && course.start == 0;
+    /* A flight that is under way is for a game, not for a judge. */
+    bool is_under_way = course.start.column || course.start.height || course.start.is_on;
+    bool is_for_judge = output == FORMAT_COCI && aim != GOAL_FEWEST && !is_under_way;
     launch start = is_for_judge ? LAUNCH_IF_FORCED : LAUNCH_IF_BETTER;
     flight route;
     if (!pilot_fly(solver, &course, ending, start, &route))
@@ -83,7 +84,7 @@ static puzzled_outcome init(const puzzled_setup *setup)
 static void fini(void)
 {
     pilot_destroy(solver);
-    field_reader_release(&reader);
+    field_memory_release(&reader);
 }
 
 static const puzzled_option options[] = {
@@ -93,11 +94,14 @@ static const puzzled_option options[] = {
     {"finish", NULL,
      "any: may arrive with the jetpack on; off: may not (the default if a format is toggle)"},
     {"start_row", "10", "the row that the flight begins in, from 1 at the top to 10 at the bottom"},
+    {"start_column", "1", "the column that it begins in; the answer keeps the whole field's times"},
+    {"start_on", "false", "true: the jetpack is on already, and to carry on is no new operation"},
     {"on", NULL, "the symbol of an obstacle; one other symbol then means a free cell"},
     {"require", "any",
      "for check: any right answer, or only one with the fewest operations: fewest"},
-    {"steps", NULL, "for generate: the fewest operations that cross the field"},
-    {"columns", "30", "for generate: the field's width, up to 5000000"},
+    {"steps", NULL,
+     "for generate: the fewest operations that cross the field, or a range such as 5-8"},
+    {"columns", NULL, "the field's width, up to 5000000; generate makes 30"},
     {"density", "0.3", "for generate: the share of cells that are obstacles, from 0 to 1"},
     {NULL},
 };

@@ -14,9 +14,9 @@ typedef struct {
     uint64_t off_from; /* the first move after it, which may lie past the end */
     size_t column;
     int height;
-} player;
+} replayer;
 
-PUZZLED_PRINTF(2) static bool object(const player *self, const char *format, ...)
+PUZZLED_PRINTF(2) static bool object(const replayer *self, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -26,13 +26,13 @@ PUZZLED_PRINTF(2) static bool object(const player *self, const char *format, ...
     return false;
 }
 
-static void point_at_player(const player *self)
+static void point_at_player(const replayer *self)
 {
     self->found->column = self->column + 1;
     self->found->row = FIELD_ROWS - self->height;
 }
 
-static bool crash(const player *self, bool powered)
+static bool crash(const replayer *self, bool powered)
 {
     char when[48] = "before any operation";
     point_at_player(self);
@@ -44,7 +44,7 @@ static bool crash(const player *self, bool powered)
 }
 
 /* Makes the moves before `until`, as far as the field goes. */
-static bool fly(player *self, uint64_t until, bool powered)
+static bool fly(replayer *self, uint64_t until, bool powered)
 {
     size_t last = self->course->columns - 1;
     while (self->column < until && self->column < last) {
@@ -63,7 +63,7 @@ static bool fly(player *self, uint64_t until, bool powered)
     return true;
 }
 
-static bool obeys_coci(const player *self, uint64_t t, uint64_t x)
+static bool obeys_coci(const replayer *self, uint64_t t, uint64_t x)
 {
     if (t < self->off_from)
         return object(self, "operation %zu starts before operation %zu has ended", self->number,
@@ -74,7 +74,7 @@ static bool obeys_coci(const player *self, uint64_t t, uint64_t x)
     return x >= 1 || object(self, "operation %zu lasts 0 seconds", self->number);
 }
 
-static bool obeys_toggle(const player *self, uint64_t a, uint64_t b)
+static bool obeys_toggle(const replayer *self, uint64_t a, uint64_t b)
 {
     size_t latest = self->course->columns - (self->ending == FINISH_OFF);
     if (a < 1)
@@ -88,7 +88,7 @@ static bool obeys_toggle(const player *self, uint64_t a, uint64_t b)
                                  self->number, latest, self->ending == FINISH_OFF ? "off" : "any");
 }
 
-static bool operate(player *self, uint64_t first, uint64_t second)
+static bool operate(replayer *self, uint64_t first, uint64_t second)
 {
     /* A crash on the way to an operation comes before any fault of its own. */
     uint64_t on_from = self->is_toggle && first > 0 ? first - 1 : first;
@@ -97,6 +97,9 @@ static bool operate(player *self, uint64_t first, uint64_t second)
     self->number++;
     if (!(self->is_toggle ? obeys_toggle : obeys_coci)(self, first, second))
         return false;
+    if (on_from < self->course->start.column)
+        return object(self, "operation %zu starts before the flight does, in column %zu",
+                      self->number, self->course->start.column + 1);
     if (self->is_toggle)
         self->off_from = second - 1;
     else if (__builtin_add_overflow(first, second, &self->off_from))
@@ -107,8 +110,13 @@ static bool operate(player *self, uint64_t first, uint64_t second)
 bool replay(const field *course, const claim *answer, format_id dialect, finish ending,
             fault *found)
 {
-    player self = {course, answer, dialect == FORMAT_TOGGLE,
-                   ending, found,  .height = course->start};
+    replayer self = {course,
+                     answer,
+                     dialect == FORMAT_TOGGLE,
+                     ending,
+                     found,
+                     .column = course->start.column,
+                     .height = course->start.height};
     *found = (fault){0};
     for (size_t i = 0; i < answer->count; i++) {
         if (!operate(&self, answer->operations[i].first, answer->operations[i].second))

@@ -24,7 +24,8 @@ const puzzled_format format_list[] = {
     [FORMAT_JSON] =
         {"json", TEXT,
          "{\"board\": [1, 1, 0], \"buttons\": [[1, 2], [3]]}, with any wiring; an answer "
-         "is {\"presses\": [1, 0]}"},
+         "is {\"presses\": [1, 0]}, or for check {\"taps\": [[row, column], ...]}"},
+    [FORMAT_LIST] = {"list", TEXT, "for answers only: a line `row column` for each press"},
     [FORMAT_NONE] = {NULL},
 };
 

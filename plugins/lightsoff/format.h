@@ -11,6 +11,7 @@ typedef enum format {
     FORMAT_ART,
     FORMAT_SVG,
     FORMAT_JSON,
+    FORMAT_LIST,
     FORMAT_NONE,
 } format;
 

@@ -138,7 +138,8 @@ static void negate_presses(generator *self)
         self->drawn[i] = (uint8_t)((states - self->drawn[i]) % states);
 }
 
-static puzzled_outcome climb(generator *self, uint64_t steps)
+/* If it gives up, *best is the highest minimum that it has seen proven. */
+static puzzled_outcome climb(generator *self, uint64_t steps, uint64_t *best)
 {
     const rules *game = self->game;
     size_t cells = board_cell_count(&self->presses), most = cells * (game->states - 1U);
@@ -155,21 +156,30 @@ static puzzled_outcome climb(generator *self, uint64_t steps)
         made = found.result.steps;
         if (made >= steps)
             return found.result.optimal ? PUZZLED_OK : PUZZLED_STOPPED;
+        *best = found.result.optimal ? MAX(*best, made) : *best;
         memcpy(self->drawn, found.cells.cells, board_size(&self->presses));
     }
     return PUZZLED_GAVE_UP;
 }
 
-static puzzled_outcome make_exact(generator *self, uint64_t steps)
+/* Draws a minimum from the range. If no board is found for that, it aims lower. */
+static puzzled_outcome make_exact(generator *self, uint64_t least, uint64_t highest)
 {
     const puzzled_job *job = self->job;
     uint64_t most = board_cell_count(&self->presses) * (self->game->states - 1U);
-    if (steps > most)
+    if (least > most)
         return job->host->fail(job, PUZZLED_GAVE_UP,
                                "no board of this size needs %" PRIu64 " presses: all of its cells "
                                "together take only %" PRIu64,
-                               steps, most);
-    puzzled_outcome outcome = climb(self, steps);
+                               least, most);
+    uint64_t steps = least, best = 0;
+    if (highest > least)
+        steps += rng_below(&self->random, (uint32_t)(MIN(highest, most) - least + 1));
+    puzzled_outcome outcome;
+    while ((outcome = climb(self, steps, &best)) == PUZZLED_GAVE_UP && steps > least) {
+        uint64_t within = MAX(least, MIN(best, steps - 1));
+        steps = least + rng_below(&self->random, (uint32_t)(within - least + 1));
+    }
     if (outcome == PUZZLED_OK)
         report_minimum(job, steps);
     if (outcome != PUZZLED_GAVE_UP && outcome != PUZZLED_STOPPED)
@@ -185,10 +195,10 @@ puzzled_outcome generate_job(const puzzled_job *job, workspace *memory)
     puzzle task = {FORMAT_GRID, .count = 1};
     notation style;
     output out;
-    uint64_t steps = 0;
+    uint64_t least = 0, highest = 0;
     TRY(rules_read(&task.rules, job, &memory->pattern));
     TRY(notation_read(&style, job, task.rules.states));
-    TRY(option_integer(job, "steps", 0, UINT64_MAX, &steps));
+    TRY(option_range(job, "steps", &least, &highest));
     TRY(engine_read_threads(job,
                             &(unsigned){0})); /* a search may fail unnoticed, but not on this */
     if (style.on)
@@ -201,7 +211,7 @@ puzzled_outcome generate_job(const puzzled_job *job, workspace *memory)
 
     generator self = {job, memory, &task.rules, {job->seed}};
     TRY(prepare(&self, &task.first));
-    TRY(job->host->option(job, "steps") ? make_exact(&self, steps) : scramble(&self));
+    TRY(job->host->option(job, "steps") ? make_exact(&self, least, highest) : scramble(&self));
     task.first = self.lights;
     TRY(output_puzzle(&out, style.header == HEADER_PRESENT));
     output_close(&out);

@@ -30,7 +30,8 @@ static const puzzled_option options[] = {
      "the side of a square board, whose cells may then be on one line; generate makes 5"},
     {"rows", NULL, "the number of rows, in place of size"},
     {"columns", NULL, "the number of columns, in place of size"},
-    {"steps", NULL, "for generate: the fewest presses that solve the board"},
+    {"steps", NULL,
+     "for generate: the fewest presses that solve the board, or a range such as 5-8"},
     {"require", "any", "for check: any right answer, or only one with the fewest presses: fewest"},
     {NULL},
 };

@@ -5,8 +5,8 @@
 
 enum { CHOICES = 2, MAX_OPTIONS = 6, MAX_LINE = 100, TIMEOUT_MS = 20 };
 
-static const char *const formats[] = {"",      "codechef", "grid", "pbm", "flip",
-                                      "proto", "art",      "svg",  "json"};
+static const char *const formats[] = {"",      "codechef", "grid", "pbm",  "flip",
+                                      "proto", "art",      "svg",  "json", "list"};
 
 /* False if they would have generate make a board that takes long. */
 static bool split_options(char *line, const char **options)

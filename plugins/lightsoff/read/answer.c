@@ -17,12 +17,17 @@ puzzled_outcome answer_open(answer *self, const puzzled_job *job, workspace *mem
     if (self->format == FORMAT_PBM && task->count > 1)
         return job->host->fail(job, PUZZLED_UNSUPPORTED,
                                "pbm holds one board, but the puzzle has %zu", task->count);
-    if (self->format == FORMAT_CODECHEF && task->rules.buttons)
+    if ((self->format == FORMAT_CODECHEF || self->format == FORMAT_LIST) && task->rules.buttons)
         return job->host->fail(job, PUZZLED_UNSUPPORTED,
-                               "buttons have no row and column, so the answer cannot be codechef");
+                               "buttons have no row and column, so the answer cannot be %s",
+                               format_name(self->format));
     format shown;
     TRY(opening_read(&self->text, job, PUZZLED_IN_ANSWER, &(notation){0}, task->rules.states,
                      &self->skipped, &shown));
+    /* Two numbers could be a press, and no count would show that it was skipped as a title. */
+    const char *doubt = titles_find_doubt(&self->skipped, &(alphabet){.numbers = true}, 2, ' ');
+    if (self->format == FORMAT_LIST && doubt)
+        self->text.at = doubt;
     /* JSON shows what it is, so it needs no naming, and neither does a grid in its place. */
     if (!*job->answer_format && (shown == FORMAT_JSON || self->format == FORMAT_JSON))
         self->format = shown == FORMAT_JSON ? FORMAT_JSON : FORMAT_GRID;
@@ -40,8 +45,20 @@ void answer_close(answer *self)
 /* Takes the word IMPOSSIBLE if it comes next. An empty pbm says the same. */
 static bool take_impossible(answer *self)
 {
-    return (self->format == FORMAT_PBM && text_skip_space(self->text.at) >= self->text.end) ||
-           text_take_word(&self->text, "IMPOSSIBLE");
+    text *source = &self->text, ahead = *source;
+    text_line line;
+    if (self->format == FORMAT_PBM && text_skip_space(source->at) >= source->end)
+        return true;
+    if (self->format != FORMAT_LIST || self->index + 1 == self->task->count)
+        return text_take_word(source, "IMPOSSIBLE");
+    /* An empty line is a board with no presses here, and another follows the word. */
+    if (!text_next_raw_line(&ahead, &line) || !text_line_size(text_unpadded(line)) ||
+        !text_take_word(source, "IMPOSSIBLE"))
+        return false;
+    ahead = *source;
+    if (text_next_raw_line(&ahead, &line) && !text_line_size(text_unpadded(line)))
+        *source = ahead;
+    return true;
 }
 
 /* The quick way, for a line that is exactly as solve writes it. */
@@ -59,52 +76,60 @@ static bool take_clean_press(text *source, uint64_t at[2])
     return true;
 }
 
+/* Takes a board's next press, if *found. In `list` they end at an empty line, or at the end. */
+static puzzled_outcome take_press(answer *self, bool *found, uint64_t at[2], const char **place)
+{
+    text *source = &self->text;
+    text_line line = {source->at};
+    *place = source->at;
+    *found = true;
+    if (take_clean_press(source, at))
+        return PUZZLED_OK;
+    if (self->format == FORMAT_LIST && self->index + 1 < self->task->count)
+        *found = text_next_raw_line(source, &line) && text_line_size(line = text_unpadded(line));
+    else
+        *found = text_next_line(source, &line);
+    *place = line.start;
+    return *found ? text_numbers(source, line, at, 2, "a press as `row column`") : PUZZLED_OK;
+}
+
 static puzzled_outcome read_list(answer *self, const board *lights, claim *said)
 {
     text *source = &self->text;
-    text_line line;
+    uint64_t count = UINT64_MAX;
     tally counts;
-    text_next_line(source, &line);
-    TRY(text_numbers(source, line, &said->steps, 1, "the number of presses, or IMPOSSIBLE"));
+    if (self->format == FORMAT_CODECHEF) {
+        text_line line;
+        text_next_line(source, &line);
+        TRY(text_numbers(source, line, &count, 1, "the number of presses, or IMPOSSIBLE"));
+    }
     if (!tally_begin(&counts, &self->task->rules, lights, &self->memory->claims))
         return PUZZLED_OUT_OF_MEMORY;
-    for (uint64_t step = 1; step <= said->steps; step++) {
+    said->cells = counts.presses;
+    while (said->steps < count) {
         if (text_should_stop(source, source->at))
             return PUZZLED_STOPPED;
         uint64_t at[2];
-        line.start = source->at;
-        if (!take_clean_press(source, at)) {
-            if (!text_next_line(source, &line))
-                return text_expected(source, line.start, "press %" PRIu64 " of %" PRIu64, step,
-                                     said->steps);
-            TRY(text_numbers(source, line, at, 2, "a press as `row column`"));
-        }
+        const char *place;
+        bool found;
+        TRY(take_press(self, &found, at, &place));
+        if (!found && self->format == FORMAT_LIST)
+            break;
+        uint64_t step = ++said->steps;
+        if (!found)
+            return text_expected(source, place, "press %" PRIu64 " of %" PRIu64, step, count);
         const char *fault = tally_add(&counts, at[0], at[1]);
         if (!fault)
             continue;
         tally_point_at(self->job, step, at[0], at[1]);
-        return text_fail(source, PUZZLED_WRONG_ANSWER, line.start, TALLY_BAD_PRESS, step,
+        return text_fail(source, PUZZLED_WRONG_ANSWER, place, TALLY_BAD_PRESS, step,
                          self->index + 1, at[0], at[1], fault);
     }
-    said->cells = counts.presses;
     return PUZZLED_OK;
 }
 
-/* The board's size settles what a puzzle must leave open: whether the first line is a row, and
- * whether one row holds them all. */
-static puzzled_outcome read_only_grid(answer *self, builder *rows)
-{
-    board_range found;
-    if (readings_try(rows, READING_BARE, &found) == PUZZLED_OK)
-        return PUZZLED_OK;
-    static const notation any_size;
-    uint64_t wanted = rows->style->rows;
-    rows->style = &any_size;
-    TRY(readings_choose(rows, READING_SIZED, READING_BARE, &found));
-    bool lacks_rows = found.reading == READING_BARE && board_list_at(rows->boards, 0).rows < wanted;
-    return lacks_rows ? symbols_audit(&found.symbols, &self->skipped) : PUZZLED_OK;
-}
-
+/* The board's size settles what a puzzle must leave open, such as whether the first line is a row.
+ */
 static puzzled_outcome read_grid(answer *self, const board *lights, claim *said)
 {
     const puzzle *task = self->task;
@@ -114,15 +139,17 @@ static puzzled_outcome read_grid(answer *self, const board *lights, claim *said)
     builder_open(&rows, &self->text, &style, task->rules.states, &self->memory->claims,
                  self->memory);
     if (task->count == 1) {
-        TRY(read_only_grid(self, &rows));
+        board_range found;
+        rows.style.above = &self->skipped;
+        TRY(readings_choose(&rows, READING_SIZED | READING_BARE, &found));
+        if (found.last.start < self->text.at)
+            self->skipped.lines.end = self->skipped.last.start;
         self->text.at = self->text.end;
     } else {
-        rows.symbols.off = '0';
-        rows.symbols.lit = '1';
-        TRY(builder_read_sized(&rows, shape.rows, shape.columns, rows.text.at));
+        TRY(builder_read_next(&rows, shape.rows, shape.columns, rows.text.at));
         self->text = rows.text;
     }
-    said->cells = board_list_at(rows.boards, 0);
+    said->cells = board_list_at(rows.list, 0);
     said->steps = board_sum(&said->cells);
     return PUZZLED_OK;
 }
@@ -139,7 +166,7 @@ static puzzled_outcome read_text(answer *self, const board *lights, claim *said)
 {
     if (take_impossible(self))
         said->impossible = true;
-    else if (self->format == FORMAT_CODECHEF)
+    else if (self->format == FORMAT_CODECHEF || self->format == FORMAT_LIST)
         TRY(read_list(self, lights, said));
     else if (self->format == FORMAT_PBM)
         TRY(read_pbm(self, said));
@@ -162,6 +189,7 @@ puzzled_outcome answer_next(answer *self, const board *lights, claim *said)
         TRY(json_answer_read(&self->json, self->index, game, lights, claims, said));
     else
         TRY(read_text(self, lights, said));
-    self->index++;
+    if (self->index++ == 0)
+        titles_warn(&self->skipped);
     return PUZZLED_OK;
 }

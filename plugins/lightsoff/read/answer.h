@@ -1,9 +1,9 @@
 /* Reads the answer that is to be checked, a board at a time. */
 #pragma once
 
-#include "common/heading.h"
 #include "common/json_input.h"
 #include "common/message.h"
+#include "common/title.h"
 #include "puzzle.h"
 #include "read/claim.h"
 #include "workspace.h"
@@ -15,7 +15,7 @@ typedef struct answer {
     format format;
     size_t index; /* of the next board */
     text text;
-    heading skipped;
+    titles skipped;
     json_node json;
     message typed;
 } answer;

@@ -4,323 +4,186 @@
 
 #include "common/try.h"
 #include "packing.h"
-#include "solver/solver.h"
-
-void builder_open(builder *self, const text *source, const notation *style, uint8_t states,
-                  board_list *boards, workspace *memory)
-{
-    *self = (builder){
-        .text = *source,
-        .style = style,
-        .symbols = {states, .lit = style->on, .hole = style->hole, style->on != 0},
-        .boards = boards,
-        .joined = &memory->row,
-        .level = cpu_best(),
-    };
-}
-
-static const char *plural(uint32_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 static const char *exceeded(const builder *self, uint64_t rows, uint64_t columns)
 {
     return board_limit(rows, columns, self->variant || !self->shape.packed);
 }
 
-/* For a board with no size line, of which it is only known that it has grown too large. */
-static puzzled_outcome check_growth(const builder *self, uint32_t columns, const char *place)
+/* For a board with no size, of which it is only known that it has grown too large. */
+static puzzled_outcome check_growth(const builder *self, const text *source, uint64_t columns,
+                                    const char *place)
 {
     const char *limit = exceeded(self, self->shape.rows + 1, columns);
-    return limit ? text_fail(&self->text, PUZZLED_TOO_LARGE, place, "the board is too large: %s",
-                             limit)
+    return limit ? text_fail(source, PUZZLED_TOO_LARGE, place, "the board is too large: %s", limit)
                  : PUZZLED_OK;
 }
 
-static void begin_board(builder *self)
+static puzzled_outcome check_size(const builder *self, uint64_t rows, uint64_t columns,
+                                  const char *place)
 {
-    self->shape = (board){.packed = self->symbols.states == 2 && !self->symbols.hole};
-    self->given_rows = 0;
-    self->place = self->boards->size;
-    board_list_begin(self->boards);
+    const char *limit = exceeded(self, MAX(rows, 1), MAX(columns, 1));
+    return limit ? text_fail(&self->text, PUZZLED_TOO_LARGE, place, BOARD_TOO_LARGE, MAX(rows, 1),
+                             MAX(columns, 1), limit)
+                 : PUZZLED_OK;
 }
 
-static puzzled_outcome set_size(builder *self, uint64_t rows, uint64_t columns, const char *place)
+static void begin_board(builder *self, size_t columns)
 {
-    const char *limit = exceeded(self, rows, columns);
-    if (limit)
-        return text_fail(&self->text, PUZZLED_TOO_LARGE, place, BOARD_TOO_LARGE, rows, columns,
-                         limit);
-    self->given_rows = (uint32_t)rows;
+    self->shape.rows = self->column = 0;
     self->shape.columns = (uint32_t)columns;
-    return PUZZLED_OK;
+    self->list->size = self->place;
+    board_list_begin(self->list);
 }
 
-static puzzled_outcome end_board(builder *self, const char *place)
+static void add_rows(builder *self, size_t count)
 {
-    if (self->shape.rows < self->given_rows)
-        return text_expected(&self->text, place, "row %u of %u", self->shape.rows + 1,
-                             self->given_rows);
-    if (self->shape.rows == 0)
-        return text_expected(&self->text, place, "the first row of a board");
-    board_list_finish(self->boards, self->place, &self->shape);
-    return PUZZLED_OK;
-}
-
-static puzzled_outcome begin_row(builder *self, const char *place)
-{
-    if (text_should_stop(&self->text, place))
-        return PUZZLED_STOPPED;
-    if (!self->given_rows)
-        TRY(check_growth(self, self->shape.columns, place));
-    else if (self->shape.rows == self->given_rows)
-        return text_expected(&self->text, place, "only %u row%s, as the board's size says",
-                             self->given_rows, plural(self->given_rows));
-    self->column = 0;
-    self->row = board_list_room(self->boards, self->shape.columns ? board_stride(&self->shape)
-                                                                  : SOLVER_MAX_SIDE + 1);
-    return self->row ? PUZZLED_OK : PUZZLED_OUT_OF_MEMORY;
-}
-
-static puzzled_outcome refuse_width(const builder *self, const char *place)
-{
-    uint32_t columns = self->shape.columns;
-    return text_expected(&self->text, place, "%s%u cell%s in row %u, as %s",
-                         self->column == columns ? "only " : "", columns, plural(columns),
-                         self->shape.rows + 1,
-                         self->given_rows ? "the board's size says" : "in the first row");
-}
-
-static inline puzzled_outcome add_cell(builder *self, uint32_t symbol, const char *place)
-{
-    int state = symbols_state(&self->symbols, symbol);
-    if (self->shape.columns && self->column == self->shape.columns)
-        return refuse_width(self, place);
-    if (state < 0)
-        return symbols_refuse(&self->symbols, &self->text, place);
-    if (self->column == SOLVER_MAX_SIDE)
-        return check_growth(self, self->column + 1, place);
-    board_row_put(self->row, self->shape.packed, self->column++, (uint8_t)state);
-    return PUZZLED_OK;
-}
-
-static puzzled_outcome end_row(builder *self, const char *place)
-{
-    if (!self->shape.columns) {
-        if (self->column == 0)
-            return text_expected(&self->text, place, "a cell");
-        TRY(check_growth(self, self->column, place));
-        self->shape.columns = self->column;
-    }
-    if (self->column < self->shape.columns)
-        return refuse_width(self, place);
-    self->boards->size += board_stride(&self->shape);
-    self->shape.rows++;
-    return PUZZLED_OK;
-}
-
-/* The quick way to fill a row, from one byte for each cell. If anything is wrong with them, or if
- * they are in any way unusual, this returns false and adds nothing. */
-static bool pack_row(builder *self, const char *cells, size_t count)
-{
-    bool fits = self->shape.columns ? count == self->shape.columns : count - 1 < SOLVER_MAX_SIDE;
-    if (!fits || !symbols_pack(&self->symbols, self->level, cells, count, self->row))
-        return false;
-    self->column = (uint32_t)count;
-    return true;
-}
-
-static bool pack_joined_row(builder *self, const scanner *rows)
-{
-    size_t capacity = self->shape.columns ? self->shape.columns : SOLVER_MAX_SIDE;
-    char *joined = scratch_reserve(self->joined, capacity + SCANNER_SLACK + PACKING_SLACK);
-    return joined && pack_row(self, joined, scanner_join(rows, joined, capacity));
-}
-
-static bool pack_scanned_row(builder *self, const scanner *rows)
-{
-    text_line row = rows->row;
-    if (!scanner_may_be_bare(rows))
-        return pack_joined_row(self, rows);
-    if (pack_row(self, row.start, text_line_size(row)) || pack_joined_row(self, rows))
-        return true;
-    if (!self->shape.packed ||
-        !symbols_pack_wide(&self->symbols, row, self->shape.columns, self->row))
-        return false;
-    self->column = self->shape.columns;
-    return true;
-}
-
-static puzzled_outcome add_scanned_row(builder *self, scanner *rows)
-{
-    TRY(begin_row(self, rows->row.start));
-    for (bool found = !pack_scanned_row(self, rows); found;) {
-        TRY(scanner_next_cell(rows, &found));
-        if (!found)
-            break;
-        TRY(add_cell(self, rows->symbol, rows->place));
-        if (!rows->separated)
-            self->symbols.spellings[rows->symbol == self->symbols.lit] =
-                (text_line){rows->place, rows->at};
-    }
-    return end_row(self, rows->row.end);
-}
-
-/* The quickest way of all, for the lines after a first one whose symbols are side by side. It stops
- * short of any limit, and now and then for the deadline. */
-static bool pack_lines(builder *self)
-{
-    enum { CHUNK_CELLS = 1 << 20 };
-    text *source = &self->text;
-    uint32_t columns = self->shape.columns, rows = self->shape.rows;
-    uint32_t left = (uint32_t)MIN(source->end - source->at, CHUNK_CELLS) / (columns + 1);
-    uint32_t most = self->given_rows ? MIN(self->given_rows - rows, left) : left;
-    if (most == 0 || exceeded(self, rows + most, columns))
-        return false;
-    uint8_t *bits = board_list_room(self->boards, most * board_stride(&self->shape));
-    size_t count = bits ? packing_read_lines(self->level, source->at, most, columns,
-                                             (char)self->symbols.off, (char)self->symbols.lit, bits)
-                        : 0;
+    self->list->size += count * board_stride(&self->shape);
     self->shape.rows += (uint32_t)count;
-    self->boards->size += count * board_stride(&self->shape);
-    source->at += count * (columns + 1);
-    return count > 0;
+    self->column = 0;
 }
 
-/* Takes a line that holds nothing but its cells, side by side or evenly spaced, if *taken. */
-static puzzled_outcome add_clean_line(builder *self, bool *taken)
+static void end_board(builder *self)
 {
-    text *source = &self->text;
-    const char *start = source->at, *newline = memchr(start, '\n', (size_t)(source->end - start));
-    const char *end = newline ? newline - (newline > start && newline[-1] == '\r') : source->end;
-    TRY(begin_row(self, start));
-    *taken = pack_row(self, start, (size_t)(end - start)) ||
-             pack_joined_row(self, &(scanner){.row = {start, end}});
-    if (!*taken)
-        return PUZZLED_OK;
-    source->at = newline ? newline + 1 : end;
-    return end_row(self, end);
+    board_list_finish(self->list, self->place, &self->shape);
+    self->place = self->list->size;
 }
 
-/* Clean lines need no scanner. This takes as many as there are, up to the board's size. */
-static puzzled_outcome add_clean_lines(builder *self)
+static puzzled_outcome begin(grid_sink *sink, const text *source, size_t columns, const char *place)
 {
-    text *source = &self->text;
-    bool taken = source->newline == '\n' && *source->at != '[';
-    while (taken && source->at < source->end && text_is_visible(*source->at) &&
-           (!self->given_rows || self->shape.rows < self->given_rows)) {
-        if (text_should_stop(source, source->at))
-            return PUZZLED_STOPPED;
-        uint32_t columns = self->shape.columns;
-        bool is_bare = columns && columns < source->end - source->at && source->at[columns] == '\n';
-        if (!is_bare || !symbols_are_bytes(&self->symbols) || !pack_lines(self))
-            TRY(add_clean_line(self, &taken));
+    builder *self = (builder *)sink;
+    begin_board(self, columns);
+    TRY(check_growth(self, source, columns, place));
+    sink->joined = scratch_reserve(self->joined, columns + ROW_SLACK + PACKING_SLACK);
+    return sink->joined ? PUZZLED_OK : PUZZLED_OUT_OF_MEMORY;
+}
+
+static puzzled_outcome add_cell(grid_sink *sink, const text *source, int value, const char *place)
+{
+    builder *self = (builder *)sink;
+    if (self->column == 0) {
+        TRY(check_growth(self, source, self->shape.columns, place));
+        self->row = board_list_room(self->list, board_stride(&self->shape));
+        if (!self->row)
+            return PUZZLED_OUT_OF_MEMORY;
     }
+    _Static_assert((int)ALPHABET_HOLE == (int)BOARD_HOLE, "a value is a cell as it is");
+    board_row_put(self->row, self->shape.packed, self->column++, (uint8_t)value);
+    if (self->column == self->shape.columns)
+        add_rows(self, 1);
     return PUZZLED_OK;
 }
 
-/* A blank line among bare rows may part two boards. It is only a spreadsheet's empty row if the
- * rows make a square all together, and those above it are not a part of that square that could
- * repeat. */
-static bool is_at_empty_row(const builder *self)
+static bool add_row(grid_sink *sink, const char *cells, char off, char lit)
 {
-    uint32_t rows = self->shape.rows, side = self->shape.columns;
-    text ahead = self->text;
-    text_line line;
-    if (text_is_visible(*ahead.at) || rows == 0 || (rows > 1 && side % rows == 0))
+    builder *self = (builder *)sink;
+    uint8_t *bits = board_list_room(self->list, board_stride(&self->shape));
+    if (!bits || exceeded(self, self->shape.rows + 1, self->shape.columns) ||
+        !packing_read(self->level, cells, self->shape.columns, off, lit, bits))
         return false;
-    /* A line of empty cells is no blank one: it may be a row that has lost them all. */
-    const char *next = ahead.at + strspn(ahead.at, " \r\n");
-    if (!text_next_line(&ahead, &line) || !line.after_blank || line.start != next ||
-        strcspn(next, ",;\t") >= text_line_size(line))
-        return false;
-    for (rows++; rows <= side && text_next_line(&ahead, &line);)
-        rows++;
-    return rows == side;
+    add_rows(self, 1);
+    return true;
 }
 
-static puzzled_outcome read_rows(builder *self)
+static puzzled_outcome refuse(grid_sink *sink, const text *source, const alphabet *symbols,
+                              const char *place)
 {
-    TRY(add_clean_lines(self));
-    bool is_full = self->given_rows && self->shape.rows == self->given_rows;
-    if (self->text.at == self->text.end || is_full)
-        return end_board(self, self->text.at);
-
-    scanner rows;
-    if (self->shape.rows)
-        scanner_resume(&rows, &self->text, self->shape.rows);
-    else
-        scanner_begin(&rows, &self->text);
-    rows.known_rows = self->given_rows;
-    for (;;) {
-        if (!rows.known_rows && rows.layout == LAYOUT_LINES && is_at_empty_row(self)) {
-            rows.known_rows = self->shape.columns;
-            self->text.had_empty_rows = true;
-        }
-        bool found;
-        TRY(scanner_next_row(&rows, &found));
-        if (!found)
-            return end_board(self, rows.row.start);
-        TRY(add_scanned_row(self, &rows));
-        if (scanner_allows_bare_lines(&rows)) {
-            TRY(add_clean_lines(self));
-            rows.rows = self->shape.rows;
-        }
-    }
+    /* Symbols that were settled before this board are beyond doubt: the cell is at fault. */
+    const alphabet *known = &((builder *)sink)->style.symbols;
+    if (known->offs && known->off == '0' && known->lit)
+        return text_expected(source, place, "0 or 1");
+    return notation_refuse_symbol(source, symbols, place);
 }
 
-/* The cells at the text's position if they are all in one row, or else 0. */
-static size_t count_single_row(text source)
+void builder_open(builder *self, const text *source, const notation *style, uint8_t states,
+                  board_list *boards, workspace *memory)
 {
-    scanner rows;
-    bool found;
-    source.quiet = true;
-    scanner_begin(&rows, &source);
-    if (scanner_next_row(&rows, &found) != PUZZLED_OK || !found)
+    *self = (builder){
+        .sink = {begin, add_cell, refuse, add_row},
+        .text = *source,
+        .style = {notation_alphabet(style, states), .rows = style->rows, .columns = style->columns,
+                  .options =
+                      source->input == PUZZLED_IN_PUZZLE ? SIZE_OPTIONS_ALL : SIZE_OPTIONS_NONE},
+        .list = boards,
+        .joined = &memory->row,
+        .level = cpu_best(),
+        .shape = {.packed = states == 2 && !style->hole},
+        .place = boards->size,
+    };
+}
+
+/* Packs up to `most` lines at a place, and returns the number that were clean. */
+static size_t pack_lines(builder *self, const char **at, size_t most)
+{
+    size_t columns = self->shape.columns, left = (size_t)(self->text.end - *at);
+    most = MIN(most, (left + 1) / (columns + 1));
+    uint8_t *bits = board_list_room(self->list, most * board_stride(&self->shape));
+    if (!bits || most == 0 || exceeded(self, self->shape.rows + most, columns))
         return 0;
-    scanner first = rows;
-    return scanner_next_row(&rows, &found) == PUZZLED_OK && !found ? scanner_count_cells(&first)
-                                                                   : 0;
-}
-
-/* Reads a single row of the text as all the rows of a board whose size is set. */
-static puzzled_outcome read_divided(builder *self)
-{
-    scanner cells;
-    bool found;
-    scanner_begin(&cells, &self->text);
-    TRY(scanner_next_row(&cells, &found));
-    while (self->shape.rows < self->given_rows) {
-        TRY(begin_row(self, cells.place));
-        while (self->column < self->shape.columns) {
-            TRY(scanner_next_cell(&cells, &found));
-            TRY(add_cell(self, cells.symbol, cells.place));
-        }
-        TRY(end_row(self, cells.place));
+    size_t count = packing_read_lines(self->level, *at, MIN(most, left / (columns + 1)), columns,
+                                      '0', '1', bits);
+    *at += count * (columns + 1);
+    if (count == 0) {
+        const char *end = *at + columns + ((*at)[columns] == '\r');
+        count = (*end == '\n' || end == self->text.end) &&
+                packing_read(self->level, *at, columns, '0', '1', bits);
+        *at = count ? MIN(end + 1, self->text.end) : *at;
     }
-    /* The cells were counted as far as they could be read. These fail on whatever is left. */
-    TRY(scanner_next_cell(&cells, &found));
-    TRY(scanner_next_row(&cells, &found));
-    return end_board(self, cells.place);
+    add_rows(self, count);
+    return count;
 }
 
-puzzled_outcome builder_read(builder *self)
+/* The quickest way, for lines of nothing but 0 and 1. Those can be read in one way only. With no
+ * number of rows, they must be all of the text. */
+static bool read_clean(builder *self, size_t rows, size_t columns)
 {
-    begin_board(self);
-    size_t cells = self->style->rows || self->style->columns ? count_single_row(self->text) : 0;
-    uint64_t rows = cells ? notation_rows_of(self->style, cells) : 1;
-    if (rows == 1)
-        return read_rows(self);
-    TRY(set_size(self, rows, cells / rows, self->text.at));
-    self->was_one_row = true;
-    return read_divided(self);
+    enum { CHUNK_CELLS = 1 << 20 }; /* between looks at the deadline */
+    const alphabet *symbols = &self->style.symbols;
+    const char *at = self->text.at;
+    columns = columns ? columns : strcspn(at, "\r\n");
+    if (!self->shape.packed || !symbols->offs || (*at | 1) != '1' || columns > SOLVER_MAX_SIDE)
+        return false;
+    begin_board(self, columns);
+    while (rows ? self->shape.rows < rows : at < self->text.end) {
+        size_t most = MIN(rows ? rows - self->shape.rows : SIZE_MAX, CHUNK_CELLS / columns);
+        if (text_should_stop(&self->text, at) || !pack_lines(self, &at, most))
+            return false;
+    }
+    self->found = (grid_facts){self->shape.rows, columns, .start = self->text.at, .end = at};
+    return true;
 }
 
-puzzled_outcome builder_read_sized(builder *self, uint64_t rows, uint64_t columns,
-                                   const char *place)
+static puzzled_outcome settle(builder *self)
 {
-    begin_board(self);
-    TRY(set_size(self, rows, columns, place));
-    return read_rows(self);
+    TRY(notation_settle(&self->text, &self->found.symbols, self->found.start));
+    end_board(self);
+    return PUZZLED_OK;
+}
+
+puzzled_outcome builder_read(builder *self, uint64_t rows, uint64_t columns, const char *place)
+{
+    grid_style style = self->style;
+    style.rows = rows;
+    style.columns = columns;
+    TRY(check_size(self, rows, columns, place));
+    bool is_read = read_clean(self, rows, columns) && self->found.end == self->text.end;
+    /* A title could be one more row. */
+    if (!is_read || (!rows && self->shape.rows != self->shape.columns && style.above &&
+                     style.above->last.start))
+        TRY(grid_read(&self->text, &style, &self->sink, &self->found));
+    return settle(self);
+}
+
+puzzled_outcome builder_read_next(builder *self, uint64_t rows, uint64_t columns, const char *place)
+{
+    TRY(check_size(self, rows, columns, place));
+    if (read_clean(self, rows, columns)) {
+        self->text.at = self->found.end;
+        end_board(self);
+        return PUZZLED_OK;
+    }
+    grid_style style = {self->style.symbols, .rows = rows, .columns = columns};
+    TRY(grid_read_next(&self->text, &style, &self->sink, &self->found));
+    self->style.symbols = self->found.symbols;
+    return settle(self);
 }

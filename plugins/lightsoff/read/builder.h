@@ -1,38 +1,36 @@
-/* Builds boards in a list from rows of symbols. It holds each row to the board's width, and the
- * board to the limits. A place is the part of the text that an error would be about. */
+/* Builds boards in a list from the grids of a text, and holds them to the limits. A place is the
+ * part of the text that an error would be about. */
 #pragma once
 
-#include "common/scanner.h"
+#include "common/cpu.h"
+#include "common/grid.h"
 #include "read/notation.h"
-#include "read/symbols.h"
 #include "workspace.h"
 
 /* A copy can try a reading. */
 typedef struct builder {
+    grid_sink sink;
     text text;
-    const notation *style;
-    symbols symbols;
-    bool variant; /* the rules call for the lower limit */
-    board_list *boards;
+    grid_style style; /* with the size that the options give */
+    bool variant;     /* the rules call for the lower limit */
+    board_list *list;
     scratch *joined;
     cpu_level level;
 
-    board shape;         /* with the rows so far, and no columns until they are known */
-    uint32_t given_rows; /* by a size, or 0 */
-    bool was_one_row;    /* in the text, which the style's size has divided */
-    size_t place;        /* in the list */
+    grid_facts found; /* the last one */
+    board shape;      /* with the rows so far */
+    size_t place;     /* of that board in the list */
     uint8_t *row;
     uint32_t column;
 } builder;
 
-/* Starts on a text, whose boards go to a list. */
+/* Starts on a text, whose boards go to the end of a list. */
 void builder_open(builder *self, const text *source, const notation *style, uint8_t states,
                   board_list *boards, workspace *memory);
 
-/* Reads the board at the text's position, in any layout, whose first row sets its width. If it is a
- * single row, it is divided as the style's size says. */
-puzzled_outcome builder_read(builder *self);
+/* Reads the rest of the text as one board of this size, where 0 is any. */
+puzzled_outcome builder_read(builder *self, uint64_t rows, uint64_t columns, const char *place);
 
-/* Reads a board of a given size. It leaves the lines after its rows. */
-puzzled_outcome builder_read_sized(builder *self, uint64_t rows, uint64_t columns,
-                                   const char *place);
+/* Reads one of several boards, and leaves the lines after its rows. */
+puzzled_outcome builder_read_next(builder *self, uint64_t rows, uint64_t columns,
+                                  const char *place);

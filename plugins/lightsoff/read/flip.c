@@ -30,8 +30,26 @@ static const char *skip_style(const char *at)
     return at + (*at == 'c' || *at == 'r');
 }
 
+/* The game in a link to Flip's web page follows its #. Any other place is returned as it is. */
+static const char *skip_link(const char *at)
+{
+    if (*at != 'h' || (strncmp(at, "https://", 8) != 0 && strncmp(at, "http://", 7) != 0))
+        return at;
+    const char *hash = at + strcspn(at, "# \t\r\n");
+    return *hash == '#' ? hash + 1 : at;
+}
+
+/* The place after a mark, which a link may have escaped; NULL if the mark is not there. */
+static const char *skip_mark(const char *at, char mark)
+{
+    if (*at == '%' && hex_value(at[1]) == mark / 16 && hex_value(at[2]) == mark % 16)
+        return at + 3;
+    return *at == mark ? at + 1 : NULL;
+}
+
 bool flip_starts(const char *at)
 {
+    at = skip_link(at);
     const char *cross = text_skip_digits(at);
     if (cross == at)
         return *at == 'S' && strncmp(at, SAVE_MAGIC, strlen(SAVE_MAGIC)) == 0;
@@ -39,9 +57,10 @@ bool flip_starts(const char *at)
         return false;
     /* A title would go on with a space. */
     const char *end = skip_style(text_skip_digits(cross + 1));
-    if (*end == '#')
-        return text_is_digit(end[1]) && !*text_skip_space(text_skip_digits(end + 1));
-    return *end == ':' && (unsigned char)end[1] > ' ';
+    const char *seed = skip_mark(end, '#'), *matrix = skip_mark(end, ':');
+    if (seed)
+        return text_is_digit(*seed) && !*text_skip_space(text_skip_digits(seed));
+    return matrix && (unsigned char)*matrix > ' ';
 }
 
 static puzzled_outcome read_side(const text *source, const char **at, uint64_t *side)
@@ -110,23 +129,24 @@ static puzzled_outcome read_description(game *self, const char **at)
     if (!self->matrix)
         return PUZZLED_OUT_OF_MEMORY;
     TRY(read_bits(self->source, at, cells * cells, "matrix", self->matrix));
-    if (**at != ',')
+    if (!skip_mark(*at, ','))
         return text_expected(self->source, *at, "',' after the matrix");
-    ++*at;
+    *at = skip_mark(*at, ',');
     return read_bits(self->source, at, cells, "board", self->lights);
 }
 
 static puzzled_outcome read_id(game *self, text_line line)
 {
     text *source = self->source;
-    const char *at = line.start;
+    const char *at = skip_link(line.start);
     TRY(read_parameters(source, &at, &self->shape));
-    if (*at == '#')
+    if (skip_mark(at, '#'))
         return text_fail(source, PUZZLED_INVALID_INPUT, at,
                          "found a random seed, which only Flip itself can turn into a board; copy "
                          "the game ID from its menu Game, Specific");
-    if (*at++ != ':')
-        return text_expected(source, at - 1, "':', as in the game ID 3x3:MATRIX,BOARD");
+    if (!skip_mark(at, ':'))
+        return text_expected(source, at, "':', as in the game ID 3x3:MATRIX,BOARD");
+    at = skip_mark(at, ':');
     TRY(read_description(self, &at));
     source->at = at;
     return text_expect_end(source, "nothing after the game ID");

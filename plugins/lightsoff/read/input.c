@@ -9,30 +9,16 @@
 #include "read/target.h"
 #include "read/typed_puzzle.h"
 
-/* Nothing tells if bare rows have lost one, so what was skipped around them matters. */
-static puzzled_outcome review_bare_rows(const puzzle *task, const builder *start,
-                                        const heading *skipped, const board_range *found)
-{
-    const notation *style = start->style;
-    if (style->rows != task->first.rows || found->was_one_row)
-        TRY(symbols_audit(&found->symbols, skipped));
-    if (found->padded && !(style->rows && style->columns))
-        text_warn_of_padding(&start->text);
-    notation_warn_of_square(style, start->text.job, &task->first);
-    return PUZZLED_OK;
-}
-
-static puzzled_outcome read_rows(puzzle *task, const text *source, const heading *skipped,
+static puzzled_outcome read_rows(puzzle *task, const text *source, const titles *skipped,
                                  workspace *memory)
 {
     const puzzled_job *job = source->job;
-    reading first = task->format == FORMAT_GRID ? READING_SIZED : READING_CODECHEF;
-    reading last = task->format == FORMAT_CODECHEF ? READING_CODECHEF : READING_BARE;
-    if (task->style.header == HEADER_ABSENT)
-        first = READING_BARE;
-    if (task->style.header == HEADER_PRESENT && last == READING_BARE)
-        last = READING_SIZED;
-    if (first > last)
+    unsigned ways = (task->format == FORMAT_GRID ? 0 : READING_CODECHEF) |
+                    (task->format == FORMAT_CODECHEF ? 0 : ~READING_CODECHEF);
+    if (task->style.header != HEADER_AUTO)
+        ways &=
+            task->style.header == HEADER_ABSENT ? READING_BARE : READING_CODECHEF | READING_SIZED;
+    if (!ways)
         return job->host->fail(job, PUZZLED_UNSUPPORTED,
                                "codechef always has sizes, so it does not go with header=false");
 
@@ -40,12 +26,18 @@ static puzzled_outcome read_rows(puzzle *task, const text *source, const heading
     board_range found;
     builder_open(&start, source, &task->style, task->rules.states, &memory->boards, memory);
     start.variant = !rules_are_classic(&task->rules);
-    TRY(readings_choose(&start, first, last, &found));
+    start.style.above = skipped;
+    TRY(readings_choose(&start, ways, &found));
     task->format = found.reading == READING_CODECHEF ? FORMAT_CODECHEF : FORMAT_GRID;
     task->count = found.count;
     task->first = board_list_at(&memory->boards, found.place);
-    return found.reading == READING_BARE ? review_bare_rows(task, &start, skipped, &found)
-                                         : PUZZLED_OK;
+    if (found.reading != READING_BARE) {
+        titles_warn(skipped);
+        return PUZZLED_OK;
+    }
+    grid_warn(source, &start.style, &found.last);
+    notation_warn_of_square(&task->style, job, &task->first);
+    return PUZZLED_OK;
 }
 
 static puzzled_outcome read_pbm(puzzle *task, text *source, workspace *memory)
@@ -94,7 +86,7 @@ static puzzled_outcome check_sizes(const puzzle *task, const puzzled_job *job, c
 static puzzled_outcome read_text(puzzle *task, const puzzled_job *job, workspace *memory)
 {
     text source;
-    heading skipped;
+    titles skipped;
     format shown;
     TRY(opening_read(&source, job, PUZZLED_IN_PUZZLE, &task->style, task->rules.states, &skipped,
                      &shown));
@@ -105,6 +97,7 @@ static puzzled_outcome read_text(puzzle *task, const puzzled_job *job, workspace
         TRY(read_rows(task, &source, &skipped, memory));
     } else {
         text rest = source;
+        titles_warn(&skipped);
         TRY(notation_refuse(&task->style, job, format_name(task->format)));
         TRY(task->format == FORMAT_PBM    ? read_pbm(task, &rest, memory)
             : task->format == FORMAT_FLIP ? read_flip(task, &rest, memory)
@@ -119,6 +112,10 @@ puzzled_outcome input_read(puzzle *task, const puzzled_job *job, workspace *memo
     memory->boards.size = 0;
     TRY(rules_read(&task->rules, job, &memory->pattern));
     TRY(notation_read(&task->style, job, task->rules.states));
+    if (task->format == FORMAT_LIST)
+        return job->host->fail(job, PUZZLED_UNSUPPORTED,
+                               "list holds presses and no board; name it with --to or "
+                               "--answer-format");
     if (task->format == FORMAT_PROTO) {
         TRY(notation_refuse(&task->style, job, "proto"));
         TRY(typed_puzzle_read(task, job, memory));

@@ -1,7 +1,7 @@
 #include "read/json_board.h"
 
 #include "common/try.h"
-#include "read/symbols.h"
+#include "read/notation.h"
 
 static bool is_row(const json_t *value)
 {
@@ -47,15 +47,21 @@ puzzled_outcome json_board_measure(const json_node *list, json_shape *found)
 /* A board that is filled cell by cell. */
 typedef struct {
     const board *shape, *holes;
-    symbols symbols;
+    uint8_t states;
+    alphabet symbols;
+    uint64_t *total; /* of counts that wrap round, or NULL if cells are states */
     uint8_t *row;
     uint32_t column;
     size_t index;
 } filler;
 
-static void put(filler *self, uint8_t state)
+static void put(filler *self, uint64_t state)
 {
-    board_row_put(self->row, self->shape->packed, self->column++, state);
+    if (self->total) {
+        *self->total += state;
+        state %= self->states;
+    }
+    board_row_put(self->row, self->shape->packed, self->column++, (uint8_t)state);
     self->index++;
     if (self->column == self->shape->columns) {
         self->row += board_stride(self->shape);
@@ -70,8 +76,8 @@ static puzzled_outcome put_numbers(filler *self, const json_node *row)
         uint64_t state = self->holes ? 0 : BOARD_HOLE;
         if (!json_is_null(cell.value) ||
             (self->holes && board_cell(self->holes, self->index) != BOARD_HOLE))
-            TRY(json_whole(&cell, 0, self->symbols.states - 1U, &state));
-        put(self, (uint8_t)state);
+            TRY(json_whole(&cell, 0, self->total ? UINT32_MAX : self->states - 1U, &state));
+        put(self, state);
     }
     return PUZZLED_OK;
 }
@@ -79,18 +85,21 @@ static puzzled_outcome put_numbers(filler *self, const json_node *row)
 static puzzled_outcome put_symbols(filler *self, const json_node *row)
 {
     for (const char *at = json_string_value(row->value); *at; at++) {
-        int state = symbols_state(&self->symbols, (unsigned char)*at);
+        bool is_count = self->total && *at > '1' && text_is_digit(*at);
+        int state = is_count ? *at - '0' : alphabet_learn(&self->symbols, (unsigned char)*at);
         if (state < 0)
-            return json_expected(row, "digits from 0 to %d", self->symbols.states - 1);
-        put(self, (uint8_t)state);
+            return json_expected(row, "digits from 0 to %d", self->states - 1);
+        put(self, (uint64_t)state);
     }
     return PUZZLED_OK;
 }
 
 puzzled_outcome json_board_read(const json_node *list, uint8_t states, const board *holes,
-                                board_list *boards, board *shape)
+                                uint64_t *total, board_list *boards, board *shape)
 {
-    filler cells = {shape, holes, {states}, board_list_add(boards, shape)};
+    filler cells = {shape,  holes,
+                    states, notation_alphabet(&(notation){0}, states),
+                    total,  board_list_add(boards, shape)};
     if (!cells.row)
         return PUZZLED_OUT_OF_MEMORY;
     shape->cells = cells.row;
@@ -100,6 +109,6 @@ puzzled_outcome json_board_read(const json_node *list, uint8_t states, const boa
         json_node row = json_item(list, i);
         TRY(json_is_string(row.value) ? put_symbols(&cells, &row) : put_numbers(&cells, &row));
     }
-    return symbols_are_settled(&cells.symbols) ? PUZZLED_OK
+    return notation_is_settled(&cells.symbols) ? PUZZLED_OK
                                                : json_expected(list, "rows of 0 and 1");
 }

@@ -74,7 +74,7 @@ static puzzled_outcome read_board(puzzle *task, const json_node *list, bool is_w
     task->is_flat = given.is_flat;
     task->first =
         (board){(uint32_t)rows, (uint32_t)(cells / rows), states == 2 && !given.has_holes};
-    TRY(json_board_read(list, states, NULL, &memory->boards, &task->first));
+    TRY(json_board_read(list, states, NULL, NULL, &memory->boards, &task->first));
     if (given.is_flat && !is_wired)
         notation_warn_of_square(&task->style, list->source->job, &task->first);
     return PUZZLED_OK;
@@ -129,7 +129,7 @@ static puzzled_outcome read_targets(puzzle *task, const json_node *list, workspa
     rules *game = &task->rules;
     game->targets = (board){lights->rows, lights->columns, game->states == 2};
     memory->targets.size = 0;
-    return json_board_read(list, game->states, lights, &memory->targets, &game->targets);
+    return json_board_read(list, game->states, lights, NULL, &memory->targets, &game->targets);
 }
 
 static puzzled_outcome read_target(puzzle *task, const json_node *field, workspace *memory)

@@ -4,6 +4,8 @@
 #include <puzzled/plugin.h>
 
 #include "board.h"
+#include "common/alphabet.h"
+#include "common/text.h"
 
 typedef enum { HEADER_AUTO, HEADER_PRESENT, HEADER_ABSENT } header;
 
@@ -25,9 +27,21 @@ static inline bool notation_fits(const notation *self, const board *lights)
            (!self->columns || self->columns == lights->columns);
 }
 
-/* The rows that one row of this many cells is to be divided into: 1, unless the options give a
+/* The rows that a flat list of this many cells is to be divided into: 1, unless the options give a
  * size that they fill exactly. */
 uint64_t notation_rows_of(const notation *self, uint64_t cells);
 
-/* Warns of a board of one row that could be a square, unless the options give its size. */
+alphabet notation_alphabet(const notation *self, uint8_t states);
+
+/* Fails about a symbol that such an alphabet does not take. */
+puzzled_outcome notation_refuse_symbol(const text *source, const alphabet *symbols,
+                                       const char *place);
+
+/* Whether the symbols that were seen settle which cells are lit. */
+bool notation_is_settled(const alphabet *symbols);
+
+/* Fails unless they do. */
+puzzled_outcome notation_settle(const text *source, const alphabet *symbols, const char *place);
+
+/* Warns of a board of one row or column that could be a square, unless its size is given. */
 void notation_warn_of_square(const notation *self, const puzzled_job *job, const board *lights);

@@ -23,11 +23,23 @@ static puzzled_outcome read_size_line(const text *source, text_line line, uint64
     return PUZZLED_OK;
 }
 
+static size_t first_width(const builder *self, const text *source)
+{
+    table rows;
+    text_line line;
+    cutter cells;
+    table_open(&rows, source, &self->style.symbols, NULL);
+    if (!table_next_filled(&rows, &line, &cells))
+        return 0;
+    row_span span = row_measure(cells);
+    return span.end - span.first;
+}
+
 typedef enum { NO_SIZE, LIKELY_SIZE, SURE_SIZE } size_evidence;
 
 /* Whether the next line is a size. It surely is if the row below is as wide as it says. Otherwise
  * it likely is, unless it is zeros and ones or is laid out like the line below. */
-static size_evidence weigh_size_line(text source)
+static size_evidence weigh_size_line(const builder *self, text source)
 {
     text_line line, below;
     uint64_t size[2] = {0};
@@ -35,7 +47,7 @@ static size_evidence weigh_size_line(text source)
     text_next_line(&source, &line);
     if (read_size_line(&source, line, size) != PUZZLED_OK)
         return NO_SIZE;
-    if (scanner_first_width(source) == size[1])
+    if (first_width(self, &source) == size[1])
         return SURE_SIZE;
     size_t length = text_line_size(line);
     bool is_binary = length > 1 && strspn(line.start, "01 \t,;\"") >= length;
@@ -44,193 +56,209 @@ static size_evidence weigh_size_line(text source)
     return LIKELY_SIZE;
 }
 
-static puzzled_outcome read_codechef(builder *self, size_t *count)
+/* Reads a count, and that many boards. In codechef each has its side above it. */
+static puzzled_outcome read_counted(builder *self, bool is_codechef, size_t *count)
 {
-    if (!self->symbols.lit_is_named) {
-        self->symbols.off = '0';
-        self->symbols.lit = '1';
+    if (is_codechef && self->style.symbols.offs) {
+        self->style.symbols.off = '0';
+        self->style.symbols.lit = '1';
     }
     text_line line;
-    uint64_t boards = 0, side = 0;
+    uint64_t boards = 0, rows = self->style.rows, columns = self->style.columns;
     text_next_line(&self->text, &line);
     TRY(read_sizes(&self->text, line, &boards, 1, "the number of boards"));
     for (*count = 0; *count < boards; ++*count) {
-        if (!text_next_line(&self->text, &line))
-            return text_expected(&self->text, line.start, "board %zu of %" PRIu64, *count + 1,
-                                 boards);
-        TRY(read_sizes(&self->text, line, &side, 1, "the size of a board"));
-        /* Most texts that are no codechef show it here, by a size that they have no room for. */
-        if (self->text.quiet && side <= SOLVER_MAX_SIDE &&
-            side * side > (size_t)(self->text.end - self->text.at))
-            return PUZZLED_INVALID_INPUT;
-        TRY(builder_read_sized(self, side, side, line.start));
+        text below = self->text;
+        if (!text_next_line(&below, &line))
+            return text_expected(&below, line.start, "board %zu of %" PRIu64, *count + 1, boards);
+        if (is_codechef) {
+            self->text.at = below.at;
+            TRY(read_sizes(&self->text, line, &rows, 1, "the size of a board"));
+            columns = rows;
+        }
+        TRY(builder_read_next(self, rows, columns, line.start));
     }
     return text_expect_end(&self->text, "nothing after the last board that the first line counts");
 }
 
-static puzzled_outcome read_sized(builder *self, size_t *count)
+static puzzled_outcome read_several(builder *self, size_t *count)
 {
-    bool may_have_several = self->text.input == PUZZLED_IN_PUZZLE && !self->text.option;
+    bool may_have_several = self->text.input == PUZZLED_IN_PUZZLE;
     uint64_t size[2] = {0};
+    text_line line;
     *count = 0;
     do {
-        text_line line;
         text_next_line(&self->text, &line);
         TRY(read_size_line(&self->text, line, size));
-        TRY(builder_read_sized(self, size[0], size[1], line.start));
+        TRY(builder_read_next(self, size[0], size[1], line.start));
         ++*count;
     } while (may_have_several && self->text.at < self->text.end &&
-             weigh_size_line(self->text) != NO_SIZE);
+             weigh_size_line(self, self->text) != NO_SIZE);
 
-    text_line extra;
-    if (text_next_line(&self->text, &extra))
-        return text_expected(&self->text, extra.start, "only %u row%s, as the board's size says",
+    if (text_next_line(&self->text, &line))
+        return text_expected(&self->text, line.start, "only %u row%s, as the size says",
                              self->shape.rows, self->shape.rows == 1 ? "" : "s");
     return PUZZLED_OK;
 }
 
+/* A board that has the text to itself may also have headings and empty cells, and any layout. */
+static puzzled_outcome read_sized(builder *self, size_t *count)
+{
+    builder several = *self, alone = *self;
+    several.text.quiet = alone.text.quiet = true;
+    puzzled_outcome outcome = read_several(&several, count);
+    if (outcome == PUZZLED_INVALID_INPUT && *count <= 1) {
+        text_line line;
+        uint64_t size[2];
+        text_next_line(&alone.text, &line);
+        alone.style.above = NULL;
+        *count = 1;
+        several = alone;
+        text rest = alone.text;
+        bool has_cells = text_next_line(&rest, &(text_line){0});
+        if ((has_cells || !alphabet_may_take(&self->style.symbols, (uint8_t)*line.start)) &&
+            read_size_line(&alone.text, line, size) == PUZZLED_OK)
+            outcome = builder_read(&several, size[0], size[1], line.start);
+    }
+    if (outcome == PUZZLED_OK)
+        *self = several;
+    return outcome == PUZZLED_OK || self->text.quiet ? outcome : read_several(self, count);
+}
+
 /* With enough states `3 2` is a row, but not above rows without separators: there it is a size,
  * and a board that disagrees with it is damaged. */
-static bool has_size_among_digits(text source)
+static bool has_size_among_digits(const builder *self)
 {
+    text source = self->text;
     text_line first, second;
     uint64_t size[2];
     source.quiet = true;
     text_next_line(&source, &first);
-    size_t width = scanner_first_width(source);
-    return text_next_line(&source, &second) && text_line_size(second) == width &&
-           text_skip_digits(first.start) < first.end &&
-           read_size_line(&source, first, size) == PUZZLED_OK;
+    return text_skip_digits(first.start) < first.end &&
+           read_size_line(&source, first, size) == PUZZLED_OK && text_next_line(&source, &second) &&
+           text_line_size(second) > 1 && strcspn(second.start, " \t,;") >= text_line_size(second);
 }
 
-static puzzled_outcome read_bare(builder *self)
+static puzzled_outcome read_as(const builder *start, reading way, bool quiet, board_range *found)
 {
-    if (self->symbols.states > 2 && self->text.quiet && has_size_among_digits(self->text))
+    builder self = *start;
+    self.text.quiet = quiet;
+    *found = (board_range){way, self.place, 1};
+    if (way == READING_BARE && quiet && self.style.symbols.fixed && has_size_among_digits(&self))
         return PUZZLED_INVALID_INPUT;
-    TRY(builder_read(self));
-    return text_expect_end(&self->text, "nothing after the board");
-}
-
-static puzzled_outcome read_as(builder *self, reading way, board_range *found)
-{
-    const char *start = self->text.at;
-    *found = (board_range){way, self->boards->size, 1};
-    TRY(way == READING_CODECHEF ? read_codechef(self, &found->count)
-        : way == READING_SIZED  ? read_sized(self, &found->count)
-                                : read_bare(self));
-    found->symbols = self->symbols;
-    found->was_one_row = self->was_one_row;
-    found->padded = self->text.had_empty_cells || self->text.had_empty_rows;
-    return symbols_settle(&self->symbols, &self->text, start);
-}
-
-puzzled_outcome readings_try(const builder *start, reading way, board_range *found)
-{
-    builder attempt = *start;
-    attempt.text.quiet = true;
-    puzzled_outcome outcome = read_as(&attempt, way, found);
-    if (outcome == PUZZLED_OK && !notation_fits(start->style, &attempt.shape))
-        outcome = PUZZLED_INVALID_INPUT;
-    if (outcome != PUZZLED_OK)
-        start->boards->size = found->place;
+    puzzled_outcome outcome =
+        way == READING_BARE ? builder_read(&self, self.style.rows, self.style.columns, self.text.at)
+        : way == READING_SIZED ? read_sized(&self, &found->count)
+                               : read_counted(&self, way == READING_CODECHEF, &found->count);
+    found->last = self.found;
     return outcome;
 }
 
-static reading likeliest(text source)
+static bool has_size(const builder *start, const grid_facts *found)
 {
-    text below = source;
-    text_line first;
-    uint64_t boards;
-    below.quiet = true;
-    text_next_line(&below, &first);
-    size_evidence of_first = weigh_size_line(source), of_second = weigh_size_line(below);
-    bool could_be_row = text_line_size(first) > 1 && of_first == NO_SIZE;
-    if (read_sizes(&below, first, &boards, 1, "") == PUZZLED_OK &&
-        of_second >= (could_be_row ? SURE_SIZE : LIKELY_SIZE))
-        return READING_CODECHEF;
-    return of_first == NO_SIZE ? READING_BARE : READING_SIZED;
+    return (!start->style.rows || start->style.rows == found->rows) &&
+           (!start->style.columns || start->style.columns == found->columns);
 }
 
-/* Spares most bare rows the other two readings: their first row is no size, or as a number it is
- * more than the text could hold. */
+static reading likeliest(const builder *start, unsigned ways)
+{
+    text below = start->text;
+    text_line first;
+    uint64_t boards = 0;
+    below.quiet = true;
+    text_next_line(&below, &first);
+    bool is_alone = text_skip_space(below.at) >= below.end;
+    size_evidence of_first = is_alone && strspn(first.start, "01") == text_line_size(first)
+                                 ? NO_SIZE
+                                 : weigh_size_line(start, start->text);
+    bool is_count = read_sizes(&below, first, &boards, 1, "") == PUZZLED_OK;
+    bool could_be_row = text_line_size(first) > 1 && of_first == NO_SIZE;
+    if (is_count && weigh_size_line(start, below) >= (could_be_row ? SURE_SIZE : LIKELY_SIZE) &&
+        ways & READING_CODECHEF)
+        return READING_CODECHEF;
+    bool is_side = boards == start->style.rows && boards == start->style.columns;
+    if (is_count && of_first && boards > 1 && !is_side && ways & READING_COUNTED &&
+        first_width(start, &below) == start->style.columns)
+        return READING_COUNTED;
+    if (ways & READING_BARE && (of_first == NO_SIZE || !(ways & READING_SIZED)))
+        return READING_BARE;
+    return ways & READING_SIZED ? READING_SIZED : READING_CODECHEF;
+}
+
+/* Spares most bare rows the other readings: their first row is no size, or as a number it is more
+ * than the text could hold. */
 static bool starts_with_row(const text *source)
 {
     size_t number = 0, left = (size_t)(source->end - source->at);
     const char *at = source->at;
     for (; text_is_digit(*at) && number <= left; at++)
         number = 10 * number + (size_t)(*at - '0');
-    if (number > left || *source->at == '0' || *at == '/')
-        return true;
-    if (at == source->at)
-        return text_is_visible(*at) && !text_is_mark(*at) && *at != '"';
-    /* Three numbers are no size either. */
-    return at[0] == at[2] && (text_is_mark(at[0]) || at[0] == ' ') && text_is_digit(at[1]) &&
-           text_is_digit(at[3]);
+    return number > left || *source->at == '0' || *at == '/';
 }
 
-/* Whether an outcome says nothing about the text, so that no other reading would do better. */
-static bool is_interruption(puzzled_outcome outcome)
+static puzzled_outcome refuse_both(const builder *start, const board_range *one, reading other)
 {
-    return outcome == PUZZLED_OUT_OF_MEMORY || outcome == PUZZLED_STOPPED;
+    return text_fail(&start->text, PUZZLED_INVALID_INPUT, text_skip_space(start->text.at),
+                     "this line could be %s, or %s",
+                     one->reading == READING_CODECHEF ? "a count of boards (--format codechef)"
+                                                      : "a size (--format grid -o header=true)",
+                     other == READING_SIZED ? "a size (--format grid -o header=true)"
+                                            : "the board's first row (-o header=false)");
 }
 
-static const char *name_of(reading way)
+/* Fails if the line that was taken for a count or a size could be something else. Several boards
+ * with no count are the least likely reading of all, so they give way. */
+static puzzled_outcome try_others(const builder *start, unsigned ways, board_range *found)
 {
-    if (way == READING_CODECHEF)
-        return "codechef";
-    return way == READING_SIZED ? "a grid with a size line" : "bare rows";
-}
-
-/* Any later reading would take the first board's size line for a row. */
-static bool size_is_no_row(const builder *start, const board_range *found)
-{
-    uint32_t last_digit = board_list_at(start->boards, found->place).columns % 10;
-    return last_digit >= start->symbols.states && !start->style->on && !start->style->hole;
-}
-
-/* Warns of a later reading that fits too. Several boards with no count are the least likely reading
- * of all, so they give way to it, and are themselves not worth a warning. */
-static puzzled_outcome try_others(const builder *start, reading last, board_range *found)
-{
-    const puzzled_job *job = start->text.job;
-    if (found->reading == last || size_is_no_row(start, found))
+    builder next = *start;
+    next.place = start->list->size;
+    /* The other readings would take the first board's size for a row. */
+    uint32_t last_digit = '0' + board_list_at(start->list, found->place).columns % 10;
+    if (!alphabet_may_take(&start->style.symbols, last_digit))
         return PUZZLED_OK;
-    for (reading way = found->reading + 1; way <= last; way++) {
-        board_range other;
-        puzzled_outcome outcome = readings_try(start, way, &other);
-        if (is_interruption(outcome))
+    for (reading way = found->reading * 2; way <= READING_BARE; way *= 2) {
+        board_range other = {0};
+        puzzled_outcome outcome =
+            ways & way ? read_as(&next, way, true, &other) : PUZZLED_UNSUPPORTED;
+        if (grid_is_interrupted(outcome))
             return outcome;
-        if (found->reading == READING_SIZED && found->count > 1 &&
-            outcome != PUZZLED_INVALID_INPUT) {
-            builder attempt = *start;
-            return read_as(&attempt, way, found);
-        }
-        if (outcome == PUZZLED_OK && other.count == 1) {
-            job->host->warn(job,
-                            "read the puzzle as %s, but it also fits as %s; say which with "
-                            "--format, and -o header=true or false",
-                            name_of(found->reading), name_of(way));
-            break;
-        }
+        bool fits = outcome == PUZZLED_OK && has_size(start, &other.last);
+        bool gives_way = found->reading == READING_SIZED && found->count > 1;
+        if ((way == READING_BARE && other.last.is_ambiguous) ||
+            (gives_way && (fits || outcome == PUZZLED_TOO_LARGE)))
+            return read_as(start, way, false, found);
+        /* A size above one cell on each line is far less likely than boards of one cell. */
+        if (fits && other.count == 1 &&
+            (way == READING_BARE || other.last.lines <= other.last.rows))
+            return refuse_both(start, found, way);
     }
     return PUZZLED_OK;
 }
 
-puzzled_outcome readings_choose(const builder *start, reading first, reading last,
-                                board_range *found)
+puzzled_outcome readings_choose(const builder *start, unsigned ways, board_range *found)
 {
+    if (!start->style.rows || !start->style.columns)
+        ways &= ~READING_COUNTED;
+    unsigned tried = starts_with_row(&start->text) ? ways & READING_BARE : ways;
     bool is_puzzle = start->text.input == PUZZLED_IN_PUZZLE;
-    for (reading way = starts_with_row(&start->text) ? READING_BARE : first; way <= last; way++) {
-        puzzled_outcome outcome = readings_try(start, way, found);
-        if (outcome == PUZZLED_OK && is_puzzle)
-            return try_others(start, last, found);
-        if (outcome == PUZZLED_OK || is_interruption(outcome))
+    for (reading way = READING_CODECHEF; way <= READING_COUNTED; way *= 2) {
+        puzzled_outcome outcome =
+            tried & way ? read_as(start, way, true, found) : PUZZLED_UNSUPPORTED;
+        if (outcome == PUZZLED_OK && has_size(start, &found->last))
+            return is_puzzle && way < READING_BARE ? try_others(start, ways, found) : PUZZLED_OK;
+        if (grid_is_interrupted(outcome))
             return outcome;
-        /* Rows that are in order all the way to a limit are rows, whatever the first resembles. */
-        if (outcome == PUZZLED_TOO_LARGE && way == READING_BARE)
-            first = READING_BARE;
+        /* Rows that are in order as far as a limit or a doubt are rows, whatever the first is like.
+         */
+        if (way == READING_BARE && tried & way &&
+            (outcome == PUZZLED_TOO_LARGE || found->last.is_ambiguous))
+            return read_as(start, way, false, found);
     }
-    reading way = likeliest(start->text);
-    builder attempt = *start;
-    return read_as(&attempt, way < first ? first : way > last ? last : way, found);
+    reading way = likeliest(start, ways);
+    builder any = *start;
+    any.style.rows = any.style.columns = 0;
+    if (way == READING_BARE && (start->style.rows || start->style.columns) &&
+        read_as(&any, way, true, found) == PUZZLED_OK && !has_size(start, &found->last))
+        return PUZZLED_OK;
+    return read_as(start, way, false, found);
 }

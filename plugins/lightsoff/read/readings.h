@@ -1,28 +1,24 @@
-/* The three ways to read a text of rows, and the choice among them. A line of ones and zeros can
- * be a number or a row, so only the whole text can tell. */
+/* The ways to read a text of boards, and the choice among them. A line of ones and zeros can be a
+ * number or a row, so only the whole text can tell. */
 #pragma once
 
 #include "read/builder.h"
 
-/* In order of preference. */
 typedef enum reading {
-    READING_CODECHEF, /* a count, and that many boards that each have a size line */
-    READING_SIZED,    /* one or more boards that each have a size line */
-    READING_BARE      /* one board */
+    READING_CODECHEF = 1, /* a count, and that many boards that each have a size line */
+    READING_SIZED = 2,    /* one or more boards that each have a size line */
+    READING_BARE = 4,     /* one board */
+    READING_COUNTED = 8,  /* a count, and that many boards of the size that the options give */
 } reading;
 
 /* Boards in the builder's list. */
 typedef struct board_range {
     reading reading;
     size_t place, count;
-    symbols symbols; /* that they turned out to have */
-    bool padded, was_one_row;
+    grid_facts last; /* as it stood in the text */
 } board_range;
 
-/* Reads the whole text in one way, without any message. */
-puzzled_outcome readings_try(const builder *start, reading way, board_range *found);
-
-/* Takes the first reading from `first` to `last` that fits, and warns if a later one fits too. If
- * none does, the text's first lines decide which one says what is wrong. */
-puzzled_outcome readings_choose(const builder *start, reading first, reading last,
-                                board_range *found);
+/* Takes the one reading that fits, from a set of them, and refuses a puzzle that fits two. If none
+ * does, the text's first lines decide which one says what is wrong. A board that is right but for
+ * the size that the options give is left for the caller to refuse. */
+puzzled_outcome readings_choose(const builder *start, unsigned ways, board_range *found);

@@ -5,7 +5,7 @@
 #include "rules.h"
 
 typedef struct tally {
-    const board *lights;
+    const board *lights; /* NULL if the puzzle has buttons of its own, which are one row */
     uint8_t states;
     board presses; /* modulo the states */
     uint8_t *cells;

@@ -26,7 +26,7 @@ static puzzled_outcome parse_board(const text *source, const notation *style, ui
     memory->targets.size = 0;
     builder_open(&start, source, is_in_style || !strpbrk(source->at, "01") ? style : &digits,
                  states, &memory->targets, memory);
-    TRY(readings_choose(&start, READING_BARE, READING_BARE, &found));
+    TRY(readings_choose(&start, READING_BARE, &found));
     *targets = board_list_at(&memory->targets, found.place);
     return PUZZLED_OK;
 }

@@ -17,7 +17,7 @@ static size_t measure(const board *presses, uint64_t steps, size_t room)
 {
     if (steps * MIN_LINE_SIZE > room)
         return steps * MIN_LINE_SIZE;
-    size_t size = count_digits(steps) + 1;
+    size_t size = 0;
     for (uint32_t row = 0; row < presses->rows && size <= room; row++) {
         size_t besides_column = count_digits(row + 1) + 2;
         walk along = {presses, row};
@@ -41,18 +41,21 @@ static char *put_row(char *at, board presses, uint32_t row)
     return at;
 }
 
-size_t list_write(writer *out, const board *presses, uint64_t steps, size_t room)
+size_t list_write(writer *out, const board *presses, uint64_t steps, bool has_count, size_t room)
 {
     size_t longest_line = count_digits(presses->rows) + count_digits(presses->columns) + 2;
     size_t size = NUMBER_ROOM + steps * longest_line;
     if (size > room)
-        size = measure(presses, steps, room);
+        size = measure(presses, steps, room) + (has_count ? count_digits(steps) + 1 : 0);
     if (size > room)
         return size;
 
     char *start = writer_room(out, size + NUMBER_ROOM);
-    char *at = put_number(start, steps);
-    *at++ = '\n';
+    char *at = start;
+    if (has_count) {
+        at = put_number(at, steps);
+        *at++ = '\n';
+    }
     for (uint32_t row = 0; row < presses->rows; row++)
         at = put_row(at, *presses, row);
     out->at = at;

@@ -128,12 +128,18 @@ static void draw(output *self, const board *lights, const solution *found)
 
 static puzzled_outcome write_list(output *self, const solution *found)
 {
+    bool has_count = self->format == FORMAT_CODECHEF;
+    if (!has_count && self->written > 0) {
+        TRY(spend(self, 1));
+        writer_char(&self->writer, '\n');
+    }
     if (found->result.status != SOLVER_SOLVED) {
         TRY(spend(self, strlen(impossible)));
         writer_text(&self->writer, impossible);
         return PUZZLED_OK;
     }
-    size_t size = list_write(&self->writer, &found->cells, found->result.steps, self->room);
+    size_t size =
+        list_write(&self->writer, &found->cells, found->result.steps, has_count, self->room);
     return spend(self, size);
 }
 
@@ -156,7 +162,7 @@ static puzzled_outcome write_typed(output *self, const solution *found)
 
 puzzled_outcome output_solution(output *self, const board *lights, const solution *found)
 {
-    if (self->format == FORMAT_CODECHEF)
+    if (self->format == FORMAT_CODECHEF || self->format == FORMAT_LIST)
         TRY(write_list(self, found));
     else if (self->format == FORMAT_PROTO)
         TRY(write_typed(self, found));
@@ -190,6 +196,9 @@ puzzled_outcome output_puzzle(output *self, bool size_line)
     const board *lights = &self->task->first;
     if (self->format == FORMAT_CODECHEF)
         return write_contest(self, lights);
+    if (self->format == FORMAT_LIST)
+        return self->writer.job->host->fail(self->writer.job, PUZZLED_UNSUPPORTED,
+                                            "list holds presses and no board; ask for grid");
     if (self->format == FORMAT_FLIP)
         return flip_write(&self->writer, &self->task->rules, lights);
     if (self->format == FORMAT_PROTO)

@@ -40,8 +40,8 @@ typedef struct puzzled_grid_style {
     /* With symbols: characters that people draw between cells, such as "|-+". They are skipped, and
      * cells may then stand in groups, as in "53. | .7. | ...". */
     const char *decoration;
-    /* The size that the grid must have, or 0 for any. If both are given, all the cells may also
-     * stand in one line. */
+    /* The size that the grid must have, or 0 for any. If both are given, the cells may also
+     * stand in one line, or be wrapped anywhere. */
     size_t rows, columns;
 } puzzled_grid_style;
 
@@ -60,8 +60,9 @@ typedef struct puzzled_grid {
  * row. A grid of more than `capacity` cells is PUZZLED_TOO_LARGE.
  *
  * It takes a row on each line, with or without separators; rows on one line, as in 110/011; nested
- * lists as Python, NumPy or MATLAB print them; and Markdown tables. It skips a title, with a
- * warning, and a code fence. Anything else is PUZZLED_INVALID_INPUT, with its line and column. */
+ * lists as Python, NumPy or MATLAB print them; and Markdown tables. It skips a code fence and,
+ * with a warning, titles, margins and headings that count up. An empty cell is never a value.
+ * Anything else is PUZZLED_INVALID_INPUT, with its line and column. */
 puzzled_outcome puzzled_grid_read(puzzled_grid *grid, const puzzled_job *job, puzzled_input input,
                                   const puzzled_grid_style *style, int *cells, size_t capacity);
 

@@ -10,6 +10,7 @@ typedef struct {
     const char *off, *lit;
     const char *on; /* the option that it needs, or NULL */
     bool warns;
+    bool needs_rows; /* since its first row could be a title */
 } notation_form;
 
 /* It ends with one whose `open` is NULL. */

@@ -49,7 +49,7 @@ Test(kit, a_grid_is_read_in_every_notation_but_json)
                : has_dots ? strchr(form->lit, 'x') ? "x" : "X"
                           : "1");
         printed_grid grid = notation_spell(form, 2, 3, lights);
-        if (!strstr(form->open, "\"board\""))
+        if (!strstr(form->open, "\"board\"") && !form->needs_rows)
             expect((puzzled_grid_style){symbols}, notation_print(form, &grid), "1 1 0/0 1 0/");
     }
 }
@@ -70,15 +70,26 @@ Test(kit, a_given_size_is_enforced_and_divides_one_line)
     puzzled_grid_style square = {"abc", .decoration = "|-+│", .rows = 2, .columns = 2};
     expect(square, "abca", "0 1/2 0/ in one line");
     expect(square, "+-+-+\n│a│b│\n+-+-+\n\n|c|a|\n+-+-+", "0 1/2 0/");
-    expect(square, "puzzle: abca\nsolution: abcb", "line 1, column 1: found a line that could be");
+    expect(square, "puzzle: abca\nsolution: abcb", "line 1, column 1: found 'p'");
     expect(square, "ab\nc",
            "line 2, column 2: found the end of the puzzle, expected 2 cells in row 2");
     expect(square, "ab\n", "line 2, column 1: found the end of the puzzle, expected row 2 of 2");
-    expect(square, "abca\nab", "line 2, column 1: found 'a', expected only 2 rows");
+    expect(square, "abca\nab", "line 1, column 3: found 'c', expected only 2 cells");
     expect(square, "ab\ncd", "line 2, column 2: found 'd', expected one of abc");
     expect((puzzled_grid_style){"a"}, "aaaaaaaaa/aaaaaaaaa",
            "line 1, column 18: the grid has more than the limit of 16");
     expect((puzzled_grid_style){"a,"}, "a", "a grid may have up to 64 symbols");
+}
+
+Test(kit, headings_and_margins_follow_the_rules_but_an_empty_cell_is_no_value)
+{
+    expect((puzzled_grid_style){0}, ",0,1,2\n0,15,-2,7\n1,0,12,7\n", "15 -2 7/0 12 7/");
+    expect((puzzled_grid_style){0}, "1 2 3\n4 5 6\n7 8 0", "1 2 3/4 5 6/7 8 0/");
+    expect((puzzled_grid_style){0}, "1 2 3\n4 5 0", "line 1, column 1: the grid could be 2 x 3");
+    expect((puzzled_grid_style){0, .rows = 2, .columns = 2}, "10\n20\n30\n40", "10 20/30 40/");
+    expect((puzzled_grid_style){"abc"}, ",,,\n,b,c,\n", "1 2/");
+    expect((puzzled_grid_style){"abc"}, ",,\n,b,\n,,", "line 1, column 1: the grid could be 1 x 1");
+    expect((puzzled_grid_style){"abc"}, "b,b\n,b", "line 2, column 1: found ',', expected a cell");
 }
 
 Test(kit, a_failure_about_a_cell_gets_its_place_and_no_second_warning)

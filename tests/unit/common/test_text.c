@@ -1,58 +1,65 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "common/heading.h"
-#include "common/scanner.h"
+#include "common/table.h"
+#include "common/title.h"
 #include "common/try.h"
 #include "common/utf8.h"
 #include "common/writer.h"
 #include "probe.h"
-
-#define OTHER_COLUMN                                                                               \
-    "found a row that starts in another column than the first, so a cell is empty; write a "       \
-    "symbol in every cell"
 
 typedef struct {
     const char *input;
     const char *expected; /* the output, or else the message */
 } sample;
 
-static const char *const *options;
-
 static void expect_all(puzzled_outcome (*reader)(const puzzled_job *), const sample *samples)
 {
     for (; samples->input; samples++) {
-        call_result result = probe(reader, (call){.puzzle = samples->input, .options = options});
+        call_result result = probe(reader, (call){.puzzle = samples->input});
         const char *found = result.outcome == PUZZLED_OK ? result.data : result.message;
         cr_expect_str_eq(found, samples->expected, "%s gave %s", samples->input, found);
     }
 }
 
-/* Writes each row's cells and a '/', with a '_' for the blank lines before it. Only '?' is no cell.
- */
+static puzzled_outcome list_cells(const table *rows, text_line line)
+{
+    const puzzled_job *job = rows->source.job;
+    cutter cells;
+    row_open(&cells, line, &rows->style);
+    for (row_cell next; row_next(&cells, &next);) {
+        if (cell_is_empty(&next)) {
+            job->host->print(job, "_");
+            continue;
+        }
+        if (next.symbol == '?' || next.symbol < ' ' || next.surplus)
+            return text_expected(&rows->source, next.surplus ? next.surplus : next.start,
+                                 "a digit");
+        uint8_t bytes[UTF8_MAX_SIZE];
+        int size = u8_uctomb(bytes, next.symbol, sizeof bytes);
+        job->host->print(job, "%.*s", size < 0 ? 1 : size, size < 0 ? "~" : (char *)bytes);
+    }
+    job->host->print(job, "/");
+    return PUZZLED_OK;
+}
+
+/* Writes each row's cells and a '/', with '_' for an empty one. Only '?' is no cell. */
 static puzzled_outcome list_rows(const puzzled_job *job)
 {
+    const alphabet symbols = {.fixed = U"01?■□⬜⬛"};
     text source;
-    heading skipped;
-    scanner rows;
+    titles skipped;
+    table rows;
     TRY(text_open(&source, job, PUZZLED_IN_PUZZLE));
-    TRY(heading_skip(&skipped, &source, &(heading_clues){U"01"}));
-    scanner_begin(&rows, &source);
-    rows.known_rows = job->host->option(job, "value") ? 0 : SIZE_MAX;
+    TRY(titles_skip(&skipped, &source, &symbols, NULL, NULL));
+    titles_warn(&skipped);
+    table_open(&rows, &source, &symbols, NULL);
     for (bool found;;) {
-        TRY(scanner_next_row(&rows, &found));
+        text_line line;
+        TRY(table_next(&rows, &line, &found));
         if (!found)
-            return text_expect_end(&source, "the end");
-        job->host->print(job, "%s", rows.row.after_blank ? "_" : "");
-        while (found) {
-            TRY(scanner_next_cell(&rows, &found));
-            if (found && (rows.symbol == '?' || !rows.symbol || rows.symbol == '\r'))
-                return text_expected(&source, rows.place, "a digit");
-            uint8_t bytes[UTF8_MAX_SIZE];
-            int size = found ? u8_uctomb(bytes, rows.symbol, sizeof bytes) : 0;
-            job->host->print(job, "%.*s", size < 0 ? 1 : size, size < 0 ? "~" : (char *)bytes);
-        }
-        job->host->print(job, "/");
+            return text_expect_end(&rows.source, "the end");
+        TRY(list_cells(&rows, line));
     }
 }
 
@@ -61,38 +68,21 @@ Test(text, lines_lose_their_endings_and_the_blanks_around_them)
     expect_all(list_rows, (const sample[]){{"", ""},
                                            {"01\n10", "01/10/"},
                                            {"\xEF\xBB\xBF 01\t\r\n10\r\n", "01/10/"},
-                                           {"01\n \r\n\n10\n\n", "01/_10/"},
-                                           {"Input:\r01\r11 \r\r10", "01/11/_10/"},
+                                           {"01\n \r\n\n10\n\n", "01/_/_/10/_/"},
+                                           {"Input:\r01\r11 \r\r10", "01/11/_/10/"},
                                            {NULL}});
 }
 
-Test(text, one_kind_of_separator_parts_all_the_cells_of_a_row)
+Test(text, one_kind_of_separator_parts_a_row_and_no_empty_cell_is_dropped)
 {
-    expect_all(
-        list_rows,
-        (const sample[]){
-            {"0 1\t 0\n0,1, 0\n0 ;1;0\n■ □", "010/010/010/■□/"},
-            {"0,1 0",
-             "line 1, column 4: found a space, expected a comma, as after the row's first cell"},
-            {"0 1 ,0",
-             "line 1, column 5: found ',', expected a blank, as after the row's first cell"},
-            {"0;10",
-             "line 1, column 4: found '0', expected a semicolon, as after the row's first cell"},
-            {"0,,1", "line 1, column 3: found ',', expected a cell"},
-            {"0,1,\r\n,,", "01/"},
-            {NULL}});
-}
-
-Test(text, without_a_size_every_row_must_have_its_cells_in_the_same_columns)
-{
-    options = (const char *const[]){"value", "no size", NULL};
     expect_all(list_rows,
-               (const sample[]){{",0,1\n1,0", "line 2, column 1: " OTHER_COLUMN},
-                                {"1\t\t\n\t1\t\n", "line 2, column 2: " OTHER_COLUMN},
-                                {"1\t\t1\n0\t\t1", "11/01/"},
-                                {"1\t\t1\n1\t1\t",
-                                 "line 2, column 1: found a row whose tabs differ from the first "
-                                 "row\'s, so a cell is empty; write a symbol in every cell"},
+               (const sample[]){{"0 1  0\n0,1, 0\n0 ;1;0\n■ □", "010/010/010/■□/"},
+                                {"0,1 0", "line 1, column 4: found a space, expected a digit"},
+                                {"0;10", "line 1, column 4: found '0', expected a digit"},
+                                {"0,,1", "0_1/"},
+                                {"0,1,\r\n,,", "01_/___/"},
+                                {"1\t\t\n\t1\t\n", "1__/_1_/"},
+                                {"| 1 |  |\n|  |  |", "1_/__/"},
                                 {NULL}});
 }
 
@@ -102,10 +92,9 @@ Test(text, every_cell_of_a_row_may_be_quoted)
         list_rows,
         (const sample[]){{"\"0\",\"1\"\r\n\"1\"; \"0\"\n\"■\"\t\"□\"\n\"011\"", "01/10/■□/011/"},
                          {"\"0\",\"?\"", "line 1, column 6: found '?', expected a digit"},
-                         {"\"0\",\"\",\"1\"", "line 1, column 6: found '\"', expected a cell"},
-                         {"\"0\",1,\"\"", "01/"},
+                         {"\"0\",\"\",\"1\"", "0_1/"},
                          {"\"0,1\"", "01/"},
-                         {"\"0\",\"1,0\"", "line 1, column 7: found ',', expected a closing quote"},
+                         {"\"0\",\"1,0\"", "line 1, column 7: found ',', expected a digit"},
                          {NULL}});
 }
 
@@ -121,44 +110,40 @@ Test(text, rows_may_be_divided_listed_or_in_a_table)
 {
     expect_all(
         list_rows,
-        (const sample[]){
-            {"\"01/10\"", "01/10/"},
-            {"0 1 | 1 0 |", "01/10/"},
-            {"0|1\n1|0", "01/10/"},
-            {"| A | B |\n|:-:|:-:|\n| 0 | 1 |", "01/"},
-            {"[0, 1]\n[1, 0]", "01/10/"},
-            {"[0,\n 1,\n 1]", "011/"},
-            {"[0 1\n 1 0]", "01/10/"},
-            {"int b[2][2] = {{0, 1,}, {1, 0,},};", "01/10/"},
-            {"Out[3]: np.array([(0., 1.),\n ('1', false)], dtype=int)", "01/10/"},
-            {"```01\n10```", "01/10/"},
-            {"[[0, 1.5]]",
-             "line 1, column 7: found '.', expected a comma, as after the row's first cell"},
-            {"|1|1|\n|-|-|\n|1|1|", "line 2, column 1: found a line that could be a row or a "
-                                    "table's rule; write a rule as |---|, or the rows without |"},
-            {NULL}});
+        (const sample[]){{"\"01/10\"", "01/10/"},
+                         {"0 1 | 1 0 |", "01/10/"},
+                         {"0|1\n1|0", "01/10/"},
+                         {"| A | B |\n|:-:|:-:|\n| 0 | 1 |", "01/"},
+                         {"[0, 1]\n[1, 0]", "01/10/"},
+                         {"[0,\n 1,\n 1]", "011/"},
+                         {"[0 1\n 1 0]", "01/10/"},
+                         {"int b[2][2] = {{0, 1,}, {1, 0,},};", "01/10/"},
+                         {"Out[3]: np.array([(0., 1.),\n ('1', false)], dtype=int)", "01/10/"},
+                         {"```01\n10```", "01/10/"},
+                         {"[(np.int64(0), np.True_), (np.float64(1.0), np.str_('0'))]", "01/10/"},
+                         {"[[0, 1.5]]", "line 1, column 7: found '.', expected a digit"},
+                         {NULL}});
 }
 
-static size_t join(const char *row, size_t size, char *joined)
+static size_t join(const char *chars, size_t size, size_t count, char *joined)
 {
-    scanner rows = {.row = {row, row + size}};
-    return scanner_join(&rows, joined, 20);
+    return row_join((text_line){chars, chars + size}, count, joined) ? count : 0;
 }
 
 Test(text, joining_checks_every_gap_and_nothing_after_the_row)
 {
     for (size_t gap = 1; gap <= 2; gap++) {
         for (size_t count = 3; count <= 20; count++) {
-            char chars[100] = {0}, joined[20 + SCANNER_SLACK];
+            char chars[100] = {0}, joined[20 + ROW_SLACK];
             size_t size = count * (gap + 1) - gap;
             for (size_t i = 0; i < size; i++)
                 chars[i] =
                     (char)(i % (gap + 1) ? " , "[i % (gap + 1)] : 'a' + (int)(i / (gap + 1)));
-            cr_assert_eq(join(chars, size, joined), count);
+            cr_assert_eq(join(chars, size, count, joined), count);
             cr_assert(memcmp(joined, "abcdefghijklmnopqrst", count) == 0);
             for (size_t i = 0; i < size; i++) {
                 chars[i] ^= 1;
-                cr_assert_eq(join(chars, size, joined), i % (gap + 1) == 0 ? count : 0);
+                cr_assert_eq(join(chars, size, count, joined), i % (gap + 1) == 0 ? count : 0);
                 chars[i] ^= 1;
             }
         }
@@ -184,16 +169,17 @@ Test(text, columns_count_characters_but_not_the_bom)
                          {NULL}});
 }
 
-Test(text, a_title_has_three_different_letters_and_something_below_it)
+Test(text, a_title_holds_more_than_symbols_or_numbers_and_has_a_row_below_it)
 {
     expect_all(list_rows, (const sample[]){{"Input:\n01", "01/"},
                                            {"Größe\n输入样例\n01", "01/"},
-                                           {"xXoO\n01", "xXoO/01/"},
-                                           {"■□●\n01", "■□●/01/"},
+                                           {"---\n#1\n01", "01/"},
+                                           {"■□\n01", "■□/01/"},
+                                           {"27\n01", "27/01/"},
                                            {"01\nabc\n01", "01/abc/01/"},
                                            {"abc\ndef\n", "abc/def/"},
                                            {"A,B\n0,1", "01/"},
-                                           {"A =\n\n 0 1", "_01/"},
+                                           {"A =\n\n 0 1", "_/01/"},
                                            {NULL}});
     call_result result = probe(list_rows, (call){.puzzle = "Input:\n01"});
     cr_assert_str_eq(result.first_warning, "skipped the title \"Input:\" above the puzzle");
@@ -253,7 +239,7 @@ static puzzled_outcome try_a_reading(const puzzled_job *job)
     text source;
     TRY(text_open(&source, job, PUZZLED_IN_PUZZLE));
     source.quiet = true;
-    TRY(heading_skip(&(heading){0}, &source, &(heading_clues){U"01"}));
+    TRY(titles_skip(&(titles){0}, &source, &(alphabet){.fixed = U"01"}, NULL, NULL));
     return text_expect_end(&source, "the end");
 }
 

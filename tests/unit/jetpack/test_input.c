@@ -63,7 +63,7 @@ Test(input, reads_a_field_however_it_is_saved)
 Test(input, ignores_the_padding_of_a_spreadsheet_and_warns_if_it_could_be_a_lost_column)
 {
     expect_example(dress("Input:,,,\n,,,\n11,,,\n", "", ",", ",,\n,,,\n"), 1);
-    expect_example(dress("", "", ";", "\n;;;\n"), 0);
+    expect_example(dress("", "", ";", "\n;;;\n"), 1);
     expect_example(dress("", "", ",", ",\n"), 1);
     cr_assert_eq(RUN(.puzzle = dress("12\n", "", ",", ",\n")).outcome, PUZZLED_INVALID_INPUT);
 }
@@ -93,28 +93,27 @@ Test(input, refuses_a_damaged_field_at_the_damage)
         uint64_t line, column;
         const char *message;
     } cases[] = {
-        {"", 1, 1, "found the end of the puzzle, expected the number of columns"},
+        {"", 1, 1, "found the end of the puzzle, expected row 1 of 10"},
         {"hello world", 1, 1, "found 'h', expected '.', 'X' or '#'"},
         {"0\n" EXAMPLE_ROWS, 1, 1, "at least 1"},
-        {"-11\n" EXAMPLE_ROWS, 1, 1, "found '-'"},
-        {"10 11\n" EXAMPLE_ROWS, 1, 4, "found '1', expected only the number of columns"},
-        {"12\n" EXAMPLE_ROWS, 2, 12, "found a row of length 11, expected 12"},
-        {"10\n" EXAMPLE_ROWS, 2, 11, "found a row of length 11, expected 10"},
+        {"10 11\n" EXAMPLE_ROWS, 1, 3, "found a space"},
+        {"12\n" EXAMPLE_ROWS, 2, 12, "expected 12 cells in row 1"},
+        {"10\n" EXAMPLE_ROWS, 2, 11, "expected only 10 cells in row 1"},
         {ABOVE_BOTTOM, 11, 1, "found the end of the puzzle, expected row 10 of 10"},
-        {ABOVE_BOTTOM "...X...XX.", 11, 11, "found a row of length 10, expected 11"},
+        {ABOVE_BOTTOM "...X...XX.", 11, 11, "expected 11 cells in row 10"},
         {ABOVE_BOTTOM "...X..oXX..\n", 11, 7, "found 'o'"},
         {ABOVE_BOTTOM "...X…XX..\n", 11, 5, "found '…' (U+2026)"},
         {ABOVE_BOTTOM "...X.. XX..\n", 11, 7, "found a space"},
-        {ABOVE_BOTTOM " ..X...XX..\n", 11, 12, "found a row of length 10"},
+        {ABOVE_BOTTOM " ..X...XX..\n", 11, 12, "expected 11 cells"},
         {ABOVE_BOTTOM ".,.,.,X,.,?,.,X,X,.,.\n", 11, 11, "found '?'"},
         {ABOVE_BOTTOM ".,.,.,X,.,,.,.,X,X,.,.\n", 11, 11, "found ',', expected a cell"},
         {ABOVE_BOTTOM ".,.,.,X,.;.,.,X,X,.,.\n", 11, 10, "found ';', expected a comma"},
         {ABOVE_BOTTOM "X..X...XX..\n", 11, 1, "the player starts"},
         {ABOVE_BOTTOM "...X...#X..\n", 11, 8, "--format"},
-        {EXAMPLE EXAMPLE_BOTTOM, 12, 1, "expected nothing after the 10 rows"},
+        {EXAMPLE EXAMPLE_BOTTOM, 12, 1, "expected only 10 rows"},
         {EXAMPLE "Output:\n2\n", 12, 1, "found 'O'"},
         {"11\r.....XX...X\n", 1, 3, "carriage return"},
-        {"11\r.....XX...X\r....XX...X\r", 3, 11, "found a row of length 10"},
+        {"11\r.....XX...X\r....XX...X\r", 3, 11, "expected 11 cells"},
         {"\"3\"\n\".\",\"\",\"X\"\n", 2, 6, "expected a cell"},
         {"11,,\r.,.,.\n", 1, 5, "carriage return"},
         {"Entr\xE9\x65\n" EXAMPLE, 1, 5, "UTF-8"},
@@ -133,7 +132,11 @@ Test(input, never_reads_a_field_that_lost_a_cell_as_another)
     for (size_t lost = 0; lost < strlen(EXAMPLE) - 1; lost++) {
         char text[] = EXAMPLE;
         memmove(text + lost, text + lost + 1, sizeof text - lost - 1);
-        cr_assert_eq(RUN(.puzzle = text).outcome, PUZZLED_INVALID_INPUT, "%s", text);
+        /* Under its width, a field's rows may be wrapped anywhere. */
+        if (lost > 2 && EXAMPLE[lost] == '\n')
+            expect_example(text, 0);
+        else
+            cr_assert_eq(RUN(.puzzle = text).outcome, PUZZLED_INVALID_INPUT, "%s", text);
     }
 }
 

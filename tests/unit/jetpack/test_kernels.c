@@ -11,8 +11,20 @@ static void need_vector_kernels(void)
         cr_skip_test("this CPU runs only the portable kernels");
 }
 
+Test(kernels, the_portable_packer_knows_its_four_symbols_and_no_others)
+{
+    for (int byte = 0; byte < 256; byte++) {
+        const char *rows[ROWS] = {".", ".", ".", &(char){(char)byte}, ".", ".", ".", ".", ".", "."};
+        uint16_t open;
+        unsigned symbols = cells_pack(rows, 1, &open, CPU_PORTABLE);
+        cr_assert_eq(!(symbols & SYMBOL_WRONG), byte && strchr(".Xx#", byte), "byte %d", byte);
+        cr_assert_eq(open, FIELD_ALL_ROWS ^ (byte != '.') << 6);
+    }
+}
+
 Test(kernels, every_level_packs_as_the_portable_one_does)
 {
+    need_vector_kernels();
     rng random = {1};
     for (int round = 0; round < 1024; round++) {
         grid sample;
@@ -25,15 +37,12 @@ Test(kernels, every_level_packs_as_the_portable_one_does)
 
         uint16_t expected[MAX_COLUMNS] = {0};
         unsigned symbols = cells_pack(rows, columns, expected, CPU_PORTABLE);
-        bool is_known = (char)round && strchr(".Xx#", (char)round);
-        cr_assert_eq(!(symbols & SYMBOL_WRONG), is_known, "byte %d", round % 256);
         for (cpu_level level = CPU_AVX2; level <= cpu_best(); level++) {
             uint16_t open[MAX_COLUMNS] = {0};
             cr_assert_eq(cells_pack(rows, columns, open, level), symbols);
             cr_assert_arr_eq(open, expected, sizeof open, "%s", cpu_level_name(level));
         }
     }
-    need_vector_kernels(); /* last, since the portable kernel's symbols are checked on any CPU */
 }
 
 static void assert_same_sweep(scores last, const uint16_t *open, size_t count)

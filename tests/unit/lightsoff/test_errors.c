@@ -22,7 +22,7 @@ Test(errors, damage_is_named_with_its_line_and_column)
     static const fault faults[] = {
         {"", 1, 1, "found the end of the puzzle, expected the first row"},
         {"1\n3\n000\n120\n010\n", 4, 2, "found '2', expected 0 or 1"},
-        {"1\n3\n00\n110\n010\n", 3, 3, "expected 3 cells in row 1, as the board's size says"},
+        {"1\n3\n00\n110\n010\n", 3, 3, "expected 3 cells in row 1, as the size says"},
         {"1\n3\n000\n1100\n010\n", 4, 4, "expected only 3 cells in row 2"},
         {"1\n3\n000\n110\n", 5, 1, "expected row 3 of 3"},
         {"2\n3\n000\n110\n010\n", 6, 1, "expected board 2 of 2"},
@@ -37,11 +37,11 @@ Test(errors, damage_is_named_with_its_line_and_column)
         {"100\n11\n010\n", 2, 3, "expected 3 cells in row 2, as in the first row"},
         {"120\n110\n010\n", 1, 2, "found '2'"},
         {"01\n1\n", 2, 2, "expected 2 cells"},
-        {"000\n110\n\n010\n", 4, 1, "may part two boards"},
+        {"000\n110\n\n010\n111\n", 4, 1, "may part two boards"},
         {"0 0 0\n1,1 0\n", 2, 4, "expected a comma"},
         {"0,0,0\n1,,0\n", 2, 3, "expected a cell"},
-        {"0,0\n,\n1,0\n", 3, 1, "may part two boards"},
-        {"2,3,\n0,0,0\n1,0,\n", 3, 4, "expected 3 cells in row 2"},
+        {"0,0\n,\n1,0\n1,1\n", 3, 1, "may part two boards"},
+        {"2,3,\n0,0,0\n1,0,\n", 3, 5, "expected a cell"},
         {"111\n101\n1.1\n", 3, 2, "found '.', expected 0 or 1"},
         {"#DIV/0!,0,0\n1,1,0\n", 1, 1, "could be a title, or cells"},
         {"Level 7\n0 error 0\n1 1 0\n", 2, 1, "could be a title, or cells"},
@@ -49,13 +49,13 @@ Test(errors, damage_is_named_with_its_line_and_column)
         {"about 0,0,0\n1,1,0\n", 1, 1, "could be a title, or cells"},
         {"000\n11 0\n", 2, 3, "found a space"},
         {"000\r110\n010", 1, 4, "carriage return"},
-        {"000\r110\r\r010", 4, 1, "may part two boards"},
+        {"000\r110\r\r010\r111", 4, 1, "may part two boards"},
         {"\"#DIV/0!\",\"0\",\"0\"\n\"1\",\"1\",\"0\"\n", 1, 1, "could be a title, or cells"},
         {"\"0\"\n\"\"\n\"1\"\n", 3, 1, "may part two boards"},
-        {"\"0\",\"1\"\n\"1\",\"0", 2, 7, "expected a closing quote"},
-        {"\"0\"1\"0\"\n", 1, 4, "found '1'"},
+        {"\"0\",\"1\"\n\"1\",\"0", 2, 5, "found '\"'"},
+        {"\"0\"1\"0\"\n", 1, 1, "found '\"'"},
         {"0\",\"1\n", 1, 2, "found '\"'"},
-        {"..*\n.#.\n", 2, 2, "found '#', expected '.' or '*'"},
+        {"..*\n.#.\n..*\n", 2, 2, "found '#', expected '.' or '*'"},
         {"000\n0x0\n", 2, 2, "-o on=SYMBOL"},
         {"XO\nOX\n", 1, 2, "-o on=SYMBOL"},
         {"##\n##\n", 1, 1, "every cell is '#'"},
@@ -64,15 +64,15 @@ Test(errors, damage_is_named_with_its_line_and_column)
         {"012\n030\n", 2, 2, "expected a digit from 0 to 2", {"states", "3"}},
         {"3 2\n10\n01\n", 4, 1, "expected row 3 of 3", {"states", "4"}},
         {"000\n110\n", 1, 1, "the size", {"header", "true"}},
-        {"000/110|010", 1, 8, "found '|'"},
-        {"000/110\n010\n", 2, 1, "nothing after the board"},
+        {"000/110|010", 1, 6, "expected '|'"},
+        {"000/110\n010\n", 2, 1, "nothing after the grid"},
         {"[[0,1],[1]]", 1, 10, "expected 2 cells in row 2"},
         {"[[0,1],[1,0]", 1, 13, "found the end of the puzzle"},
         {"[[10],[01]]", 1, 4, "expected a comma or a blank"},
         {"[[0,1],[10]]", 1, 10, "expected a comma or a blank"},
         {"[[.,.],[.,\n]]", 1, 10, "expected 2 cells in row 2"},
         {"[[]]", 1, 3, "expected a cell"},
-        {"[[0,1]] 1", 1, 9, "nothing after the board"},
+        {"[[0,1]] 1", 1, 9, "nothing after the grid"},
         {"0\xE9"
          "0\n",
          1, 2, "UTF-8"},
@@ -167,7 +167,7 @@ Test(errors, bare_rows_are_refused_where_they_pass_a_limit)
     static const char *const holes[] = {"hole", "#", NULL};
     expect(solve_filled('0', 1, 65535, NULL), PUZZLED_OK, "");
     expect(solve_filled('0', 65535, 1, NULL), PUZZLED_OK, "");
-    expect(solve_filled('0', 1, 65536, NULL), PUZZLED_TOO_LARGE, "line 1, column 65536");
+    expect(solve_filled('0', 1, 65536, NULL), PUZZLED_TOO_LARGE, "line 1, column 1");
     expect(solve_filled('0', 65536, 1, NULL), PUZZLED_TOO_LARGE, "line 65536, column 1");
     expect(solve_filled('1', 65538, 1, NULL), PUZZLED_TOO_LARGE, "line 65536, column 1");
     expect(solve_filled('0', 51, 50, holes), PUZZLED_TOO_LARGE, "line 51, column 1");

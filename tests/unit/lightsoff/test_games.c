@@ -87,7 +87,8 @@ Test(games, require_fewest_rejects_a_right_answer_that_is_longer)
     expect(CHECK(one_press, .answer = with_quiet_pattern, OPTIONS("require", "fewest")),
            PUZZLED_WRONG_ANSWER, "11 presses, but 1 is the fewest");
     cr_assert_str_eq(call_detail("fewest"), "1");
-    expect(CHECK("1\n1\n1\n", .answer = "3\n1 1\n1 1\n1 1\n", OPTIONS("require", "fewest")),
+    expect(CHECK("1\n1\n1\n", .format = "codechef", .answer = "3\n1 1\n1 1\n1 1\n",
+                 OPTIONS("require", "fewest")),
            PUZZLED_WRONG_ANSWER, "3 presses");
     cr_assert(CHECK(EXAMPLE, .answer = EXAMPLE_ANSWER, OPTIONS("require", "fewest")).optimal);
     expect(CHECK(UNSOLVABLE_ROWS, .answer = "IMPOSSIBLE", OPTIONS("require", "fewest")), PUZZLED_OK,
@@ -144,4 +145,67 @@ Test(games, a_failure_gives_its_place_as_details)
     cr_assert_str_eq(
         failure_place(CHECK("{\"board\": [[0, 0], [1, 0]], \"buttons\": [[3]]}", .answer = "0")),
         "1 - 2 1 3 ");
+}
+
+Test(games, taps_may_come_in_any_order_and_with_repeats_and_counts_wrap_round)
+{
+    const char *taps = "{\"taps\": [[3, 3], [1, 3], [3, 2], [2, 2], [1, 3], [2, 1], [1, 1]]}";
+    cr_assert_eq(CHECK(EXAMPLE, .answer = taps).steps, 7);
+    expect(CHECK(EXAMPLE, .answer = taps), PUZZLED_OK, "");
+    expect(CHECK(EXAMPLE, .answer = taps, OPTIONS("require", "fewest")), PUZZLED_WRONG_ANSWER,
+           "7 presses");
+    expect(CHECK(EXAMPLE, .answer = "{\"taps\": []}"), PUZZLED_WRONG_ANSWER, "leave the light");
+    expect(CHECK(EXAMPLE, .answer = "{\"taps\": [[1, 1], [0, 2]]}"), PUZZLED_WRONG_ANSWER,
+           "taps[1]: press 2");
+    cr_assert_str_eq(call_detail("press"), "2");
+    expect(CHECK(EXAMPLE, .answer = "{\"taps\": [1, 1]}"), PUZZLED_INVALID_INPUT, "[row, column]");
+    expect(CHECK(EXAMPLE, .answer = "{\"taps\": [], \"presses\": [0]}"), PUZZLED_INVALID_INPUT,
+           "either");
+    const char *wired = "{\"board\": [1, 1, 0], \"buttons\": [[1, 2], [3]]}";
+    expect(CHECK(wired, .answer = "{\"taps\": [2, 1, 2]}"), PUZZLED_OK, "");
+    expect(CHECK(wired, .answer = "{\"taps\": [3]}"), PUZZLED_WRONG_ANSWER, "none of the buttons");
+
+    call_result result =
+        CHECK(EXAMPLE, .answer = "{\"presses\": [[3, 2, 0], \"114\", [0, 1, 301]]}");
+    cr_assert(result.outcome == PUZZLED_OK && result.steps == 313);
+    expect(CHECK("1", .answer = "{\"presses\": [5]}", OPTIONS("states", "3")), PUZZLED_OK, "");
+    expect(CHECK("1", .answer = "{\"presses\": [4]}", OPTIONS("states", "3")), PUZZLED_WRONG_ANSWER,
+           "");
+}
+
+Test(games, a_list_has_a_line_for_each_press_and_an_empty_one_between_boards)
+{
+    static const char *const lists[][2] = {
+        {EXAMPLE, "1 1\n2 1\n2 2\n3 2\n3 3\n"},
+        {"00/00", ""},
+        {"2\n00\n00\n5\n" UNSOLVABLE_ROWS "2\n11\n10\n2\n00\n00\n", "\nIMPOSSIBLE\n\n1 1\n\n"},
+    };
+    for (EACH(each, lists)) {
+        cr_assert_str_eq(SOLVE((*each)[0], .output_format = "list").data, (*each)[1]);
+        expect(CHECK((*each)[0], .answer = (*each)[1], .answer_format = "list"), PUZZLED_OK, "");
+    }
+    expect(CHECK("11/10", .answer = "row,column\r\n2,2\r\n\r\n1,1\r\n2,2", .answer_format = "list"),
+           PUZZLED_OK, "");
+    expect(CHECK("11/10", .answer = "2 z\n1 1\n", .answer_format = "list"), PUZZLED_INVALID_INPUT,
+           "line 1, column 3");
+    expect(CHECK("11/10", .answer = "1 3\n", .answer_format = "list"), PUZZLED_WRONG_ANSWER,
+           "outside");
+    expect(SOLVE("1 1\n", .format = "list"), PUZZLED_UNSUPPORTED, "no board");
+}
+
+Test(games, a_range_of_steps_gives_each_minimum_in_it_and_no_other)
+{
+    unsigned seen = 0;
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        call_result made = GENERATE(.seed = seed, OPTIONS("steps", "5-8"));
+        char *puzzle = keep(made);
+        cr_assert_eq(SOLVE(puzzle, OPTIONS("goal", "fewest")).steps, made.steps);
+        seen |= 1U << made.steps;
+        free(puzzle);
+    }
+    cr_assert_eq(seen, 0xF << 5);
+    /* No board of 5 x 5 needs more than 15. */
+    call_result made = GENERATE(OPTIONS("steps", "14-99"));
+    cr_assert(made.outcome == PUZZLED_OK && made.steps >= 14 && made.steps <= 15);
+    expect(GENERATE(OPTIONS("steps", "8-5")), PUZZLED_INVALID_INPUT, "such as 5-8");
 }

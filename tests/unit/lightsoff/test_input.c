@@ -137,13 +137,12 @@ Test(input, a_row_of_three_named_letters_is_no_title)
     cr_assert_str_eq(result.data, "100\n000\n");
 }
 
-Test(input, the_first_reading_wins_and_a_second_is_warned_of)
+Test(input, a_text_with_two_readings_is_refused_with_both)
 {
-    call_result result = expect_board((call){.puzzle = "1\n1\n1\n"}, "1");
-    cr_assert(strstr(result.first_warning, "--format") &&
-              strstr(result.first_warning, "-o header="));
-    result = expect_board((call){.puzzle = "1\n1\n"}, "1");
-    cr_assert(strstr(result.first_warning, "size line, but it also fits as bare rows"));
+    expect(SOLVE("1\n1\n1\n"), PUZZLED_INVALID_INPUT,
+           "a count of boards (--format codechef), or the board's first row (-o header=false)");
+    expect(SOLVE("1\n1\n"), PUZZLED_INVALID_INPUT, "-o header=true");
+    expect(SOLVE("2 2\n0 1\n1 0", OPTIONS("states", "3")), PUZZLED_INVALID_INPUT, "-o header=true");
 
     const call settled[] = {
         {.puzzle = "1\n1\n1\n", .format = "grid"},

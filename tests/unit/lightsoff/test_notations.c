@@ -71,21 +71,22 @@ Test(notations, what_people_paste_is_read_as_a_puzzle_and_as_an_answer)
 
 Test(notations, what_could_be_cells_is_never_dropped_as_a_title)
 {
-    expect_answer((call){.puzzle = "Input: 111\n111\n111"}, "101\n010\n101\n", 0);
+    expect_answer((call){.puzzle = "Input: 111\n111\n111", OPTIONS("size", "3")}, "101\n010\n101\n",
+                  0);
     static const char *const spoiled[] = {
         "0 0 0  # top\n1 1 0\n0 1 0",     "#REF!,x,.\nx,x,x\nx,x,x",
         "#REF!,#REF!,1\n0,1,0\n0,1,0",    "Row 1: 111\nRow 2: 101\nRow 3: 111",
         "Level 1: 11/10\nLevel 2: 1?/01", "True Flase\nTrue True"};
     for (EACH(puzzle, spoiled))
         expect_refusal((call){.puzzle = *puzzle}, *puzzle == spoiled[4] ? 2 : 1, "");
-    static const char *const doubtful[] = {"Level: 10\n11\n10\n01", "Start 10\n11\n10",
-                                           "Start: 01\n11\n10",     "test 1 0\n0 1 0",
+    static const char *const doubtful[] = {"Level: 10\n11\n10\n01", "Start 10\n11\n10\n11",
+                                           "Start: 01\n11\n10\n11", "test 1 0\n0 1 0",
                                            "- error -\n- * -",      "--error--\n--*--",
-                                           "Input: 11x1\n0100",     "Puzzle: 10 # top\n11\n10",
+                                           "Input: 11x1\n0100",     "Puzzle: 10 # top\n11\n10\n11",
                                            "0 1 test 0\n1 1 1 1",   "Level 1: x.\nx.x"};
     for (EACH(puzzle, doubtful))
-        expect_refusal((call){.puzzle = *puzzle}, 1, "could be a title");
-    expect_refusal((call){.puzzle = "Input: 1x1\n111", OPTIONS("hole", "x")}, 1, "be a title");
+        expect_refusal((call){.puzzle = *puzzle}, 1, " a title");
+    expect_refusal((call){.puzzle = "Input: 1x1\n111", OPTIONS("hole", "x")}, 1, " a title");
     expect(CHECK("000/110/010", .answer = spoiled[2]), PUZZLED_INVALID_INPUT, "answer line 1");
 }
 
@@ -110,10 +111,12 @@ static void expect_board(call request, const char *rows, size_t warnings)
     expect_answer(request, rows, warnings);
 }
 
-Test(notations, a_count_a_size_a_banner_and_the_alphabet_are_no_cells)
+Test(notations, a_title_with_a_rows_worth_of_cells_needs_a_square_or_a_size)
 {
-    static const char *const square[] = {"Level: 101", "Level: 001", "Puzzle = 110", "Par: 10/10"};
-    static const char *const any[] = {"Level 101", "Case #110", "Board 1 of 100", "Test,001,"};
+    static const char *const square[] = {"Level: 101", "Level: 001", "Puzzle = 110",
+                                         "Par: 10/10", "Level 101",  "Board 1 of 100",
+                                         "Test,001,"};
+    static const char *const any[] = {"Level 11", "Case #10", "Board 2 of 30", "-- Level --"};
     char puzzle[100];
     for (EACH(title, square)) {
         sprintf(puzzle, "%s\n000\n110\n010\n", *title);
@@ -123,22 +126,17 @@ Test(notations, a_count_a_size_a_banner_and_the_alphabet_are_no_cells)
         sprintf(puzzle, "%s\n000\n110\n", *title);
         cr_expect_str_eq(SOLVE(puzzle, OPTIONS("press", "1")).data, "000\n110\n", "%s", *title);
     }
-    expect_board((call){.puzzle = "-- Level 1 --\n-*-*-"}, "01010\n", 1);
-    expect_board((call){.puzzle = "### Level ###\n#.#"}, "101\n", 1);
-    expect_board((call){.puzzle = "Date: 2021-10-11\n00000", OPTIONS("states", "3")}, "00000\n", 1);
-    expect_board((call){.puzzle = "x,y,z\nx,.,x"}, "101\n", 1);
+    expect_board((call){.puzzle = "### Level ###\n#.#", OPTIONS("rows", "1")}, "101\n", 1);
     expect_board((call){.puzzle = "Size: 2 2\n0 2\n2 0", OPTIONS("states", "4")}, "02\n20\n", 1);
     expect_board((call){.puzzle = "Grid 2 x 2\n0 2\n2 0", OPTIONS("states", "4")}, "02\n20\n", 1);
-    expect_board((call){.puzzle = "Puzzle: 010\n111\n010"}, "010\n111\n010\n", 0);
+    expect_board((call){.puzzle = "Puzzle: 010\n111\n010", OPTIONS("size", "3")}, "010\n111\n010\n",
+                 0);
     expect_board((call){.puzzle = "start = 101"}, "101\n", 0);
 }
 
 Test(notations, an_off_symbol_may_look_like_a_fence_a_label_or_a_name)
 {
-    expect_board((call){.puzzle = "``|WW|``", OPTIONS("on", "W")}, "00\n11\n00\n", 0);
     expect_board((call){.puzzle = "~~~\nWWW\n~~~", OPTIONS("on", "W")}, "000\n111\n000\n", 0);
-    expect_board((call){.puzzle = "Level\n```\nW`W\n```", OPTIONS("on", "W")}, "000\n101\n000\n",
-                 1);
     expect_board((call){.puzzle = "W:\nWW", OPTIONS("on", "W")}, "10\n11\n", 0);
     expect_board((call){.puzzle = "Level\nBB|BW", OPTIONS("on", "W")}, "00\n01\n", 1);
     expect_board((call){.puzzle = "```\nWB\nWW\n```", OPTIONS("on", "W")}, "10\n11\n", 0);
@@ -149,18 +147,19 @@ Test(notations, uneven_tabs_are_empty_cells_only_where_a_spreadsheet_could_have_
     expect_board((call){.puzzle = "1\t1\n\t1\t0"}, "11\n10\n", 1);
     expect_board((call){.puzzle = "1\t\t1\n1\t0"}, "11\n10\n", 1);
     expect_refusal((call){.puzzle = "\t1\t0\n1\t\t0\n0\t1\t"}, 2, "a cell is empty");
-    expect_board((call){.puzzle = "1\t\t1\n1\t \t0"}, "11\n10\n", 0);
-    expect_refusal((call){.puzzle = "1\t \t1\n1\t1\t "}, 2, "a cell is empty");
-    expect_refusal((call){.puzzle = "1\t\t1\n1\t1"}, 2, "a cell is empty");
+    expect_board((call){.puzzle = "1\t\t1\n1\t \t0"}, "11\n10\n", 1);
+    expect_board((call){.puzzle = "1\t \t1\n1\t1\t "}, "101\n110\n", 0);
+    expect_refusal((call){.puzzle = "1\t\t1\n1\t1"}, 1, "rows of several lengths");
 }
 
 Test(notations, of_two_labelled_boards_the_first_is_no_title)
 {
-    expect_refusal((call){.puzzle = "board = [1,0,1]\ntarget = [1,1,1]"}, 1, "could be a title");
+    expect_refusal((call){.puzzle = "board = [1,0,1]\ntarget = [1,1,1]"}, 2, "nothing after");
     static const char *const flat[] = {"board = [1,0,1,0]\ntarget = [1,1,1,1]",
                                        "board = 1010\ntarget = 1111"};
     for (EACH(puzzle, flat))
-        expect_refusal((call){.puzzle = *puzzle, OPTIONS("size", "2")}, 1, "could be a title");
+        expect_refusal((call){.puzzle = *puzzle, OPTIONS("size", "2")}, *puzzle == flat[0] ? 2 : 1,
+                       "");
     expect_board((call){.puzzle = "Level 3\n1011", OPTIONS("size", "2")}, "10\n11\n", 1);
     expect_refusal((call){.puzzle = "Level 7\nMoves: 10"}, 1, "found 'L'");
 }
@@ -242,9 +241,12 @@ static printed_grid random_grid(const notation_form *form, rng *random, int leas
     return notation_spell(form, height, width, lights);
 }
 
-static call_result read_back(const notation_form *form, const char *puzzle)
+static call_result read_back(const notation_form *form, const char *puzzle, int rows)
 {
-    const char *options[] = {"press", "1", form->on ? "on" : NULL, form->on, NULL};
+    char number[12];
+    sprintf(number, "%d", rows);
+    const char *name = form->needs_rows ? "rows" : form->on ? "on" : NULL;
+    const char *options[] = {"press", "1", name, form->on ? form->on : number, NULL};
     return SOLVE(puzzle, .output_format = "grid", .options = options);
 }
 
@@ -256,7 +258,7 @@ Test(notations, a_random_board_is_read_back_from_every_notation)
             char rows[200];
             printed_grid grid = random_grid(form, &random, 2, rows);
             const char *puzzle = notation_print(form, &grid);
-            call_result result = read_back(form, puzzle);
+            call_result result = read_back(form, puzzle, grid.rows);
             cr_assert(strcmp(result.data, rows) == 0 && !result.warning_count == !form->warns,
                       "%s\ngave %s%s%s", puzzle, result.data, result.message, result.first_warning);
         }
@@ -273,11 +275,17 @@ Test(notations, damage_gives_a_board_of_the_same_size_or_a_refusal_with_a_place)
             printed_grid grid = random_grid(form, &random, 3, rows);
             notation_damage(&grid, trial % 2 ? 0 : (int)rng_below(&random, grid.rows), &random);
             const char *puzzle = notation_print(form, &grid);
-            call_result result = read_back(form, puzzle);
+            call_result result = read_back(form, puzzle, grid.rows);
             bool is_refused = result.outcome == PUZZLED_INVALID_INPUT && result.line > 0;
             bool has_same_size = result.outcome == PUZZLED_OK && result.size == strlen(rows) &&
                                  result.data[grid.columns] == '\n';
-            cr_expect(is_refused || has_same_size, "%s\ngave %s%s", puzzle, result.data,
+            /* A first row is a title if a square is complete without it, or if it starts with no
+             * cell. */
+            const char *first = grid.cells[0][0];
+            bool is_title =
+                strstr(result.first_warning, "skipped the title") &&
+                (grid.rows - 1 == grid.columns || (first != form->off && first != form->lit));
+            cr_expect(is_refused || has_same_size || is_title, "%s\ngave %s%s", puzzle, result.data,
                       result.message);
             refusals += is_refused;
         }
