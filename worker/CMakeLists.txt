@@ -19,7 +19,7 @@ set_target_properties(puzzled-worker PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${PUZZLED_PRIVATE_DIR})
 install(TARGETS puzzled-worker DESTINATION ${PUZZLED_PRIVATE_DIR})
 
-add_executable(puzzled-run local_plugin.c run_main.c)
+add_executable(puzzled-run run/checkpoint_file.c run/local_plugin.c run/printer.c run_main.c)
 target_compile_definitions(puzzled-run PRIVATE
   PUZZLED_PRIVATE_DIR="${PUZZLED_PRIVATE_DIR}" PUZZLED_PLUGIN_DIR="${PUZZLED_PLUGIN_DIR}")
 target_link_libraries(puzzled-run PRIVATE puzzled_crash puzzled_host PkgConfig::SODIUM)

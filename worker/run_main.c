@@ -5,20 +5,18 @@
 #include "crash/crash_file.h"
 #include "host/example.h"
 #include "host/solo.h"
-#include "local_plugin.h"
+#include "run/checkpoint_file.h"
+#include "run/local_plugin.h"
+#include "run/printer.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { EXIT_NO = 1, EXIT_BAD_INPUT = 2, EXIT_NO_ANSWER = 3 };
 
 #define MAX_FILE_SIZE ((size_t)2000 << 20) /* the most that a daemon can be told to take */
 
@@ -37,6 +35,10 @@ static const char usage[] =
     "      --to F                the output's format\n"
     "      --answer-format F     the answer's format\n"
     "  -o, --option KEY=VALUE    an option of the plugin; repeatable\n"
+    "      --file PATH           a further input, such as a model's data; repeatable\n"
+    "      --follow              print each answer that the plugin publishes\n"
+    "      --checkpoint FILE     resume from FILE if it is there, and save checkpoints to it:\n"
+    "                            at each checkpoint_interval, at the timeout and at Ctrl-C\n"
     "      --timeout SECONDS     ask the plugin to stop after this long\n"
     "      --replay FILE         run the job that a daemon saved after a crash\n"
     "      --settings FILE       use these settings, not the NAME.conf beside the plugin\n"
@@ -46,11 +48,12 @@ static const char usage[] =
 
 typedef struct request {
     local_plugin plugin;
-    const char *puzzle_file, *answer_file, *replay_file;
-    bool use_example, describes_job, has_timeout;
+    const char *puzzle_file, *answer_file, *replay_file, *checkpoint_file;
+    bool use_example, describes_job, has_timeout, follows;
     nanos timeout;
     job_input parts;
-    const char *options[2 * JOB_MAX_OPTIONS];
+    job_lists lists;
+    const char *file_paths[JOB_MAX_FILES];
     crash_file crash;
     char *inputs[2]; /* the files that the parts point into */
 } request;
@@ -62,9 +65,9 @@ static void add_option(request *self, const char *argument)
     if (!equals || self->parts.option_count == JOB_MAX_OPTIONS)
         errx(EXIT_BAD_INPUT, "-o takes KEY=VALUE, up to %d times", JOB_MAX_OPTIONS);
     *equals = '\0';
-    self->options[2 * self->parts.option_count] = pair;
-    self->options[2 * self->parts.option_count++ + 1] = equals + 1;
-    self->parts.options = self->options;
+    self->lists.options[2 * self->parts.option_count] = pair;
+    self->lists.options[2 * self->parts.option_count++ + 1] = equals + 1;
+    self->parts.options = self->lists.options;
 }
 
 static void take_flag(request *self, int flag)
@@ -95,6 +98,17 @@ static void take_flag(request *self, int flag)
         break;
     case 'o':
         add_option(self, optarg);
+        break;
+    case 'i':
+        if (self->parts.file_count == JOB_MAX_FILES)
+            errx(EXIT_BAD_INPUT, "a job may have %d files", JOB_MAX_FILES);
+        self->file_paths[self->parts.file_count++] = optarg;
+        break;
+    case 'F':
+        self->follows = true;
+        break;
+    case 'C':
+        self->checkpoint_file = optarg;
         break;
     case 'r':
         self->replay_file = optarg;
@@ -132,6 +146,9 @@ static void read_arguments(request *self, int argc, char **argv)
         {"to", required_argument, NULL, 't'},
         {"answer-format", required_argument, NULL, 'a'},
         {"option", required_argument, NULL, 'o'},
+        {"file", required_argument, NULL, 'i'},
+        {"follow", no_argument, NULL, 'F'},
+        {"checkpoint", required_argument, NULL, 'C'},
         {"timeout", required_argument, NULL, 'T'},
         {"replay", required_argument, NULL, 'r'},
         {"settings", required_argument, NULL, 'S'},
@@ -142,7 +159,7 @@ static void read_arguments(request *self, int argc, char **argv)
     };
     for (int flag; (flag = getopt_long(argc, argv, "o:h", flags, NULL)) != -1;) {
         take_flag(self, flag);
-        self->describes_job |= !strchr("rSDT", flag);
+        self->describes_job |= !strchr("rSDTFC", flag);
     }
     int operands = argc - optind;
     self->plugin.file = argv[optind];
@@ -153,6 +170,8 @@ static void read_arguments(request *self, int argc, char **argv)
         errx(EXIT_BAD_INPUT, "give a plugin file and at most one puzzle; see puzzled-run --help");
     if ((operands == 2) + self->use_example + (self->parts.call == JOB_GENERATE) > 1)
         errx(EXIT_BAD_INPUT, "give only one of a puzzle, --example and --generate");
+    if (self->parts.file_count > 0 && self->parts.call != JOB_SOLVE)
+        errx(EXIT_BAD_INPUT, "--file is only for solving");
 }
 
 static char *read_input(const char *path, size_t *size)
@@ -203,6 +222,24 @@ static void use_example(job_input *parts, const puzzled_plugin *plugin)
         parts->format = example.format;
 }
 
+static void read_files(request *self)
+{
+    job_input *parts = &self->parts;
+    for (size_t i = 0; i < parts->file_count; i++) {
+        puzzled_file *file = &self->lists.files[i];
+        file->name = basename(self->file_paths[i]);
+        file->data = read_input(self->file_paths[i], &file->size);
+    }
+    parts->files = self->lists.files;
+    /* A puzzle may come from a file whose name no job could have. */
+    job_input named = {.puzzle_name = basename(self->puzzle_file)};
+    error_text why;
+    if (strcmp(self->puzzle_file, "-") != 0 && job_input_check_names(&named, &why))
+        parts->puzzle_name = named.puzzle_name;
+    if (!job_input_check_names(parts, &why))
+        errx(EXIT_BAD_INPUT, "%s", why.chars);
+}
+
 static void read_inputs(request *self, const puzzled_plugin *plugin)
 {
     job_input *parts = &self->parts;
@@ -212,40 +249,8 @@ static void read_inputs(request *self, const puzzled_plugin *plugin)
         parts->puzzle = self->inputs[0] = read_input(self->puzzle_file, &parts->puzzle_size);
     if (self->answer_file)
         parts->answer = self->inputs[1] = read_input(self->answer_file, &parts->answer_size);
-}
-
-/* Sends what the plugin prints to the standard error, where its last lines are not lost if it
- * crashes, and returns the real standard output. */
-static FILE *set_output_aside(void)
-{
-    FILE *output = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "w");
-    if (!output)
-        err(EXIT_NO_ANSWER, "cannot use the standard output");
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    setlinebuf(stdout);
-    return output;
-}
-
-/* Closes `output`. */
-static int print_report(const report *result, FILE *output)
-{
-    const report_facts *facts = &result->facts;
-    fflush(stdout);
-    if (fwrite(result->data, 1, facts->data_size, output) != facts->data_size ||
-        fclose(output) != 0)
-        err(EXIT_NO_ANSWER, "cannot write the standard output");
-    for (size_t i = 0; i < facts->warning_count; i++)
-        warnx("warning: %s", result->warnings[i]);
-    if (*result->message)
-        warnx("%s", result->message);
-    if (!outcome_has_result(facts->outcome))
-        return facts->outcome <= PUZZLED_TOO_LARGE ? EXIT_BAD_INPUT : EXIT_NO_ANSWER;
-
-    fprintf(stderr, "steps: %" PRIu64 "%s%s\n", facts->steps, facts->optimal ? ", optimal" : "",
-            facts->stopped_early ? ", stopped early" : "");
-    for (size_t i = 0; i < facts->detail_count; i++)
-        fprintf(stderr, "%s: %s\n", result->details[i].key, result->details[i].value);
-    return facts->outcome == PUZZLED_OK ? 0 : EXIT_NO;
+    if (parts->call == JOB_SOLVE)
+        read_files(self);
 }
 
 int main(int argc, char **argv)
@@ -262,7 +267,7 @@ int main(int argc, char **argv)
         errx(EXIT_BAD_INPUT, "%s", why.chars);
     if (job.plugin.file == job.crash.plugin && job.crash.sha256)
         warn_if_replaced(&job.crash);
-    FILE *output = set_output_aside();
+    printer_open();
     if (!local_plugin_load(&table, &why))
         errx(EXIT_BAD_INPUT, "%s: %s", job.plugin.file, why.chars);
 
@@ -270,7 +275,10 @@ int main(int argc, char **argv)
         read_inputs(&job, &table.plugin);
     if (!job.replay_file && !job.has_timeout)
         job.timeout = settings->limits.timeout;
-    int status = print_report(solo_run(&table, &job.parts, job.timeout), output);
+    solo_keeper keeper = {.on_answer = job.follows ? printer_show_answer : NULL};
+    if (job.checkpoint_file)
+        checkpoint_file_use(&keeper, job.checkpoint_file, settings->limits.checkpoint_interval);
+    int status = printer_finish(solo_run_kept(&table, &job.parts, job.timeout, &keeper));
     if (table.plugin.fini)
         table.plugin.fini();
     return status;

@@ -43,19 +43,31 @@ static void write_by_plugin(FILE *out, const stats_reply *stats)
         {"workers", "gauge", "Worker processes."},
         {"worker_restarts_total", "counter", "Workers that crashed, exited or had to be killed."},
         {"reloads_total", "counter", "Versions that replaced an earlier one."},
+        {"published_answers_total", "counter", "Better answers that running jobs have published."},
+        {"checkpoints_total", "counter", "Checkpoints that running jobs have saved."},
     };
     for (size_t m = 0; m < sizeof metrics / sizeof *metrics; m++) {
         declare(out, metrics[m][0], metrics[m][1], metrics[m][2]);
         for (size_t i = 0; i < stats->n_plugins; i++) {
             const wire_plugin_stats *plugin = stats->plugins[i];
             const uint64_t values[] = {
-                plugin->waiting_jobs, plugin->running_jobs,    plugin->paused_jobs, plugin->pauses,
-                plugin->workers,      plugin->worker_restarts, plugin->reloads};
+                plugin->waiting_jobs, plugin->running_jobs,      plugin->paused_jobs,
+                plugin->pauses,       plugin->workers,           plugin->worker_restarts,
+                plugin->reloads,      plugin->published_answers, plugin->checkpoints};
             if (*plugin->name)
                 fprintf(out, "puzzled_%s{plugin=\"%s\"} %" PRIu64 "\n", metrics[m][0], plugin->name,
                         values[m]);
         }
     }
+}
+
+static void write_cpu_time(FILE *out, const stats_reply *stats)
+{
+    declare(out, "job_cpu_seconds_total", "counter", "CPU time of the jobs that have ended.");
+    for (size_t i = 0; i < stats->n_plugins; i++)
+        if (*stats->plugins[i]->name)
+            fprintf(out, "puzzled_job_cpu_seconds_total{plugin=\"%s\"} %.6f\n",
+                    stats->plugins[i]->name, (double)stats->plugins[i]->cpu_us / 1e6);
 }
 
 static void write_histogram(FILE *out, const char *name, const char *plugin,
@@ -108,6 +120,7 @@ void prometheus_write(FILE *out, const stats_reply *stats)
 {
     write_jobs(out, stats);
     write_by_plugin(out, stats);
+    write_cpu_time(out, stats);
     write_histograms(out, stats);
     if (stats->store)
         write_store(out, stats->store);

@@ -3,12 +3,14 @@
 import os
 import random
 import signal
+import subprocess
+import sys
 
 import pytest
 
 from faults import (LONG_MS, MIB, WITH_SEARCH, Watcher, cancel, finals, list_jobs, next_final,
                     status)
-from harness import SANITIZED, pb, wait_for
+from harness import BUILD, PATIENCE, SANITIZED, pb, wait_for
 
 DAEMON_FLAGS = (*WITH_SEARCH, "--cores", 2, "--max-answer", "4M")
 UNSOLVABLE, GAVE_UP, STOPPED, FAILED = 1, 6, 7, 9
@@ -243,3 +245,32 @@ def test_a_record_has_its_own_cpu_time_and_memory_whatever_its_status(dealer, en
         assert cpu_ms <= record.cpu_us / 1000 < cpu_ms + (2000 if SANITIZED else 20 + 3 * size)
         assert size <= record.peak_memory_bytes / MIB < size + (400 if SANITIZED else 40)
         assert record.solve_us >= 30_000
+
+
+def puzzled_run(folder, steps, *flags):
+    (folder / "steps.txt").write_text(steps)
+    command = [BUILD / "bin" / "puzzled-run", *flags, WITH_SEARCH[1] / "search.so", "steps.txt"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=PATIENCE)
+
+
+def test_puzzled_run_keeps_the_best_answer_and_can_show_each(tmp_path):
+    done = puzzled_run(tmp_path, f"answer 5; answer 3; answer 4; return {FAILED}")
+    assert (done.returncode, done.stdout) == (0, "3\n")
+    assert "objective: 3, stopped early" in done.stderr
+    assert puzzled_run(tmp_path, "answer 5; write 2", "--follow").stdout == "5\n2\n"
+
+
+def test_puzzled_run_gives_a_job_its_files(tmp_path):
+    (tmp_path / "a.dzn").write_text("n=3")
+    done = puzzled_run(tmp_path, "describe", "--file", tmp_path / "a.dzn")
+    assert done.stdout == "threads=1 name=steps.txt a.dzn=n=3\0"
+    assert "two of the job's files" in puzzled_run(tmp_path, "", "--file", "steps.txt").stderr
+
+
+def test_puzzled_run_saves_a_checkpoint_at_its_timeout_and_resumes_from_it(tmp_path):
+    done = puzzled_run(tmp_path, "count 1000000", "--checkpoint", "saved", "--timeout", "0.1")
+    count = int.from_bytes((tmp_path / "saved").read_bytes(), sys.byteorder)
+    assert done.returncode == 3
+    done = puzzled_run(tmp_path, f"count {count + 5}", "--checkpoint", "saved")
+    assert done.stdout == f"{count + 5}\n" and f"resumed_at: {count}\n" in done.stderr
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["saved", "steps.txt"]

@@ -1,4 +1,4 @@
-#include "local_plugin.h"
+#include "run/local_plugin.h"
 
 #include "base/alloc.h"
 #include "base/name.h"
