@@ -1,6 +1,7 @@
 /* An input is what a worker leaves in its channel. It is a plugin's description, or the reports and
- * the progress note of a chunk at which the daemon looks twice. Whatever the bytes are, each
- * job must end or go back to its queue exactly once, and every reply must be fit to send. */
+ * the progress note of a chunk at which the daemon looks twice, and what comes on its doorbell.
+ * Whatever the bytes are, each job must end or go back to its queue exactly once, and every reply
+ * must be fit to send. */
 #include "base/alloc.h"
 #include "base/log.h"
 #include "connections/lone_job.h"
@@ -11,16 +12,19 @@
 #include "require.h"
 
 #include <sys/param.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 enum { JOBS = 4, DESCRIPTION = 0xff, MAX_ANSWER = 512 };
 
-/* An input starts with this. The rest is the shared memory. */
+/* An input starts with this. Then come the bytes for the doorbell, and the shared memory. */
 typedef struct script {
     uint8_t stopping; /* a bit for each job that is cancelled in the chunk; or DESCRIPTION */
     struct look {
         int8_t claimed, completed;
     } looks[2];
     uint8_t progress_serial;
+    uint8_t doorbell_words; /* of 8 bytes */
 } script;
 
 typedef struct scene {
@@ -51,6 +55,8 @@ static send_outcome take_reply(void *context, const outgoing *message)
         REQUIRE(reply->result->data.len <= MAX_ANSWER);
     else if (reply->body_case == BODY(PROGRESS))
         REQUIRE(reply->progress->fraction >= -1 && reply->progress->fraction <= 1);
+    else if (reply->best)
+        REQUIRE(reply->best->data.len <= MAX_ANSWER);
     else
         REQUIRE(*reply->message);
 
@@ -62,8 +68,10 @@ static send_outcome take_reply(void *context, const outgoing *message)
 static void hand_out_jobs(scene *self, uint8_t stopping)
 {
     caller from = {clients_add(&self->clients, (wire_bytes){0}, &(peer){.is_open = true})};
-    job_spec spec = {&self->queue, PRIORITY_NORMAL, 10 * SECOND,
-                     .tag = "",    .count = 1,      .input.want_progress = true};
+    job_spec spec = {&self->queue,         PRIORITY_NORMAL,
+                     10 * SECOND,          .tag = "",
+                     .count = 1,           .input.want_progress = true,
+                     .want_answers = true, .rules = {.has_target = true, .target = 3}};
     error_text why;
     for (from.id = 0; from.id < JOBS; from.id++)
         REQUIRE(submit_job(&self->jobs, &from, &spec, &why) == STATUS(OK));
@@ -113,11 +121,27 @@ static void require_each_job_once(scene *self)
     REQUIRE(usage_total(self->clients.admission.all) == 0);
 }
 
-static void run_chunk(const script *acts, const char *reports, size_t size)
+static void ring(scene *self, const char *bytes, size_t size)
 {
+    int ends[2];
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    REQUIRE(write(ends[1], bytes, size) == (ssize_t)size);
+    close(ends[1]);
+    self->chunk.doorbell.socket = (source){.fd = ends[0], .watched = true};
+    self->control.parcels = 1;
+    doorbell_read(&self->chunk.doorbell);
+}
+
+static void run_chunk(const script *acts, const char *parcels, size_t size)
+{
+    size_t parcels_size = MIN(size, (size_t)8 * acts->doorbell_words);
+    const char *reports = parcels + parcels_size;
+    size -= parcels_size;
+    static loop no_loop = {.epoll_fd = -1};
     static _Alignas(job_record) char records[JOBS * 256];
     static scene self;
-    self = (scene){.chunk = {.run.wake = &self.wake, .plugin_version = "1.0"}};
+    self = (scene){.chunk.plugin_version = "1.0"};
+    chunk_init(&self.chunk, &no_loop, &self.wake, MAX_ANSWER);
     self.chunk.channel = (channel){.terms.max_answer = MAX_ANSWER,
                                    .control = &self.control,
                                    .records = records,
@@ -130,7 +154,9 @@ static void run_chunk(const script *acts, const char *reports, size_t size)
     hand_out_jobs(&self, acts->stopping);
     memset(&self.control.progress.note, 0xe2, sizeof self.control.progress.note); /* no NUL */
     memcpy(&self.control.progress.note, reports, MIN(size, sizeof self.control.progress.note));
+    ring(&self, parcels, parcels_size);
     keep_watch(&self, acts);
+    doorbell_close(&self.chunk.doorbell);
     require_each_job_once(&self);
 
     clients_release(&self.clients);

@@ -1,6 +1,7 @@
 """What an operator sees: metrics, health, readiness, the log and an idle process."""
 
 import contextlib
+import ctypes
 import http.client
 import os
 import re
@@ -11,9 +12,11 @@ import time
 import types
 from pathlib import Path
 
+import pytest
+
 from faults import (
-    BOARD, LOG_LINE, WITH_FAULTY, Watcher, assert_serves, cancel, copy_faulty, finals, refusal_of,
-    start_running, status,
+    BOARD, LOG_LINE, WITH_FAULTY, Watcher, assert_serves, cancel, copy_faulty, finals, members,
+    refusal_of, start_running, status,
 )
 from harness import BUILD, PATIENCE, wait_for
 
@@ -61,6 +64,9 @@ def test_the_counters_agree_with_what_was_sent_and_promtool_accepts_them(start_d
     assert Watcher(daemon).ended() == {
         ending: count for (plugin, ending), count in jobs.items() if plugin == "faulty"}
     assert now['worker_restarts_total{plugin="faulty"}'] == 3
+    assert now['job_cpu_seconds_total{plugin="faulty"}'] == pytest.approx(
+        Watcher(daemon).plugin().cpu_us / 1e6)
+    assert now['published_answers_total{plugin="faulty"}'] == 0
     for histogram in "queue_seconds", "solve_seconds":  # of the jobs that did not crash
         assert now[histogram + '_count{plugin="faulty"}'] == 49
         assert now[histogram + '_bucket{plugin="faulty",le="+Inf"}'] == 49
@@ -221,27 +227,28 @@ def test_a_flood_of_refusals_or_of_printing_is_cut_short_in_the_log(start_daemon
     assert 90 <= daemon.log().count(": flood") <= most
 
 
-def effort(task):
-    """How many clock ticks a thread has run for, and how often it has been given the CPU."""
-    ticks = (task / "stat").read_text().rpartition(")")[2].split()[11:13]
-    return ticks, re.findall(r"ctxt_switches:\s+(\d+)", (task / "status").read_text())
+# The calls in which a thread may rest, and which of their arguments is the timeout.
+IN_MILLISECONDS = {b"epoll_wait": 4, b"epoll_pwait": 4, b"poll": 3}
+BY_POINTER = {b"futex": 4, b"ppoll": 3, b"read": None, b"recvfrom": None}
+
+
+def rests(task):
+    """Whether a thread is in a call that it has not asked to be woken from within ten seconds."""
+    name_of = ctypes.CDLL("libseccomp.so.2").seccomp_syscall_resolve_num_arch
+    name_of.restype = ctypes.c_char_p
+    call = (task / "syscall").read_text().split()
+    name = call[0].isdigit() and name_of(0, int(call[0]))
+    if name in IN_MILLISECONDS:
+        return int(call[IN_MILLISECONDS[name]], 16) % 2**32 > 10_000
+    return name in BY_POINTER and not (BY_POINTER[name] and int(call[BY_POINTER[name]], 16))
 
 
 def test_an_idle_daemon_and_its_workers_use_no_cpu(start_daemon):
     daemon = start_daemon(*METRICS)
-    assert status(daemon.connect().solve("lightsoff", BOARD)) == "ok"
+    dealer = daemon.connect()
+    for _ in range(100):  # close enough together for both sides to poll
+        assert status(dealer.solve("lightsoff", BOARD)) == "ok"
     scrape(daemon)
-    main = Path(f"/proc/{daemon.pid}/task/{daemon.pid}")
-    others = [task for pid in [daemon.pid, *daemon.workers()]
-              for task in Path(f"/proc/{pid}/task").iterdir() if task != main]
-
-    # The main thread watches the folders above the plugins, in which other programs may be busy.
-    # So it is held to its ticks, and to the time for which it asks epoll to sleep.
-    def rests():
-        before = effort(main)[0], [effort(task) for task in others]
-        time.sleep(0.5)
-        call = (main / "syscall").read_text().split()
-        return (before == (effort(main)[0], [effort(task) for task in others])
-                and len(call) > 4 and int(call[4], 16) > 1000)
-
-    wait_for(rests, "half a second of rest")
+    processes = [daemon.pid, *(pid for worker in daemon.workers() for pid in members(worker))]
+    tasks = [task for pid in processes for task in Path(f"/proc/{pid}/task").iterdir()]
+    wait_for(lambda: all(map(rests, tasks)), "every thread to rest")
