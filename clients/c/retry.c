@@ -19,8 +19,8 @@ static bool try_again(retry *self, task *job, bool is_free, millis now)
 {
     job->route->shunned_until = now + SHUN_MS;
     job->setbacks += self->attempts == 1 || !is_free;
-    /* After a restart, the numbers of a kill would name other jobs. A second rollback would serve
-     * yet another version. */
+    /* After a restart, the numbers of a kill would name other jobs. A second rollback would undo
+     * the first. */
     const puzzled_client_request *request = &job->spec->request;
     bool is_repeatable = request->number_count == 0 && request->kind != PUZZLED_CLIENT_ROLLBACK;
     if (task_is_cancelled(job))

@@ -100,3 +100,19 @@ def test_finished_jobs_are_listed_by_tag_and_from_a_ticket_on(connect, keeper):
     wait_for(lambda: client.call(**listing).tickets == tickets[3:])
     assert client.call(**listing, finished=True).tickets == [tickets[0], tickets[2]]
     assert client.call(**listing, finished=True, after_ticket=tickets[0]).tickets == [tickets[2]]
+
+
+def test_a_refused_version_is_named_and_a_rollback_serves_the_one_before(connect, start_daemon,
+                                                                         tmp_path):
+    (folder := tmp_path / "plugins").mkdir()
+
+    def deploy(settings):
+        (folder / "word.conf").write_text(settings)
+        return client.call(call="reload").refused
+
+    client = connect(start_daemon("--plugins", folder))
+    assert deploy("command = echo one\n") == deploy("command = echo two\n") == {}
+    assert client.call(plugin="word").text == "two\n"
+    assert client.call(call="rollback", plugin="word").status == "ok"
+    assert client.call(plugin="word").text == "one\n"
+    assert "nonsense" in deploy("command = echo three\nnonsense = 1\n")["word"]

@@ -27,7 +27,7 @@ def call_task(call: str, timeout: float | None) -> Task:
 
 def rollback_task(plugin: str, timeout: float | None) -> Task:
     task = Task(pb.Request(rollback=pb.RollbackRequest(plugin=plugin)), milliseconds(timeout))
-    task.repeatable = False  # a second one would serve yet another version
+    task.repeatable = False  # a second one would undo the first
     return task
 
 
