@@ -35,6 +35,12 @@ bool scheduler_goes_before(const scheduler *self, const lane *a, const lane *b);
  * and keep the core. */
 bool scheduler_owes_core(const scheduler *self, const lane *claimant);
 
+/* Whether a core is left that no job has or wants. */
+static inline bool scheduler_has_spare_core(const scheduler *self)
+{
+    return self->running_count < self->max_threads && self->paused_count == 0;
+}
+
 /* How many more fit under a bound, which may have been passed already. */
 static inline size_t room_left(size_t used, size_t most)
 {

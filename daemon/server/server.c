@@ -176,6 +176,7 @@ static void receive(server *self)
 
 static void turn(server *self)
 {
+    self->loop.may_poll = scheduler_has_spare_core(&self->jobs.scheduler);
     loop_wait(&self->loop, !router_has_input(self->router));
     receive(self);
     /* Sending replies can let a client's jobs start again, or show that it has left. */

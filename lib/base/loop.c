@@ -4,6 +4,8 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+enum { MAX_EVENTS = 64 };
+
 bool loop_open(loop *self)
 {
     *self = (loop){.epoll_fd = epoll_create1(EPOLL_CLOEXEC), .timers.now = clock_now()};
@@ -48,13 +50,26 @@ static int milliseconds_until(nanos due)
     return wait < 0 ? 0 : wait > INT_MAX ? INT_MAX : (int)wait;
 }
 
+static int await_events(loop *self, struct epoll_event events[MAX_EVENTS])
+{
+    nanos due = timers_next(&self->timers), now = clock_now();
+    int count = 0;
+    if (poller_begin(&self->poller, now) && self->may_poll && due > now)
+        while ((count = epoll_wait(self->epoll_fd, events, MAX_EVENTS, 0)) == 0 &&
+               poller_yield(&self->poller))
+            continue;
+    return count ? count : epoll_wait(self->epoll_fd, events, MAX_EVENTS, milliseconds_until(due));
+}
+
 void loop_wait(loop *self, bool may_sleep)
 {
-    struct epoll_event events[64];
-    int timeout = may_sleep ? milliseconds_until(timers_next(&self->timers)) : 0;
-    int count = epoll_wait(self->epoll_fd, events, sizeof events / sizeof *events, timeout);
+    struct epoll_event events[MAX_EVENTS];
+    int count =
+        may_sleep ? await_events(self, events) : epoll_wait(self->epoll_fd, events, MAX_EVENTS, 0);
 
     self->timers.now = clock_now();
+    if (may_sleep)
+        poller_end(&self->poller, self->timers.now);
     for (int i = 0; i < count; i++) {
         source *which = events[i].data.ptr;
         if (which->watched && which->ready)

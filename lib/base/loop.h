@@ -1,6 +1,7 @@
 /* Waits for descriptors and timers. */
 #pragma once
 
+#include "base/poller.h"
 #include "base/timers.h"
 
 /* A descriptor that is being watched for input. It is embedded in whatever it serves, which must
@@ -14,6 +15,8 @@ typedef struct source {
 typedef struct loop {
     int epoll_fd;
     timers timers;
+    bool may_poll; /* set by its owner, while a core is free; see poller.h */
+    poller poller;
 } loop;
 
 /* These two return false with errno set. For an `fd` of -1, errno stays as it is. */

@@ -114,9 +114,10 @@ void channel_destroy(channel *self)
     *self = (channel){0};
 }
 
-void channel_offer(channel *self, uint32_t count)
+void channel_offer(channel *self, uint32_t count, bool may_poll)
 {
     channel_control *control = self->control;
+    atomic_store_explicit(&control->may_poll, may_poll, memory_order_relaxed);
     atomic_store_explicit(&control->offered, count, memory_order_relaxed);
     atomic_store_explicit(&control->completed, 0, memory_order_relaxed);
     atomic_store_explicit(&control->finished, false, memory_order_relaxed);

@@ -88,6 +88,7 @@ typedef struct channel_control {
     _Atomic uint32_t completed;
     _Atomic uint32_t finished; /* the worker is done with this chunk */
     _Atomic uint32_t parcels;  /* the answers and checkpoints that it has begun to send, in all */
+    _Atomic uint32_t may_poll; /* for the next chunk; see base/poller.h */
     _Atomic uint32_t stage;
     _Atomic uint32_t starved; /* it crashed after an allocation failed, or passed its limit */
     _Atomic uint32_t dozing;  /* the monitor wants to be told of the next chunk */
@@ -124,7 +125,7 @@ static inline denial_board *channel_denials(const channel *self)
 /* The daemon's side. channel_create returns a descriptor for the worker, or -1 with errno set. */
 int channel_create(channel *self, const channel_terms *terms, const channel_plugin *plugin);
 void channel_destroy(channel *self);
-void channel_offer(channel *self, uint32_t count);
+void channel_offer(channel *self, uint32_t count, bool may_poll);
 /* No record can be claimed after this. Returns how many the worker says it has claimed. */
 uint32_t channel_close(channel *self);
 uint32_t channel_claimed(const channel *self);

@@ -1,5 +1,6 @@
 #include "host/serve.h"
 
+#include "base/poller.h"
 #include "channel/monitor_link.h"
 #include "host/host.h"
 
@@ -8,6 +9,7 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static channel *shared;
@@ -93,10 +95,21 @@ static void run_chunk(const vtable *table)
 /* Ends this chunk and waits for the next. */
 static bool await_chunk(void)
 {
-    char ring;
+    static poller waiting;
+    bool may_poll = shared->control->may_poll;
     channel_finish(shared);
-    return parcel_send((parcel_label){PARCEL_RING}, NULL) &&
-           TEMP_FAILURE_RETRY(read(CHANNEL_DOORBELL_FD, &ring, 1)) == 1;
+    if (!parcel_send((parcel_label){PARCEL_RING}, NULL))
+        return false;
+    char ring;
+    ssize_t got = -1;
+    if (poller_begin(&waiting, clock_now()) && may_poll)
+        while ((got = recv(CHANNEL_DOORBELL_FD, &ring, 1, MSG_DONTWAIT)) < 0 &&
+               poller_yield(&waiting))
+            continue;
+    if (got < 0)
+        got = TEMP_FAILURE_RETRY(read(CHANNEL_DOORBELL_FD, &ring, 1));
+    poller_end(&waiting, clock_now());
+    return got == 1;
 }
 
 void serve_chunks(channel *from_daemon, const vtable *table, const adapter_link *link,

@@ -71,7 +71,10 @@ static bool find_paths(const local_plugin *files, error_text *why)
 
 static plugin_settings *read_settings(const char *path, bool may_be_missing, error_text *why)
 {
-    const plugin_limits none = {.memory = UINT64_MAX, .workers = 1, .max_timeout = NEVER};
+    const plugin_limits none = {.memory = UINT64_MAX,
+                                .workers = 1,
+                                .max_timeout = NEVER,
+                                .checkpoint_interval = PLUGIN_DEFAULT_LIMITS.checkpoint_interval};
     size_t size = 0;
     char *text = local_read_file(path, SETTINGS_MAX_SIZE, &size);
     if (!text && !(may_be_missing && errno == ENOENT)) {
