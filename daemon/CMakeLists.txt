@@ -4,7 +4,7 @@ pkg_check_modules(SERVICES REQUIRED IMPORTED_TARGET jansson libmicrohttpd libsod
 add_library(puzzled_daemon STATIC
   connections/admission.c connections/batch.c connections/client.c connections/outbox.c
   connections/lone_job.c connections/submission.c
-  jobs/answer.c jobs/ending.c jobs/job_table.c jobs/news.c jobs/offers.c jobs/plugin_stats.c jobs/queue.c
+  jobs/answer.c jobs/claim.c jobs/ending.c jobs/job_table.c jobs/news.c jobs/offers.c jobs/plugin_stats.c jobs/queue.c
   jobs/reply_packing.c jobs/request.c jobs/run.c jobs/work.c
   jobs/scheduler.c jobs/selection.c jobs/share.c jobs/wire.c
   net/descriptors.c net/endpoint.c net/identity.c net/intake.c net/key_folder.c net/keys.c

@@ -73,7 +73,8 @@ void run_pause(run *self)
     leave_core(self);
     self->since = now(self);
     self->lane->queue->stats.pauses++;
-    /* The job that was paused last is the youngest, so its elders resume first. */
+    /* A lane's youngest run is paused first. So the one that is paused last is its oldest, and goes
+     * to the front, to resume first. */
     TAILQ_INSERT_HEAD(&self->lane->paused, self, link);
     count_paused(self, 1);
 }

@@ -8,7 +8,7 @@
  * that plugin counts. A job with several threads holds as many cores. */
 #pragma once
 
-#include "jobs/run.h"
+#include "jobs/claim.h"
 
 /* For a `cores` that leaves each plugin's workers as the only bound. */
 #define SCHEDULER_ANY_CORES (SIZE_MAX / 2)
@@ -31,18 +31,8 @@ bool scheduler_decide(scheduler *self, decision *next);
 /* Whether `a` has the better claim to a free core. */
 bool scheduler_goes_before(const scheduler *self, const lane *a, const lane *b);
 
-/* Whether the lane has so much less than its share that its next job would displace a running one,
- * and keep the core. */
-bool scheduler_owes_core(const scheduler *self, const lane *claimant);
-
 /* Whether a core is left that no job has or wants. */
 static inline bool scheduler_has_spare_core(const scheduler *self)
 {
     return self->running_count < self->max_threads && self->paused_count == 0;
-}
-
-/* How many more fit under a bound, which may have been passed already. */
-static inline size_t room_left(size_t used, size_t most)
-{
-    return used < most ? most - used : 0;
 }

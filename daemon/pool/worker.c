@@ -122,8 +122,8 @@ static void give_up_starting(worker *self)
     kill_process(self);
 }
 
-/* The time is paid out in steps, and a step that ends late counts as no longer. So the plugin is
- * not blamed for a time in which the whole service was frozen, or the machine asleep. */
+/* load_timeout is counted down in short steps, and not held against the clock. If the whole service
+ * is frozen for an hour, or the machine sleeps, that then costs the plugin only one step. */
 static void go_on_starting(worker *self)
 {
     nanos step = MIN(self->load_time_left, LOAD_TIME_STEP);
