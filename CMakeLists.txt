@@ -30,6 +30,7 @@ add_subdirectory(worker)
 add_subdirectory(daemon)
 add_subdirectory(clients/c)
 add_subdirectory(clients/cli)
+add_subdirectory(recipes)
 add_subdirectory(packaging)
 
 if(PUZZLED_TESTS OR PUZZLED_FUZZ OR PUZZLED_BENCH)

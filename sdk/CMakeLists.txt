@@ -21,7 +21,7 @@ configure_file(puzzled.pc.in puzzled.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/puzzled.pc DESTINATION lib/pkgconfig)
 
 # The tutorial's source, and the solvers in other languages.
-foreach(example sudoku cadical cxx-islands go-queens python-coins rust-subset)
+foreach(example sudoku cxx-islands go-queens rust-subset)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples/${example} DESTINATION share/puzzled/examples
           PATTERN build EXCLUDE)
 endforeach()

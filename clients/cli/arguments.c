@@ -60,6 +60,7 @@ static const struct flag {
     {FLAG_SECONDS, 0, "seconds", "SECONDS", "how long to keep sending (default: 2)"},
     {FLAG_WINDOW, 0, "window", "N", "jobs in flight (default: 256, fewer for slow ones)"},
     {FLAG_PROGRAM, 0, "program", NULL, "start a program as a plugin, not a library in C"},
+    {FLAG_RESIDENT, 0, "resident", NULL, "start a program in Python that stays between jobs"},
     {FLAG_UNCONFINED, 0, "unconfined", NULL, "run the plugin without the sandbox"},
     {FLAG_ENDPOINT, 0, "endpoint", "ENDPOINT", "where a daemon listens; repeatable"},
     {FLAG_LOCAL, 0, "local", NULL, "start a private daemon for this one command"},

@@ -49,6 +49,7 @@ typedef uint64_t flag_set;
 #define FLAG_CHECK FLAG(37)
 #define FLAG_CSV FLAG(38)
 #define FLAG_PLOT FLAG(39)
+#define FLAG_RESIDENT FLAG(40)
 
 #define FLAGS_EVERYWHERE                                                                           \
     (FLAG_ENDPOINT | FLAG_LOCAL | FLAG_PLUGINS | FLAG_KEY | FLAG_SERVER_KEY | FLAG_JSON |          \

@@ -22,5 +22,6 @@ exit_status command_bench(session *daemon, const arguments *args);
 
 /* These stand alone. */
 exit_status command_keygen(const arguments *args);
+exit_status command_recipe(const arguments *args);
 exit_status command_new_plugin(const arguments *args);
 exit_status command_test_plugin(const arguments *args);

@@ -95,9 +95,12 @@ static const command commands[] = {
     {"keygen", "NAME", 1, 1, 0, "Make a key pair for a client or a daemon",
      "Writes the public NAME.key and the private NAME.key_secret, and never overwrites either.\n",
      .run_alone = command_keygen},
-    {"new-plugin", "NAME", 1, 1, FLAG_PROGRAM, "Start a plugin of your own",
-     "Makes the folder NAME, with a working NAME.c and its CMakeLists.txt, or with --program a\n"
-     "NAME.conf and a script. It never overwrites.\n",
+    {"recipe", "[NAME]", 0, 1, 0, "List ready settings for known solvers, or print one",
+     "Save one as NAME.conf in a plugin folder. The solver itself must be installed.\n",
+     .run_alone = command_recipe},
+    {"new-plugin", "NAME", 1, 1, FLAG_PROGRAM | FLAG_RESIDENT, "Start a plugin of your own",
+     "Makes the folder NAME, with a working NAME.c and its CMakeLists.txt, or with --program or\n"
+     "--resident a NAME.conf and a script. It never overwrites.\n",
      .run_alone = command_new_plugin},
     {"test-plugin", "FILE [PUZZLE]", 1, 2,
      FLAG_OPTION | FLAG_FEWEST | FLAG_FILE | FLAG_TIMEOUT | FLAG_UNCONFINED, "Try out a plugin",

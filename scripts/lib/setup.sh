@@ -12,9 +12,9 @@ TEST_PACKAGES=(
     python3-pip python3-venv python3-setuptools python3-wheel python3-build
     dpkg-dev file man-db strace procps systemd haproxy prometheus postgresql pgbouncer openssl sqlite3
 )
-# For tests/integration/test_toolchain_*.py, the examples in other languages.
+# For tests/integration/test_toolchain_*.py, the examples in other languages and the recipes.
 TOOLCHAIN_PACKAGES=(
-    golang-go rustc cadical
+    golang-go rustc minizinc gringo coinor-cbc glpk-utils z3 cadical cryptominisat minisat
     default-jdk-headless libjeromq-java libprotobuf-java libjna-java
 )
 # Node's own packages bring npm with them, and conflict with Debian's.

@@ -24,3 +24,7 @@ puzzled_add_fuzz_target(lightsoff lightsoff_objects test_support)
 puzzled_add_fuzz_target(reply puzzled_proto)
 target_sources(fuzz_reply PRIVATE ../../clients/c/call_body.c ../../clients/c/reply.c)
 target_include_directories(fuzz_reply PRIVATE ../../lib ../../clients/c ../../clients/c/include)
+pkg_check_modules(RECORDS REQUIRED IMPORTED_TARGET jansson libsodium)
+puzzled_add_fuzz_target(program puzzled_host test_support PkgConfig::RECORDS m)
+target_sources(fuzz_program PRIVATE
+  ../../worker/program/command.c ../../worker/program/record.c ../../worker/program/transcript.c)

@@ -7,6 +7,7 @@ import pytest
 from faults import WITH_FAULTY
 from harness import Daemon, puzzlectl
 from scripted import ScriptedDaemon
+from served_programs import Programs
 from stores import PostgresqlServer, PostgresqlStore, SqliteStore
 
 
@@ -89,3 +90,8 @@ def sqlite(tmp_path):
 def store(request):
     """An empty store of each kind."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def programs(start_daemon, tmp_path):
+    return Programs(start_daemon, tmp_path / "plugins")

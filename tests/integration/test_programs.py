@@ -3,66 +3,14 @@
 import os
 import signal
 import sys
-import uuid
 from pathlib import Path
 
 import pytest
 
 from authoring import puzzled_run
 from harness import SANITIZED, pb, wait_for
+from served_programs import Programs
 from variants import await_refusal, put
-
-
-class Programs:
-    """A daemon, and programs for it. Every process of theirs has a mark in its environment."""
-
-    def __init__(self, start_daemon, folder, *flags):
-        self.folder = folder
-        self.mark = uuid.uuid4().hex
-        self.daemon = start_daemon("--plugins", folder, "--max-answer", "1M", *flags)
-        self.dealer = self.daemon.connect()
-
-    def write(self, settings, name="p", **files):
-        for file, text in files.items():
-            put(self.folder / f"{name}.d" / file, text.encode()).chmod(0o755)
-        settings = f"{settings}\n[environment]\nMARK = {self.mark}\n"
-        return put(self.folder / f"{name}.conf", settings.encode())
-
-    def add(self, settings, name="p", **files):
-        self.write(settings, name, **files)
-        listing = self.dealer.call(reload={}).reload.listing
-        assert not listing.unused_files
-        return next(plugin for plugin in listing.plugins if plugin.name == name)
-
-    def add_shell(self, settings=""):
-        """A program that runs its puzzle as a script."""
-        self.add(f"command = sh /dev/stdin\n{settings}")
-
-    def solve(self, puzzle, **fields):
-        return self.dealer.solve("p", puzzle, **fields)
-
-    def processes(self, name=""):
-        """Those that jobs have started, by their state's letter. `name` picks one program's."""
-        found = {}
-        for folder in Path("/proc").glob("[0-9]*"):
-            try:
-                variables = (folder / "environ").read_bytes()
-                if self.mark.encode() in variables and b"PUZZLED_TIME_LEFT" in variables:
-                    head, _, tail = (folder / "stat").read_text().rpartition(") ")
-                    if head.endswith(name):
-                        found[int(folder.name)] = tail[0]
-            except OSError:
-                continue  # it has just ended
-        return found
-
-    def restarts(self):
-        plugins = self.dealer.call(stats={}).stats.plugins
-        return next(plugin for plugin in plugins if plugin.name == "p").worker_restarts
-
-
-@pytest.fixture
-def programs(start_daemon, tmp_path):
-    return Programs(start_daemon, tmp_path / "plugins")
 
 
 def test_any_bytes_go_in_and_come_out(programs):
@@ -75,10 +23,9 @@ def test_any_bytes_go_in_and_come_out(programs):
 
 
 def test_a_program_in_the_data_folder_wins_and_runs_there_with_no_shell(programs):
-    script = '#!/bin/sh\nprintf "[%s]" "$@" "$PWD"'
+    script = '#!/bin/sh\nprintf "[%s]" "$@" *'
     programs.add("""command = cat 'a b' "it's" $HOME * >x""", cat=script)
-    folder = (programs.folder / "p.d").resolve()
-    assert programs.solve("").result.data.decode() == f"[a b][it's][$HOME][*][>x][{folder}]"
+    assert programs.solve("").result.data == b"[a b][it's][$HOME][*][>x][cat]"
 
 
 @pytest.mark.parametrize("script, status, message, answer", [
@@ -138,9 +85,10 @@ def test_at_the_deadline_a_solver_behind_a_script_may_print_its_best_answer(prog
 
 FORKS = "sleep 1000 & (sleep 1000 & (trap '' TERM HUP; sleep 1000) &) ;"
 MISBEHAVIOURS = {
-    "leaves children": (FORKS + "echo done", pb.STATUS_OK),
-    "tries to leave the group": ("setsid sleep 1000 & timeout 1000 sleep 1000 & sleep 0.1",
-                                 pb.STATUS_OK),
+    "leaves children": ("exec >&-;" + FORKS, pb.STATUS_OK),
+    "leaves children that hold its output": (FORKS + "echo done", pb.STATUS_TIMEOUT),
+    "tries to leave the group": (
+        "exec >&-; setsid sleep 1000 & timeout 1000 sleep 1000 & sleep 0.1", pb.STATUS_OK),
     "hangs": (FORKS + "echo half an answer; sleep 1000", pb.STATUS_TIMEOUT),
     "ignores SIGTERM": ("trap '' TERM;" + FORKS + "sleep 1000", pb.STATUS_TIMEOUT),
     "stops itself": ("kill -STOP $$", pb.STATUS_TIMEOUT),
@@ -155,7 +103,7 @@ MISBEHAVIOURS = {
 def test_a_program_that_misbehaves_costs_one_job_and_leaves_no_process(flags, start_daemon,
                                                                        tmp_path):
     programs = Programs(start_daemon, tmp_path / "plugins", *flags)
-    programs.add_shell()
+    programs.add_shell("stop_grace = 0.05")
     for name, (script, status) in MISBEHAVIOURS.items():
         reply = programs.solve(script, timeout_ms=100 if status == pb.STATUS_TIMEOUT else 0)
         assert reply.status == status, (name, reply)
@@ -255,6 +203,10 @@ def test_temporary_files_last_for_one_job_even_if_its_worker_is_killed(start_dae
     ("command = run", "#!/bin/sh\r\necho 1\r\n", "Windows line ends"),
     ("command = run", "\ufeff#!/bin/sh\necho 1\n", "byte order mark"),
     ("command = run", "#!/no/such/python\n", "needs the interpreter /no/such/python"),
+    ("command = cat --data={files}", "", "{files} must be a word of its own"),
+    ("command = cat {puzzle}\nresident = true", "", "a resident program starts once"),
+    ("command = cat\nobjective = cost .*", "", "line 2: objective: found"),
+    ("command = cat\noptimal = (", "", "a POSIX extended regular expression"),
     ("command = cat\nexample = 1 2 3", "", "example names a file"),
     ("command = cat\n[options]\na-b = 1\na_b = 2", "", "line 4: the options a-b and a_b"),
 ])
@@ -269,15 +221,13 @@ def test_making_a_program_executable_mends_its_refusal(programs):
     wait_for(lambda: programs.solve("").result.data == b"mended\n")
 
 
-def test_a_job_waits_for_a_program_that_is_being_replaced(programs):
-    programs.add("command = run", run="#!/bin/sh\necho old")
-    (programs.folder / "p.d" / "run").unlink()
-    job = programs.dealer.submit("p", "")
-    programs.dealer.call(ping={})
-    new = put(programs.folder / "new", b"#!/bin/sh\necho new")
-    new.chmod(0o755)
-    new.rename(programs.folder / "p.d" / "run")
-    assert programs.dealer.reply_to(job).result.data == b"new\n"
+def test_a_program_outside_the_data_folder_may_be_replaced_while_it_serves(programs, tmp_path):
+    put(tmp_path / "run", b"#!/bin/sh\necho old").chmod(0o755)
+    programs.add(f"command = {tmp_path}/run")
+    assert programs.solve("").result.data == b"old\n"
+    put(tmp_path / "new", b"#!/bin/sh\necho new").chmod(0o755)
+    (tmp_path / "new").rename(tmp_path / "run")
+    assert programs.solve("").result.data == b"new\n"
 
 
 def test_puzzled_run_runs_a_program(tmp_path):
@@ -287,7 +237,6 @@ def test_puzzled_run_runs_a_program(tmp_path):
 
 def test_a_script_that_is_edited_in_place_reaches_jobs_only_after_its_trial(start_daemon, tmp_path):
     state, folder = tmp_path / "state", tmp_path / "plugins"
-    put(state / "program-copies" / "left.1" / "by a killed daemon", b"")
     part = put(folder / "p.d" / "parts" / "word", b"grep -q worker && echo $PPID || echo one")
     programs = Programs(start_daemon, folder, "--state", state, "--workers", 1)
     programs.add("command = run\nexample = e", run="#!/bin/sh\n. parts/word", e="x")
@@ -305,9 +254,9 @@ def test_a_script_that_is_edited_in_place_reaches_jobs_only_after_its_trial(star
 
     put(folder / "p.d" / "run", b"#!/bin/sh\necho two")
     wait_for(lambda: programs.solve("").result.data == b"two\n", "the mended script")
-    wait_for(lambda: len(os.listdir(state / "program-copies")) == 1, "old copies to go")
+    wait_for(lambda: len(list(state.glob("*/copies/*"))) == 2, "the refused copies to go")
     programs.daemon.close()
-    assert os.listdir(state / "program-copies") == []
+    assert not list(state.glob("*/copies"))
 
 
 def test_a_second_daemon_on_a_state_folder_leaves_the_first_its_copies(start_daemon, tmp_path):
@@ -333,7 +282,7 @@ def test_a_programs_copy_is_bounded_and_lacks_nothing(start_daemon, tmp_path):
     programs.add_shell("read = ../common")
     names = "small table .git/small many/1000 sub/small inner sub/outer ../common/small"
     assert programs.solve(f"head -qc1 {names}").result.data == b"x" * 8
-    copy, = tmp_path.glob("state/program-copies/*/p.d")
+    copy, = tmp_path.glob("state/*/copies/*/p.d")
     assert sorted(str(Path(folder, name).relative_to(copy)) for folder, _, files in os.walk(copy)
                   for name in files if not Path(folder, name).is_symlink()) == [
         "small", "sub/small"]

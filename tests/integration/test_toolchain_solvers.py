@@ -1,4 +1,4 @@
-"""The five example solvers, added to one running daemon and held to brute force."""
+"""The example solvers, added to one running daemon and held to brute force."""
 
 import contextlib
 import itertools
@@ -49,37 +49,11 @@ def islands_case(rng):
     return puzzle, {}, lambda got: got == [len(sizes), max([0, *sizes])]
 
 
-def coins_case(rng):
-    coins, amount = rng.sample(range(2, 15), 3), rng.randint(1, 40)
-    ways = (list(way) for n in range(1, 21)
-            for way in itertools.combinations_with_replacement(coins, n) if sum(way) == amount)
-    best = next(ways, None)
-
-    def is_right(paid):
-        return sum(paid) == amount and set(paid) <= set(coins) and len(paid) == len(best)
-
-    return f"{amount}\n", {"coins": " ".join(map(str, coins))}, is_right if best else None
-
-
-def sat_case(rng):
-    clauses = [[v * rng.choice((-1, 1)) for v in rng.sample(range(1, 9), 3)] for _ in range(40)]
-
-    def is_right(literals):
-        is_consistent = not any(-literal in literals for literal in literals if literal)
-        return is_consistent and all(set(clause) & set(literals) for clause in clauses)
-
-    exists = any(map(is_right, itertools.product(*[(v, -v) for v in range(1, 9)])))
-    puzzle = "p cnf 8 40\n" + "".join("{} {} {} 0\n".format(*clause) for clause in clauses)
-    return puzzle, {}, is_right if exists else None
-
-
 # Each case is a puzzle, its options, and a judge of the answer's numbers, or None if it has none.
 EXAMPLES = {
     "go-queens": ("queens.so", queens_case),
     "rust-subset": ("subset.so", subset_case),
     "cxx-islands": ("islands.conf", islands_case),
-    "python-coins": ("coins.conf", coins_case),
-    "cadical": ("sat.conf", sat_case),
 }
 
 

@@ -1,65 +1,26 @@
 #include "child.h"
 
-#include "base/clock.h"
 #include "descendants.h"
-#include "settings/adapter.h"
+#include "job_log.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    TICK_MS = 10,        /* how often should_stop is asked */
-    STOP_GRACE_MS = 200, /* from SIGTERM to SIGKILL, within the 250 ms that the host allows */
+    TICK_MS = 10, /* how often should_stop is asked */
     START_PATIENCE_MS = 2000,
     PIPE_SIZE = 64 * 1024,
-    MAX_LOGGED = 64 * 1024, /* bytes of each job's standard error */
-    TAIL_SIZE = 720,
-    TAIL_LINES = 10,
+    USUAL_WORKER_KIB = 16 * 1024,
 };
 
-/* The child's descriptors. */
-enum { PUZZLE_FD, OUTPUT_FD, ERRORS_FD, ANSWER_FD, CHILD_FDS };
-
-/* What this process waits for. */
-enum { OUTPUT, ERRORS, END, WATCHED };
-
-typedef struct child {
-    const puzzled_job *job;
-    child_result *result;
-    pid_t pid;
-    struct pollfd watched[WATCHED];
-    size_t errors_size; /* in all; the last of these bytes are in `tail` */
-    char tail[TAIL_SIZE + 1];
-} child;
-
 /* Starting */
-
-/* Input is a file and not a pipe. So a program may leave it unread, seek in it or map it, and
- * nothing has to feed it. */
-static int make_input(const char *bytes, size_t size)
-{
-    int fd = memfd_create(ADAPTER_INPUT_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    for (size_t done = 0; fd >= 0 && done < size;) {
-        ssize_t count = pwrite(fd, bytes + done, size - done, (off_t)done);
-        if (count < 0) {
-            close(fd);
-            return -1;
-        }
-        done += (size_t)count;
-    }
-    if (fd >= 0)
-        fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK);
-    return fd;
-}
 
 /* Returns the child's end. */
 static int make_pipe(struct pollfd *ours)
@@ -102,32 +63,6 @@ static bool may_pass(int error)
     return error == ENOENT || error == ETXTBSY || error == EACCES || error == EAGAIN;
 }
 
-static int start(child *self, const child_plan *plan)
-{
-    const puzzled_job *job = self->job;
-    int fds[CHILD_FDS] = {-1, -1, -1, -1}, error;
-    bool is_ready =
-        (fds[PUZZLE_FD] = make_input(job->puzzle, job->puzzle_size)) >= 0 &&
-        (fds[OUTPUT_FD] = make_pipe(&self->watched[OUTPUT])) >= 0 &&
-        (fds[ERRORS_FD] = make_pipe(&self->watched[ERRORS])) >= 0 &&
-        (!plan->gets_answer || (fds[ANSWER_FD] = make_input(job->answer, job->answer_size)) >= 0);
-    for (int waited = 0;; waited += TICK_MS) {
-        error = is_ready ? spawn(&self->pid, plan, fds, ANSWER_FD + plan->gets_answer) : errno;
-        if (!is_ready || !may_pass(error) || waited >= START_PATIENCE_MS ||
-            job->host->should_stop(job))
-            break;
-        poll(NULL, 0, TICK_MS);
-    }
-    for (int i = 0; i < CHILD_FDS; i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
-    if (!error)
-        self->watched[END].fd = (int)syscall(SYS_pidfd_open, self->pid, 0);
-    return error;
-}
-
-/* Reading */
-
 static void unwatch(struct pollfd *watched)
 {
     if (watched->fd >= 0)
@@ -135,128 +70,145 @@ static void unwatch(struct pollfd *watched)
     watched->fd = -1;
 }
 
-/* Returns how many bytes came. */
-static size_t read_pipe(struct pollfd *pipe, char *room)
+int child_start(child *self, const child_plan *plan, const puzzled_job *job)
 {
-    ssize_t count =
-        pipe->revents & POLLIN ? TEMP_FAILURE_RETRY(read(pipe->fd, room, PIPE_SIZE)) : 0;
-    if (count > 0)
-        return (size_t)count;
-    unwatch(pipe);
-    return 0;
-}
-
-static void take_output(child *self)
-{
-    const puzzled_job *job = self->job;
-    child_result *result = self->result;
-    size_t size = read_pipe(&self->watched[OUTPUT], job->host->reserve(job, PIPE_SIZE));
-    if (size > job->max_output - result->output_size) {
-        result->wrote_too_much = true;
-        return;
+    *self = (child){.take = self->take,
+                    .settings = self->settings,
+                    .watched = {{-1, POLLIN}, {-1, POLLIN}, {-1, POLLIN}, {-1, POLLOUT}},
+                    .wait_status = W_EXITCODE(0, SIGKILL),
+                    .grace_left = self->settings->limits.stop_grace};
+    int fds[] = {plan->input_fd, -1, -1, plan->answer_fd}, error;
+    bool is_ready = (fds[STDOUT_FILENO] = make_pipe(&self->watched[CHILD_OUTPUT])) >= 0 &&
+                    (fds[STDERR_FILENO] = make_pipe(&self->watched[CHILD_ERRORS])) >= 0;
+    for (int waited = 0;; waited += TICK_MS) {
+        error = is_ready ? spawn(&self->pid, plan, fds, plan->answer_fd < 0 ? 3 : 4) : errno;
+        if (!is_ready || !may_pass(error) || waited >= START_PATIENCE_MS || !job ||
+            job->host->should_stop(job))
+            break;
+        poll(NULL, 0, TICK_MS);
     }
-    job->host->commit(job, size);
-    result->output_size += size;
-}
-
-static void take_errors(child *self)
-{
-    static char bytes[PIPE_SIZE];
-    size_t size = read_pipe(&self->watched[ERRORS], bytes);
-    if (size > 0 && self->errors_size < MAX_LOGGED)
-        (void)!write(STDERR_FILENO, bytes, size);
-
-    char *tail = self->tail;
-    size_t held = MIN(self->errors_size, TAIL_SIZE), added = MIN(size, TAIL_SIZE);
-    size_t kept = MIN(held, TAIL_SIZE - added);
-    memmove(tail, tail + held - kept, kept);
-    memcpy(tail + kept, bytes + size - added, added);
-    self->errors_size += size;
-}
-
-/* Makes the tail one line, as a message is, with " | " between the lines that it had. */
-static void join_errors(child *self)
-{
-    char *rest = self->tail;
-    size_t size = MIN(self->errors_size, TAIL_SIZE);
-    for (char *nul; (nul = memchr(rest, '\0', size));)
-        *nul = '?';
-    const char *first_end = self->errors_size > TAIL_SIZE ? strchr(rest, '\n') : NULL;
-    if (first_end && first_end[1])
-        strsep(&rest, "\n"); /* its start is lost */
-
-    const char *lines[TAIL_LINES];
-    size_t count = 0;
-    for (char *line; (line = strsep(&rest, "\r\n"));)
-        if (*(line += strspn(line, " \t")))
-            lines[count++ % TAIL_LINES] = line;
-    error_text *joined = &self->result->last_errors;
-    for (size_t i = count - MIN(count, TAIL_LINES); i < count; i++)
-        error_text_append(joined, "%s%s", *joined->chars ? " | " : "", lines[i % TAIL_LINES]);
-}
-
-/* Waits for something to happen, and reads what has come. Returns whether anything happened. */
-static bool take_events(child *self, int timeout_ms)
-{
-    if (poll(self->watched, WATCHED, timeout_ms) <= 0)
-        return false;
-    if (self->watched[OUTPUT].revents)
-        take_output(self);
-    if (self->watched[ERRORS].revents)
-        take_errors(self);
-    return true;
+    close(fds[STDOUT_FILENO]);
+    close(fds[STDERR_FILENO]);
+    if (error)
+        child_end(self);
+    else
+        self->watched[CHILD_END].fd = (int)syscall(SYS_pidfd_open, self->pid, 0);
+    return error;
 }
 
 /* Watching */
 
-/* This also reaps the orphans that have ended. */
-static bool has_ended(child *self)
+static void read_pipe(child *self, int which)
+{
+    static char bytes[PIPE_SIZE];
+    struct pollfd *pipe = &self->watched[which];
+    ssize_t count =
+        pipe->revents & POLLIN ? TEMP_FAILURE_RETRY(read(pipe->fd, bytes, sizeof bytes)) : 0;
+    if (count > 0)
+        self->take(self, which, bytes, (size_t)count);
+    else
+        unwatch(pipe);
+}
+
+/* Linux counts this process's own peak, which a large job raises for good, as that of its child. */
+static uint64_t peak_memory_in(const struct rusage *used)
+{
+    struct rusage own;
+    bool is_own = used->ru_maxrss > USUAL_WORKER_KIB && getrusage(RUSAGE_SELF, &own) == 0 &&
+                  used->ru_maxrss <= own.ru_maxrss;
+    return is_own ? 0 : (uint64_t)used->ru_maxrss * 1024;
+}
+
+/* This also takes the orphans that have ended. */
+static void reap(child *self)
 {
     int status;
-    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (ended == self->pid) {
-            self->result->wait_status = status;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Returns when the process has ended, or must be killed. It has no clock of its own but the grace
- * after SIGTERM, so a pause cannot look like a hang. */
-static void watch(child *self)
-{
-    const puzzled_job *job = self->job;
-    nanos grace = STOP_GRACE_MS * MILLISECOND;
-    while (!self->result->wrote_too_much && grace > 0) {
-        nanos before = clock_now();
-        take_events(self, TICK_MS);
-        if (has_ended(self))
-            return;
-        if (self->result->was_stopped) {
-            grace -= MIN(clock_now() - before, 2 * MILLISECOND * TICK_MS); /* more is a pause */
-        } else if (job->host->should_stop(job)) {
-            /* To all of them, since the solver may be the child of a script. */
-            descendants_signal(getpid(), SIGTERM);
-            self->result->was_stopped = true;
-        }
-    }
-}
-
-int child_run(const child_plan *plan, const puzzled_job *job, child_result *result)
-{
-    *result = (child_result){.wait_status = W_EXITCODE(0, SIGKILL)};
-    child self = {job, result, .watched = {{-1, POLLIN}, {-1, POLLIN}, {-1, POLLIN}}};
-    int error = start(&self, plan);
-    if (!error) {
-        watch(&self);
-        descendants_end();
-        unwatch(&self.watched[END]);
-        while (!result->wrote_too_much && take_events(&self, 0))
+    struct rusage used;
+    for (pid_t ended; !self->has_exited && (ended = wait4(-1, &status, WNOHANG, &used)) > 0;) {
+        if (ended != self->pid)
             continue;
-        join_errors(&self);
+        self->has_exited = true;
+        self->wait_status = status;
+        self->peak_memory = peak_memory_in(&used);
+        unwatch(&self->watched[CHILD_END]);
     }
-    for (int i = 0; i < WATCHED; i++)
-        unwatch(&self.watched[i]);
-    return error;
+}
+
+static bool take_events(child *self, int timeout_ms)
+{
+    struct pollfd *watched = self->watched;
+    int count = poll(watched, CHILD_WATCHED, timeout_ms);
+    if (count < 0)
+        return false;
+    /* An error that was printed before an answer must be seen before it. */
+    for (int which = CHILD_ERRORS; which >= CHILD_OUTPUT; which--)
+        if (watched[which].revents)
+            read_pipe(self, which);
+    job_log_flush();
+    if (watched[CHILD_END].revents || watched[CHILD_END].fd < 0 || (count == 0 && timeout_ms > 0))
+        reap(self);
+    return watched[CHILD_OUTPUT].revents || watched[CHILD_ERRORS].revents;
+}
+
+bool child_look(child *self)
+{
+    return take_events(self, 0);
+}
+
+/* It has no clock of its own but the grace, so a pause cannot look like a hang. */
+bool child_follow(child *self, const puzzled_job *job)
+{
+    if (!self->was_stopped && job->host->should_stop(job)) {
+        int stop_signal = self->settings->program.stop_signal;
+        /* To all of them, since the solver may be the child of a script. */
+        descendants_signal(getpid(), stop_signal ? stop_signal : SIGTERM);
+        self->was_stopped = true;
+        self->was_cut_short = self->has_exited;
+    }
+    nanos before = self->was_stopped ? clock_now() : 0;
+    take_events(self, TICK_MS);
+    if (self->was_stopped)
+        self->grace_left -= MIN(clock_now() - before, 5 * MILLISECOND * TICK_MS); /* or a pause */
+    return self->grace_left > 0;
+}
+
+void child_end(child *self)
+{
+    self->was_cut_short |= !self->has_exited || self->watched[CHILD_OUTPUT].fd >= 0;
+    descendants_end();
+    self->pid = 0;
+    self->watched[CHILD_INPUT].fd = -1;
+    unwatch(&self->watched[CHILD_END]);
+    while ((self->watched[CHILD_OUTPUT].fd >= 0 || self->watched[CHILD_ERRORS].fd >= 0) &&
+           child_look(self))
+        continue;
+    unwatch(&self->watched[CHILD_OUTPUT]);
+    unwatch(&self->watched[CHILD_ERRORS]);
+}
+
+void child_describe_end(const child *self, error_text *words)
+{
+    int number = WTERMSIG(self->wait_status);
+    if (WIFEXITED(self->wait_status))
+        error_text_set(words, "exited with status %d", WEXITSTATUS(self->wait_status));
+    else if (sigabbrev_np(number))
+        error_text_set(words, "was killed by SIG%s", sigabbrev_np(number));
+    else
+        error_text_set(words, "was killed by signal %d", number);
+    if (number == SIGSEGV)
+        error_text_append(words, " (a bug, or too little stack in NAME.conf)");
+    error_text tail;
+    job_log_tail(&tail);
+    if (*tail.chars)
+        error_text_append(words, ": %s", tail.chars);
+}
+
+/* A shell exits with 128 more than the signal that ended its last command. */
+int child_outside_signal(const child *self)
+{
+    int status = self->wait_status;
+    int number = WIFEXITED(status) ? WEXITSTATUS(status) - 128 : WTERMSIG(status);
+    bool is_outside =
+        number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
+    return is_outside && self->has_exited && !self->was_stopped ? number : 0;
 }

@@ -11,7 +11,8 @@
 
 enum { MAX_NAME = 63, MAX_ENTRIES = 5 };
 
-extern const char template_source[], template_cmake_lists[], template_settings[], template_script[];
+extern const char template_source[], template_cmake_lists[], template_settings[], template_script[],
+    template_resident_settings[], template_resident_script[];
 
 /* Every string may hold the placeholder. */
 typedef struct template
@@ -33,15 +34,27 @@ static const template library = {
     "  puzzlectl test-plugin build/@NAME@.so\n",
 };
 
+#define PROGRAM_STEPS                                                                              \
+    "To try it, and then to have a daemon serve it:\n"                                             \
+    "  puzzlectl test-plugin @NAME@/@NAME@.conf\n"                                                 \
+    "  cp -r @NAME@/@NAME@.d @NAME@/@NAME@.conf PLUGIN-FOLDER\n"
+
 static const template program = {
     {{"@NAME@"},
      {"@NAME@/@NAME@.conf", template_settings},
      {"@NAME@/@NAME@.d"},
      {"@NAME@/@NAME@.d/solver.sh", template_script},
      {"@NAME@/@NAME@.d/example.txt", "91\n"}},
-    "To try it, and then to have a daemon serve it:\n"
-    "  puzzlectl test-plugin @NAME@/@NAME@.conf\n"
-    "  cp -r @NAME@/@NAME@.d @NAME@/@NAME@.conf PLUGIN-FOLDER\n",
+    PROGRAM_STEPS,
+};
+
+static const template resident = {
+    {{"@NAME@"},
+     {"@NAME@/@NAME@.conf", template_resident_settings},
+     {"@NAME@/@NAME@.d"},
+     {"@NAME@/@NAME@.d/solver.py", template_resident_script},
+     {"@NAME@/@NAME@.d/example.txt", "91\n"}},
+    PROGRAM_STEPS,
 };
 
 static bool is_plugin_name(const char *name)
@@ -122,7 +135,9 @@ exit_status command_new_plugin(const arguments *args)
                         "and '_'",
                         name, MAX_NAME);
 
-    const template *chosen = args->given & FLAG_PROGRAM ? &program : &library;
+    const template *chosen = args->given & FLAG_RESIDENT  ? &resident
+                             : args->given & FLAG_PROGRAM ? &program
+                                                          : &library;
     char *paths[MAX_ENTRIES + 1] = {0};
     for (size_t i = 0; chosen->entries[i].path; i++)
         paths[i] = fill_in(chosen->entries[i].path, name);

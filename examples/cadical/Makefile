@@ -1,4 +1,0 @@
-PLUGINS ?= $(shell pkg-config --variable=plugindir puzzled)
-
-install:
-	cp -r sat.d sat.conf "$(PLUGINS)"
