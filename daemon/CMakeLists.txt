@@ -12,6 +12,7 @@ add_library(puzzled_daemon STATIC
   pool/chunk.c pool/costs.c pool/dispatch.c pool/doorbell.c pool/grace.c
   pool/pool.c pool/output_log.c pool/process.c pool/result.c pool/version.c
   pool/surroundings.c pool/work_folder.c pool/worker.c
+  pool/race.c pool/race_pool.c pool/standings.c
   registry/archive.c registry/data_copy.c registry/data_folder.c registry/draft.c
   registry/folders.c registry/history.c registry/listing.c registry/plugin_files.c
   registry/registry.c registry/slot.c registry/snapshot.c

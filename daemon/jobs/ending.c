@@ -22,6 +22,7 @@ static const struct {
                        "the daemon is stopping, and ended the job"},
     [STOP_REASSIGNED] = {STATUS(CANCELLED), STOP_REASON(CANCEL),
                          "the store gave the job to another daemon"},
+    [STOP_LOST] = {STATUS(CANCELLED), STOP_REASON(CANCEL), "the job lost its race"},
 };
 
 static stop_cause cause_to_tell(const job *self)
@@ -159,7 +160,7 @@ void ending_log(const job *self, const wire_reply *reply, log_throttle throttles
                 nanos now)
 {
     const job_group *group = self->group;
-    log_level level = level_for(reply->status);
+    log_level level = self->stop == STOP_LOST ? LOG_LEVEL_DEBUG : level_for(reply->status);
     if (!log_shows(level) ||
         (level != LOG_LEVEL_DEBUG && !log_throttle_allows(&throttles[level], now, "failed jobs")))
         return;

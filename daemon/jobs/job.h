@@ -5,6 +5,8 @@
  *                         │  └────queue_put_back─────┘  │
  *                         └────────▶ job_end ◀──────────┘
  *
+ * A race takes a waiting job with job_delegate instead, and never puts it back.
+ *
  * Every job ends once, through job_end, which tells its owner. job_table.h has that and the
  * other steps of its life, and news.h what it tells on the way. */
 #pragma once
@@ -35,7 +37,14 @@ typedef struct job_owner {
     void (*on_checkpoint)(job *running, blob *checkpoint, const char *plugin_version);
 } job_owner;
 
-typedef enum { JOB_WAITING, JOB_HANDED, JOB_ENDED } job_state;
+typedef enum { JOB_WAITING, JOB_HANDED, JOB_DELEGATED, JOB_ENDED } job_state;
+
+/* What has other jobs do a job's work, and then ends it: a race. */
+typedef struct delegate {
+    timer wake; /* is set when the job is to stop */
+    nanos (*run_time)(const struct delegate *self);
+    bool (*has_core)(const struct delegate *self);
+} delegate;
 
 /* Why a job has been asked to stop. */
 typedef enum {
@@ -48,6 +57,7 @@ typedef enum {
     STOP_ABANDONED, /* nobody is left to take its result */
     STOP_SHUTDOWN,
     STOP_REASSIGNED, /* it is a stored job, and no longer this daemon's */
+    STOP_LOST,       /* another member has won its race, so it gets little time to stop */
 } stop_cause;
 
 /* A job that has an answer is stopped when its objective is good enough, or after it has run for
@@ -62,8 +72,11 @@ struct job {
     job_group *group;
     job_record *record;
     TAILQ_ENTRY(job) in_lane; /* while it waits */
-    struct run *run;          /* while it is handed to a worker */
-    job_work *work;           /* or NULL */
+    union {
+        struct run *run;    /* while it is handed to a worker */
+        delegate *delegate; /* while it is delegated */
+    };
+    job_work *work; /* or NULL */
     job_state state : 8;
     stop_cause stop : 8;
 
@@ -86,6 +99,7 @@ struct job_group {
     const char *ticket;           /* of a stored job, or NULL */
     nanos time_stored;            /* before its arrival here */
     bool run_timeout_is_deadline; /* to its client, who asked for it as that */
+    bool is_in_race;              /* the race's own job is listed and killed in its place */
 
     struct job_table *table;
     struct lane *lane;

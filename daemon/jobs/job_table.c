@@ -92,12 +92,20 @@ void job_table_add(job_table *self, job_group *group, const job_spec *spec, void
         timers_set(clock, &group->deadline, input.deadline);
 }
 
+void job_delegate(job *self, delegate *to)
+{
+    queue_remove(self);
+    self->state = JOB_DELEGATED;
+    self->delegate = to;
+}
+
 /* Stopping */
 
 static void wake_worker(const job *handed)
 {
     timers *clock = handed->group->table->scheduler.clock;
-    timers_set(clock, handed->run->wake, clock->now);
+    timer *wake = handed->state == JOB_DELEGATED ? &handed->delegate->wake : handed->run->wake;
+    timers_set(clock, wake, clock->now);
 }
 
 bool job_stop(job *self, stop_cause cause)
@@ -154,7 +162,7 @@ static void take_out(job *self)
     job_table *table = group->table;
     if (self->state == JOB_WAITING)
         queue_remove(self);
-    else if (self->run->job == self)
+    else if (job_has_started(self))
         self->run->job = NULL;
     self->state = JOB_ENDED;
     table->unfinished--;

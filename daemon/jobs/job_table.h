@@ -43,6 +43,9 @@ size_t job_spec_storage(const job_spec *spec);
  * rest zero. `storage` is aligned like a pointer, and lives as long as the group. */
 void job_table_add(job_table *self, job_group *group, const job_spec *spec, void *storage);
 
+/* Takes a waiting job out of its lane, for a delegate to end. */
+void job_delegate(job *self, delegate *to);
+
 /* Ends a waiting job at once, which may free its group. A handed job is left to its worker, and may
  * still give an answer. The first cause counts. Returns false if it had one already, or has ended.
  */

@@ -24,6 +24,7 @@ typedef struct queue {
     /* Its pool keeps these up to date. With a max_running of 0, no job starts. */
     size_t max_running, idle_workers;
     uint32_t default_threads;
+    bool is_race;     /* then the pool starts its jobs itself, and the scheduler none */
     work_item *owner; /* goes on its list when a job arrives; or NULL */
 
     struct scheduler *scheduler;

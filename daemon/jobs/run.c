@@ -156,6 +156,8 @@ unsigned lane_width(const lane *self)
 
 nanos job_run_time(const job *self)
 {
+    if (self->state == JOB_DELEGATED)
+        return self->delegate->run_time(self->delegate);
     return (self->work ? self->work->earlier_run_time : 0) +
            (job_has_started(self) ? run_job_time(self->run, now(self->run)) : 0);
 }

@@ -50,7 +50,7 @@ static bool may_start(const scheduler *self, const lane *which)
 static bool wants_core(const scheduler *self, const lane *which)
 {
     return would_resume(which) ||
-           (!which->account->is_held && which->queue->max_running > 0 &&
+           (!which->account->is_held && which->queue->max_running > 0 && !which->queue->is_race &&
             which->queue->lacked_worker_in != self->round && may_start(self, which));
 }
 

@@ -49,7 +49,8 @@ static bool names_client(const char *wanted, const char *name)
 
 static bool has_group(const selection *self, const job_group *group)
 {
-    return (!self->only_identity ||
+    return !group->is_in_race &&
+           (!self->only_identity ||
             (group->identity && strcmp(self->only_identity, group->identity) == 0)) &&
            (!*self->tag || strcmp(self->tag, group->tag) == 0) &&
            (!*self->client || names_client(self->client, group->client));
@@ -68,6 +69,10 @@ static bool has_job(const selection *self, const job *which)
 
 static Puzzled__V1__JobState state_of(const job *which)
 {
+    if (which->state == JOB_DELEGATED)
+        return which->delegate->has_core(which->delegate) ? JOB_STATE(RUNNING)
+               : job_run_time(which) > 0                  ? JOB_STATE(PAUSED)
+                                                          : JOB_STATE(WAITING);
     if (which->state == JOB_WAITING || which->run->job != which)
         return JOB_STATE(WAITING);
     return which->run->is_paused ? JOB_STATE(PAUSED) : JOB_STATE(RUNNING);

@@ -323,7 +323,9 @@ static nanos watch_job(chunk *self, job *running, nanos now)
         channel_signals(&self->channel)->stop = true;
         chunk_resume(self, now);
         self->kill_at =
-            grace_begin(&self->grace, self->worker, self->channel.terms.limits.stop_grace);
+            running->stop == STOP_LOST
+                ? grace_for_loser(job_run_time(running))
+                : grace_begin(&self->grace, self->worker, self->channel.terms.limits.stop_grace);
     }
     nanos long_at = self->offered_at + LONG_AFTER;
     self->run.may_pause = now >= long_at && running->stop == STOP_NONE && self->suspend_at == NEVER;
@@ -343,13 +345,14 @@ static chunk_state give_up_on_corrupt(chunk *self, error_text *why)
 static chunk_state give_up_on_overdue(chunk *self, error_text *why)
 {
     job *running = running_job(self);
+    bool has_lost = running && running->stop == STOP_LOST;
     error_text_set(why, running ? "it did not stop when asked" : "it hung between jobs");
     if (running) {
         measure(self, running);
         job_end_stopped(running, "and did not stop, so its worker was killed");
     }
     chunk_end(self);
-    return CHUNK_NEEDS_KILL;
+    return has_lost ? CHUNK_NEEDS_RETIRING : CHUNK_NEEDS_KILL;
 }
 
 /* Only the worker's end stops a job that has not been asked to. What it has published is kept. */

@@ -6,11 +6,13 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define USUAL (250 * MILLISECOND)
 #define LONGEST SECOND /* clients wait 2 s for the reply */
 #define OWED_CPU_TIME (100 * MILLISECOND)
+#define LOSERS_LEAST (15 * MILLISECOND) /* a program's adapter looks every 10 ms */
 #define STEP (50 * MILLISECOND)
 
 /* The file reads "ID (NAME) STATE ...", and the name may hold any byte. */
@@ -54,4 +56,9 @@ nanos grace_extend(const grace *self, pid_t worker, bool is_polling, nanos now)
                    process_cpu_time(worker) - self->worker_time < OWED_CPU_TIME &&
                    (is_polling || wants_cpu(worker));
     return is_owed ? now + STEP : now;
+}
+
+nanos grace_for_loser(nanos run_time)
+{
+    return clock_now() + MIN(LOSERS_LEAST + run_time / 16, USUAL);
 }

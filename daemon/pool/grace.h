@@ -18,3 +18,7 @@ typedef struct grace {
  * a program's stop_grace. */
 nanos grace_begin(grace *self, pid_t worker, nanos extra);
 nanos grace_extend(const grace *self, pid_t worker, bool is_polling, nanos now);
+
+/* For a job that has lost its race. The winner's reply waits for it, and all that a kill costs is a
+ * new worker. So this is a small part of the time that it has run, and is never extended. */
+nanos grace_for_loser(nanos run_time);

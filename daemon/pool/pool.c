@@ -280,7 +280,7 @@ bool pool_is_starved(const pool *self)
 
 pool_census pool_count(const pool *self)
 {
-    pool_census census = {0};
+    pool_census census = {.held_jobs = self->races};
     const worker *each;
     TAILQ_FOREACH (each, &self->workers, in_pool) {
         census.all++;
@@ -344,7 +344,10 @@ void pool_tend(pool *self)
 
     pool_census census = pool_count(self);
     keep_warm(self, &census);
-    self->queue.max_running = self->current ? self->current->limits.workers : 0;
+    size_t members = self->current ? self->current->settings->race.count : 0;
+    self->queue.is_race = members > 0;
+    self->queue.max_running =
+        self->current ? howmany(self->current->limits.workers, MAX(members, 1)) : 0;
     self->queue.idle_workers = census.idle;
 }
 

@@ -19,6 +19,7 @@ typedef struct pool {
     loop *loop;
     queue queue;
     TAILQ_HEAD(, worker) workers;
+    size_t races; /* that are under way; see race.h */
 
     version *current;   /* what runs new chunks, or NULL */
     version *candidate; /* what is being tried, or NULL */

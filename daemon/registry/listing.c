@@ -1,6 +1,7 @@
 #include "registry/listing.h"
 
 #include "base/alloc.h"
+#include "pool/race_pool.h"
 
 typedef Puzzled__V1__ListPluginsReply listing;
 typedef Puzzled__V1__PluginInfo plugin_info;
@@ -45,14 +46,25 @@ static Puzzled__V1__PluginSettings *describe_settings(const version *serving)
     return to;
 }
 
-static void add_plugin(listing *self, const version *serving)
+static void *copy_list(const void *pointers, size_t count)
 {
+    void *copy = must(calloc(count + 1, sizeof(void *)));
+    return count > 0 ? memcpy(copy, pointers, count * sizeof(void *)) : copy;
+}
+
+static void add_plugin(listing *self, const registry *plugins, const pool *from)
+{
+    const version *serving = pool_serving(from);
     plugin_info *info = must(malloc(sizeof *info));
     *info = *serving->info;
     info->file = copy_as_text(serving->path);
     info->sha256 = (char *)serving->sha256;
     info->confined = serving->confined;
     info->settings = describe_settings(serving);
+    info->formats = copy_list(info->formats, info->n_formats);
+    info->options = copy_list(info->options, info->n_options);
+    if (settings_name_a_race(serving->settings))
+        race_pool_describe(from, registry_pools(plugins), info);
     self->plugins = must(reallocarray(self->plugins, self->n_plugins + 1, sizeof(plugin_info *)));
     self->plugins[self->n_plugins++] = info;
 }
@@ -143,7 +155,7 @@ listing *listing_new(const registry *plugins)
     const slot *each;
     TAILQ_FOREACH (each, &plugins->slots, in_registry)
         if (pool_serving(&each->pool))
-            add_plugin(self, pool_serving(&each->pool));
+            add_plugin(self, plugins, &each->pool);
     for (size_t i = 0; i < plugins->folders.count; i++) {
         const found_file *file = &plugins->folders.files[i];
         if (file->missing_since == NEVER)
@@ -158,6 +170,8 @@ void listing_destroy(listing *self)
         free(self->plugins[i]->settings->file);
         free(self->plugins[i]->settings->command);
         free(self->plugins[i]->settings);
+        free(self->plugins[i]->formats);
+        free(self->plugins[i]->options);
         free(self->plugins[i]->file);
         free(self->plugins[i]);
     }

@@ -1,6 +1,7 @@
 #include "registry/registry.h"
 
 #include "base/alloc.h"
+#include "pool/race_pool.h"
 
 #include <sys/param.h>
 #include <unistd.h>
@@ -26,6 +27,17 @@ slot *registry_find(const registry *self, const char *name)
             return found;
     }
     return NULL;
+}
+
+static pool *find_pool(const void *self, const char *name)
+{
+    slot *place = registry_find(self, name);
+    return place && pool_takes_jobs(&place->pool) ? &place->pool : NULL;
+}
+
+pool_finder registry_pools(const registry *self)
+{
+    return (pool_finder){find_pool, self};
 }
 
 static void add_slot(registry *self, const char *name)
@@ -162,6 +174,18 @@ static void remove_slot(registry *self, slot *needless)
     slot_destroy(needless);
 }
 
+/* After all the slots, since a race depends on what has become of its members. */
+static void tend_races(registry *self)
+{
+    work_item *item;
+    TAILQ_FOREACH (item, &self->active, link) {
+        pool *each = &OWNER(item, slot, activity)->pool;
+        if (pool_awaits_trial(each) && settings_name_a_race(each->candidate->settings))
+            race_pool_try(each, registry_pools(self));
+        race_pool_begin_jobs(each, registry_pools(self));
+    }
+}
+
 void registry_tend(registry *self)
 {
     size_t in_want = 0;
@@ -179,6 +203,7 @@ void registry_tend(registry *self)
         else if (slot_is_at_rest(each))
             worklist_remove(item);
     }
+    tend_races(self);
     if (any_awaits_trial) {
         begin_trials(self, true);
         begin_trials(self, false);

@@ -1,6 +1,7 @@
 /* Keeps the plugins in step with the plugin folders. */
 #pragma once
 
+#include "pool/pool_finder.h"
 #include "registry/slot.h"
 
 typedef struct registry {
@@ -36,6 +37,9 @@ bool registry_has_settled(const registry *self, uint64_t scan_number);
 
 /* NULL if no file has or had that name. */
 slot *registry_find(const registry *self, const char *name);
+
+/* Finds the pools that take jobs. */
+pool_finder registry_pools(const registry *self);
 
 /* Call it after each turn of the loop. It looks only at the active slots. */
 void registry_tend(registry *self);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "pool/dispatch.h"
+#include "pool/race_pool.h"
 #include "pool/work_folder.h"
 #include "server/cores.h"
 #include "server/handler.h"
@@ -244,7 +245,10 @@ static void send_last_replies(server *self)
 static pool *find_serving_pool(const void *plugins, const char *name)
 {
     slot *place = registry_find(plugins, name);
-    return place && pool_serving(&place->pool) ? &place->pool : NULL;
+    return place && pool_serving(&place->pool) &&
+                   race_pool_has_members(&place->pool, registry_pools(plugins))
+               ? &place->pool
+               : NULL;
 }
 
 static void serve(server *self)

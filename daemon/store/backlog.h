@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "store/pool_finder.h"
+#include "pool/pool_finder.h"
 #include "store/round.h"
 
 /* The stored jobs of one of the scheduler's lanes. */

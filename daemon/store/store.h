@@ -8,7 +8,7 @@
 #pragma once
 
 #include "jobs/job_table.h"
-#include "store/pool_finder.h"
+#include "pool/pool_finder.h"
 
 typedef struct store store;
 

@@ -31,3 +31,8 @@ add_library(climber MODULE climber.c)
 target_link_libraries(climber PRIVATE puzzled_sdk)
 set_target_properties(climber PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/climber)
+
+add_library(racer MODULE racer.c)
+target_link_libraries(racer PRIVATE puzzled_sdk)
+set_target_properties(racer PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/racer)

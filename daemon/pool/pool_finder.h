@@ -1,9 +1,9 @@
-/* All that the store knows of the plugins. */
+/* All that the store and the races know of the other plugins. */
 #pragma once
 
 #include "pool/pool.h"
 
-/* Finds the pool of a plugin that serves, or returns NULL. */
+/* Finds a plugin's pool, or returns NULL. The store's finds only one that serves. */
 typedef struct pool_finder {
     pool *(*find)(const void *context, const char *plugin);
     const void *context;
