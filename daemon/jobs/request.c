@@ -266,10 +266,6 @@ bool request_check_timeouts(request *self, const plugin_limits *plugin, const pl
                             error_text *why)
 {
     job_spec *spec = &self->spec;
-    /* The 1.0 libraries send the daemon's default for a job that names no timeout. */
-    if (spec->timeout > plugin->max_timeout &&
-        spec->timeout / MILLISECOND == daemon->timeout / MILLISECOND)
-        spec->timeout = 0;
     nanos longest = MAX(spec->timeout, spec->run_timeout);
     if (longest > plugin->max_timeout)
         return refuse(why, "a timeout of %g s is longer than the limit of %g s (%s)",

@@ -294,9 +294,10 @@ static void ask_to_save(chunk *self, job *running, nanos now)
     job_signals *signals = channel_signals(&self->channel);
     nanos resumed_at = running->work ? running->work->earlier_run_time : 0;
     nanos unsaved = job_run_time(running) - MAX(self->saved_at, resumed_at);
-    /* While a checkpoint is on its way, `saved_at` is still that of the one before. */
-    if (unsaved >= self->channel.terms.limits.checkpoint_interval && !lacks_parcels(self))
+    if (unsaved >= self->channel.terms.limits.checkpoint_interval) {
         signals->save = true;
+        self->saved_at = job_run_time(running);
+    }
     bool is_leaving = running->group->is_suspended || running->stop == STOP_SHUTDOWN;
     if (is_leaving && signals->uses_checkpoints && self->suspend_at == NEVER) {
         signals->save = true;

@@ -26,7 +26,7 @@ typedef struct chunk {
     size_t report_offset;
     uint32_t parcels;         /* the answers and checkpoints that have come, in all */
     size_t checkpoint_offset; /* how much of a job's checkpoint the worker has fetched */
-    nanos saved_at;           /* that job's running time at its last checkpoint */
+    nanos saved_at;           /* that job's running time when it last saved, or was asked to */
     nanos suspend_at;
     nanos offered_at, kill_at;
     grace grace;

@@ -239,10 +239,13 @@ static void on_doorbell(source *socket)
         look_at_chunk(self);
 }
 
-static bool is_from_outside(int wait_status)
+/* No fault raises one of these. For the signals of a crash, the worker notes who sent them. */
+static bool is_from_outside(const worker *self, int wait_status)
 {
     int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
-    return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
+    return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP ||
+           number == SIGQUIT || number == SIGUSR1 || number == SIGUSR2 ||
+           self->chunk.channel.control->signalled;
 }
 
 static void on_end(source *end)
@@ -256,7 +259,7 @@ static void on_end(source *end)
     output_log_close(&self->chunk.output);
 
     if (self->state != WORKER_LEAVING) {
-        if (is_from_outside(status) && !channel_is_starved(&self->chunk.channel))
+        if (is_from_outside(self, status) && !channel_is_starved(&self->chunk.channel))
             self->cause = ENDED_FROM_OUTSIDE;
         explain_end(self, words.chars, "");
     }

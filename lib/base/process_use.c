@@ -66,12 +66,18 @@ nanos process_waiting_time(pid_t pid)
     return total;
 }
 
+static uint64_t bytes_in(const char *status, const char *name)
+{
+    const char *line = strstr(status, name);
+    return line ? strtoull(line + strlen(name), NULL, 10) * 1024 : 0;
+}
+
 uint64_t process_peak_memory(pid_t pid)
 {
-    static const char name[] = "\nVmHWM:";
     char text[PAGE];
-    const char *line = strstr(read_proc(pid, "status", text), name);
-    return line ? strtoull(line + strlen(name), NULL, 10) * 1024 : 0;
+    read_proc(pid, "status", text);
+    uint64_t peak = bytes_in(text, "\nVmHWM:"), shared = bytes_in(text, "\nRssShmem:");
+    return peak > shared ? peak - shared : 0;
 }
 
 void process_reset_peak_memory(pid_t pid)

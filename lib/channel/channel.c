@@ -118,6 +118,7 @@ void channel_offer(channel *self, uint32_t count, bool may_poll)
 {
     channel_control *control = self->control;
     atomic_store_explicit(&control->may_poll, may_poll, memory_order_relaxed);
+    atomic_store_explicit(&control->costs.memory, 0, memory_order_relaxed);
     atomic_store_explicit(&control->offered, count, memory_order_relaxed);
     atomic_store_explicit(&control->completed, 0, memory_order_relaxed);
     atomic_store_explicit(&control->finished, false, memory_order_relaxed);

@@ -75,7 +75,7 @@ typedef struct job_signals {
 /* What the monitor last saw of the worker and its programs. */
 typedef struct cost_sample {
     _Atomic nanos at, cpu_time;
-    _Atomic uint64_t memory;
+    _Atomic uint64_t memory; /* the most since the chunk was offered */
     /* The cores that they have lately kept busy while not paused, or would have if the machine had
      * had no other work. */
     _Atomic double load;
@@ -90,8 +90,9 @@ typedef struct channel_control {
     _Atomic uint32_t parcels;  /* the answers and checkpoints that it has begun to send, in all */
     _Atomic uint32_t may_poll; /* for the next chunk; see base/poller.h */
     _Atomic uint32_t stage;
-    _Atomic uint32_t starved; /* it crashed after an allocation failed, or passed its limit */
-    _Atomic uint32_t dozing;  /* the monitor wants to be told of the next chunk */
+    _Atomic uint32_t starved;   /* it crashed after an allocation failed, or passed its limit */
+    _Atomic uint32_t signalled; /* the signal of its crash came from another process */
+    _Atomic uint32_t dozing;    /* the monitor wants to be told of the next chunk */
     job_signals signals;
     cost_sample costs;
     progress_board progress;

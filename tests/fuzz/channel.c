@@ -165,7 +165,7 @@ static void run_chunk(const script *acts, const char *parcels, size_t size)
 
 static void describe(const char *packed, size_t size)
 {
-    version *plugin = version_new("a", "/a.so", "/a.d", -1);
+    version *plugin = version_new(&(config){0}, "a", "/a.so", "/a.d");
     error_text why = {""};
     if (version_describe(plugin, packed, size, &why))
         REQUIRE(strcmp(plugin->info->name, "a") == 0 && is_text(plugin->info->version) &&

@@ -31,10 +31,20 @@ static void require_record(const job_input *parts, size_t request_size)
     const char *at = require_string(written->strings, parts->format);
     at = require_string(at, parts->output_format);
     at = require_string(at, parts->answer_format);
+    at = require_string(at, parts->puzzle_name);
     for (size_t i = 0; i < 2 * parts->option_count; i++)
         at = require_string(at, parts->options[i]);
     require_input(job_record_puzzle(written), parts->puzzle, parts->puzzle_size);
     require_input(job_record_answer(written), parts->answer, parts->answer_size);
+    puzzled_file files[JOB_MAX_FILES];
+    REQUIRE(job_record_is_sound(written, written->size) && job_record_read_files(written, files));
+    for (size_t i = 0; i < parts->file_count; i++) {
+        const puzzled_file *sent = &parts->files[i];
+        require_string(files[i].name, sent->name);
+        REQUIRE(!strchr(files[i].name, '/') && files[i].size == sent->size &&
+                !files[i].data[sent->size]);
+        REQUIRE(sent->size == 0 || memcmp(files[i].data, sent->data, sent->size) == 0);
+    }
     free(written);
 }
 

@@ -3,8 +3,10 @@
 import os
 import random
 import signal
+import statistics
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -195,6 +197,20 @@ def test_a_checkpoint_past_the_limit_is_refused_with_the_limit(dealer):
     assert run(dealer, f"save {64 * MIB}").result.details["saved"] == "1"
 
 
+@pytest.mark.long
+def test_the_largest_checkpoints_do_not_hold_up_other_jobs(start_daemon, tmp_path):
+    daemon = start_daemon(*WITH_SEARCH, "--cores", 2, "--state", tmp_path / "state", "--grace", 0)
+    dealer, watcher, waits = daemon.connect(), Watcher(daemon), []
+    finals(dealer, [send(dealer, "sleep 50") for _ in range(2)])  # so that two workers are there
+    assert run(dealer, "; ".join([f"save {64 * MIB}"] * 20), detach=True).ticket
+    while watcher.plugin("search").checkpoints < 20:
+        started = time.monotonic()
+        assert status(run(dealer, "describe")) == "ok"
+        waits.append(time.monotonic() - started)
+    print(f"{len(waits)} jobs, median {statistics.median(waits):.4f} s, longest {max(waits):.4f} s")
+    assert len(waits) > 100 and max(waits) < 0.1
+
+
 def test_a_job_gets_its_threads_its_name_and_its_files(dealer):
     files = [dict(name="data.dzn", data=b"n=\0003"), dict(name="empty")]
     given = dict(puzzle_name="módel.mzn", files=files, options={"threads": "8"})
@@ -245,6 +261,35 @@ def test_a_record_has_its_own_cpu_time_and_memory_whatever_its_status(dealer, en
         assert cpu_ms <= record.cpu_us / 1000 < cpu_ms + (2000 if SANITIZED else 20 + 3 * size)
         assert size <= record.peak_memory_bytes / MIB < size + (400 if SANITIZED else 40)
         assert record.solve_us >= 30_000
+
+
+def test_an_earlier_jobs_large_answer_is_not_counted_as_memory(start_daemon):
+    dealer = start_daemon(*WITH_SEARCH, "--workers", 1).connect()
+    before = run(dealer, "sleep 20").result.peak_memory_bytes
+    assert len(run(dealer, f"size {30 * MIB}; write 1").result.data) > 30 * MIB
+    assert 0 < run(dealer, "sleep 150").result.peak_memory_bytes < before + 10 * MIB
+
+
+@pytest.mark.parametrize("number", [signal.SIGABRT, signal.SIGSEGV, signal.SIGUSR1])
+def test_any_signal_from_outside_has_a_stored_job_run_again(start_daemon, tmp_path, number):
+    daemon = start_daemon(*WITH_SEARCH, "--state", tmp_path, "--grace", 0)
+    dealer, watcher = daemon.connect(), Watcher(daemon)
+    ticket = run(dealer, "answer 1; wait", detach=True).ticket
+    wait_for(lambda: watcher.plugin("search").published_answers)
+    for worker in daemon.workers():
+        os.kill(worker, number)
+    wait_for(lambda: watcher.ended("search") and watcher.plugin("search").running_jobs)
+    assert status(dealer.call(fetch=dict(ticket=ticket))) == "unfinished"
+
+
+def test_a_crash_file_has_the_jobs_files(start_daemon, tmp_path):
+    dealer = start_daemon(*WITH_SEARCH, "--state", tmp_path).connect()
+    given = dict(puzzle_name="p", files=[dict(name="a", data=b"1")])
+    assert reason(run(dealer, "describe; answer 1; crash", solve=given)) == "failure"
+    saved, = wait_for(lambda: list((tmp_path / "crashes").glob("*.search.crash")))
+    done = subprocess.run([BUILD / "bin" / "puzzled-run", "--follow", "--replay", saved],
+                          capture_output=True, timeout=PATIENCE)
+    assert done.returncode != 0 and done.stdout == b"threads=1 name=p a=1\0001\n"
 
 
 def puzzled_run(folder, steps, *flags):

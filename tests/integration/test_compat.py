@@ -13,7 +13,7 @@ from variants import SOURCES, compile_plugin
 
 COMPAT = ROOT / "tests" / "compat"
 HEADERS, PROTO = COMPAT / "v1" / "include", COMPAT / "v1" / "proto"
-RELEASES = ["v1", "v1.1"]
+RELEASES = ["v1", "v1.1", "v1.2"]
 PROTO_FILES = {
     "puzzled/v1/puzzled.proto": ROOT / "proto",
     "jetpack.proto": ROOT / "plugins" / "jetpack",
@@ -79,6 +79,17 @@ def test_a_plugin_built_with_the_frozen_header_of_1_1_runs(start_daemon, tmp_pat
     data, cache, left = dealer.solve("later", "", timeout_ms=600_000).result.data.decode().split()
     assert (data, cache) == (f"{tmp_path}/later.d", f"{tmp_path}/state/cache/later")
     assert 500 < float(left) <= 600
+
+
+def test_a_plugin_built_with_the_frozen_header_of_1_2_runs(start_daemon, tmp_path):
+    compile_plugin(tmp_path / "latest.so", COMPAT / "plugin_1_2.c", "-std=c99",
+                   headers=COMPAT / "v1.2" / "include")
+    dealer = start_daemon("--plugins", tmp_path, "--cores", 2).connect()
+    assert description(dealer, "latest").abi_minor == 2
+    files = [dict(name="a"), dict(name="b", data=b"bee")]
+    result = dealer.solve("latest", "", puzzle_name="p", files=files).result
+    assert (result.data, result.stop_reason) == (b"2 p b bee 3 [] 0 0 1", pb.STOP_REASON_RULE)
+    assert (result.objective, result.bound, result.sense) == (2.5, 4, pb.SENSE_MAXIMIZE)
 
 
 @pytest.mark.parametrize("release", RELEASES)

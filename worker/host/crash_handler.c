@@ -54,7 +54,9 @@ static void report_crash(const siginfo_t *info, bool lacked_memory)
     crash.note.job_offset = (uintptr_t)host_running_job() - (uintptr_t)crash.shared->records;
     if (sigsetjmp(crash.unwinding_failed, true) == 0)
         _Unwind_Backtrace(add_frame, NULL);
-    if (is_stack_overflow((uintptr_t)info->si_addr))
+    if (info->si_code == SI_USER && info->si_pid != getpid())
+        crash.shared->control->signalled = true;
+    else if (is_stack_overflow((uintptr_t)info->si_addr))
         crash.note.overflowed_stack = crash.stack_size;
     else if (lacked_memory)
         channel_note_starved(crash.shared);

@@ -17,7 +17,7 @@
 #define SHARED_ANONYMOUS "/dev/zero (deleted)"
 
 typedef struct census {
-    uint64_t bytes;
+    uint64_t bytes, private_bytes;
     cpu_use cpu;
     void *known_memfds; /* a tsearch tree of inodes: those that are counted, or never count */
 } census;
@@ -95,9 +95,11 @@ static void count_roughly(census *self, pid_t pid)
     FILE *status = open_proc(pid, "status");
     if (!status)
         return;
-    for (char line[256]; fgets(line, sizeof line, status);)
-        self->bytes +=
-            bytes_in(line, "RssAnon:") + bytes_in(line, "RssShmem:") + bytes_in(line, "VmSwap:");
+    for (char line[256]; fgets(line, sizeof line, status);) {
+        uint64_t own = bytes_in(line, "RssAnon:") + bytes_in(line, "VmSwap:");
+        self->private_bytes += own;
+        self->bytes += own + bytes_in(line, "RssShmem:");
+    }
     fclose(status);
 }
 
@@ -175,9 +177,10 @@ static census take_census(pid_t worker, bool whole_group, process_counter *count
     return self;
 }
 
-uint64_t memory_use_measure(pid_t worker, bool whole_group, uint64_t limit, cpu_use *cpu)
+group_use memory_use_measure(pid_t worker, bool whole_group, uint64_t limit)
 {
     census rough = take_census(worker, whole_group, count_quickly);
-    *cpu = rough.cpu;
-    return rough.bytes <= limit ? rough.bytes : take_census(worker, whole_group, count_fully).bytes;
+    if (rough.bytes > limit)
+        rough.bytes = take_census(worker, whole_group, count_fully).bytes;
+    return (group_use){rough.bytes, rough.private_bytes, rough.cpu};
 }

@@ -1,5 +1,6 @@
 /* Measures the memory that a worker has written, by any route: heap, stack, shared maps and memfds.
- * Files that it only maps do not count, and neither do the channel and the plugin's own copy. */
+ * Files that it only maps do not count, and neither do the channel and the plugin's own copy.
+ * On the way it adds up the times on a CPU, and waiting for one. */
 #pragma once
 
 #include "base/clock.h"
@@ -12,7 +13,12 @@ typedef struct cpu_use {
     nanos running, waiting;
 } cpu_use;
 
-/* With `whole_group`, it adds up the processes in the worker's group, except this one. A result up
- * to `limit` may be too high, since the exact figure takes far longer to find. On the way
- * it adds up their times on a CPU and waiting for one. */
-uint64_t memory_use_measure(pid_t worker, bool whole_group, uint64_t limit, cpu_use *cpu);
+typedef struct group_use {
+    /* A figure up to the limit may be too high, since the exact one takes far longer to find. */
+    uint64_t memory;
+    uint64_t private_memory; /* which leaves out what is shared */
+    cpu_use cpu;
+} group_use;
+
+/* With `whole_group`, it adds up the processes in the worker's group, except this one. */
+group_use memory_use_measure(pid_t worker, bool whole_group, uint64_t limit);

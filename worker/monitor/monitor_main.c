@@ -100,11 +100,14 @@ static int count_cpus(void)
 static void measure(monitor *self, uint64_t most)
 {
     cost_sample *sample = &self->shared.control->costs;
-    cpu_use cpu;
     nanos now = clock_now();
-    self->memory_used = memory_use_measure(self->worker, self->hello.has_children, most, &cpu);
+    group_use used = memory_use_measure(self->worker, self->hello.has_children, most);
+    cpu_use cpu = used.cpu;
     uint64_t peak = process_peak_memory(self->worker);
-    sample->memory = MAX(peak, self->memory_used);
+    self->memory_used = used.memory;
+    peak = MAX(peak, used.private_memory);
+    if (peak > sample->memory)
+        sample->memory = peak;
     sample->cpu_time = cpu.running;
 
     nanos span = now - channel_signals(&self->shared)->paused - self->unpaused_time;
