@@ -2,7 +2,7 @@ pkg_check_modules(SERVICES REQUIRED IMPORTED_TARGET jansson libmicrohttpd libsod
 
 # The side that never runs plugin code.
 add_library(puzzled_daemon STATIC
-  connections/admission.c connections/batch.c connections/client.c connections/outbox.c
+  connections/admission.c connections/batch.c connections/connection.c connections/outbox.c
   connections/lone_job.c connections/submission.c
   jobs/answer.c jobs/claim.c jobs/ending.c jobs/job_table.c jobs/news.c jobs/offers.c jobs/plugin_stats.c jobs/queue.c
   jobs/reply_packing.c jobs/request.c jobs/run.c jobs/work.c
@@ -11,7 +11,7 @@ add_library(puzzled_daemon STATIC
   net/links.c net/router.c net/socket_user.c
   pool/chunk.c pool/costs.c pool/dispatch.c pool/doorbell.c pool/grace.c
   pool/pool.c pool/output_log.c pool/process.c pool/result.c pool/version.c
-  pool/surroundings.c pool/work_folder.c pool/worker.c
+  pool/surroundings.c pool/work_folder.c pool/keeper.c
   pool/race.c pool/race_pool.c pool/standings.c
   registry/archive.c registry/data_copy.c registry/data_folder.c registry/draft.c
   registry/folders.c registry/history.c registry/listing.c registry/plugin_files.c

@@ -34,7 +34,7 @@ typedef struct batch {
 
 static timers *clock_of(const batch *self)
 {
-    return self->base.caller.client->all->timers;
+    return self->base.caller.connection->all->timers;
 }
 
 /* Room for `size` more bytes, which counts against the client. */
@@ -47,7 +47,7 @@ static bool reserve(batch *self, size_t size)
     uint8_t *larger = realloc(self->packed, capacity);
     if (!larger)
         return false;
-    client_hold(self->base.caller.client, capacity - self->capacity);
+    connection_hold(self->base.caller.connection, capacity - self->capacity);
     self->packed = larger;
     self->capacity = capacity;
     return true;
@@ -55,7 +55,7 @@ static bool reserve(batch *self, size_t size)
 
 static void forget_items(batch *self)
 {
-    client_let_go(self->base.caller.client, self->capacity);
+    connection_let_go(self->base.caller.connection, self->capacity);
     free(self->packed);
     self->packed = NULL;
     self->size = self->capacity = self->answer_bytes = 0;

@@ -15,13 +15,13 @@ typedef struct followed_job {
 
 static timers *clock_of(const followed_job *self)
 {
-    return self->base.caller.client->all->timers;
+    return self->base.caller.connection->all->timers;
 }
 
 static void send_news(followed_job *self)
 {
     const job *running = self->base.group.jobs;
-    const client *to = self->base.caller.client;
+    const connection *to = self->base.caller.connection;
     wire_reply reply = reply_saying(STATUS(IN_PROGRESS), "");
     if (self->want_answers && running->work->answer_count > self->answers_sent)
         reply.best = (wire_result *)job_best(running);

@@ -7,7 +7,7 @@ enum { OVERHEAD = 64 };
 
 static uint64_t hash_of(const caller *from)
 {
-    return table_hash(from->id ^ (uintptr_t)from->client << 16, from->envelope.data,
+    return table_hash(from->id ^ (uintptr_t)from->connection << 16, from->envelope.data,
                       from->envelope.size);
 }
 
@@ -16,7 +16,7 @@ submission *submission_new(job_table *into, const caller *from, const job_spec *
                            error_text *why)
 {
     size_t storage = job_spec_storage(spec), size = head_size + storage + from->envelope.size;
-    if ((*refusal = client_judge(from->client, size + OVERHEAD, why)) != STATUS(OK))
+    if ((*refusal = connection_judge(from->connection, size + OVERHEAD, why)) != STATUS(OK))
         return NULL;
     char *memory = malloc(size);
     if (!memory) {
@@ -30,19 +30,19 @@ submission *submission_new(job_table *into, const caller *from, const job_spec *
     self->caller.envelope = envelope_copy(from->envelope, memory + head_size + storage);
     self->weight = size + OVERHEAD;
     self->group.owner = owner;
-    self->group.account = &from->client->account;
-    self->group.client = from->client->peer.name;
-    self->group.identity = from->client->peer.identity;
-    client_hold(from->client, self->weight);
-    table_add(&from->client->all->submissions, &self->by_id, hash_of(from));
+    self->group.account = &from->connection->account;
+    self->group.client = from->connection->peer.name;
+    self->group.identity = from->connection->peer.identity;
+    connection_hold(from->connection, self->weight);
+    table_add(&from->connection->all->submissions, &self->by_id, hash_of(from));
     job_table_add(into, &self->group, spec, memory + head_size);
     return self;
 }
 
 void submission_destroy(submission *self)
 {
-    table_remove(&self->caller.client->all->submissions, &self->by_id);
-    client_let_go(self->caller.client, self->weight);
+    table_remove(&self->caller.connection->all->submissions, &self->by_id);
+    connection_let_go(self->caller.connection, self->weight);
     free(self);
 }
 
@@ -51,7 +51,7 @@ void submission_reply(const submission *self, wire_reply *reply, wire_bytes more
     if (!self->group.is_abandoned)
         caller_reply(&self->caller, reply, more, REPLY_OF_JOB);
     else if (reply->status != STATUS(IN_PROGRESS))
-        self->caller.client->all->dropped_replies++;
+        self->caller.connection->all->dropped_replies++;
 }
 
 void submission_tell(const submission *self, wire_reply *reply)
@@ -87,11 +87,11 @@ static bool cancel_items(job_group *group, const uint32_t *items, size_t item_co
 bool submissions_cancel(const caller *same, const uint32_t *items, size_t item_count)
 {
     bool found = false;
-    table_link *link = table_find(&same->client->all->submissions, hash_of(same));
+    table_link *link = table_find(&same->connection->all->submissions, hash_of(same));
     for (table_link *next; link; link = next) {
         next = table_find_next(link);
         submission *each = OWNER(link, submission, by_id);
-        if (each->caller.client != same->client || each->caller.id != same->id ||
+        if (each->caller.connection != same->connection || each->caller.id != same->id ||
             !bytes_equal(each->caller.envelope, same->envelope))
             continue;
         if (item_count == 0)

@@ -1,7 +1,7 @@
 /* The jobs that a connection has asked for in one request, and whose results go back to it. */
 #pragma once
 
-#include "connections/client.h"
+#include "connections/connection.h"
 
 typedef struct submission {
     job_group group;

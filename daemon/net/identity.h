@@ -1,7 +1,7 @@
 /* Who is at the other end of a connection that has no key. */
 #pragma once
 
-#include "connections/client.h"
+#include "connections/connection.h"
 
 /* Fills in the name and the identity of a peer whose `fd` is set. `address` is what libzmq says of
  * it, or NULL, and serves once the connection has closed.

@@ -18,7 +18,7 @@ struct router {
     source source, intake;
     keys *keys;
     links *links;
-    clients *clients;
+    connections *connections;
     ino_t *files; /* for each of config->binds: the socket file that was made, or 0 */
 
     zmq_msg_t routing_id, frame;
@@ -40,7 +40,7 @@ static void set_options(router *self)
 
 static void on_close(void *context, int fd)
 {
-    clients_disconnect(context, fd);
+    connections_disconnect(context, fd);
 }
 
 static void on_intake(source *intake)
@@ -57,7 +57,7 @@ static bool attach(router *self, error_text *why)
     int bell = intake_open(config_max_message(settings));
     if (!loop_watch(self->loop, &self->intake, bell, on_intake))
         return refuse(why, "cannot watch the connections: %s", strerror(errno));
-    close_listener listener = {on_close, self->clients};
+    close_listener listener = {on_close, self->connections};
     self->links = links_new(self->socket, &settings->connects, self->loop, listener, why);
     if (!self->links)
         return false;
@@ -73,14 +73,14 @@ static bool attach(router *self, error_text *why)
            refuse(why, "cannot watch the socket: %s", strerror(errno));
 }
 
-static router *open_router(const config *settings, loop *events, clients *connected,
+static router *open_router(const config *settings, loop *events, connections *connected,
                            error_text *why)
 {
     zsys_handler_set(NULL); /* or czmq takes SIGINT and SIGTERM */
     zsys_init();
     zsys_set_logstream(stderr);
 
-    router *self = NEW(router, .config = settings, .loop = events, .clients = connected,
+    router *self = NEW(router, .config = settings, .loop = events, .connections = connected,
                        .owner = must(zsock_new(ZMQ_ROUTER)));
     self->socket = zsock_resolve(self->owner);
     self->files = must(calloc(settings->binds.count + 1, sizeof *self->files));
@@ -109,7 +109,7 @@ static void explain_abort(int signal_number)
 
 /* libzmq and czmq abort when they cannot have a thread or a descriptor for a new socket, and errno
  * is lost by then. */
-router *router_new(const config *settings, loop *events, clients *connected, error_text *why)
+router *router_new(const config *settings, loop *events, connections *connected, error_text *why)
 {
     sighandler_t usual = signal(SIGABRT, explain_abort);
     router *self = open_router(settings, events, connected, why);
@@ -203,9 +203,9 @@ static void name_by_key(const router *self, peer *who, const char *key_name)
 }
 
 /* A peer may choose its routing id, so the id alone does not say that it is the same peer. */
-static client *find_client(router *self, wire_bytes routing_id, int fd, const char *key_name)
+static connection *find_client(router *self, wire_bytes routing_id, int fd, const char *key_name)
 {
-    client *known = clients_find(self->clients, routing_id);
+    connection *known = connections_find(self->connections, routing_id);
     if (known && known->peer.fd == fd)
         return known;
 
@@ -214,7 +214,7 @@ static client *find_client(router *self, wire_bytes routing_id, int fd, const ch
         name_by_key(self, &who, key_name);
     else
         identify(&who, zmq_msg_gets(&self->frame, "Peer-Address"));
-    return clients_add(self->clients, routing_id, &who);
+    return connections_add(self->connections, routing_id, &who);
 }
 
 /* For a peer that can have no record. So this reply is tried only once. */
@@ -249,10 +249,10 @@ receipt router_receive(router *self, incoming *message)
     const char *key_name =
         self->keys ? keys_name(self->keys, zmq_msg_gets(&self->frame, "User-Id")) : NULL;
     message->is_authorized = !self->keys || key_name;
-    message->client = find_client(self, bytes_of(&self->routing_id), fd, key_name);
+    message->connection = find_client(self, bytes_of(&self->routing_id), fd, key_name);
     /* Its key may have been put back, or its file renamed. */
-    if (key_name && strcmp(key_name, message->client->peer.identity) != 0)
-        name_by_key(self, &message->client->peer, key_name);
+    if (key_name && strcmp(key_name, message->connection->peer.identity) != 0)
+        name_by_key(self, &message->connection->peer, key_name);
     return RECEIVED;
 }
 

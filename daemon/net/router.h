@@ -2,14 +2,14 @@
 #pragma once
 
 #include "base/config.h"
-#include "connections/client.h"
+#include "connections/connection.h"
 #include "net/keys.h"
 
 typedef struct router router;
 
 /* One message. Its bytes live until the next router_receive. */
 typedef struct incoming {
-    client *client;
+    connection *connection;
     envelope envelope;
     bool is_envelope_cut; /* it was past the limits */
     bool is_authorized;
@@ -20,7 +20,7 @@ typedef enum { RECEIVED, RECEIVED_NOTHING, RECEIVED_AND_REFUSED } receipt;
 
 /* Binds and connects to the configured endpoints. It adds a client to `connected` at its first
  * message, and says when it has left. Returns NULL on failure. */
-router *router_new(const config *settings, loop *events, clients *connected, error_text *why);
+router *router_new(const config *settings, loop *events, connections *connected, error_text *why);
 
 /* Waits up to `linger` for the replies that libzmq still holds. */
 void router_destroy(router *self, nanos linger);

@@ -8,9 +8,9 @@ void dispatch(scheduler *deciding)
     scheduler_begin_round(deciding);
     for (decision next; scheduler_decide(deciding, &next);) {
         if (next.pause)
-            worker_pause(OWNER(next.pause, worker, chunk.run));
+            keeper_pause(OWNER(next.pause, keeper, chunk.run));
         if (next.resume)
-            worker_resume(OWNER(next.resume, worker, chunk.run));
+            keeper_resume(OWNER(next.resume, keeper, chunk.run));
         if (next.start)
             pool_start(OWNER(next.start->queue, pool, queue), next.start);
         if (next.grow)

@@ -30,9 +30,9 @@ void pool_init(pool *self, const char *name, const config *settings, loop *event
 
 void pool_release(pool *self)
 {
-    for (worker *each = TAILQ_FIRST(&self->workers), *next; each; each = next) {
+    for (keeper *each = TAILQ_FIRST(&self->workers), *next; each; each = next) {
         next = TAILQ_NEXT(each, in_pool);
-        worker_destroy(each);
+        keeper_destroy(each);
     }
     timers_cancel(&self->loop->timers, &self->back_off);
     timers_cancel(&self->loop->timers, &self->trial.pause);
@@ -43,7 +43,7 @@ void pool_release(pool *self)
 
 void pool_kill_workers(const pool *self)
 {
-    const worker *each;
+    const keeper *each;
     TAILQ_FOREACH (each, &self->workers, in_pool)
         if (each->state != WORKER_GONE)
             process_reap(each->pid);
@@ -57,7 +57,7 @@ static void replace(version **slot, version *next)
 
 static bool start_worker(pool *self, version *plugin, error_text *why)
 {
-    worker *started = worker_start(self->config, self->loop, self->queue.owner, plugin, why);
+    keeper *started = keeper_start(self->config, self->loop, self->queue.owner, plugin, why);
     self->lacked_resources = !started && file_error_may_pass(errno);
     self->wants_room = self->lacked_resources && (self->queue.waiting > 0 || !self->current);
     if (started)
@@ -118,7 +118,7 @@ void pool_begin_trial(pool *self)
         postpone_trial(self, &why, false);
 }
 
-static void end_failed_trial(pool *self, const worker *gone)
+static void end_failed_trial(pool *self, const keeper *gone)
 {
     self->trial.is_running = false;
     if (gone->cause != ENDED_BY_PLUGIN) {
@@ -196,7 +196,7 @@ static void back_off(pool *self, const error_text *why, bool may_be_bad_luck)
                 pool_name(self), in_seconds(pause), why->chars);
 }
 
-static void remove_dead_worker(pool *self, worker *gone)
+static void remove_dead_worker(pool *self, keeper *gone)
 {
     assert(gone->version);
     if (gone->version == self->candidate) {
@@ -209,7 +209,7 @@ static void remove_dead_worker(pool *self, worker *gone)
             log_info("%s[%d]: %s", pool_name(self), gone->pid, gone->failure.chars);
     }
     TAILQ_REMOVE(&self->workers, gone, in_pool);
-    worker_destroy(gone);
+    keeper_destroy(gone);
 }
 
 static bool has_more_than_warm(const pool *self)
@@ -219,14 +219,14 @@ static bool has_more_than_warm(const pool *self)
 
 static void review_workers(pool *self)
 {
-    for (worker *each = TAILQ_FIRST(&self->workers), *next; each; each = next) {
+    for (keeper *each = TAILQ_FIRST(&self->workers), *next; each; each = next) {
         next = TAILQ_NEXT(each, in_pool);
         bool is_outdated = each->version != self->current && each->version != self->candidate;
         if (each->state == WORKER_GONE)
             remove_dead_worker(self, each);
         else if ((is_outdated && each->state <= WORKER_IDLE) ||
                  (each->state == WORKER_IDLE && each->is_long_idle && has_more_than_warm(self)))
-            worker_retire(each);
+            keeper_retire(each);
     }
 }
 
@@ -260,10 +260,10 @@ bool pool_spare_worker(pool *self, bool only_unused)
 {
     if (self->queue.waiting > 0 || !has_more_than_warm(self))
         return false;
-    worker *each;
+    keeper *each;
     TAILQ_FOREACH (each, &self->workers, in_pool) {
         if (each->state == WORKER_IDLE && !(only_unused && each->chunk.has_worked)) {
-            worker_retire(each);
+            keeper_retire(each);
             self->queue.idle_workers--;
             worklist_add(self->queue.owner);
             return true;
@@ -281,7 +281,7 @@ bool pool_is_starved(const pool *self)
 pool_census pool_count(const pool *self)
 {
     pool_census census = {.held_jobs = self->races};
-    const worker *each;
+    const keeper *each;
     TAILQ_FOREACH (each, &self->workers, in_pool) {
         census.all++;
         census.starting += each->state == WORKER_STARTING && each->version == self->current;
@@ -306,13 +306,13 @@ static void fail_waiting_jobs(pool *self, wire_status status, const char *what,
 /* Always the first that is idle, so that the workers at the end stay idle and retire. */
 void pool_start(pool *self, lane *from)
 {
-    worker *chosen = TAILQ_FIRST(&self->workers);
+    keeper *chosen = TAILQ_FIRST(&self->workers);
     while (chosen->state != WORKER_IDLE)
         chosen = TAILQ_NEXT(chosen, in_pool);
     if (!chosen->chunk.has_worked)
         self->failed_starts = 0;
     self->queue.idle_workers--;
-    worker_feed(chosen, from);
+    keeper_feed(chosen, from);
 }
 
 bool pool_cannot_start(const pool *self)

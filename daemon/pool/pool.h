@@ -3,7 +3,7 @@
 #pragma once
 
 #include "jobs/scheduler.h"
-#include "pool/worker.h"
+#include "pool/keeper.h"
 
 /* The loading of a candidate by one worker. If that fails for a cause that may pass, such as a
  * shortage or a kill from outside, it is tried again after a pause. */
@@ -18,7 +18,7 @@ typedef struct pool {
     const config *config;
     loop *loop;
     queue queue;
-    TAILQ_HEAD(, worker) workers;
+    TAILQ_HEAD(, keeper) workers;
     size_t races; /* that are under way; see race.h */
 
     version *current;   /* what runs new chunks, or NULL */

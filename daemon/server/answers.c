@@ -54,7 +54,7 @@ void answer_ping(const caller *to, const config *settings, const store *stored)
 
 void answer_cancel(const caller *to, const Puzzled__V1__CancelRequest *asked)
 {
-    caller same = {to->client, to->envelope, asked->id};
+    caller same = {to->connection, to->envelope, asked->id};
     Puzzled__V1__CancelReply cancel = PUZZLED__V1__CANCEL_REPLY__INIT;
     cancel.found = submissions_cancel(&same, asked->items, asked->n_items);
     wire_reply reply = reply_with(BODY(CANCEL));
@@ -85,7 +85,7 @@ void answer_listing(const caller *to, const registry *plugins, bool is_reload)
 
 static const char *only_identity(const caller *who)
 {
-    return who->client->peer.is_admin ? NULL : who->client->peer.identity;
+    return who->connection->peer.is_admin ? NULL : who->connection->peer.identity;
 }
 
 const char *only_identity_for_tickets(const caller *who, const config *settings)
@@ -118,7 +118,7 @@ wire_status answer_kill(const caller *to, const config *settings, job_table *job
     Puzzled__V1__KillReply kill = PUZZLED__V1__KILL_REPLY__INIT;
     kill.count = selection_kill(&wanted, jobs);
     if (kill.count > 0)
-        log_info("%s killed %" PRIu64 " job%s", to->client->peer.name, kill.count,
+        log_info("%s killed %" PRIu64 " job%s", to->connection->peer.name, kill.count,
                  kill.count == 1 ? "" : "s");
     /* Only a job in the table has a number. */
     if (stored && (wanted.number_count == 0 || wanted.ticket_count > 0))

@@ -25,13 +25,13 @@ enum { WAITER_WEIGHT = 64 * 1024 };
 /* Room for a request of this size is looked for before it is decoded, since that copies it. */
 enum { LARGE_REQUEST = 256 * 1024 };
 
-void handler_init(handler *self, const config *settings, job_table *jobs, clients *connected,
+void handler_init(handler *self, const config *settings, job_table *jobs, connections *connected,
                   registry *plugins, store *stored)
 {
     *self = (handler){
         .config = settings,
         .jobs = jobs,
-        .clients = connected,
+        .connections = connected,
         .plugins = plugins,
         .store = stored,
         .sources = {jobs, connected, plugins, stored, &self->nameless, connected->timers->now},
@@ -60,12 +60,12 @@ static void turn_away(handler *self, const caller *to, pool *takers, wire_status
 
     plugin_stats *counts = takers ? &takers->queue.stats : &self->nameless;
     counts->jobs[status]++;
-    if (!log_throttle_allows(&self->refusals, self->clients->timers->now, "refusals"))
+    if (!log_throttle_allows(&self->refusals, self->connections->timers->now, "refusals"))
         return;
     const log_field fields[] = {
         {"plugin", .text = counts->plugin, .is_in_message = true},
         {"status", .text = status_name(status), .is_in_message = true},
-        {"client", .text = to->client->peer.name},
+        {"client", .text = to->connection->peer.name},
     };
     log_write_fields(LOG_LEVEL_INFO, fields, sizeof fields / sizeof *fields,
                      "%s%srequest %" PRIu64 ": %s: %s", counts->plugin, takers ? ": " : "", to->id,
@@ -129,11 +129,11 @@ static wire_status take_rollback(handler *self, const caller *from, const char *
 {
     if (self->is_closing)
         return stopping(why);
-    if (!from->client->peer.is_admin) {
+    if (!from->connection->peer.is_admin) {
         error_text_set(why, "only an admin may roll a plugin back");
         return STATUS(UNAUTHORIZED);
     }
-    if (client_judge_inquiry(from->client, why) != STATUS(OK))
+    if (connection_judge_inquiry(from->connection, why) != STATUS(OK))
         return STATUS(BUSY);
     slot *place = registry_find(self->plugins, plugin);
     if (!place)
@@ -141,7 +141,7 @@ static wire_status take_rollback(handler *self, const caller *from, const char *
     wire_status status = slot_roll_back(place, self->plugins->scans, why);
     if (status != STATUS(OK))
         return status;
-    log_info("%s: %s rolls it back", plugin, from->client->peer.name);
+    log_info("%s: %s rolls it back", plugin, from->connection->peer.name);
     waiter *added = NEW(waiter, .caller = caller_keep(from, WAITER_WEIGHT), .is_reload = true);
     snprintf(added->rolled_back, sizeof added->rolled_back, "%s", plugin);
     TAILQ_INSERT_TAIL(&self->waiters, added, next);
@@ -154,7 +154,7 @@ static wire_status take_inquiry(handler *self, const caller *from, const wire_re
 {
     if (asked->call_case == CALL(RELOAD) && self->is_closing)
         return stopping(why);
-    if (client_judge_inquiry(from->client, why) != STATUS(OK))
+    if (connection_judge_inquiry(from->connection, why) != STATUS(OK))
         return STATUS(BUSY);
     if (asked->call_case == CALL(FETCH))
         return self->store ? fetch_job(store_calls_of(self->store), from,
@@ -206,7 +206,7 @@ static wire_status screen(const handler *self, const incoming *message, error_te
                        size, self->config->max_request);
         return STATUS(TOO_LARGE);
     }
-    return size < LARGE_REQUEST ? STATUS(OK) : client_judge(message->client, size, why);
+    return size < LARGE_REQUEST ? STATUS(OK) : connection_judge(message->connection, size, why);
 }
 
 void handler_take(handler *self, const incoming *message)
@@ -219,7 +219,7 @@ void handler_take(handler *self, const incoming *message)
     else
         request_peek(&asked, message->body);
 
-    caller from = {message->client, message->envelope, asked.id};
+    caller from = {message->connection, message->envelope, asked.id};
     pool *takers = asked.plugin ? find_pool(self, asked.plugin) : NULL;
     if (status == STATUS(OK))
         status = asked.plugin ? take_jobs(self, &from, &asked, takers, &why)

@@ -8,7 +8,7 @@
 typedef struct handler {
     const config *config;
     job_table *jobs;
-    clients *clients;
+    connections *connections;
     registry *plugins;
     store *store;    /* or NULL */
     bool is_closing; /* the daemon is stopping */
@@ -20,7 +20,7 @@ typedef struct handler {
     TAILQ_HEAD(, waiter) waiters; /* for a scan to settle */
 } handler;
 
-void handler_init(handler *self, const config *settings, job_table *jobs, clients *connected,
+void handler_init(handler *self, const config *settings, job_table *jobs, connections *connected,
                   registry *plugins, store *stored);
 void handler_release(handler *self);
 

@@ -62,9 +62,9 @@ static unsigned write_page(const metrics *self, FILE *out, const char *method, c
     return MHD_HTTP_OK;
 }
 
-static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
-                                  const char *path, const char *method, const char *http_version,
-                                  const char *upload, size_t *upload_size, void **state)
+static enum MHD_Result on_request(void *context, struct MHD_Connection *http, const char *path,
+                                  const char *method, const char *http_version, const char *upload,
+                                  size_t *upload_size, void **state)
 {
     (void)http_version, (void)upload, (void)upload_size, (void)state;
     char *page;
@@ -76,7 +76,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     struct MHD_Response *response =
         must(MHD_create_response_from_buffer(size, page, MHD_RESPMEM_MUST_FREE));
     MHD_add_response_header(response, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
-    enum MHD_Result queued = MHD_queue_response(connection, status, response);
+    enum MHD_Result queued = MHD_queue_response(http, status, response);
     MHD_destroy_response(response);
     return queued;
 }
@@ -101,13 +101,13 @@ static void on_timer(timer *fired)
     serve_requests(OWNER(fired, metrics, timer));
 }
 
-static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+static void on_connection(void *context, struct MHD_Connection *http, void **state,
                           enum MHD_ConnectionNotificationCode event)
 {
     metrics *self = context;
     visitor *guest = *state;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
-        int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        int fd = MHD_get_connection_info(http, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
         *state = guest = NEW(visitor, .fd = fd);
         TAILQ_INSERT_TAIL(&self->visitors, guest, by_age);
         self->visitor_count++;

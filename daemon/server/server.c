@@ -53,7 +53,7 @@ typedef struct server {
     metrics *metrics;
     store *store; /* or NULL */
     job_table jobs;
-    clients clients;
+    connections connections;
     registry plugins;
     handler handler;
 } server;
@@ -110,14 +110,14 @@ static bool has_finished_leaving(server *self)
     nanos quiet_at = self->last_request + LAST_QUIET;
     if (self->loop.timers.now < quiet_at)
         timers_set(&self->loop.timers, &self->quiet, quiet_at);
-    return self->loop.timers.now >= quiet_at && self->clients.admission.all.replies == 0 &&
+    return self->loop.timers.now >= quiet_at && self->connections.admission.all.replies == 0 &&
            !registry_has_workers(&self->plugins);
 }
 
 /* Returns whether the phase changed. */
 static bool advance(server *self)
 {
-    usage held = self->clients.admission.all;
+    usage held = self->connections.admission.all;
     if (self->phase == STARTING && registry_has_settled(&self->plugins, 1))
         become_ready(self);
     else if (held.jobs == 0 && self->jobs.unfinished == 0 && store_is_done(self->store) &&
@@ -185,7 +185,7 @@ static void turn(server *self)
         registry_tend(&self->plugins);
         handler_tend(&self->handler);
         dispatch(&self->jobs.scheduler);
-    } while (store_tend(self->store) || clients_flush(&self->clients) || advance(self));
+    } while (store_tend(self->store) || connections_flush(&self->connections) || advance(self));
 }
 
 static sigset_t stop_signals(void)
@@ -223,7 +223,7 @@ static bool open_sockets(server *self, error_text *why)
     if (metrics_address &&
         !(self->metrics = metrics_new(metrics_address, &self->loop, &self->handler.sources, why)))
         return false;
-    return (self->router = router_new(self->config, &self->loop, &self->clients, why)) != NULL;
+    return (self->router = router_new(self->config, &self->loop, &self->connections, why)) != NULL;
 }
 
 static void exit_at_once(int signal_number)
@@ -258,10 +258,10 @@ static void serve(server *self)
                    settings->cores ? settings->cores : SCHEDULER_ANY_CORES, settings->max_paused);
     if (!settings->cores)
         self->jobs.scheduler.max_threads = usable_cores();
-    clients_init(&self->clients, &self->loop.timers, router_transport(self->router),
-                 settings->max_queue, settings->client_stall);
+    connections_init(&self->connections, &self->loop.timers, router_transport(self->router),
+                     settings->max_queue, settings->client_stall);
     registry_init(&self->plugins, settings, &self->loop, &self->jobs.scheduler);
-    handler_init(&self->handler, settings, &self->jobs, &self->clients, &self->plugins,
+    handler_init(&self->handler, settings, &self->jobs, &self->connections, &self->plugins,
                  self->store);
     if (self->store)
         store_start(self->store, &self->jobs, (pool_finder){find_serving_pool, &self->plugins});
@@ -284,7 +284,7 @@ static void serve(server *self)
     store_destroy(self->store);
     send_last_replies(self);
     handler_release(&self->handler);
-    clients_release(&self->clients);
+    connections_release(&self->connections);
     log_info("stopped");
 }
 

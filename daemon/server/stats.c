@@ -73,10 +73,10 @@ stats_reply *stats_new(const stats_sources *from)
     Puzzled__V1__StoreStats *of_store = (Puzzled__V1__StoreStats *)(self + 1);
     entry *entries = (entry *)(of_store + 1);
 
-    const clients *all = from->clients;
+    const connections *all = from->connections;
     puzzled__v1__stats_reply__init(self);
     self->uptime_ms = (uint64_t)(all->timers->now - from->started) / MILLISECOND;
-    self->active_clients = clients_count_active(all);
+    self->active_clients = connections_count_active(all);
     self->queue_bytes = usage_total(all->admission.all);
     self->dropped_replies = all->dropped_replies;
     self->stalled_clients = all->stalled;

@@ -1,13 +1,13 @@
 /* The daemon's figures at one moment, for the stats call and for the metrics page. */
 #pragma once
 
-#include "connections/client.h"
+#include "connections/connection.h"
 #include "registry/registry.h"
 #include "store/store.h"
 
 typedef struct stats_sources {
     const job_table *jobs;
-    const clients *clients;
+    const connections *connections;
     const registry *plugins;
     const store *store;           /* or NULL */
     const plugin_stats *nameless; /* requests that were refused before they named a plugin */

@@ -27,8 +27,8 @@ void *call_new(const call_type *type, const caller *from, const char *only_ident
     size_t size = head_size + more + (only_identity ? strlen(only_identity) + 1 : 0);
     /* An operator must be able to list and to kill jobs when they have filled the queue. */
     *refusal = type->kind == CALL_LIST || type->kind == CALL_KILL
-                   ? client_judge_inquiry(from->client, why)
-                   : client_judge(from->client, size, why);
+                   ? connection_judge_inquiry(from->connection, why)
+                   : connection_judge(from->connection, size, why);
     if (*refusal != STATUS(OK))
         return NULL;
     char *memory = malloc(size);

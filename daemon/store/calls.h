@@ -1,7 +1,7 @@
 /* Clients' calls to the store, from their arrival until a round has answered them. */
 #pragma once
 
-#include "connections/client.h"
+#include "connections/connection.h"
 #include "store/runner.h"
 
 typedef struct calls {

@@ -94,7 +94,7 @@ wire_status detach_job(calls *into, const caller *from, const request *asked, bo
     if (status != STATUS(OK))
         return status;
 
-    const peer *who = &from->client->peer;
+    const peer *who = &from->connection->peer;
     const char *key = asked->message->idempotency_key;
     const char *puzzle_name = kept.call_case == CALL(SOLVE) ? kept.solve->puzzle_name : "";
     lane_name waits_in;

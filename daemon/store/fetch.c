@@ -92,7 +92,7 @@ static void reply_unfinished(const calls *all, const fetch_call *done, wire_repl
 static void reply_with_job(const calls *all, const fetch_call *done, wire_bytes stored)
 {
     error_text why;
-    if (client_judge_inquiry(done->call.caller->client, &why) != STATUS(OK)) {
+    if (connection_judge_inquiry(done->call.caller->connection, &why) != STATUS(OK)) {
         call_reply(&done->call, STATUS(BUSY), "%s", why.chars);
         return;
     }

@@ -150,8 +150,8 @@ static bool finish_kill(calls *all, store_call *done)
     all->runner->jobs->killed += late + call->ended;
     uint64_t count = late + call->count;
     if (count > 0)
-        log_info("%s killed %" PRIu64 " job%s in the store", done->caller->client->peer.name, count,
-                 count == 1 ? "" : "s");
+        log_info("%s killed %" PRIu64 " job%s in the store", done->caller->connection->peer.name,
+                 count, count == 1 ? "" : "s");
 
     Puzzled__V1__KillReply kill = PUZZLED__V1__KILL_REPLY__INIT;
     kill.count = room_left(call->repeated_here, call->killed_here + late) + call->count;

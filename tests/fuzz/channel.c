@@ -31,7 +31,7 @@ typedef struct scene {
     timers clock;
     job_table jobs;
     queue queue;
-    clients clients;
+    connections connections;
     timer wake;
     chunk chunk;
     channel_control control;
@@ -67,7 +67,7 @@ static send_outcome take_reply(void *context, const outgoing *message)
 
 static void hand_out_jobs(scene *self, uint8_t stopping)
 {
-    caller from = {clients_add(&self->clients, (wire_bytes){0}, &(peer){.is_open = true})};
+    caller from = {connections_add(&self->connections, (wire_bytes){0}, &(peer){.is_open = true})};
     job_spec spec = {&self->queue,         PRIORITY_NORMAL,
                      10 * SECOND,          .tag = "",
                      .count = 1,           .input.want_progress = true,
@@ -84,7 +84,7 @@ static void hand_out_jobs(scene *self, uint8_t stopping)
             submissions_cancel(&from, NULL, 0);
 }
 
-/* As pool/worker.c does, up to the worker's death. */
+/* As pool/keeper.c does, up to the worker's death. */
 static void keep_watch(scene *self, const script *acts)
 {
     chunk_state state = CHUNK_GOES_ON;
@@ -107,7 +107,7 @@ static void keep_watch(scene *self, const script *acts)
 
 static void require_each_job_once(scene *self)
 {
-    clients_flush(&self->clients);
+    connections_flush(&self->connections);
     REQUIRE(self->queue.waiting == self->jobs.unfinished && self->queue.running == 0);
     uint64_t last_number = 0;
     for (job *returned; (returned = queue_any(&self->queue));) {
@@ -115,10 +115,10 @@ static void require_each_job_once(scene *self)
         last_number = job_number(returned);
         job_stop(returned, STOP_SHUTDOWN);
     }
-    clients_flush(&self->clients);
+    connections_flush(&self->connections);
     for (size_t id = 0; id < JOBS; id++)
         REQUIRE(self->finals[id] == 1);
-    REQUIRE(usage_total(self->clients.admission.all) == 0);
+    REQUIRE(usage_total(self->connections.admission.all) == 0);
 }
 
 static void ring(scene *self, const char *bytes, size_t size)
@@ -149,7 +149,8 @@ static void run_chunk(const script *acts, const char *parcels, size_t size)
                                    .reports_size = size};
     job_table_init(&self.jobs, &self.clock, 1, 0);
     queue_init(&self.queue, "a", &self.jobs.scheduler);
-    clients_init(&self.clients, &self.clock, (transport){take_reply, &self}, 1 << 20, SECOND);
+    connections_init(&self.connections, &self.clock, (transport){take_reply, &self}, 1 << 20,
+                     SECOND);
 
     hand_out_jobs(&self, acts->stopping);
     memset(&self.control.progress.note, 0xe2, sizeof self.control.progress.note); /* no NUL */
@@ -159,7 +160,7 @@ static void run_chunk(const script *acts, const char *parcels, size_t size)
     doorbell_close(&self.chunk.doorbell);
     require_each_job_once(&self);
 
-    clients_release(&self.clients);
+    connections_release(&self.connections);
     timers_release(&self.clock);
 }
 

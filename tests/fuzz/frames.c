@@ -29,7 +29,7 @@ static config settings = {.limits = {.timeout = SECOND, .max_timeout = 60 * SECO
 static struct {
     loop loop;
     job_table jobs;
-    clients clients;
+    connections connections;
     router *router;
     registry plugins;
     slot slot;
@@ -149,18 +149,18 @@ static void open_world(void)
     error_text why;
     log_start(LOG_LEVEL_ERROR, LOG_FORMAT_TEXT);
     REQUIRE(loop_open(&world.loop));
-    REQUIRE(world.router = router_new(&settings, &world.loop, &world.clients, &why));
+    REQUIRE(world.router = router_new(&settings, &world.loop, &world.connections, &why));
     atexit(close_router);
     job_table_init(&world.jobs, &world.loop.timers, 1, 0);
-    clients_init(&world.clients, &world.loop.timers, router_transport(world.router),
-                 settings.max_queue, settings.client_stall);
+    connections_init(&world.connections, &world.loop.timers, router_transport(world.router),
+                     settings.max_queue, settings.client_stall);
     world.plugins = (registry){.config = &settings, .loop = &world.loop};
     TAILQ_INIT(&world.plugins.slots);
     pool_init(&world.slot.pool, "a", &settings, &world.loop, &world.jobs.scheduler, NULL);
     world.version.limits = settings.limits;
     world.slot.pool.current = &world.version;
     world.slot.pool.queue.max_running = world.slot.pool.queue.idle_workers = 1;
-    handler_init(&world.handler, &settings, &world.jobs, &world.clients, &world.plugins, NULL);
+    handler_init(&world.handler, &settings, &world.jobs, &world.connections, &world.plugins, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -168,7 +168,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!world.router)
         open_world();
     world.input = (wire_bytes){data, size};
-    world.finals = world.clients.dropped_replies = 0;
+    world.finals = world.connections.dropped_replies = 0;
 
     size_t requests = 0;
     incoming message;
@@ -179,16 +179,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (world.flags & RUN_JOBS)
             run_jobs();
         if (world.flags & HANG_UP)
-            clients_disconnect(&world.clients, __wrap_zmq_msg_get(NULL, ZMQ_SRCFD));
-        clients_flush(&world.clients);
+            connections_disconnect(&world.connections, __wrap_zmq_msg_get(NULL, ZMQ_SRCFD));
+        connections_flush(&world.connections);
     }
     job_table_stop_all(&world.jobs, STOP_SHUTDOWN);
-    clients_flush(&world.clients);
+    connections_flush(&world.connections);
     for (int fd = 100; fd < 104; fd++)
-        clients_disconnect(&world.clients, fd);
-    clients_flush(&world.clients);
+        connections_disconnect(&world.connections, fd);
+    connections_flush(&world.connections);
 
-    REQUIRE(world.finals + world.clients.dropped_replies == requests);
-    REQUIRE(LIST_EMPTY(&world.clients.list) && usage_total(world.clients.admission.all) == 0);
+    REQUIRE(world.finals + world.connections.dropped_replies == requests);
+    REQUIRE(LIST_EMPTY(&world.connections.list) &&
+            usage_total(world.connections.admission.all) == 0);
     return 0;
 }

@@ -32,24 +32,25 @@ void stage_open(void)
     job_table_init(&stage.jobs, &stage.clock, 1, 0);
     queue_init(&stage.queue, "stage", &stage.jobs.scheduler);
     stage.queue.max_running = stage.queue.idle_workers = 1;
-    clients_init(&stage.clients, &stage.clock, (transport){send_reply, NULL}, STAGE_MAX_QUEUE,
-                 STAGE_MAX_STALL);
+    connections_init(&stage.connections, &stage.clock, (transport){send_reply, NULL},
+                     STAGE_MAX_QUEUE, STAGE_MAX_STALL);
 }
 
 void stage_close(void)
 {
     job_table_stop_all(&stage.jobs, STOP_SHUTDOWN);
     stage_read_all();
-    clients_release(&stage.clients);
+    connections_release(&stage.connections);
     timers_release(&stage.clock);
 }
 
 caller stage_caller(char client_name, uint64_t id)
 {
     wire_bytes routing_id = {(const uint8_t *)&client_name, 1};
-    client *known = clients_find(&stage.clients, routing_id);
+    connection *known = connections_find(&stage.connections, routing_id);
     peer who = {.fd = client_name, .is_open = true, .name = {client_name}};
-    return (caller){known ? known : clients_add(&stage.clients, routing_id, &who), .id = id};
+    return (caller){known ? known : connections_add(&stage.connections, routing_id, &who),
+                    .id = id};
 }
 
 wire_status stage_submit(char client_name, uint64_t id, size_t size, nanos timeout)
@@ -86,11 +87,11 @@ void stage_pass(nanos span)
 {
     nanos end = stage.clock.now + span;
     do {
-        clients_flush(&stage.clients);
+        connections_flush(&stage.connections);
         nanos next = timers_next(&stage.clock);
         timers_advance(&stage.clock, next < end ? next : end);
     } while (stage.clock.now < end);
-    clients_flush(&stage.clients);
+    connections_flush(&stage.connections);
 }
 
 void stage_read_all(void)

@@ -18,7 +18,7 @@ typedef struct sent_reply {
 extern struct stage {
     timers clock;
     job_table jobs;
-    clients clients;
+    connections connections;
     queue queue;
     run worker;
     timer wake;

@@ -76,24 +76,24 @@ Test(job_table, nothing_is_held_once_the_replies_are_read)
     stage_submit('a', 1, 5000, SECOND);
     stage_finish(stage_start(), 3000);
     stage_pass(SECOND);
-    cr_assert_geq(stage.clients.admission.all.replies, 3000);
+    cr_assert_geq(stage.connections.admission.all.replies, 3000);
 
     stage_read_all();
     stage_pass(SECOND);
-    cr_assert_eq(usage_total(stage.clients.admission.all), 0);
+    cr_assert_eq(usage_total(stage.connections.admission.all), 0);
     cr_assert_eq(timers_next(&stage.clock), NEVER);
-    clients_disconnect(&stage.clients, 'a');
+    connections_disconnect(&stage.connections, 'a');
     stage_pass(0);
-    cr_assert(LIST_EMPTY(&stage.clients.list));
+    cr_assert(LIST_EMPTY(&stage.connections.list));
 }
 
 Test(job_table, a_closed_connection_loses_its_jobs_and_its_successor_keeps_its_own)
 {
     stage_submit('a', 1, 10, SECOND);
-    clients_disconnect(&stage.clients, 'a');
+    connections_disconnect(&stage.connections, 'a');
     stage_submit('a', 2, 10, SECOND);
     stage_pass(0);
-    cr_assert(stage.jobs.unfinished == 1 && stage.clients.dropped_replies == 1);
+    cr_assert(stage.jobs.unfinished == 1 && stage.connections.dropped_replies == 1);
     stage_finish(stage_start(), 0);
     stage_pass(0);
     expect_only_reply('a', 2, STATUS(OK));

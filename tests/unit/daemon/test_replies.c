@@ -34,8 +34,8 @@ Test(replies, are_discarded_with_the_jobs_of_a_client_that_has_left)
     finish_jobs('a', 2, 10);
     stage_submit('a', 3, 10, HOUR);
     stage_pass(0);
-    cr_assert_eq(stage.clients.dropped_replies, 3);
-    cr_assert(stage.queue.waiting == 0 && stage.clients.by_routing_id.count == 0);
+    cr_assert_eq(stage.connections.dropped_replies, 3);
+    cr_assert(stage.queue.waiting == 0 && stage.connections.by_routing_id.count == 0);
 }
 
 Test(replies, are_discarded_after_a_stall_over_the_share)
@@ -43,10 +43,10 @@ Test(replies, are_discarded_after_a_stall_over_the_share)
     stage.line['a'] = SEND_FULL;
     finish_jobs('a', 1, STAGE_MAX_QUEUE / 4);
     stage_pass(STAGE_MAX_STALL - SECOND);
-    cr_assert_eq(stage.clients.stalled, 0);
+    cr_assert_eq(stage.connections.stalled, 0);
     stage_pass(2 * SECOND);
-    cr_assert(stage.clients.stalled == 1 && stage.clients.dropped_replies == 1);
-    cr_assert_eq(usage_total(stage.clients.admission.all), 0);
+    cr_assert(stage.connections.stalled == 1 && stage.connections.dropped_replies == 1);
+    cr_assert_eq(usage_total(stage.connections.admission.all), 0);
 }
 
 Test(replies, of_clients_just_under_their_shares_cannot_fill_the_queue_for_ever)

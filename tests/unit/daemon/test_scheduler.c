@@ -262,10 +262,10 @@ static int below(int bound)
     return (int)(lrand48() % bound);
 }
 
-static void act_at_random(int clients)
+static void act_at_random(int connections)
 {
     static const nanos lengths[] = {QUICK, QUICK, MILLISECOND, 8 * MILLISECOND, 150 * MILLISECOND};
-    int client = below(clients), what = below(100);
+    int client = below(connections), what = below(100);
     if (what < 90)
         for (int n = below(4); n >= 0; n--)
             machine_submit(client, below(MACHINE_PLUGINS), below(PRIORITY_COUNT), lengths[below(5)])
@@ -291,12 +291,12 @@ Test(scheduler, under_random_work_the_bounds_hold_and_every_job_ends_once)
     for (long seed = 1; seed <= 40; seed++) {
         srand48(seed);
         open_at_random();
-        int clients = 1 + below(CLIENTS);
+        int connections = 1 + below(CLIENTS);
         for (int step = 0; step < 100; step++) {
-            act_at_random(clients);
+            act_at_random(connections);
             machine_pass(below(20) * TICK);
         }
-        for (int client = 0; client < clients; client++)
+        for (int client = 0; client < connections; client++)
             machine.accounts[client].is_held = false;
         for (const task *each = machine.tasks; each; each = each->older) {
             machine_await(each, 60 * SECOND);

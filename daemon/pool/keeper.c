@@ -1,4 +1,4 @@
-#include "pool/worker.h"
+#include "pool/keeper.h"
 
 #include "base/alloc.h"
 #include "base/amount.h"
@@ -15,26 +15,26 @@
 #define EXIT_GRACE (2 * SECOND)
 #define LOAD_TIME_STEP (250 * MILLISECOND)
 
-static nanos now(const worker *self)
+static nanos now(const keeper *self)
 {
     return self->loop->timers.now;
 }
 
-static void enter(worker *self, worker_state state, nanos timer_after)
+static void enter(keeper *self, worker_state state, nanos timer_after)
 {
     self->state = state;
     timers_set(&self->loop->timers, &self->timer, now(self) + timer_after);
 }
 
 /* The caller has said why in `failure`. */
-static void kill_process(worker *self)
+static void kill_process(keeper *self)
 {
     process_kill(self->pid);
     doorbell_close(&self->chunk.doorbell);
     enter(self, WORKER_LEAVING, EXIT_GRACE);
 }
 
-void worker_retire(worker *self)
+void keeper_retire(keeper *self)
 {
     self->was_retired = true;
     if (self->state == WORKER_STARTING)
@@ -43,7 +43,7 @@ void worker_retire(worker *self)
     enter(self, WORKER_LEAVING, EXIT_GRACE);
 }
 
-static void become_idle(worker *self)
+static void become_idle(keeper *self)
 {
     self->is_long_idle = false;
     if (doorbell_is_open(&self->chunk.doorbell)) {
@@ -56,7 +56,7 @@ static void become_idle(worker *self)
 }
 
 /* `end` is as in "exited with status 3", and `when` is empty or as in " in init". */
-static void explain_end(worker *self, const char *end, const char *when)
+static void explain_end(keeper *self, const char *end, const char *when)
 {
     error_text *words = &self->failure;
     words->chars[0] = '\0';
@@ -71,7 +71,7 @@ static void explain_end(worker *self, const char *end, const char *when)
 
 /* Starting */
 
-static const char *stage_name(const worker *self)
+static const char *stage_name(const keeper *self)
 {
     switch (channel_stage_of(&self->chunk.channel)) {
     case STAGE_CONSTRUCTORS:
@@ -88,7 +88,7 @@ static const char *stage_name(const worker *self)
 }
 
 /* Returns whether the plugin has loaded. Otherwise `failure` says why not. */
-static bool read_introduction(worker *self)
+static bool read_introduction(keeper *self)
 {
     report first;
     const channel *shared = &self->chunk.channel;
@@ -102,7 +102,7 @@ static bool read_introduction(worker *self)
     return refuse(&self->failure, "%s", first.message);
 }
 
-static void finish_starting(worker *self)
+static void finish_starting(keeper *self)
 {
     if (read_introduction(self))
         become_idle(self);
@@ -110,7 +110,7 @@ static void finish_starting(worker *self)
         kill_process(self);
 }
 
-static void give_up_starting(worker *self)
+static void give_up_starting(keeper *self)
 {
     bool is_in_setup = channel_stage_of(&self->chunk.channel) == STAGE_SETUP;
     self->cause = is_in_setup ? ENDED_IN_SHORTAGE : ENDED_BY_PLUGIN;
@@ -124,7 +124,7 @@ static void give_up_starting(worker *self)
 
 /* load_timeout is counted down in short steps, and not held against the clock. If the whole service
  * is frozen for an hour, or the machine sleeps, that then costs the plugin only one step. */
-static void go_on_starting(worker *self)
+static void go_on_starting(keeper *self)
 {
     nanos step = MIN(self->load_time_left, LOAD_TIME_STEP);
     self->load_time_left -= step;
@@ -136,7 +136,7 @@ static void go_on_starting(worker *self)
         give_up_starting(self);
 }
 
-static void explain_failed_start(worker *self, const char *end)
+static void explain_failed_start(keeper *self, const char *end)
 {
     const channel *shared = &self->chunk.channel;
     if (channel_stage_of(shared) == STAGE_SETUP && !channel_is_starved(shared))
@@ -152,12 +152,12 @@ static void explain_failed_start(worker *self, const char *end)
 
 /* Working */
 
-static void look_at(worker *self, nanos when)
+static void look_at(keeper *self, nanos when)
 {
     timers_set(&self->loop->timers, &self->timer, when);
 }
 
-void worker_feed(worker *self, lane *from)
+void keeper_feed(keeper *self, lane *from)
 {
     self->state = WORKER_BUSY;
     self->chunk.plugin_version = self->version->info->version;
@@ -166,21 +166,21 @@ void worker_feed(worker *self, lane *from)
     look_at(self, first_look);
 }
 
-void worker_pause(worker *self)
+void keeper_pause(keeper *self)
 {
     kill(-self->pid, SIGSTOP);
     chunk_pause(&self->chunk);
     look_at(self, now(self) + MILLISECOND); /* its job may have ended just before the signal */
 }
 
-void worker_resume(worker *self)
+void keeper_resume(keeper *self)
 {
     chunk_resume(&self->chunk, now(self));
     kill(-self->pid, SIGCONT);
     look_at(self, now(self));
 }
 
-static void look_at_chunk(worker *self)
+static void look_at_chunk(keeper *self)
 {
     nanos next;
     bool was_paused = self->chunk.run.is_paused;
@@ -197,7 +197,7 @@ static void look_at_chunk(worker *self)
         look_at(self, next);
 }
 
-static void blame(worker *self, job *running)
+static void blame(keeper *self, job *running)
 {
     if (running)
         running->is_killed_from_outside = self->cause == ENDED_FROM_OUTSIDE;
@@ -212,7 +212,7 @@ static void blame(worker *self, job *running)
 
 static void on_timer(timer *fired)
 {
-    worker *self = OWNER(fired, worker, timer);
+    keeper *self = OWNER(fired, keeper, timer);
     worklist_add(self->owner);
     if (self->state == WORKER_STARTING)
         go_on_starting(self);
@@ -228,7 +228,7 @@ static void on_timer(timer *fired)
  * the worker may finish its chunk, since the job that it runs by now may be another's. */
 static void on_doorbell(source *socket)
 {
-    worker *self = OWNER(socket, worker, chunk.doorbell.socket);
+    keeper *self = OWNER(socket, keeper, chunk.doorbell.socket);
     worklist_add(self->owner);
     doorbell_read(&self->chunk.doorbell);
     if (!channel_is_finished(&self->chunk.channel))
@@ -240,7 +240,7 @@ static void on_doorbell(source *socket)
 }
 
 /* No fault raises one of these. For the signals of a crash, the worker notes who sent them. */
-static bool is_from_outside(const worker *self, int wait_status)
+static bool is_from_outside(const keeper *self, int wait_status)
 {
     int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
     return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP ||
@@ -250,7 +250,7 @@ static bool is_from_outside(const worker *self, int wait_status)
 
 static void on_end(source *end)
 {
-    worker *self = OWNER(end, worker, end);
+    keeper *self = OWNER(end, keeper, end);
     worklist_add(self->owner);
     job *running = self->state == WORKER_BUSY ? chunk_salvage(&self->chunk, now(self)) : NULL;
     int status = process_reap(self->pid);
@@ -275,7 +275,7 @@ static void on_end(source *end)
 }
 
 /* Takes over the descriptors, also when it fails. */
-static bool watch_process(worker *self, const process *child)
+static bool watch_process(keeper *self, const process *child)
 {
     self->pid = self->chunk.worker = child->pid;
     if (!loop_watch(self->loop, &self->end, child->pidfd, on_end))
@@ -287,13 +287,13 @@ static bool watch_process(worker *self, const process *child)
            self->end.watched && doorbell_is_open(&self->chunk.doorbell);
 }
 
-worker *worker_start(const config *settings, loop *events, work_item *owner, version *plugin,
+keeper *keeper_start(const config *settings, loop *events, work_item *owner, version *plugin,
                      error_text *why)
 {
     surroundings around;
     if (!surroundings_init(&around, settings, plugin, why))
         return NULL;
-    worker *self = NEW(worker, .config = settings, .surroundings = around, .loop = events,
+    keeper *self = NEW(keeper, .config = settings, .surroundings = around, .loop = events,
                        .owner = owner, .version = version_hold(plugin), .timer.fire = on_timer);
     chunk_init(&self->chunk, events, &self->timer, settings->max_answer);
 
@@ -327,7 +327,7 @@ worker *worker_start(const config *settings, loop *events, work_item *owner, ver
     close(channel_fd);
     if (!started) {
         error_text_set(why, "cannot start %s: %s", settings->worker_program, strerror(error));
-        worker_destroy(self);
+        keeper_destroy(self);
         errno = error;
         return NULL;
     }
@@ -336,7 +336,7 @@ worker *worker_start(const config *settings, loop *events, work_item *owner, ver
     return self;
 }
 
-void worker_destroy(worker *self)
+void keeper_destroy(keeper *self)
 {
     chunk_end(&self->chunk);
     if (self->pid && self->state != WORKER_GONE) {

@@ -1,5 +1,5 @@
-/* The daemon's keeper of one worker process. It never waits for the process, and it sees to it that
- * every job that it takes either ends or goes back.
+/* A keeper is the daemon's side of one worker process. It never waits for the process, and it sees
+ * to it that every job that it takes either ends or goes back.
  *
  *     STARTING ──▶ IDLE ◀──▶ BUSY        from any of them:  LEAVING ──▶ GONE
  *
@@ -28,10 +28,10 @@ typedef enum {
     ENDED_IN_SHORTAGE,  /* while it was starting */
 } worker_end;
 
-typedef struct worker {
+typedef struct keeper {
     worker_state state;
     version *version;
-    TAILQ_ENTRY(worker) in_pool;
+    TAILQ_ENTRY(keeper) in_pool;
 
     bool is_long_idle; /* it has been IDLE for --worker-idle */
     bool was_retired;  /* it ended because it was not needed */
@@ -48,21 +48,21 @@ typedef struct worker {
     nanos load_time_left;
     chunk chunk;
     surroundings surroundings;
-} worker;
+} keeper;
 
 /* Returns NULL, with errno set, if no process could be started. */
-worker *worker_start(const config *settings, loop *events, work_item *owner, version *plugin,
+keeper *keeper_start(const config *settings, loop *events, work_item *owner, version *plugin,
                      error_text *why);
 
 /* Kills the process if it is still there. It must have no job left. */
-void worker_destroy(worker *self);
+void keeper_destroy(keeper *self);
 
 /* Gives an IDLE worker a chunk from a lane that has jobs. */
-void worker_feed(worker *self, lane *from);
+void keeper_feed(keeper *self, lane *from);
 
 /* Stop and continue a BUSY worker's process, and all that it has started. */
-void worker_pause(worker *self);
-void worker_resume(worker *self);
+void keeper_pause(keeper *self);
+void keeper_resume(keeper *self);
 
 /* Sends away a worker that is STARTING or IDLE. */
-void worker_retire(worker *self);
+void keeper_retire(keeper *self);

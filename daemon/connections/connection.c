@@ -1,4 +1,4 @@
-#include "connections/client.h"
+#include "connections/connection.h"
 
 #include "base/alloc.h"
 
@@ -8,9 +8,10 @@
 #define FIRST_RETRY MILLISECOND
 #define LAST_RETRY (128 * MILLISECOND)
 
-void clients_init(clients *self, timers *clock, transport via, size_t max_queue, nanos max_stall)
+void connections_init(connections *self, timers *clock, transport via, size_t max_queue,
+                      nanos max_stall)
 {
-    *self = (clients){
+    *self = (connections){
         .timers = clock, .transport = via, .max_stall = max_stall, .admission.limit = max_queue};
     LIST_INIT(&self->list);
     TAILQ_INIT(&self->due);
@@ -18,7 +19,7 @@ void clients_init(clients *self, timers *clock, transport via, size_t max_queue,
 
 /* Records */
 
-static void make_due(client *self)
+static void make_due(connection *self)
 {
     if (!self->is_due)
         TAILQ_INSERT_TAIL(&self->all->due, self, in_due);
@@ -27,16 +28,16 @@ static void make_due(client *self)
 
 static void on_retry(timer *retry)
 {
-    make_due(OWNER(retry, client, retry));
+    make_due(OWNER(retry, connection, retry));
 }
 
-static void note_usage(client *self)
+static void note_usage(connection *self)
 {
     self->account.is_held =
         !self->peer.is_open || admission_holds_jobs(&self->all->admission, self->held);
 }
 
-static void count_replies(client *self, size_t bytes)
+static void count_replies(connection *self, size_t bytes)
 {
     admission_count_replies(&self->all->admission, &self->held, bytes, self->outbox.notices);
     note_usage(self);
@@ -44,7 +45,7 @@ static void count_replies(client *self, size_t bytes)
 
 /* The socket lets go of replies on a thread of its own. A client that has just read one must not
  * find it still counted against its next request. */
-static client *catch_up(client *self)
+static connection *catch_up(connection *self)
 {
     size_t unread = self->outbox.waiting + self->outbox.lent;
     if (unread < self->held.replies) {
@@ -54,22 +55,23 @@ static client *catch_up(client *self)
     return self;
 }
 
-client *clients_find(clients *self, wire_bytes routing_id)
+connection *connections_find(connections *self, wire_bytes routing_id)
 {
     uint64_t hash = table_hash(0, routing_id.data, routing_id.size);
     for (table_link *link = table_find(&self->by_routing_id, hash); link;
          link = table_find_next(link)) {
-        client *found = OWNER(link, client, by_routing_id);
+        connection *found = OWNER(link, connection, by_routing_id);
         if (bytes_equal(found->routing_id, routing_id))
             return catch_up(found);
     }
     return NULL;
 }
 
-client *clients_add(clients *self, wire_bytes routing_id, const peer *who)
+connection *connections_add(connections *self, wire_bytes routing_id, const peer *who)
 {
-    client *added = must(malloc(sizeof *added + routing_id.size));
-    *added = (client){.all = self, .peer = *who, .retry.fire = on_retry, .stalled_since = NEVER};
+    connection *added = must(malloc(sizeof *added + routing_id.size));
+    *added =
+        (connection){.all = self, .peer = *who, .retry.fire = on_retry, .stalled_since = NEVER};
     added->routing_id = envelope_copy(routing_id, added + 1);
     outbox_init(&added->outbox);
     if (who->is_open) {
@@ -84,7 +86,7 @@ client *clients_add(clients *self, wire_bytes routing_id, const peer *who)
 }
 
 /* From here on its routing id and its descriptor may belong to another connection. */
-static void mark_closed(client *self)
+static void mark_closed(connection *self)
 {
     if (!self->peer.is_open)
         return;
@@ -94,16 +96,16 @@ static void mark_closed(client *self)
     note_usage(self);
 }
 
-void clients_disconnect(clients *self, int fd)
+void connections_disconnect(connections *self, int fd)
 {
     for (table_link *link; (link = table_find(&self->by_fd, (uint64_t)fd));) {
-        client *gone = OWNER(link, client, by_fd);
+        connection *gone = OWNER(link, connection, by_fd);
         mark_closed(gone);
         make_due(gone);
     }
 }
 
-static void client_destroy(client *self)
+static void connection_destroy(connection *self)
 {
     mark_closed(self);
     outbox_discard(&self->outbox);
@@ -113,21 +115,21 @@ static void client_destroy(client *self)
     free(self);
 }
 
-void clients_release(clients *self)
+void connections_release(connections *self)
 {
-    for (client *each = LIST_FIRST(&self->list), *next; each; each = next) {
+    for (connection *each = LIST_FIRST(&self->list), *next; each; each = next) {
         next = LIST_NEXT(each, in_all);
-        client_destroy(each);
+        connection_destroy(each);
     }
     table_release(&self->by_routing_id);
     table_release(&self->by_fd);
     table_release(&self->submissions);
 }
 
-size_t clients_count_active(const clients *self)
+size_t connections_count_active(const connections *self)
 {
     size_t count = 0;
-    const client *each;
+    const connection *each;
     LIST_FOREACH (each, &self->list, in_all)
         count += usage_total(each->held) > 0;
     return count;
@@ -135,23 +137,23 @@ size_t clients_count_active(const clients *self)
 
 /* Requests */
 
-wire_status client_judge(const client *self, size_t size, error_text *why)
+wire_status connection_judge(const connection *self, size_t size, error_text *why)
 {
     return admission_judge(&self->all->admission, self->held, size, why);
 }
 
-wire_status client_judge_inquiry(const client *self, error_text *why)
+wire_status connection_judge_inquiry(const connection *self, error_text *why)
 {
     return admission_judge_inquiry(&self->all->admission, self->held, why);
 }
 
-void client_hold(client *self, size_t bytes)
+void connection_hold(connection *self, size_t bytes)
 {
     admission_count_jobs(&self->all->admission, &self->held, (ptrdiff_t)bytes);
     note_usage(self);
 }
 
-void client_let_go(client *self, size_t bytes)
+void connection_let_go(connection *self, size_t bytes)
 {
     admission_count_jobs(&self->all->admission, &self->held, -(ptrdiff_t)bytes);
     note_usage(self);
@@ -168,19 +170,19 @@ caller *caller_keep(const caller *self, size_t weight)
     kept_caller *kept = must(malloc(sizeof *kept + self->envelope.size));
     *kept = (kept_caller){*self, weight + sizeof *kept + self->envelope.size};
     kept->caller.envelope = envelope_copy(self->envelope, kept + 1);
-    client_hold(self->client, kept->weight);
+    connection_hold(self->connection, kept->weight);
     return &kept->caller;
 }
 
 void caller_destroy(caller *kept)
 {
-    client_let_go(kept->client, OWNER(kept, kept_caller, caller)->weight);
+    connection_let_go(kept->connection, OWNER(kept, kept_caller, caller)->weight);
     free(kept);
 }
 
 /* Replies */
 
-static bool would_drop(const client *self, reply_kind kind)
+static bool would_drop(const connection *self, reply_kind kind)
 {
     if (!self->peer.is_open)
         return true;
@@ -191,7 +193,7 @@ static bool would_drop(const client *self, reply_kind kind)
 
 static bool put(const caller *self, wire_reply *reply, wire_bytes more, reply_kind kind)
 {
-    outbox *box = &self->client->outbox;
+    outbox *box = &self->connection->outbox;
     reply->id = self->id;
     if (outbox_put(box, self->envelope, reply, more, kind) || kind == REPLY_PROGRESS)
         return true;
@@ -203,7 +205,7 @@ static bool put(const caller *self, wire_reply *reply, wire_bytes more, reply_ki
 
 void caller_reply(const caller *self, wire_reply *reply, wire_bytes more, reply_kind kind)
 {
-    client *to = self->client;
+    connection *to = self->connection;
     size_t before = to->outbox.waiting;
     if (would_drop(to, kind) || !put(self, reply, more, kind))
         to->all->dropped_replies += reply->status != STATUS(IN_PROGRESS);
@@ -211,16 +213,16 @@ void caller_reply(const caller *self, wire_reply *reply, wire_bytes more, reply_
     make_due(to);
 }
 
-static void discard(client *self)
+static void discard(connection *self)
 {
     account_stop_jobs(&self->account, STOP_ABANDONED);
     self->all->dropped_replies += outbox_discard(&self->outbox);
     count_replies(self, self->outbox.lent);
 }
 
-static void watch_for_stall(client *self, bool has_read)
+static void watch_for_stall(connection *self, bool has_read)
 {
-    clients *all = self->all;
+    connections *all = self->all;
     nanos now = all->timers->now;
     if (has_read || !admission_must_read_soon(&all->admission, self->held)) {
         self->stalled_since = NEVER;
@@ -237,9 +239,9 @@ static void watch_for_stall(client *self, bool has_read)
     }
 }
 
-static void flush(client *self)
+static void flush(connection *self)
 {
-    clients *all = self->all;
+    connections *all = self->all;
     send_outcome outcome = !self->peer.is_open
                                ? SEND_GONE
                                : outbox_flush(&self->outbox, &all->transport, self->routing_id,
@@ -262,17 +264,17 @@ static void flush(client *self)
     }
 }
 
-bool clients_flush(clients *self)
+bool connections_flush(connections *self)
 {
     bool any = !TAILQ_EMPTY(&self->due);
-    for (client *first = TAILQ_FIRST(&self->due), *next; first; first = next) {
+    for (connection *first = TAILQ_FIRST(&self->due), *next; first; first = next) {
         flush(first);
         next = TAILQ_NEXT(first, in_due);
         TAILQ_REMOVE(&self->due, first, in_due);
         first->is_due = false;
         /* Without a descriptor, there will be no word of its closing. */
         if (usage_total(first->held) == 0 && (!first->peer.is_open || first->peer.fd < 0))
-            client_destroy(first);
+            connection_destroy(first);
     }
     return any;
 }

@@ -1,5 +1,5 @@
-/* A client is one connection. Its record lasts from its first request until the connection has
- * closed and nothing is left of its jobs and replies. */
+/* The daemon's record of one client's connection. It lasts from the first request until the
+ * connection has closed and nothing is left of its jobs and replies. */
 #pragma once
 
 #include "base/table.h"
@@ -7,7 +7,7 @@
 #include "connections/outbox.h"
 #include "jobs/job_table.h"
 
-typedef struct clients clients;
+typedef struct connections connections;
 
 /* Who is at the other end of a connection. */
 typedef struct peer {
@@ -18,12 +18,12 @@ typedef struct peer {
     char identity[256]; /* the same for all that may see each other's jobs */
 } peer;
 
-typedef struct client {
-    clients *all;
+typedef struct connection {
+    connections *all;
     peer peer;
     table_link by_routing_id, by_fd; /* while it is open */
-    LIST_ENTRY(client) in_all;
-    TAILQ_ENTRY(client) in_due;
+    LIST_ENTRY(connection) in_all;
+    TAILQ_ENTRY(connection) in_due;
     bool is_due; /* for a flush */
 
     account account;
@@ -37,9 +37,9 @@ typedef struct client {
     nanos stalled_since; /* or NEVER */
 
     wire_bytes routing_id;
-} client;
+} connection;
 
-struct clients {
+struct connections {
     timers *timers;
     transport transport;
     nanos max_stall;
@@ -47,45 +47,46 @@ struct clients {
 
     table by_routing_id, by_fd;
     table submissions; /* see submission.h */
-    LIST_HEAD(, client) list;
-    TAILQ_HEAD(, client) due;
+    LIST_HEAD(, connection) list;
+    TAILQ_HEAD(, connection) due;
     uint64_t dropped_replies, stalled;
 };
 
 /* Where the replies to one request go. */
 typedef struct caller {
-    client *client;
+    connection *connection;
     envelope envelope;
     uint64_t id;
 } caller;
 
-void clients_init(clients *self, timers *clock, transport via, size_t max_queue, nanos max_stall);
+void connections_init(connections *self, timers *clock, transport via, size_t max_queue,
+                      nanos max_stall);
 /* Every job must have ended, and the transport must have released every reply. */
-void clients_release(clients *self);
+void connections_release(connections *self);
 
 /* The open connection with this routing id, or NULL. */
-client *clients_find(clients *self, wire_bytes routing_id);
-/* The record lasts until the next clients_flush at least. */
-client *clients_add(clients *self, wire_bytes routing_id, const peer *who);
+connection *connections_find(connections *self, wire_bytes routing_id);
+/* The record lasts until the next connections_flush at least. */
+connection *connections_add(connections *self, wire_bytes routing_id, const peer *who);
 
-/* The connection with this descriptor has closed. The next clients_flush stops its jobs. */
-void clients_disconnect(clients *self, int fd);
+/* The connection with this descriptor has closed. The next connections_flush stops its jobs. */
+void connections_disconnect(connections *self, int fd);
 
 /* Sends what has been put in outboxes, and deals with clients that have left or stalled. Returns
  * false if there was nothing to do. */
-bool clients_flush(clients *self);
+bool connections_flush(connections *self);
 
 /* Those that have unfinished jobs or unsent replies. */
-size_t clients_count_active(const clients *self);
+size_t connections_count_active(const connections *self);
 
 /* admission_judge and admission_judge_inquiry, for this client. */
-wire_status client_judge(const client *self, size_t size, error_text *why);
-wire_status client_judge_inquiry(const client *self, error_text *why);
+wire_status connection_judge(const connection *self, size_t size, error_text *why);
+wire_status connection_judge_inquiry(const connection *self, error_text *why);
 
 /* Counts bytes in or out of what the client's unfinished requests hold. Its record stays while it
  * holds any. */
-void client_hold(client *self, size_t bytes);
-void client_let_go(client *self, size_t bytes);
+void connection_hold(connection *self, size_t bytes);
+void connection_let_go(connection *self, size_t bytes);
 
 /* Queues a reply, whose id it fills in. `more` is further fields, already packed, or NO_MORE.
  *
