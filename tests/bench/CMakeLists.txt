@@ -9,7 +9,8 @@ target_compile_definitions(bench PRIVATE
   PYTHON_ROWS="${CMAKE_CURRENT_SOURCE_DIR}/python_client.py" BUILD_TREE="${PROJECT_BINARY_DIR}"
   PUZZLED_PROGRAM="$<TARGET_FILE:puzzled>" PUZZLECTL_PROGRAM="$<TARGET_FILE:puzzlectl>")
 target_link_libraries(bench PRIVATE
-  puzzled::client puzzled_proto PkgConfig::ZMQ PkgConfig::PEERS ${NATS_LIBRARY} Threads::Threads m)
+  lightsoff_solver puzzled::client puzzled_proto
+  PkgConfig::ZMQ PkgConfig::PEERS ${NATS_LIBRARY} Threads::Threads m)
 add_dependencies(bench puzzled puzzlectl program jetpack lightsoff)
 # The baselines get what the solvers get.
 set_source_files_properties(jetpack_baseline.c lightsoff_baselines.c PROPERTIES COMPILE_OPTIONS -O3)

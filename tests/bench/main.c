@@ -22,6 +22,7 @@ static const struct part {
     {"latency", bench_latency},
     {"solvers", bench_solvers},
     {"minimum", bench_minimum},
+    {"proofs", bench_proofs, .is_extra = true},
     {"scaling", bench_scaling},
     {"program", bench_program},
     {"store", bench_store},

@@ -1,9 +1,9 @@
-/* Proofs of the fewest presses, as the daemon times them. The unit is the time that release 1.0
- * takes to prove the lit board of 39 × 39, by weighing all 2^32 solutions. A proof that takes
- * seconds runs once. */
+/* Searches for the fewest presses. The part `minimum` has the quick ones, and `proofs` those that
+ * take seconds, each of which runs once. */
 
 #include "figures.h"
 #include "parts.h"
+#include "solver/engines.h"
 #include "zeromq.h"
 
 #include <err.h>
@@ -11,9 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BASELINE_ROUNDS = 3, TIMEOUT_MS = 600000 };
-
-static const char BASELINE[] = "1.0, lit 39 × 39";
+enum { TIMEOUT_MS = 600000 };
 
 typedef ProtobufCBinaryData board;
 
@@ -52,39 +50,51 @@ static Puzzled__V1__Reply *time_solve(server *daemon, board puzzle, const char *
     return reply;
 }
 
-/* Exits unless every round proves the minimum, and that is `fewest` unless it is 0. */
-static series time_proof(server *daemon, board puzzle, uint64_t fewest, const char *threads,
-                         int rounds)
+/* Exits unless it proves a minimum. */
+static series time_proof(server *daemon, board puzzle, const char *threads)
 {
     series times = {0};
-    for (int round = 0; round < rounds; round++) {
-        Puzzled__V1__Reply *reply = time_solve(daemon, puzzle, "fewest", threads, &times);
-        if (!reply->result->optimal || (fewest && reply->result->steps != fewest))
-            errx(1, "a search ended with %ju presses and no proof of %ju", reply->result->steps,
-                 fewest);
-        puzzled__v1__reply__free_unpacked(reply, NULL);
+    Puzzled__V1__Reply *reply = time_solve(daemon, puzzle, "fewest", threads, &times);
+    if (!reply->result->optimal)
+        errx(1, "a search ended with %ju presses and no proof", reply->result->steps);
+    puzzled__v1__reply__free_unpacked(reply, NULL);
+    return times;
+}
+
+static void bench_threads(server *daemon, const char *work, board puzzle)
+{
+    series one = time_proof(daemon, puzzle, "1");
+    table_row(work, time_proof(daemon, puzzle, "2"), "1 thread", one, SECONDS,
+              AT_LEAST_TIMES_AS_FAST, 1.7);
+    free(puzzle.data);
+}
+
+/* No option turns symmetry off, so this calls the solver itself. */
+static void bench_symmetry(uint32_t side, uint64_t fewest, int rounds)
+{
+    const size_t size = bitmap_size(side, side) + BITMAP_PADDING;
+    uint8_t *dark = allocate(2, size);
+    solver *engines[] = {solver_new(), solver_new()};
+    if (!engines[0] || !engines[1])
+        errx(1, "out of memory");
+    solver_ignore_symmetry(engines[1]);
+    series times[2] = {0};
+    for (int turn = 0; turn < 2 * rounds; turn++) {
+        const double start = seconds_now();
+        const solver_result result =
+            solver_solve_plain(engines[turn % 2], &(bitmap){side, side, dark}, true,
+                               &(solver_options){SOLVER_GOAL_FEWEST}, dark + size);
+        series_add(&times[turn % 2], seconds_now() - start);
+        if (!result.optimal || result.steps != fewest)
+            errx(1, "side %u has %ju presses, and no proof of %ju", side, result.steps, fewest);
     }
-    return times;
-}
-
-static series time_lit(server *daemon, size_t side, uint64_t fewest, int rounds)
-{
-    board puzzle = lit_board(side);
-    series times = time_proof(daemon, puzzle, fewest, NULL, rounds);
-    free(puzzle.data);
-    return times;
-}
-
-static void bench_threads(server *daemon, const char *work, board puzzle, uint64_t fewest,
-                          series baseline)
-{
-    series one = time_proof(daemon, puzzle, fewest, "1", 1);
-    series two = time_proof(daemon, puzzle, fewest, "2", 1);
-    char shared[80];
-    snprintf(shared, sizeof shared, "%s, 2 threads", work);
-    table_row(work, one, BASELINE, baseline, SECONDS, AT_MOST_TIMES, 40);
-    table_row(shared, two, "1 thread", one, SECONDS, AT_LEAST_TIMES_AS_FAST, 1.7);
-    free(puzzle.data);
+    char work[80];
+    snprintf(work, sizeof work, "Lights Off, lit %u × %u, fewest", side, side);
+    table_row(work, times[0], "the same search without symmetry", times[1], SECONDS,
+              AT_LEAST_TIMES_AS_FAST, 4);
+    solver_destroy(engines[0]);
+    solver_destroy(engines[1]);
+    free(dark);
 }
 
 /* Presses cells at random on a dark board, and returns how many. */
@@ -108,11 +118,11 @@ static uint64_t press_some(board puzzle, int side, double share)
 }
 
 /* Side 123 has the most solutions of any square up to 130. */
-static series time_sparse(server *daemon)
+static void bench_sparse(server *daemon)
 {
     enum { SIDE = 123 };
     board puzzle = lit_board(SIDE);
-    series times = {0};
+    series times = {0}, first = {0};
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t presses = press_some(puzzle, SIDE, 0.04);
         Puzzled__V1__Reply *reply = time_solve(daemon, puzzle, "auto", NULL, &times);
@@ -120,33 +130,33 @@ static series time_sparse(server *daemon)
             errx(1, "auto needs %ju presses where %ju made the board", reply->result->steps,
                  presses);
         puzzled__v1__reply__free_unpacked(reply, NULL);
+        puzzled__v1__reply__free_unpacked(time_solve(daemon, puzzle, "any", NULL, &first), NULL);
     }
+    table_row("123 × 123 with 4% pressed, auto", times, "its first solution", first, SECONDS,
+              AT_MOST_TIMES, 0);
     free(puzzle.data);
-    return times;
 }
 
 void bench_minimum(void)
 {
-    if (!has_baseline()) {
-        warnx("the part minimum needs release 1.0 from the history");
-        return;
-    }
-    server release = server_start_baseline();
-    series baseline = time_lit(&release, 39, 561, BASELINE_ROUNDS);
-    server_stop(&release);
+    bench_symmetry(119, 6409, ROUNDS);
+    bench_symmetry(125, 7311, ROUNDS);
+    server daemon = server_start_puzzled(NULL);
+    bench_sparse(&daemon);
+    server_stop(&daemon);
+}
+
+void bench_proofs(void)
+{
+    static const uint32_t minima[][2] = {
+        {126, 7364}, {128, 7632}, {129, 7643}, {95, 4095}, {79, 2629}};
+    for (size_t i = 0; i < sizeof minima / sizeof *minima; i++)
+        bench_symmetry(minima[i][0], minima[i][1], 1);
 
     server daemon = server_start_puzzled(NULL);
     zmq_setsockopt(daemon.dealer, ZMQ_RCVTIMEO, &(int){TIMEOUT_MS}, sizeof(int));
-    table_row("Lights Off, lit 39 × 39, fewest", time_lit(&daemon, 39, 561, ROUNDS), BASELINE,
-              baseline, SECONDS, AT_LEAST_TIMES_AS_FAST, 200);
-    table_row("Lit 61 × 61, fewest", time_lit(&daemon, 61, 1629, ROUNDS), BASELINE, baseline,
-              SECONDS, AT_LEAST_TIMES_AS_FAST, 30);
-    table_row("Lit 79 × 79, fewest", time_lit(&daemon, 79, 2629, 1), BASELINE, baseline, SECONDS,
-              AT_MOST_TIMES, 8);
-    bench_threads(&daemon, "Random 79 × 79, fewest",
-                  server_generate(&daemon, "lightsoff", "grid", "size", "79", 0), 0, baseline);
-    bench_threads(&daemon, "Lit 95 × 95, fewest", lit_board(95), 0, baseline);
-    table_row("123 × 123 with 4% pressed, auto", time_sparse(&daemon), BASELINE, baseline, SECONDS,
-              AT_LEAST_TIMES_AS_FAST, 50);
+    bench_threads(&daemon, "Random 79 × 79, fewest, 2 threads",
+                  server_generate(&daemon, "lightsoff", "grid", "size", "79", 0));
+    bench_threads(&daemon, "Lit 95 × 95, fewest, 2 threads", lit_board(95));
     server_stop(&daemon);
 }

@@ -7,6 +7,7 @@ void bench_python(void);
 void bench_latency(void);
 void bench_solvers(void);
 void bench_minimum(void);
+void bench_proofs(void);
 void bench_scaling(void);
 void bench_program(void);
 void bench_store(void);

@@ -53,38 +53,21 @@ server server_start_echo(void)
     return connect_to(child_fork(serve_echo, port), port);
 }
 
-static server start_daemon(const char *program, const char *const flags[])
+server server_start_with(const char *const flags[])
 {
     enum { OWN_WORDS = 3, MAX_FLAGS = 8 };
     char endpoint[ENDPOINT_SIZE];
     int port = child_free_port();
-    const char *arguments[OWN_WORDS + MAX_FLAGS + 1] = {program, "--bind",
+    const char *arguments[OWN_WORDS + MAX_FLAGS + 1] = {PUZZLED_PROGRAM, "--bind",
                                                         endpoint_for(port, endpoint)};
     for (int i = 0; i < MAX_FLAGS && flags[i]; i++)
         arguments[OWN_WORDS + i] = flags[i];
     return connect_to(child_exec(arguments), port);
 }
 
-server server_start_with(const char *const flags[])
-{
-    return start_daemon(PUZZLED_PROGRAM, flags);
-}
-
 server server_start_puzzled(const char *workers)
 {
     return server_start_with((const char *[]){workers ? "--workers" : NULL, workers, NULL});
-}
-
-bool has_baseline(void)
-{
-    return getenv("PUZZLED_BASELINE") != NULL;
-}
-
-server server_start_baseline(void)
-{
-    char program[4096];
-    snprintf(program, sizeof program, "%s/bin/puzzled", getenv("PUZZLED_BASELINE"));
-    return start_daemon(program, (const char *[]){NULL});
 }
 
 void server_stop(server *self)

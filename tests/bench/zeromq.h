@@ -20,9 +20,6 @@ server server_start_echo(void);
 server server_start_puzzled(const char *workers);
 /* With up to 8 words of flags, which end with NULL. */
 server server_start_with(const char *const flags[]);
-/* Release 1.0, whose build tree or prefix scripts/bench names in $PUZZLED_BASELINE. */
-bool has_baseline(void);
-server server_start_baseline(void);
 void server_stop(server *self);
 
 void server_run(server *self, load *jobs);

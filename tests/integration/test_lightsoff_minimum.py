@@ -1,10 +1,11 @@
 """The search for the fewest presses, through a real daemon."""
 
+import os
 import re
 
 import pytest
 
-from harness import ROOT, pb
+from harness import ROOT, pb, wait_for
 
 FEWEST = {"goal": "fewest"}
 
@@ -15,7 +16,7 @@ def all_lit(side):
 
 def documented_minima():
     """The nullity and the fewest presses by side, from the table in the manual."""
-    section = (ROOT / "docs/lightsoff.md").read_text().partition("### All-lit squares")[2]
+    section = (ROOT / "docs/proofs.md").read_text().partition("## All-lit squares")[2]
     rows = [line for line in section.partition("\n#")[0].splitlines() if re.match(r"\| \d", line)]
     numbers = [int(number.replace(",", "")) for number in re.findall(r"[\d,]+", " ".join(rows))]
     return {side: (nullity, presses) for side, nullity, presses in zip(*[iter(numbers)] * 3)}
@@ -35,16 +36,47 @@ def prove_lit_squares(dealer, sides):
             assert (nullity, result.steps) == minima[side]
 
 
-SLOW_SIDES = [79, 95, 125, 126, 128, 129]
+SLOW_SIDES = [79, 95, 123, 129]
 
 
 def test_lit_squares_take_the_documented_minima(dealer):
-    prove_lit_squares(dealer, [side for side in range(1, 131) if side not in [*SLOW_SIDES, 123]])
+    prove_lit_squares(dealer, [side for side in range(1, 131) if side not in SLOW_SIDES])
 
 
 @pytest.mark.long
 def test_lit_squares_with_very_many_solutions_take_the_documented_minima(dealer):
     prove_lit_squares(dealer, SLOW_SIDES)
+
+
+def test_a_search_sends_each_better_answer_with_its_bound(dealer):
+    board = dealer.generate("lightsoff", options={"size": "125"}).result.data
+    dealer.send(solve=dict(plugin="lightsoff", puzzle=board, options=FEWEST), want_answers=True)
+    answers = []
+    while (reply := dealer.receive()).status == pb.STATUS_IN_PROGRESS:
+        answers.append(reply.best)
+    best = reply.result
+    assert answers and best.optimal and best.objective == best.bound == best.steps
+    assert "lower_bound" not in best.details and not best.warnings
+    steps = [answer.steps for answer in answers]
+    assert steps == sorted(set(steps), reverse=True)
+    for answer in answers:
+        assert answer.bound <= best.steps <= answer.objective == answer.data.count(b"1")
+        assert dealer.check("lightsoff", board, answer.data).status == pb.STATUS_OK
+
+
+def test_a_search_runs_as_many_threads_as_the_daemon_gives_it(start_daemon):
+    daemon = start_daemon("--cores", "3")
+    dealer = daemon.connect()
+    board = dealer.generate("lightsoff", options={"size": "79"}).result.data
+    dealer.submit("lightsoff", board, options={**FEWEST, "threads": "256"})
+    counts = set()
+
+    def has_three():
+        counts.update(len(os.listdir(f"/proc/{pid}/task")) for pid in daemon.workers())
+        return max(counts, default=0) >= 3
+
+    wait_for(has_three)
+    assert max(counts) <= 5  # two that have just ended may still be listed
 
 
 def test_threads_change_nothing_in_the_answer(dealer):

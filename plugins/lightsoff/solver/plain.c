@@ -30,6 +30,7 @@ enum {
 
 struct solver {
     const kernels *cpu;
+    bool ignores_symmetry;
     chaser *plans[PLANS]; /* for recent sizes */
     walsh *transform;
     scratch basis;
@@ -54,6 +55,11 @@ solver *solver_new_with(const kernels *cpu)
 solver *solver_new(void)
 {
     return solver_new_with(kernels_for(cpu_best()));
+}
+
+void solver_ignore_symmetry(solver *self)
+{
+    self->ignores_symmetry = true;
 }
 
 void solver_destroy(solver *self)
@@ -128,7 +134,8 @@ static bool search_in_memory(solver *self, search *run, chaser *plan, const bitm
         draw_classes(board, size, basis + nullity * size);
         solutions.classes = basis + nullity * size;
     }
-    if (nullity > CLASSES_MOST_SETTLED)
+    /* To settle a tie takes every solution, and not just one of each orbit. */
+    if (nullity > CLASSES_MOST_SETTLED && !self->ignores_symmetry)
         solutions.mirrors = symmetries_of(board);
     if (run->options->goal == SOLVER_GOAL_FEWEST && solutions.mirrors.others &&
         nullity >= LEAST_SEEDED_NULLITY && nullity * size <= MOST_SEEDED_BASIS_BYTES)

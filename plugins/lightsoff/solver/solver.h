@@ -1,7 +1,8 @@
 /* The mathematics of Lights Off. It knows nothing of text, formats or the plugin ABI.
  *
  * The same arguments give the same presses on every CPU and with any number of threads, unless
- * should_stop cuts a search short. So does a proof that is resumed from a checkpoint. */
+ * should_stop cuts a search short. So does an exhaustive proof that is resumed from a checkpoint.
+ */
 #pragma once
 
 #include "archive.h"

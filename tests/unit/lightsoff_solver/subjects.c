@@ -2,6 +2,8 @@
 
 #include "solver/decoder.h"
 
+#include <criterion/criterion.h>
+
 void subject_set_cell(const subject *self, uint8_t *vector, uint32_t row, uint32_t column)
 {
     vector[row * bitmap_stride(self->columns) + column / 8] |= 0x80 >> column % 8;
@@ -57,4 +59,26 @@ walsh_choice subject_weigh_all(const coset *solutions)
     walsh_begin(solutions->transform, solutions->dimension);
     walsh_add(solutions->transform, &run, solutions->space.best, patterns, solutions->space.size);
     return walsh_choose(solutions->transform, &run);
+}
+
+tables *tables_new(const coset *solutions, search *run, unsigned bits)
+{
+    tables *self = blocks_new(sizeof *self);
+    cr_assert(split_coset(solutions, run, self->cells));
+    for (unsigned i = 0; i < CLASS_COUNT; i++) {
+        orbits_find(&self->images[i], solutions, self->cells, i);
+        self->lists[i] = (table){&self->cells[i], &self->images[i], bits};
+        table *source = &self->lists[self->images[i].source];
+        self->classes[i] = (side_class){&self->cells[i], &self->images[i], source};
+        cr_assert(table_fill(source, run, UINT64_MAX));
+    }
+    return self;
+}
+
+void tables_destroy(tables *self)
+{
+    for (int i = 0; i < CLASS_COUNT; i++)
+        table_release(&self->lists[i]);
+    split_release(self->cells);
+    free(self);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/chaser.h"
-#include "solver/coset.h"
+#include "solver/side.h"
 
 typedef struct subject {
     uint32_t rows, columns;
@@ -22,3 +22,14 @@ void subject_hide_solution(subject *self, rng *random);
 
 /* What the transform of all its solutions chooses. */
 walsh_choice subject_weigh_all(const coset *solutions);
+
+/* The classes of a coset, with the tables of their sources filled. */
+typedef struct tables {
+    cell_class cells[CLASS_COUNT];
+    orbits images[CLASS_COUNT];
+    table lists[CLASS_COUNT];
+    side_class classes[CLASS_COUNT];
+} tables;
+
+tables *tables_new(const coset *solutions, search *run, unsigned bits);
+void tables_destroy(tables *self);

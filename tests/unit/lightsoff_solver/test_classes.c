@@ -2,6 +2,7 @@
 #include "boards.h"
 #include "solver/classes.h"
 #include "solver/exhaust.h"
+#include "solver/pairs.h"
 #include "subjects.h"
 
 #include <criterion/criterion.h>
@@ -208,83 +209,158 @@ Test(classes, a_flood_of_equally_good_solutions_is_left_to_the_full_transform)
     subject_release(&half);
 }
 
-/* A search by classes that is stopped every millisecond or so, and resumed. */
-typedef struct relay {
-    coset solutions;
-    unsigned list_bits;
-    search run;
-    uint32_t patience;
-    archive saved;
-} relay;
+/* A proof meets its minimum early, so its result would seldom show a task that a checkpoint has
+ * lost. These tests look at the parts, and stop them as often as they can. */
 
-static bool exhaust_by_classes(search_space *space, search *run, uint64_t budget)
+static bool at_once(void *context)
 {
-    (void)budget;
-    relay *self = (relay *)space;
-    const classes_result found = classes_search(&self->solutions, run, UINT64_MAX, self->list_bits);
-    coset_take(&self->solutions, run, found.choice);
-    return found.is_complete;
+    (void)context;
+    return true;
 }
 
-static bool is_tired(void *context)
+static const solver_options patient = {SOLVER_GOAL_FEWEST};
+
+static int compare_entries(const void *a, const void *b)
 {
-    relay *self = context;
-    self->patience -= self->run.proof && self->patience;
-    return self->patience == 0;
+    return memcmp(a, b, sizeof(table_entry));
 }
 
-static bool has_stopped(void *context)
+Test(classes, a_table_that_is_saved_after_every_part_gets_the_same_list)
 {
-    return ((const relay *)context)->run.stopped;
-}
-
-static void keep(void *context, archive *state)
-{
-    relay *self = context;
-    free(self->saved.data);
-    self->saved = *state;
-    *state = (archive){0};
-}
-
-/* Returns the fewest presses, and adds up the runs. */
-static uint64_t run_relay(const subject *board, unsigned list_bits, unsigned *runs)
-{
-    const search_space *start = &board->solutions.space;
-    uint8_t *best = blocks_new(start->size);
-    relay self = {.list_bits = list_bits};
-    for (bool is_proven = false; !is_proven; ++*runs) {
-        self.solutions = board->solutions;
-        self.solutions.space.exhaust = exhaust_by_classes;
-        self.solutions.space.best = memcpy(best, start->best, start->size);
-        self.patience =
-            1 + rng_below(&randomness, 2 << __builtin_ctzll(rng_next(&randomness)) % 16);
-        archive from = {0};
-        archive_put_bytes(&from, self.saved.data, self.saved.size);
-        const solver_options options = {
-            SOLVER_GOAL_FEWEST,         .context = &self, .should_stop = is_tired,
-            .should_save = has_stopped, .save = keep,     .checkpoint = {from.data, from.size}};
-        self.run = search_start(kernels_for(cpu_best()), &options);
-        self.run.steps = start->weight;
-        is_proven = search_run(&self.run, (search_space *[]){&self.solutions.space}, 1);
-        free(from.data);
+    subject board = subject_new(119, 119);
+    deal(&board, RANDOM);
+    search run = search_start(kernels_for(cpu_best()), &patient);
+    tables *whole = tables_new(&board.solutions, &run, 10);
+    const table *truth = &whole->lists[0];
+    for (unsigned threads = 1; threads <= 2; threads++) {
+        const solver_options hasty = {SOLVER_GOAL_FEWEST, .threads = threads,
+                                      .should_stop = at_once};
+        table list = {truth->cells, truth->images, truth->bits};
+        unsigned stops = 0;
+        for (; run = search_start(run.cpu, &hasty), !table_fill(&list, &run, UINT64_MAX); stops++) {
+            archive state = {0};
+            table_save(&list, &state);
+            cr_assert_leq(state.size, table_saved_size(&list));
+            table_release(&list);
+            table_load(&list, &run, &(archive_reader){state.data, state.size});
+            free(state.data);
+        }
+        cr_assert(stops > 1 && list.used == truth->used && list.limit == truth->limit);
+        /* One thread also keeps the order. */
+        if (threads > 1) {
+            qsort(list.list, list.used, sizeof *list.list, compare_entries);
+            qsort(truth->list, list.used, sizeof *list.list, compare_entries);
+        }
+        cr_assert_arr_eq(list.list, truth->list, list.used * sizeof *list.list);
+        table_release(&list);
     }
-    free(self.saved.data);
-    free(best);
-    return self.run.steps;
+    tables_destroy(whole);
+    subject_release(&board);
 }
 
-/* A few stops would seldom fall on the one task that holds the minimum. */
-Test(classes, no_task_is_lost_at_a_checkpoint)
+Test(classes, a_range_that_is_stopped_again_and_again_has_the_same_best)
 {
-    enum { BOARDS = 24 };
     subject board = subject_new(61, 61);
-    unsigned runs = 0;
-    for (unsigned i = 0; i < BOARDS; i++) {
+    unsigned stops = 0;
+    for (int i = 0; i < 12; i++) {
         deal(&board, RANDOM);
-        const trial whole =
-            try_classes(board.solutions, (trial){CLASSES_LIST_BITS, 1, cpu_best(), UINT64_MAX});
-        cr_assert_eq(run_relay(&board, i % 2 ? CLASSES_LIST_BITS : 10, &runs), whole.bound);
+        search run = search_start(kernels_for(cpu_best()), &patient);
+        tables *all = tables_new(&board.solutions, &run, 10);
+        side pairs;
+        cr_assert(side_init(&pairs, &run, all->classes, 0));
+        const int64_t to = side_furthest_end(&pairs);
+        range rest = {to - 2, to};
+        quest truth = {&run, &board.solutions.space, .until = UINT64_MAX, .best = {TABLE_NO_LIMIT}};
+        quest broken = truth;
+        cr_assert(pairs_weigh(&pairs, &(range){rest.from, to}, &truth));
+        /* It gets more time for as long as it is stuck in one task. */
+        for (unsigned patience = 0;; stops++) {
+            observer watch = {.patience = patience};
+            const solver_options hasty = observer_options(&watch);
+            const range before = rest;
+            run = search_start(run.cpu, &hasty);
+            run.steps = board.solutions.space.weight;
+            if (pairs_weigh(&pairs, &rest, &broken))
+                break;
+            patience =
+                rest.march == before.march && rest.task == before.task ? 2 * patience + 1 : 0;
+        }
+        cr_assert(broken.best.patterns == truth.best.patterns);
+        side_release(&pairs);
+        tables_destroy(all);
     }
-    cr_assert_gt(runs, 5 * BOARDS);
+    cr_assert_gt(stops, 12);
+    subject_release(&board);
+}
+
+/* Keeps what a proof saves, and stops it after some pauses. */
+typedef struct keeper {
+    search run;
+    archive last;
+    size_t filler; /* the bytes that stand for the rest of the checkpoint */
+    uint32_t patience;
+    classes_result found;
+} keeper;
+
+static void keep_proof(void *context, archive *state)
+{
+    (void)state;
+    keeper *self = context;
+    if (self->patience == 0)
+        return;
+    self->last.size = 0;
+    archive_extend(&self->last, self->filler);
+    self->run.proof->save(self->run.proof, &self->last);
+    self->run.stopped = --self->patience == 0;
+}
+
+/* Runs a proof from its own part of a checkpoint, if there is one. Its first pause comes before any
+ * work. */
+static keeper run_kept(coset solutions, archive_reader from, keeper self)
+{
+    const solver_options options = {SOLVER_GOAL_FEWEST, .context = &self, .should_save = at_once,
+                                    .save = keep_proof};
+    self.run = search_start(kernels_for(cpu_best()), &options);
+    self.run.steps = solutions.space.weight;
+    self.run.wants_pause = true;
+    self.run.resumed_kind = from.left ? PROOF_CLASSES : PROOF_NONE;
+    self.run.resumed = from;
+    solutions.space.best = blocks_new(solutions.space.size);
+    self.found = classes_search(&solutions, &self.run, UINT64_MAX, CLASSES_LIST_BITS);
+    free(solutions.space.best);
+    return self;
+}
+
+Test(classes, a_resumed_proof_saves_what_it_has_loaded)
+{
+    subject board = subject_new(119, 119);
+    deal(&board, RANDOM);
+    for (uint32_t pause = 4; pause <= 12; pause += 4) {
+        archive saved =
+            run_kept(board.solutions, (archive_reader){0}, (keeper){.patience = pause}).last;
+        archive again = run_kept(board.solutions, (archive_reader){saved.data, saved.size},
+                                 (keeper){.patience = 1})
+                            .last;
+        cr_assert(saved.size > 0 && saved.size == again.size, "pause %u", pause);
+        cr_assert_arr_eq(saved.data, again.data, saved.size);
+        free(saved.data);
+        free(again.data);
+    }
+    subject_release(&board);
+}
+
+Test(classes, lists_that_do_not_fit_a_checkpoint_are_made_again)
+{
+    subject board = subject_new(119, 119);
+    deal(&board, RANDOM);
+    const classes_result truth = run_kept(board.solutions, (archive_reader){0}, (keeper){0}).found;
+    const size_t filler = SOLVER_USUAL_CHECKPOINT - 1000;
+    const keeper cut =
+        run_kept(board.solutions, (archive_reader){0}, (keeper){.filler = filler, .patience = 12});
+    cr_assert(!cut.found.is_complete && cut.last.size <= SOLVER_USUAL_CHECKPOINT);
+    const archive_reader saved = {cut.last.data + filler, cut.last.size - filler};
+    const classes_result resumed = run_kept(board.solutions, saved, (keeper){0}).found;
+    cr_assert(resumed.is_complete && resumed.choice.patterns == truth.choice.patterns);
+    free(cut.last.data);
     subject_release(&board);
 }

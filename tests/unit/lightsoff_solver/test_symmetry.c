@@ -152,35 +152,6 @@ Test(symmetry, large_boards_of_every_subgroup_take_the_same_minimum_without_it)
     }
 }
 
-typedef struct tables {
-    cell_class cells[CLASS_COUNT];
-    orbits images[CLASS_COUNT];
-    table lists[CLASS_COUNT];
-    side_class classes[CLASS_COUNT];
-} tables;
-
-static tables *tables_new(const coset *solutions, search *run, unsigned bits)
-{
-    tables *self = blocks_new(sizeof *self);
-    cr_assert(split_coset(solutions, run, self->cells));
-    for (unsigned i = 0; i < CLASS_COUNT; i++) {
-        orbits_find(&self->images[i], solutions, self->cells, i);
-        self->lists[i] = (table){&self->cells[i], &self->images[i], bits};
-        table *source = &self->lists[self->images[i].source];
-        self->classes[i] = (side_class){&self->cells[i], &self->images[i], source};
-        cr_assert(table_fill(source, run, UINT64_MAX));
-    }
-    return self;
-}
-
-static void tables_destroy(tables *self)
-{
-    for (int i = 0; i < CLASS_COUNT; i++)
-        table_release(&self->lists[i]);
-    split_release(self->cells);
-    free(self);
-}
-
 /* The presses of the best solution in the one-press range of a side that ends at `to`. */
 static int64_t weigh_level(const tables *all, search *run, const coset *solutions, int near,
                            int64_t to)
