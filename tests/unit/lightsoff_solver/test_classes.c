@@ -335,7 +335,7 @@ Test(classes, a_resumed_proof_saves_what_it_has_loaded)
 {
     subject board = subject_new(119, 119);
     deal(&board, RANDOM);
-    for (uint32_t pause = 4; pause <= 12; pause += 4) {
+    for (uint32_t pause = 4; pause <= 10; pause += 3) {
         archive saved =
             run_kept(board.solutions, (archive_reader){0}, (keeper){.patience = pause}).last;
         archive again = run_kept(board.solutions, (archive_reader){saved.data, saved.size},
@@ -356,7 +356,7 @@ Test(classes, lists_that_do_not_fit_a_checkpoint_are_made_again)
     const classes_result truth = run_kept(board.solutions, (archive_reader){0}, (keeper){0}).found;
     const size_t filler = SOLVER_USUAL_CHECKPOINT - 1000;
     const keeper cut =
-        run_kept(board.solutions, (archive_reader){0}, (keeper){.filler = filler, .patience = 12});
+        run_kept(board.solutions, (archive_reader){0}, (keeper){.filler = filler, .patience = 10});
     cr_assert(!cut.found.is_complete && cut.last.size <= SOLVER_USUAL_CHECKPOINT);
     const archive_reader saved = {cut.last.data + filler, cut.last.size - filler};
     const classes_result resumed = run_kept(board.solutions, saved, (keeper){0}).found;
