@@ -266,3 +266,55 @@ def test_a_log_expires_with_its_result(start, store):
     await_counts(dealer)
     assert store_stats(dealer).bytes == 0
     assert store.sql("SELECT id FROM puzzled_saved UNION SELECT id FROM puzzled_finished") == []
+
+
+def store_proof(dealer):
+    board = dealer.generate("lightsoff", seed=3, options=dict(size="79")).result.data
+    job = dict(plugin="lightsoff", puzzle=board, options=dict(goal="fewest"))
+    return dealer.call(solve=job, detach=True).ticket
+
+
+def proof_of(dealer, ticket):
+    while status(reply := fetch(dealer, ticket, 20_000)) == "unfinished":
+        continue
+    assert reply.result.optimal, reply
+    return reply.result
+
+
+@pytest.mark.long
+def test_a_proof_goes_through_five_restarts_with_little_more_work(start_daemon, store):
+    daemon = start_daemon(*store.flags)
+    unbroken = proof_of(daemon.connect(), store_proof(daemon.connect()))
+    ticket, stops = store_proof(daemon.connect()), []
+    for part in range(1, 6):
+        dealer = daemon.connect()
+        wait_for(lambda: fetch(dealer, ticket, 20).job.run_ms * 1000 > unbroken.solve_us * part / 8)
+        began = time.monotonic()
+        daemon.close()
+        stops.append(time.monotonic() - began)
+        daemon = start_daemon(*store.flags)
+    broken = proof_of(daemon.connect(), ticket)
+    print(f"\n{store.engine}: {broken.cpu_us / 1e6:.2f} s of CPU through five restarts, and"
+          f" {unbroken.cpu_us / 1e6:.2f} s unbroken; the longest stop took {max(stops):.2f} s")
+    assert broken.data == unbroken.data and broken.cpu_us <= 1.2 * unbroken.cpu_us
+
+
+@pytest.mark.long
+def test_a_proof_moves_to_another_daemon_and_loses_at_most_an_interval(start_daemon, postgresql):
+    flags = *postgresql.flags, "--lease", 2, "--checkpoint-interval", 2
+    first = start_daemon(*flags)
+    dealer = first.connect()
+    unbroken = proof_of(dealer, store_proof(dealer))
+    ticket = store_proof(dealer)
+    await_checkpoint(postgresql)
+    other = start_daemon(*flags).connect()
+    ran_ms = wait_for(lambda: (ran := fetch(dealer, ticket, 20).job.run_ms) * 2000
+                      > unbroken.solve_us and ran)
+    first.kill()
+    lost_ms = ran_ms - await_checkpoint(postgresql)
+    moved = proof_of(other, ticket)
+    print(f"\nkilled after {ran_ms} ms, and {lost_ms} ms were lost; {moved.cpu_us / 1e6:.2f} s of"
+          f" CPU, and {unbroken.cpu_us / 1e6:.2f} s unbroken")
+    assert moved.data == unbroken.data
+    assert lost_ms < 2000 + 1000  # the next checkpoint may be on its way
+    assert moved.cpu_us < 1.2 * unbroken.cpu_us + 3e6
