@@ -14,6 +14,8 @@ from harness import BUILD, PATIENCE, SANITIZED, TEST_PLUGINS, pb, wait_for
 MIB = 1 << 20
 WITH_FAULTY = ("--plugins", TEST_PLUGINS)
 WITH_SEARCH = ("--plugins", BUILD / "tests" / "search")  # tests/plugins/search.c lists its steps
+COUNTDOWN = BUILD / "tests/countdown/countdown.so"
+WITH_COUNTDOWN = ("--plugins", COUNTDOWN.parent)
 BOARD = b"000\n110\n010\n"  # for lightsoff
 LONG_MS = 600_000  # a deadline that no test reaches
 LOG_LINE = re.compile(r"[\d-]{10}T[\d:.]{12}Z (error|warning|info|debug): [^\0-\x1f\x7f-\x9f]+")

@@ -34,7 +34,7 @@ def test_a_new_plugin_builds_installs_and_serves_from_a_moved_prefix(moved, star
 
     status, findings = examine(tmp_path / "my-puzzle_2" / "build" / "my-puzzle_2.so")
     assert (status, having("warning", findings)) == (0, [])
-    assert having("skipped", findings) == ["formats", "options"]
+    assert having("skipped", findings) == ["formats", "options", "publish", "resume"]
 
 
 def test_a_new_program_passes_every_test_and_serves_from_a_moved_prefix(moved, tmp_path):
@@ -45,7 +45,8 @@ def test_a_new_program_passes_every_test_and_serves_from_a_moved_prefix(moved, t
     assert answer == "13 7\n"
     status, findings = examine(tmp_path / "split" / "split.conf")
     assert (status, having("warning", findings)) == (0, [])
-    assert having("skipped", findings) == ["leaks", "independent", "formats", "should_stop"]
+    assert having("skipped", findings) == ["leaks", "independent", "formats", "publish", "resume",
+                                           "should_stop"]
 
 
 def test_pkg_config_finds_the_header_and_the_plugin_folder(moved, tmp_path):

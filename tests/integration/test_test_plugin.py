@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from authoring import examine, having, puzzled_run
+from faults import COUNTDOWN
 from harness import BUILD, PATIENCE, SANITIZED, TEST_PLUGINS, puzzlectl, wait_for
 from installed import run
 from variants import SOURCES, compile_plugin, put, variant
@@ -63,6 +64,20 @@ def test_a_failure_comes_with_a_command_that_repeats_it(flaw, status, tmp_path):
     assert ("log: last words" in shown) == ("crashes" in flaw)
     command = shown.partition("To run this job alone: ")[2].splitlines()[0]
     assert status_of(command) == status
+
+
+@pytest.mark.parametrize("flaws, verdict, found", [
+    pytest.param("", "passed", dict(publish="check accepts them", resume="in all"),
+                 marks=pytest.mark.long),
+    ("publishes nonsense, resumes badly", "failed",
+     dict(publish="out of range", resume="another result")),
+    ("crashes", "failed", dict(publish="SIGABRT"))])
+def test_a_longer_puzzle_tries_publishing_and_resuming(flaws, verdict, found, tmp_path):
+    puzzle = put(tmp_path / "long", b"100 1" if "resume" in found else b"2 1")
+    _, findings = examine(COUNTDOWN, puzzle, "-o", "slow=1", "-o", f"flaw={flaws}",
+                          "--timeout", PATIENCE)
+    for test, words in found.items():
+        assert findings[test]["verdict"] == verdict and words in findings[test]["message"]
 
 
 def test_what_a_plugin_lacks_is_skipped(tmp_path):
@@ -130,7 +145,7 @@ def test_a_subtle_flaw_is_found_and_no_other(flaw, verdict, test, words, tmp_pat
 
 def test_a_table_that_is_built_once_is_no_leak(tmp_path):
     status, findings = examine(flawed(tmp_path, "builds a table"))
-    assert (status, having("passed", findings)) == (0, list(findings))
+    assert status == 0 and set(findings) - set(having("passed", findings)) == {"publish", "resume"}
 
 
 @pytest.mark.parametrize("flaw, verdict", [("keeps its first answer", "failed"),

@@ -36,3 +36,8 @@ add_library(racer MODULE racer.c)
 target_link_libraries(racer PRIVATE puzzled_sdk)
 set_target_properties(racer PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/racer)
+
+add_library(countdown MODULE countdown.c)
+target_link_libraries(countdown PRIVATE puzzled_sdk)
+set_target_properties(countdown PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/countdown)
