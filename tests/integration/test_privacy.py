@@ -130,8 +130,9 @@ def test_what_a_job_leaves_in_its_folder_never_reaches_the_next(any_user):
         assert dealer.solve("keep", text).result.data == text
     deep = "/".join(["d"] * 40)
     litter = f"cd; ls -A . ..; mkdir -p {deep}; echo >{deep}/f; chmod 0 {deep} d/d d ."
-    seen = [shell(dealer, litter).split() for _ in range(3)]
-    assert [len(names) for names in seen] == [3, 3, 3] and len({n[2] for n in seen}) == 3
+    scripts = [litter, "cd; ls -A . ..", "cd; ls -A . ..", litter, litter]
+    seen = [shell(dealer, script).split() for script in scripts]
+    assert {len(names) for names in seen} == {3} and len({names[2] for names in seen}) == 5
     daemon.close()
     assert not list(any_user.home.glob("*/puzzled-work-*"))
 

@@ -5,6 +5,8 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,13 +21,6 @@
 #endif
 
 enum { MOST_NAMED_PATHS = 16 };
-
-bool denials_prepare(denials *self)
-{
-    /* The caller and the monitor then hand one CPU back and forth, and wake no other. */
-    ioctl(self->listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
-    return seccomp_notify_alloc(&self->request, &self->response) == 0;
-}
 
 /* Some uses of these calls are allowed, so the name alone would mislead. */
 static void describe_use(const struct seccomp_data *call, char *words, size_t size)
@@ -110,7 +105,7 @@ static int deny_lookup(denials *self)
 /* Of the worker's processes, but for the monitor. */
 static bool is_member(pid_t pid)
 {
-    return pid > 0 && pid != getpid() && getpgid(pid) == getpgrp();
+    return pid > 0 && pid != getpid() && pid != gettid() && getpgid(pid) == getpgrp();
 }
 
 /* Landlock guards the memory and descriptors of processes outside the worker, but not their command
@@ -180,11 +175,11 @@ static int judge(denials *self)
     return may_be_lookup(call) ? deny_lookup(self) : deny(self);
 }
 
-void denials_answer(denials *self)
+static bool answer(denials *self)
 {
     memset(self->request, 0, sizeof *self->request);
     if (seccomp_notify_receive(self->listener, self->request) != 0)
-        return; /* a signal has interrupted the call */
+        return false;
     int verdict = judge(self);
     *self->response = (struct seccomp_notif_resp){
         .id = self->request->id,
@@ -192,4 +187,24 @@ void denials_answer(denials *self)
         .flags = verdict == 0 ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0,
     };
     seccomp_notify_respond(self->listener, self->response);
+    return true;
+}
+
+static void *answer_all(void *context)
+{
+    denials *self = context;
+    /* It also fails when a signal has interrupted the call. */
+    struct pollfd end = {self->listener, 0};
+    while (answer(self) || poll(&end, 1, 0) <= 0)
+        continue;
+    return NULL;
+}
+
+bool denials_start(denials *self)
+{
+    /* The caller and this thread then hand one CPU back and forth, and wake no other. */
+    ioctl(self->listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+    pthread_t thread;
+    return seccomp_notify_alloc(&self->request, &self->response) == 0 &&
+           pthread_create(&thread, NULL, answer_all, self) == 0 && pthread_detach(thread) == 0;
 }

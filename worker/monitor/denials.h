@@ -23,8 +23,6 @@ typedef struct denials {
     bool has_noted_lookup;
 } denials;
 
-/* Call it once the first four fields are set. */
-bool denials_prepare(denials *self);
-
-/* Call it when the listener is readable. */
-void denials_answer(denials *self);
+/* Call it once the first four fields are set. A thread of its own then answers, since a call should
+ * not wait while the worker's memory is being measured. */
+bool denials_start(denials *self);

@@ -124,7 +124,7 @@ static void look_at_memory(monitor *self)
 {
     uint64_t limit = self->shared.terms.limits.memory;
     uint64_t most = self->hello.is_measured ? limit + MEMORY_SLACK : UINT64_MAX;
-    nanos began = time_on(CLOCK_PROCESS_CPUTIME_ID);
+    nanos began = time_on(CLOCK_THREAD_CPUTIME_ID);
     bool has_run = worker_has_run(self);
     if (has_run)
         measure(self, most);
@@ -137,7 +137,7 @@ static void look_at_memory(monitor *self)
     nanos to_fill = (nanos)((most - self->memory_used) / BYTES_PER_NANOSECOND);
     if (!channel_is_finished(&self->shared))
         to_fill = MIN(to_fill, LATEST_LOOK_AT_JOB);
-    nanos rest = (time_on(CLOCK_PROCESS_CPUTIME_ID) - began) * REST_PER_WORK;
+    nanos rest = (time_on(CLOCK_THREAD_CPUTIME_ID) - began) * REST_PER_WORK;
     self->next_look = clock_now() + MIN(MAX(MAX(to_fill, rest), SOONEST_LOOK), LATEST_LOOK);
     if (!has_run && self->timer_signals >= 0 && doze(self))
         self->next_look = NEVER;
@@ -165,11 +165,9 @@ static int milliseconds_to_next_look(const monitor *self)
 
 _Noreturn static void watch(monitor *self, int daemon)
 {
-    enum { DAEMON, LINK, LISTENER, TIMER, SOURCES };
-    struct pollfd sources[SOURCES] = {{daemon, POLLIN},
-                                      {CHANNEL_MONITOR_FD, POLLIN},
-                                      {self->denials.listener, POLLIN},
-                                      {self->timer_signals, POLLIN}};
+    enum { DAEMON, LINK, TIMER, SOURCES };
+    struct pollfd sources[SOURCES] = {
+        {daemon, POLLIN}, {CHANNEL_MONITOR_FD, POLLIN}, {self->timer_signals, POLLIN}};
     for (;;) {
         if (poll(sources, SOURCES, milliseconds_to_next_look(self)) < 0)
             continue;
@@ -177,10 +175,6 @@ _Noreturn static void watch(monitor *self, int daemon)
             end_group();
         if (sources[LINK].revents && !listen_to_worker(self))
             sources[LINK].fd = -1;
-        if (sources[LISTENER].revents & POLLIN)
-            denials_answer(&self->denials);
-        else if (sources[LISTENER].revents & POLLHUP)
-            sources[LISTENER].fd = -1;
         if (sources[TIMER].revents)
             (void)!read(self->timer_signals, &(struct signalfd_siginfo){0},
                         sizeof(struct signalfd_siginfo));
@@ -234,7 +228,7 @@ int main(void)
                              .files = files,
                              .board = channel_denials(&self.shared)};
     if (clock_getcpuclockid(self.worker, &self.worker_clock) != 0 ||
-        (listener >= 0 && !denials_prepare(&self.denials)))
+        (listener >= 0 && !denials_start(&self.denials)))
         errx(1, "cannot watch the worker");
     self.timer_signals = make_timer(&self);
     monitor_link_answer();

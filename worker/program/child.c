@@ -6,8 +6,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -32,27 +32,41 @@ static int make_pipe(struct pollfd *ours)
     return ends[1];
 }
 
+/* It runs in this process's memory, which waits, and returns only an errno. */
+static int become(const child_plan *plan, const int *fds, int fd_count, pid_t daemon)
+{
+    for (int target = 0; target < fd_count; target++)
+        if (fds[target] == target ? fcntl(target, F_SETFD, 0) != 0 : dup2(fds[target], target) < 0)
+            return errno;
+    close_range((unsigned)fd_count, ~0U, 0);
+    signal(SIGPIPE, SIG_DFL);
+    /* Under Yama, the monitor could not otherwise read the path of a call. */
+    prctl(PR_SET_PTRACER, daemon);
+    /* Not execve, which waits for the monitor's look at a path that is known to be allowed. */
+    if (chdir(plan->folder) == 0)
+        execveat(AT_FDCWD, plan->path, plan->arguments, plan->environment, 0);
+    return errno;
+}
+
+/* posix_spawn cannot do all of the above, and makes eighty system calls more. */
 static int spawn(pid_t *pid, const child_plan *plan, const int *fds, int fd_count)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int target = 0; target < fd_count; target++)
-        posix_spawn_file_actions_adddup2(&actions, fds[target], target);
-    posix_spawn_file_actions_addclosefrom_np(&actions, fd_count);
-    posix_spawn_file_actions_addchdir_np(&actions, plan->folder);
-
-    /* The worker ignores some signals, and a program would inherit that. */
-    posix_spawnattr_t attributes;
-    sigset_t all;
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-
-    int error =
-        posix_spawn(pid, plan->path, &actions, &attributes, plan->arguments, plan->environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
+    static volatile int error;
+    pid_t daemon = getppid();
+    error = 0;
+    /* NOLINTBEGIN(clang-analyzer-*fork): the child only makes system calls, as posix_spawn's does
+     */
+    pid_t started = vfork();
+    if (started == 0) {
+        error = become(plan, fds, fd_count, daemon);
+        _exit(EXIT_FAILURE);
+    }
+    /* NOLINTEND(clang-analyzer-*fork) */
+    if (started < 0)
+        return errno;
+    if (error)
+        waitpid(started, NULL, 0);
+    *pid = started;
     return error;
 }
 

@@ -8,15 +8,51 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-bool job_folder_make(job_folder *self, const char *parent)
+/* On a disk, making and removing a folder costs ten times as much as renaming it. So one that its
+ * job has left empty is kept, and becomes the next job's under a new name. */
+static bool renew(job_folder *self, const char *parent)
 {
     static uint64_t serial;
-    if (!parent)
-        parent = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+    char path[sizeof self->path];
+    const char *usual = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
     errno = ENAMETOOLONG;
-    int length =
-        snprintf(self->path, sizeof self->path, "%s/job-%" PRIu64 "-XXXXXX", parent, ++serial);
-    if (length >= (int)sizeof self->path || !mkdtemp(self->path))
+    if (snprintf(path, sizeof path, "%s/job-%" PRIu64 "%s", parent ? parent : usual, ++serial,
+                 parent ? "" : "-XXXXXX") >= (int)sizeof path)
+        return false;
+    if (self->entries && rename(self->path, path) != 0) {
+        closedir(self->entries);
+        self->entries = NULL;
+    }
+    memcpy(self->path, path, strlen(path) + 1);
+    if (!parent)
+        return mkdtemp(self->path) != NULL;
+    return self->entries || (mkdir(path, S_IRWXU) == 0 && (self->entries = opendir(path)));
+}
+
+static bool is_as_new(DIR *entries)
+{
+    struct stat status;
+    rewinddir(entries);
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (folder_entry_is_real(entry))
+            return false;
+    return fstat(dirfd(entries), &status) == 0 && status.st_nlink > 0 &&
+           (status.st_mode & ACCESSPERMS) == S_IRWXU;
+}
+
+bool job_folder_clear(job_folder *self)
+{
+    if (self->entries && is_as_new(self->entries))
+        return true;
+    if (self->entries)
+        closedir(self->entries);
+    self->entries = NULL;
+    return folder_remove(self->path);
+}
+
+bool job_folder_make(job_folder *self, const char *parent)
+{
+    if (!renew(self, parent))
         return false;
     snprintf(self->inputs, sizeof self->inputs, "%s/input", self->path);
     snprintf(self->answer, sizeof self->answer, "%s/answer", self->path);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/string_list.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <puzzled/plugin.h>
 #include <sys/stat.h>
@@ -12,14 +13,19 @@
 typedef struct job_folder {
     char path[PATH_MAX - 2 * NAME_MAX], inputs[PATH_MAX - NAME_MAX - 1];
     char puzzle[PATH_MAX], answer[PATH_MAX], checkpoint[PATH_MAX];
+    DIR *entries;      /* while the folder is kept for another job, or may be */
     struct stat saved; /* the checkpoint that the host has */
     nanos saved_at;
 } job_folder;
 
 /* All that return false set errno. */
 
-/* Makes one with a new name in `parent`, or with NULL among the system's temporary files. */
+/* Gives `self`, which starts as zero, an empty folder with a new name. It lies in `parent`, which
+ * someone else removes in the end, or with NULL among the system's temporary files. */
 bool job_folder_make(job_folder *self, const char *parent);
+
+/* Returns whether nothing is left of the job. */
+bool job_folder_clear(job_folder *self);
 
 /* Writes the puzzle, with one of these endings, and the further files. */
 bool job_folder_add_inputs(job_folder *self, const puzzled_job *job, const string_list *suffixes);

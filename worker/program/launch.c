@@ -1,6 +1,5 @@
 #include "launch.h"
 
-#include "base/files.h"
 #include "environment.h"
 
 #include <errno.h>
@@ -76,8 +75,8 @@ puzzled_outcome launch_explain_too_large(const puzzled_job *job)
                            job->max_output);
 }
 
-void launch_remove_folder(const launch *self)
+void launch_clear_folder(launch *self)
 {
-    if (!folder_remove(self->folder.path))
+    if (!job_folder_clear(&self->folder))
         self->command->program->worker->is_spent = true;
 }

@@ -23,4 +23,4 @@ puzzled_outcome launch_explain_too_large(const puzzled_job *job);
 
 /* What cannot be removed would be the next job's to read, so the worker then asks to be replaced.
  */
-void launch_remove_folder(const launch *self);
+void launch_clear_folder(launch *self);

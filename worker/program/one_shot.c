@@ -287,6 +287,6 @@ puzzled_outcome one_shot_run(const command *from, const puzzled_job *job)
         return job->host->fail(job, PUZZLED_FAILED, "cannot make the job's folder: %s",
                                strerror(errno));
     puzzled_outcome outcome = run_in_folder(&self);
-    launch_remove_folder(&self.launch);
+    launch_clear_folder(&self.launch);
     return outcome;
 }

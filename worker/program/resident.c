@@ -143,7 +143,7 @@ static int start(const command *from, const puzzled_job *job)
             close(self.input);
     }
     if (error)
-        launch_remove_folder(&self.launch);
+        launch_clear_folder(&self.launch);
     return error;
 }
 
@@ -160,7 +160,7 @@ void resident_end(void)
     end_line();
     job_log_flush();
     close(self.input);
-    launch_remove_folder(&self.launch);
+    launch_clear_folder(&self.launch);
 }
 
 /* A job */

@@ -123,7 +123,7 @@ static const rule for_unmonitored_writing[] = {
 static const rule for_programs[] = {
     WHEN(clone, BITS(0, ESCAPING, 0)), ANY(fork), ANY(vfork), ANY(execveat),
     ANY(wait4), ANY(waitid), ANY(pidfd_open), ANY(setrlimit), WHEN(prlimit64, IS(0, 0)),
-    PRCTL(PR_SET_CHILD_SUBREAPER), PRCTL(PR_SET_PDEATHSIG),
+    PRCTL(PR_SET_CHILD_SUBREAPER), PRCTL(PR_SET_PDEATHSIG), PRCTL(PR_SET_PTRACER),
 };
 
 /* These succeed and do nothing, since the daemon pauses, measures and kills a job through the
