@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(puzzled VERSION 1.1.0 LANGUAGES C
+project(puzzled VERSION 1.2.0 LANGUAGES C
         DESCRIPTION "A daemon that solves puzzles with hot-swappable plugins")
 
 option(PUZZLED_WERROR "Treat warnings as errors" OFF)

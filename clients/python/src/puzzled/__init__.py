@@ -13,7 +13,7 @@ from ._errors import (
 )
 from ._results import Progress, Result
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 
 __all__ = [
     "AsyncClient", "AsyncJob", "Client", "Job", "Progress", "Result",
