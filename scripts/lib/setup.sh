@@ -22,6 +22,7 @@ command -v npm >/dev/null || TOOLCHAIN_PACKAGES+=(nodejs npm)
 PEER_LIBRARIES=(libgearman-dev libnats-dev libm4ri-dev libpng-dev) # m4ri.pc requires libpng
 BENCH_PACKAGES=(
     "${PEER_LIBRARIES[@]}" gearman-job-server nats-server postgresql python3-zmq python3-protobuf
+    cadical minisat
 )
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(

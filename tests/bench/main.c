@@ -25,6 +25,7 @@ static const struct part {
     {"proofs", bench_proofs, .is_extra = true},
     {"scaling", bench_scaling},
     {"program", bench_program},
+    {"race", bench_race},
     {"store", bench_store},
     {"store-limits", bench_store_limits, .is_extra = true},
     {"idle", bench_idle},

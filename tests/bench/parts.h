@@ -10,6 +10,7 @@ void bench_minimum(void);
 void bench_proofs(void);
 void bench_scaling(void);
 void bench_program(void);
+void bench_race(void);
 void bench_store(void);
 void bench_store_limits(void);
 void bench_idle(void);

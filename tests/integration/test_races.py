@@ -247,8 +247,8 @@ def fetch(dealer, ticket):
 
 
 def test_a_stored_race_keeps_its_best_answer_and_outlasts_a_stop_and_an_outside_kill(
-        start_daemon, folder, store, tmp_path):
-    flags = "--plugins", folder, *store.flags, "--cores", 3, "--grace", 0.05
+        start_daemon, folder, sqlite, tmp_path):
+    flags = "--plugins", folder, *sqlite.flags, "--cores", 3, "--grace", 0.05
     gate = tmp_path / "gate"
     daemon = start_daemon(*flags)
     dealer = daemon.connect()
@@ -271,9 +271,9 @@ def test_a_stored_race_keeps_its_best_answer_and_outlasts_a_stop_and_an_outside_
     assert outcome(fetch(dealer, ticket)) == ("ok", "b 2", "b")
 
 
-def test_a_stored_race_waits_for_a_member(start_daemon, folder, sqlite):
+def test_a_stored_race_waits_for_a_member(start_daemon, folder, store):
     put(folder / "race.conf", b"race = late, later")
-    dealer = start_daemon("--plugins", folder, *sqlite.flags).connect()
+    dealer = start_daemon("--plugins", folder, *store.flags).connect()
     ticket = detach(dealer, a="say yes")
     assert status(dealer.call(fetch=dict(ticket=ticket, wait_ms=100))) == "unfinished"
     put(folder / "late.conf", (folder / "a.conf").read_bytes())
