@@ -360,7 +360,7 @@ static void enter(entry *member, const job_input *input)
 
     if (!(member->storage = malloc(job_spec_storage(&spec)))) {
         standings_warn(&self->standings, "there is no memory for %s's job", name_of(member));
-        self->status = STATUS(BUSY);
+        self->status = STATUS(INTERNAL);
         return;
     }
     member->group = (job_group){

@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "base/files.h"
 
+#include <libgen.h>
+#include <limits.h>
 #include <unistd.h>
 
 #define READ_AGAIN (200 * MILLISECOND)
@@ -95,17 +97,23 @@ static char *look_in(const plugin_files *self, const char *folder)
     return NULL;
 }
 
-/* It is looked for beside NAME.conf, and then in each plugin folder. Returns whether it has
- * changed.
- */
-static bool follow_named(plugin_files *self)
+/* Beside NAME.conf, beside what that links to, or in any plugin folder. Returns NULL if nowhere. */
+static char *find_named(const plugin_files *self)
 {
     const string_list *places = &self->config->plugin_folders;
+    char *path = look_in(self, places->items[self->conf.rank]), real[PATH_MAX];
+    if (!path && realpath(self->conf.path, real))
+        path = look_in(self, dirname(real));
+    for (size_t i = 0; !path && i < places->count; i++)
+        path = look_in(self, places->items[i]);
+    return path;
+}
+
+/* Returns whether it has changed. */
+static bool follow_named(plugin_files *self)
+{
     watch_begin(self->named_changes);
-    found_file file = {.path = self->library_name ? look_in(self, places->items[self->conf.rank])
-                                                  : NULL};
-    for (size_t i = 0; self->library_name && !file.path && i < places->count; i++)
-        file.path = look_in(self, places->items[i]);
+    found_file file = {.path = self->library_name ? find_named(self) : NULL};
     watch_end(self->named_changes);
     bool has_changed = follow(&self->named, file.path ? &file : NULL);
     free(file.path);

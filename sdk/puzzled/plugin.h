@@ -274,8 +274,8 @@ struct puzzled_host {
 typedef struct puzzled_setup {
     size_t struct_size;
     const puzzled_host *host;
-    /* The absolute path of NAME.d, beside the plugin's file, without a final slash. The folder
-     * need not exist. Workers run a copy of the file, so dladdr and $ORIGIN do not lead there. */
+    /* The absolute path of this version's copy of NAME.d, without a final slash. The folder need
+     * not exist. Workers run a copy of the library too, so dladdr and $ORIGIN lead nowhere. */
     const char *data_dir;
 
     /* Since 1.1. The absolute path of a folder that the plugin may write in, without a final slash.

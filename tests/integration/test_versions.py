@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from authoring import puzzled_run
+from authoring import examine, puzzled_run
 from harness import pb, puzzlectl, wait_for
 from variants import Load, await_refusal, label, numbered, put, running, unused, variant
 
@@ -121,8 +121,8 @@ def test_the_last_good_settings_outlast_a_restart_too(restart, folder):
 
 def test_stored_jobs_that_wait_over_a_restart_never_meet_a_refused_version(restart, folder):
     path = put(folder / "variant.so", numbered(1))
-    gate = folder / "variant.d" / "gate"
-    put(folder / "variant.conf", f"workers = 1\nread = {folder}".encode())
+    gate = folder.parent / "gate"
+    put(folder / "variant.conf", b"workers = 1")
     daemon = restart()
     dealer = daemon.connect()
     puzzles = [f"wait {gate}"] + [str(number) for number in range(50)]
@@ -241,6 +241,8 @@ def test_a_named_library_serves_under_another_name_and_is_followed(start_daemon,
     assert plain.steps != wrapped.steps == 1
     assert puzzled_run(folder / "wrapped.conf", stdin=board.encode()).stdout == wrapped.data
     assert puzzled_run(conf, stdin=b"job").stdout.decode() == f"{label(3)} job"
+
+    assert examine(conf)[1]["load"]["verdict"] == "passed"
 
     done = deploy(daemon, folder / "wrapped.conf", b"library = lightsoff.so\n[options]\nwrap = ys")
     assert done.returncode == 1 and b"option wrap" in done.stderr
