@@ -38,7 +38,7 @@ puzzled_outcome frame_next_row(frame *self, text_line *line, bool *found, grid_f
         if (self->least_size && size >= self->least_size)
             return PUZZLED_OK;
         skipped->has_margin |= size > 1 && text_is_mark(cells.separator);
-        skipped->has_spaces |= line->start < line->end || skipped->columns <= 1;
+        skipped->has_empty_start |= line->start < line->end || skipped->columns <= 1;
     }
 }
 
@@ -97,64 +97,31 @@ static puzzled_outcome add_value(reader *self, int value, const char *place)
     return PUZZLED_OK;
 }
 
-static puzzled_outcome add_cells(reader *self, text_line line)
+static bool may_add_row(const reader *self)
 {
-    const frame *part = &self->frame;
-    grid_facts *found = self->found;
-    cutter cells;
-    row_open(&cells, line, &part->table.style);
-    size_t left = part->left, right = part->left + found->columns;
-    if (part->flows || (!cells.separator && !cells.style.drawn)) {
-        row_span span = part->flows ? row_measure(cells) : (row_span){0, found->columns};
-        left = span.first;
-        right = span.end;
-    }
-    row_cell next;
-    for (size_t i = 0; row_next(&cells, &next); i++) {
-        if (i < part->labels)
-            continue;
-        bool is_inside = i >= left && i < right;
-        if (!is_inside && cell_is_empty(&next) && !cells.style.listed) {
-            found->has_margin |= cells.separator != '\t' && !cells.style.drawn;
-            found->has_spaces = true;
-            continue;
-        }
-        if (i < left)
-            return text_fail(&part->table.source, PUZZLED_INVALID_INPUT, next.start,
-                             "found a row that starts in another column than the first, so a cell "
-                             "is empty; write a symbol in every cell");
-        int value = 0;
-        TRY(read_value(self, &cells, &next, &value));
-        if (!is_inside)
-            return refuse_width(self, next.start);
-        TRY(add_value(self, value, next.start));
-    }
-    while (part->takes_short_rows && self->column < found->columns)
-        TRY(add_value(self, 0, line.end));
-    return part->flows || self->column == found->columns ? PUZZLED_OK
-                                                         : refuse_width(self, cells.end);
-}
-
-static bool is_spelled(const char *at, text_line spelling)
-{
-    return ((word_load(at) ^ word_load(spelling.start)) &
-            word_first_bytes(text_line_size(spelling))) == 0;
+    const grid_facts *found = self->found;
+    return self->sink->add_row && !found->symbols.fixed && !found->symbols.hole &&
+           !self->frame.blank_is_off && (!self->frame.rows || found->rows < self->frame.rows);
 }
 
 /* Turns symbols of several bytes into digits, once both have been spelled in up to 8. */
-static bool join_wide(const reader *self, text_line line)
+static bool join_wide(const reader *self, text_line line, char *restrict joined)
 {
     size_t sizes[] = {text_line_size(self->spellings[0]), text_line_size(self->spellings[1])};
     if (sizes[0] - 1 >= sizeof(uint64_t) || sizes[1] - 1 >= sizeof(uint64_t))
         return false;
+    const uint64_t masks[] = {word_first_bytes(sizes[0]), word_first_bytes(sizes[1])};
+    const uint64_t words[] = {word_load(self->spellings[0].start) & masks[0],
+                              word_load(self->spellings[1].start) & masks[1]};
     /* One spelling may begin with the other, so the longer is tried first. */
-    int longer = sizes[1] > sizes[0];
+    const int longer = sizes[1] > sizes[0];
     const char *at = line.start;
     for (size_t column = 0, count = self->found->columns; column < count; column++) {
-        int value = is_spelled(at, self->spellings[longer]) ? longer : !longer;
-        if (at >= line.end || !is_spelled(at, self->spellings[value]))
+        uint64_t word = word_load(at);
+        int value = longer ^ ((word & masks[longer]) != words[longer]);
+        if (at >= line.end || (word & masks[value]) != words[value])
             return false;
-        self->sink->joined[column] = (char)('0' + value);
+        joined[column] = (char)('0' + value);
         at += sizes[value];
     }
     return at == line.end;
@@ -185,11 +152,10 @@ static bool add_quickly(reader *self, text_line line)
 {
     const frame *part = &self->frame;
     grid_facts *found = self->found;
-    if (!self->sink->add_row || found->symbols.fixed || found->symbols.hole || part->flows ||
-        part->blank_is_off || (part->rows && found->rows == part->rows))
+    if (!may_add_row(self) || part->flows)
         return false;
     text_line core = text_unpadded(line);
-    for (size_t i = 0; part->left && i < part->left; i++) {
+    for (size_t i = 0; i < part->left; i++) {
         const char *mark = memchr(line.start, found->separator, text_line_size(line));
         if (!mark || (i >= part->labels && mark > line.start))
             return false;
@@ -205,8 +171,52 @@ static bool add_quickly(reader *self, text_line line)
         core = text_trimmed(core.start + 1, core.end - 1);
     if (row_join(core, found->columns, self->sink->joined))
         return add_bytes(self, self->sink->joined);
-    return is_bare && join_wide(self, core) &&
+    return is_bare && join_wide(self, core, self->sink->joined) &&
            self->sink->add_row(self->sink, self->sink->joined, '0', '1');
+}
+
+static puzzled_outcome add_cells(reader *self, text_line line)
+{
+    const frame *part = &self->frame;
+    grid_facts *found = self->found;
+    cutter cells;
+    row_open(&cells, line, &part->table.style);
+    size_t left = part->left, right = part->left + found->columns;
+    if (part->flows || (!cells.separator && !cells.style.drawn)) {
+        row_span span = part->flows ? row_measure(cells) : (row_span){0, found->columns};
+        left = span.first;
+        right = span.end;
+    }
+    /* Symbols side by side may be many whole rows. */
+    while (part->flows && !cells.separator && self->column == 0 && may_add_row(self) &&
+           (size_t)(cells.end - cells.at) > found->columns && add_bytes(self, cells.at)) {
+        cells.at += found->columns;
+        found->rows++;
+    }
+    row_cell next;
+    for (size_t i = 0; row_next(&cells, &next); i++) {
+        if (i < part->labels)
+            continue;
+        bool is_inside = i >= left && i < right;
+        if (!is_inside && cell_is_empty(&next) && !cells.style.listed) {
+            found->has_margin |= cells.separator != '\t' && !cells.style.drawn;
+            *(i < left ? &found->has_empty_start : &found->has_empty_end) = true;
+            continue;
+        }
+        if (i < left)
+            return text_fail(&part->table.source, PUZZLED_INVALID_INPUT, next.start,
+                             "found a row that starts in another column than the first, so a cell "
+                             "is empty; write a symbol in every cell");
+        int value = 0;
+        TRY(read_value(self, &cells, &next, &value));
+        if (!is_inside)
+            return refuse_width(self, next.start);
+        TRY(add_value(self, value, next.start));
+    }
+    while (part->takes_short_rows && self->column < found->columns)
+        TRY(add_value(self, 0, line.end));
+    return part->flows || self->column == found->columns ? PUZZLED_OK
+                                                         : refuse_width(self, cells.end);
 }
 
 static puzzled_outcome begin(reader *self, text_line line)
@@ -234,16 +244,17 @@ static puzzled_outcome begin(reader *self, text_line line)
 static puzzled_outcome add_line(reader *self, text_line line, text_line first)
 {
     grid_facts *found = self->found;
+    text_line core = text_unpadded(line);
     if (!alphabet_writes_off(&found->symbols)) {
         size_t size = text_line_size(line);
         found->lines_differ |=
             size != text_line_size(first) || memcmp(line.start, first.start, size);
-        found->has_spaces |= text_line_size(text_unpadded(line)) < size;
+        found->has_empty_start |= core.start > line.start || self->frame.left > self->frame.labels;
+        found->has_empty_end |= core.end < line.end;
     }
     /* If the first row has a margin, it is cut in full, which makes a note of that. */
-    bool may_hurry =
-        found->lines > 0 || (self->frame.left == self->frame.labels &&
-                             text_line_size(text_unpadded(line)) == text_line_size(line));
+    bool may_hurry = found->lines > 0 || (self->frame.left == self->frame.labels &&
+                                          text_line_size(core) == text_line_size(line));
     if (!may_hurry || !add_quickly(self, line))
         TRY(add_cells(self, line));
     found->lines++;

@@ -16,7 +16,7 @@ struct grid_sink {
                               const char *place);
     /* The quick way, which a sink may lack: a whole row with a byte for each cell. False, and
      * nothing added, if any is neither `off` nor `lit`. It needs `joined`, which `begin` points at
-     * room for a row and ROW_SLACK. */
+     * room for a row. */
     bool (*add_row)(grid_sink *self, const char *cells, char off, char lit);
     char *joined;
 };
@@ -43,9 +43,10 @@ typedef struct grid_facts {
     size_t lines;            /* rows of the text */
     const char *gap;         /* the first row that has an empty one above it and is not the first */
     size_t rows_above_gap;
-    bool has_margin;   /* of empty cells that separators show */
-    bool has_spaces;   /* around a row, or as many on a line as would make a row */
-    bool lines_differ; /* it is known only while nothing is written for off */
+    bool has_empty_start; /* an empty row, or an empty cell or a blank before a row */
+    bool has_empty_end;   /* the same after a row */
+    bool has_margin;      /* of empty cells that separators show */
+    bool lines_differ;    /* it is known only while nothing is written for off */
     bool has_heading;
     bool is_ambiguous; /* the failure is that it has several readings */
 } grid_facts;

@@ -152,7 +152,8 @@ static puzzled_outcome read_blanks(const reader *self, const frame *whole, puzzl
     bool is_spaced = plain == PUZZLED_OK && found->separator == ' ' && found->columns > 1 &&
                      !whole->labels && !whole->is_placed;
     *applies = false;
-    if (plain == PUZZLED_OK && !found->has_spaces && !found->has_margin && !found->gap &&
+    if (plain == PUZZLED_OK && !found->has_empty_start && !found->gap &&
+        (!found->has_empty_end || (is_square(found) && found->rows > 1)) &&
         (!is_spaced || spaces_are_separators(found)))
         return plain;
     frame part = *whole;

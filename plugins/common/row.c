@@ -1,7 +1,6 @@
 #include "common/row.h"
 
 #include <limits.h>
-#include <strings.h>
 
 #include "common/symbol.h"
 #include "common/word.h"
@@ -25,6 +24,14 @@ bool cell_number(const row_cell *self, int *number)
     return true;
 }
 
+/* `word` is in lower case. */
+static bool starts_folded(const char *at, const char *word)
+{
+    while (*word && (*at++ | 0x20) == *word)
+        word++;
+    return !*word;
+}
+
 static const char *spelled_value(const char *at, uint32_t *symbol)
 {
     if (text_is_digit(at[0])) {
@@ -34,8 +41,8 @@ static const char *spelled_value(const char *at, uint32_t *symbol)
         *symbol = (unsigned char)at[0];
         return end + ((*end | 0x20) == 'e' && strncmp(end + 1, "+00", 3) == 0 ? 4 : 0);
     }
-    bool is_true = (*at | 0x20) == 't' && strncasecmp(at, "true", 4) == 0;
-    if (!is_true && ((*at | 0x20) != 'f' || strncasecmp(at, "false", 5) != 0))
+    bool is_true = starts_folded(at, "true");
+    if (!is_true && !starts_folded(at, "false"))
         return NULL;
     *symbol = is_true ? '1' : '0';
     return at + (is_true ? 4 : 5);
@@ -106,12 +113,15 @@ static bool is_one_cell(text_line line)
            (only.end - only.start < 2 || only.start[1] != '.' || text_holds(line, '+'));
 }
 
+/* Whether a blank follows what could be the first cell, or a word in its place. */
 static bool has_blank(text_line line)
 {
-    const char *at = line.start;
-    while (at < line.end && !text_blank_size(at))
-        at++;
-    return at < line.end;
+    enum { LONGEST_CELL = 64 };
+    for (const char *at = line.start; at < line.end && at - line.start < LONGEST_CELL; at++) {
+        if (text_blank_size(at))
+            return true;
+    }
+    return false;
 }
 
 static bool is_decoration(const row_style *style, const char *start, const char *end)
@@ -205,6 +215,20 @@ static const char *skip_gap(const cutter *self, const char *at)
     return at;
 }
 
+/* Most fields are one byte or a spelled cell, with the separator and at most a space after it. */
+static bool next_plain_field(cutter *self, row_cell *next)
+{
+    const char *at = self->at, *end = at + 1;
+    uint32_t symbol = (uint8_t)*at;
+    if (!text_is_visible(*at) || *at == self->separator || *at == '"' ||
+        (*end != self->separator && !(end = spelled_value(at, &symbol))) || self->end - end < 3 ||
+        *end != self->separator || !text_is_visible(end[1 + (end[1] == ' ')]))
+        return false;
+    *next = (row_cell){at, end, symbol};
+    self->at = end + 1 + (end[1] == ' ');
+    return true;
+}
+
 static void next_field(cutter *self, row_cell *next)
 {
     const char *start = skip_gap(self, self->at), *end = start, *at = start;
@@ -212,6 +236,8 @@ static void next_field(cutter *self, row_cell *next)
         const char *closer = memchr(at + 1, '"', (size_t)(self->end - at - 1));
         at = end = closer ? closer + 1 : at;
     }
+    while (at < self->end && text_is_visible(*at) && *at != self->separator)
+        end = ++at;
     bool is_spaced = self->separator == ' ';
     while (at < self->end && (is_spaced || *at != self->separator)) {
         const char *after = skip_gap(self, at);
@@ -231,13 +257,38 @@ bool row_next(cutter *self, row_cell *next)
 {
     if (self->is_over)
         return false;
-    (self->separator ? next_field : next_symbol)(self, next);
+    if (!self->separator)
+        next_symbol(self, next);
+    else if (!next_plain_field(self, next))
+        next_field(self, next);
     return true;
+}
+
+/* Passes over cells of one byte at even distances, a block at a time, and counts them. It leaves
+ * at least the last cell. */
+static size_t count_even(cutter *self)
+{
+    enum { BLOCK = 32 };
+    size_t pitch = self->separator ? 2 : 1, count = 0;
+    for (; !self->style.decoration && self->end - self->at > BLOCK + 1; self->at += BLOCK) {
+        uint8_t strays = !text_is_visible(self->at[BLOCK]);
+        for (uint8_t i = 0; i < BLOCK; i++) {
+            char c = self->at[i];
+            uint8_t is_gap = c == self->separator, wants_gap = i & (uint8_t)(pitch - 1);
+            uint8_t is_cell = text_is_visible(c) & (c != '"');
+            strays |= (is_gap ^ wants_gap) | ((is_gap | is_cell) ^ 1);
+        }
+        if (strays)
+            break;
+        count += BLOCK / pitch;
+    }
+    return count;
 }
 
 row_span row_measure(cutter self)
 {
-    row_span span = {0};
+    size_t even = count_even(&self);
+    row_span span = {0, even, even};
     for (row_cell next; row_next(&self, &next); span.size++) {
         if (cell_is_empty(&next))
             continue;
@@ -247,30 +298,25 @@ row_span row_measure(cutter self)
     return span;
 }
 
-#define EVEN_BYTES 0x00FF00FF00FF00FFU
-
-/* Moves a word's even bytes to its low half. */
-static uint64_t gather_even(uint64_t word)
+/* Takes every other byte. The inner loop has a fixed length, so that compilers vectorise it. */
+static bool join_pairs(const char *restrict chars, size_t count, char *restrict joined)
 {
-    word &= EVEN_BYTES;
-    word = (word | word >> 8) & 0x0000FFFF0000FFFF;
-    return (uint32_t)(word | word >> 16);
-}
-
-/* Takes every other byte. It stores whole words, since a load that spans two stores must wait. */
-static bool join_pairs(const char *chars, size_t count, char *joined)
-{
-    const uint64_t gaps = (uint8_t)chars[1] * 0x0100010001000100U;
-    size_t size = 2 * count - 1;
-    uint64_t strays = 0;
-    for (size_t i = 0; i < size; i += 16) {
-        size_t left = size - i;
-        uint64_t low = word_load(chars + i), high = left > 8 ? word_load(chars + i + 8) : gaps;
-        strays |=
-            ((low ^ gaps) & word_first_bytes(left)) | ((high ^ gaps) & word_first_bytes(left - 8));
-        word_save(joined + i / 2, gather_even(low) | gather_even(high) << 32);
+    enum { BLOCK = 64 };
+    const char gap = chars[1];
+    uint8_t strays = 0;
+    size_t i = 0;
+    for (; i + BLOCK < count; i += BLOCK) {
+        for (size_t k = 0; k < BLOCK; k++) {
+            joined[i + k] = chars[2 * (i + k)];
+            strays |= chars[2 * (i + k) + 1] ^ gap;
+        }
     }
-    return (strays & ~EVEN_BYTES) == 0;
+    for (; i + 1 < count; i++) {
+        joined[i] = chars[2 * i];
+        strays |= chars[2 * i + 1] ^ gap;
+    }
+    joined[i] = chars[2 * i];
+    return strays == 0;
 }
 
 static bool join_spaced(const char *chars, size_t count, size_t gap, char *joined)

@@ -53,9 +53,6 @@ typedef struct row_span {
 
 row_span row_measure(cutter self);
 
-/* The room that row_join needs beyond the cells. */
-enum { ROW_SLACK = 8 };
-
 /* The quick way to take `count` cells that are single bytes at even distances, as in 0,1,0 or
  * "0", "1", "0". False for any other line. The caller must make sure that each byte is a symbol. */
 bool row_join(text_line line, size_t count, char *joined);

@@ -180,11 +180,25 @@ static puzzled_outcome check_encoding(text lines)
     return PUZZLED_OK;
 }
 
+/* A quick test that most texts pass: they start with a nested list or a line of digits, or have no
+ * letter in more than the length of any banner. */
+static bool is_plainly_untitled(const text *source)
+{
+    enum { LONG_LINE = 256 };
+    const char *start = source->at, *at = start;
+    while (at - start < LONG_LINE && text_is_digit(*at))
+        at++;
+    if ((at > start && *at == source->newline) || (start[0] == '[' && start[1] == '['))
+        return true;
+    while (at - start < LONG_LINE && *at >= ' ' && *at <= '9' && *at != '"')
+        at++;
+    return at - start == LONG_LINE || (at == source->end && text_is_digit(*start));
+}
+
 puzzled_outcome titles_skip(titles *self, text *source, const alphabet *symbols,
                             const char *decoration, bool (*is_other)(const char *at))
 {
-    const char *digits_end = text_skip_digits(source->at);
-    if (digits_end > source->at && *digits_end == source->newline) {
+    if (is_plainly_untitled(source)) {
         *self = (titles){0};
         return PUZZLED_OK;
     }

@@ -20,7 +20,7 @@ static puzzled_outcome begin(grid_sink *sink, const text *source, size_t columns
     if (columns > FIELD_MAX_COLUMNS)
         return text_fail(source, PUZZLED_TOO_LARGE, place, FIELD_TOO_WIDE);
     self->open = scratch_reserve(&self->memory->open, columns * sizeof *self->open);
-    sink->joined = scratch_reserve(&self->memory->joined_row, columns + ROW_SLACK);
+    sink->joined = scratch_reserve(&self->memory->joined_row, columns);
     if (!self->open || !sink->joined)
         return PUZZLED_OUT_OF_MEMORY;
     memset(self->open, 0, columns * sizeof *self->open);

@@ -54,7 +54,7 @@ static puzzled_outcome begin(grid_sink *sink, const text *source, size_t columns
     builder *self = (builder *)sink;
     begin_board(self, columns);
     TRY(check_growth(self, source, columns, place));
-    sink->joined = scratch_reserve(self->joined, columns + ROW_SLACK + PACKING_SLACK);
+    sink->joined = scratch_reserve(self->joined, columns + PACKING_SLACK);
     return sink->joined ? PUZZLED_OK : PUZZLED_OUT_OF_MEMORY;
 }
 
@@ -112,8 +112,28 @@ void builder_open(builder *self, const text *source, const notation *style, uint
     };
 }
 
+/* Packs one line of any ending. Where the size is known, its cells may be separated. */
+static bool pack_line(builder *self, const char **at, bool is_sized, uint8_t *bits)
+{
+    size_t columns = self->shape.columns;
+    text rest = self->text;
+    text_line line;
+    rest.at = *at;
+    if (!text_next_raw_line(&rest, &line))
+        return false;
+    const char *cells = line.start;
+    if (text_line_size(line) != columns) {
+        char *joined = is_sized ? scratch_reserve(self->joined, columns + PACKING_SLACK) : NULL;
+        if (!joined || !row_join(line, columns, joined))
+            return false;
+        cells = joined;
+    }
+    *at = rest.at;
+    return packing_read(self->level, cells, columns, '0', '1', bits);
+}
+
 /* Packs up to `most` lines at a place, and returns the number that were clean. */
-static size_t pack_lines(builder *self, const char **at, size_t most)
+static size_t pack_lines(builder *self, const char **at, bool is_sized, size_t most)
 {
     size_t columns = self->shape.columns, left = (size_t)(self->text.end - *at);
     most = MIN(most, (left + 1) / (columns + 1));
@@ -123,30 +143,28 @@ static size_t pack_lines(builder *self, const char **at, size_t most)
     size_t count = packing_read_lines(self->level, *at, MIN(most, left / (columns + 1)), columns,
                                       '0', '1', bits);
     *at += count * (columns + 1);
-    if (count == 0) {
-        const char *end = *at + columns + ((*at)[columns] == '\r');
-        count = (*end == '\n' || end == self->text.end) &&
-                packing_read(self->level, *at, columns, '0', '1', bits);
-        *at = count ? MIN(end + 1, self->text.end) : *at;
-    }
+    count = count ? count : pack_line(self, at, is_sized, bits);
     add_rows(self, count);
     return count;
 }
 
-/* The quickest way, for lines of nothing but 0 and 1. Those can be read in one way only. With no
+/* The quickest way, for lines of 0 and 1. Those can be read in one way only. With no
  * number of rows, they must be all of the text. */
 static bool read_clean(builder *self, size_t rows, size_t columns)
 {
     enum { CHUNK_CELLS = 1 << 20 }; /* between looks at the deadline */
     const alphabet *symbols = &self->style.symbols;
     const char *at = self->text.at;
-    columns = columns ? columns : strcspn(at, "\r\n");
-    if (!self->shape.packed || !symbols->offs || (*at | 1) != '1' || columns > SOLVER_MAX_SIDE)
+    if (!self->shape.packed || !symbols->offs || (*at | 1) != '1')
+        return false;
+    bool is_sized = rows && columns;
+    columns = columns ? columns : strspn(at, "01");
+    if (columns > SOLVER_MAX_SIDE)
         return false;
     begin_board(self, columns);
     while (rows ? self->shape.rows < rows : at < self->text.end) {
         size_t most = MIN(rows ? rows - self->shape.rows : SIZE_MAX, CHUNK_CELLS / columns);
-        if (text_should_stop(&self->text, at) || !pack_lines(self, &at, most))
+        if (text_should_stop(&self->text, at) || !pack_lines(self, &at, is_sized, most))
             return false;
     }
     self->found = (grid_facts){self->shape.rows, columns, .start = self->text.at, .end = at};
@@ -166,10 +184,9 @@ puzzled_outcome builder_read(builder *self, uint64_t rows, uint64_t columns, con
     style.rows = rows;
     style.columns = columns;
     TRY(check_size(self, rows, columns, place));
-    bool is_read = read_clean(self, rows, columns) && self->found.end == self->text.end;
     /* A title could be one more row. */
-    if (!is_read || (!rows && self->shape.rows != self->shape.columns && style.above &&
-                     style.above->last.start))
+    bool has_doubt = !rows && style.above && style.above->last.start;
+    if (has_doubt || !read_clean(self, rows, columns) || self->found.end < self->text.end)
         TRY(grid_read(&self->text, &style, &self->sink, &self->found));
     return settle(self);
 }

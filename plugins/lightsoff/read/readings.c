@@ -193,6 +193,8 @@ static bool starts_with_row(const text *source)
     const char *at = source->at;
     for (; text_is_digit(*at) && number <= left; at++)
         number = 10 * number + (size_t)(*at - '0');
+    if (at == source->at)
+        return text_is_visible(*at) && !text_is_mark(*at) && *at != '"';
     return number > left || *source->at == '0' || *at == '/';
 }
 

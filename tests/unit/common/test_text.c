@@ -134,7 +134,7 @@ Test(text, joining_checks_every_gap_and_nothing_after_the_row)
 {
     for (size_t gap = 1; gap <= 2; gap++) {
         for (size_t count = 3; count <= 20; count++) {
-            char chars[100] = {0}, joined[20 + ROW_SLACK];
+            char chars[100] = {0}, joined[20];
             size_t size = count * (gap + 1) - gap;
             for (size_t i = 0; i < size; i++)
                 chars[i] =
