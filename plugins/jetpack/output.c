@@ -98,20 +98,36 @@ puzzled_outcome output_field(const puzzled_job *job, format_id format, const fie
     return PUZZLED_OK;
 }
 
+/* Most operations are short. It writes two bytes, with no branch on their number. */
+static char *put_duration(char *at, uint32_t moves)
+{
+    if (moves >= 100)
+        return put_number(at, moves);
+    *at = (char)('0' + moves / 10);
+    at += moves >= 10;
+    *at = (char)('0' + moves % 10);
+    return at + 1;
+}
+
 static void write_flight_text(const puzzled_job *job, format_id dialect, const flight *route)
 {
+    enum { PART = 128, LINE_SIZE = 2 * sizeof "5000000" };
     writer out = {job};
     if (route->exists)
         writer_number(&out, route->operations, '\n');
     else
         writer_text(&out, "IMPOSSIBLE\n");
-    for (size_t i = 0; i < route->operations; i++) {
-        uint32_t on = route->switches[2 * i], off = route->switches[2 * i + 1];
-        char *at = writer_room(&out, 2 * (NUMBER_ROOM + 1));
-        at = put_number(at, dialect == FORMAT_COCI ? on : on + 1);
-        *at++ = ' ';
-        at = put_number(at, dialect == FORMAT_COCI ? off - on : off + 1);
-        *at++ = '\n';
+    const uint32_t *next = route->switches;
+    for (size_t left = route->operations, count; left > 0; left -= count) {
+        count = left < PART ? left : PART;
+        char *at = writer_room(&out, count * LINE_SIZE + NUMBER_ROOM);
+        for (const uint32_t *end = next + 2 * count; next < end; next += 2) {
+            uint32_t on = next[0], off = next[1];
+            at = put_number(at, dialect == FORMAT_COCI ? on : on + 1);
+            *at++ = ' ';
+            at = dialect == FORMAT_COCI ? put_duration(at, off - on) : put_number(at, off + 1);
+            *at++ = '\n';
+        }
         out.at = at;
     }
     writer_flush(&out);

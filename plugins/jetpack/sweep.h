@@ -22,7 +22,8 @@ typedef struct {
     uint32_t on[FIELD_ROWS], off[FIELD_ROWS];
 } scores;
 
-/* Takes the scores of column `count` and leaves those of column 0. For each column before `count`,
- * it sets the bits in `rises` of the free cells from which to rise, and clears the others. */
+/* Takes the scores of column `count`, which `open` must hold too, and leaves those of column 0. For
+ * each column before `count`, it sets the bits in `rises` of the free cells from which to rise, and
+ * clears the others. */
 void sweep_back(scores *column, const uint16_t *open, size_t count, uint16_t *rises,
                 cpu_level level);

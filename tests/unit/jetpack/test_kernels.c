@@ -2,8 +2,11 @@
 #include <string.h>
 
 #include "jetpack/cells.h"
+#include "jetpack/generate.h"
 #include "jetpack/sweep.h"
 #include "oracle.h"
+
+enum { LONG_FIELD = 12000 };
 
 static void need_vector_kernels(void)
 {
@@ -49,11 +52,11 @@ static void assert_same_sweep(scores last, const uint16_t *open, size_t count)
 {
     need_vector_kernels();
     scores expected = last;
-    uint16_t expected_rises[MAX_COLUMNS] = {0};
+    uint16_t expected_rises[LONG_FIELD] = {0};
     sweep_back(&expected, open, count, expected_rises, CPU_PORTABLE);
     for (cpu_level level = CPU_AVX2; level <= cpu_best(); level++) {
         scores column = last;
-        uint16_t rises[MAX_COLUMNS] = {0};
+        uint16_t rises[LONG_FIELD] = {0};
         sweep_back(&column, open, count, rises, level);
         cr_assert_arr_eq(&column, &expected, sizeof column, "%s", cpu_level_name(level));
         cr_assert_arr_eq(rises, expected_rises, sizeof rises, "%s", cpu_level_name(level));
@@ -89,4 +92,33 @@ Test(kernels, a_score_survives_however_far_it_is_behind)
             assert_same_sweep(last, open, 600);
         }
     }
+}
+
+/* Guesses come right soon among many obstacles and late among few. A wall ends every flight, and a
+ * corridor that is walled off keeps its own score for good. */
+Test(kernels, a_long_field_is_swept_and_flown_alike_whether_or_not_guesses_come_right)
+{
+    need_vector_kernels();
+    static uint16_t open[LONG_FIELD];
+    pilot *portable = pilot_new(CPU_PORTABLE), *best = pilot_new(cpu_best());
+    for (int round = 0; round < 100; round++) {
+        size_t count = LONG_FIELD - 97 * (size_t)round;
+        generate_field(open, count, 0, 0.02 * (round % 25), (uint64_t)round);
+        for (size_t column = 300; round % 4 == 1 && column < count - 900; column++)
+            open[column] = (uint16_t)((open[column] | 1 << FIELD_CEILING) & ~(1 << 8));
+        open[count / 2] *= round % 10 != 2;
+        scores last;
+        for (int height = 0; height < ROWS; height++)
+            last.on[height] = last.off[height] = SCORE_PERFECT - (uint32_t)(height * round % 3);
+        assert_same_sweep(last, open, count);
+
+        flight one, other;
+        cr_assert(pilot_fly(portable, &(field){count, open}, FINISH_OFF, LAUNCH_IF_BETTER, &one));
+        cr_assert(pilot_fly(best, &(field){count, open}, FINISH_OFF, LAUNCH_IF_BETTER, &other));
+        cr_assert(one.exists == other.exists && one.operations == other.operations);
+        for (size_t i = 0; i < 2 * one.operations; i++)
+            cr_assert_eq(one.switches[i], other.switches[i]);
+    }
+    pilot_destroy(portable);
+    pilot_destroy(best);
 }
