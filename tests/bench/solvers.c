@@ -61,7 +61,7 @@ static void bench_jetpack(server *daemon)
         free(field.data);
     }
     table_row("Jetpack, 100,000 columns", ours.solve, "textbook table", textbook, SECONDS,
-              AT_LEAST_TIMES_AS_FAST, 5);
+              AT_LEAST_TIMES_AS_FAST, 12);
     free(table);
     free(powered);
 }
