@@ -6,6 +6,7 @@
 #include "jobs/selection.h"
 #include "store/saver.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 /* However much the jobs publish and save, only their newest work is written, and no faster. */
@@ -88,6 +89,9 @@ static void add_return(held_job *self, job_costs costs, const char *loss)
     saver_add_pieces(&self->saver, self->group.jobs, &self->tenure, SAVED_ANSWER, &added->pieces);
     add_outcome(self->runner, added);
     self->from->window = 0;
+    if (loss)
+        log_info("store: job %" PRIu64 " was cut off from outside, and goes back",
+                 job_number(self->group.jobs));
 }
 
 /* It has the job's answer in it, and makes its checkpoint needless. The log is kept apart, for the

@@ -10,7 +10,7 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
     g++ git gdb valgrind libcriterion-dev python3-pytest python3-zmq python3-protobuf
     python3-pip python3-venv python3-setuptools python3-wheel python3-build
-    dpkg-dev file man-db strace procps systemd haproxy prometheus postgresql pgbouncer openssl sqlite3
+    dpkg-dev file man-db strace procps systemd haproxy prometheus postgresql openssl sqlite3
 )
 # For tests/integration/test_toolchain_*.py, the examples in other languages and the recipes.
 TOOLCHAIN_PACKAGES=(
@@ -32,7 +32,7 @@ LINT_PACKAGES=(
 )
 
 # These packages would start a system service of the same name. Only their programs are needed.
-SERVER_PACKAGES=(haproxy prometheus gearman-job-server nats-server postgresql pgbouncer)
+SERVER_PACKAGES=(haproxy prometheus gearman-job-server nats-server postgresql)
 
 step() {
     printf '\n== %s\n' "$*" >&2

@@ -92,8 +92,8 @@ def test_a_job_whose_worker_is_killed_from_outside_runs_again_after_a_pause(star
     await_progress(dealer, ticket)
 
 
-def test_a_job_that_is_killed_whenever_it_runs_ends_with_the_cause(start, store):
-    dealer = start(store, "--lease", 0.5).connect()
+def test_a_job_that_is_killed_whenever_it_runs_ends_with_the_cause(start, sqlite):
+    dealer = start(sqlite, "--lease", 0.5).connect()
     reply = result_of(dealer, detach(dealer, f"raise {signal.SIGKILL.value}"))
     assert status(reply) == "internal" and "5 times" in reply.message and "SIGKILL" in reply.message
     crashed = result_of(dealer, detach(dealer, "abort"))

@@ -1,16 +1,21 @@
 """The ways in which a PostgreSQL server may be set up, or change under a daemon."""
 
 import contextlib
+import select
 import signal
 import socket
+import ssl
 import subprocess
+import threading
 
 import pytest
 
 from faults import LONG_MS, WITH_FAULTY, status
 from harness import PATIENCE, wait_for
-from stores import (PASSWORD, PostgresqlServer, PostgresqlStore, answer_of, await_progress, detach,
-                    fetch, reserve_port, store_stats, try_detach)
+from stores import (PostgresqlServer, PostgresqlStore, answer_of, await_progress, detach,
+                    detach_all, fetch, reserve_port, result_of, store_stats, try_detach)
+
+READY_FOR_QUERY = b"Z\0\0\0\5"
 
 
 @pytest.fixture
@@ -67,49 +72,58 @@ def test_any_text_is_stored_in_a_database_of_another_encoding(start, postgresql,
     name, text = encoding.lower(), "żółć 日本語"
     postgresql.sql(f"CREATE DATABASE {name} ENCODING '{encoding}' TEMPLATE template0")
     dealer = start(postgresql.url.partition("/postgres?")[0] + f"/{name}").connect()
-    reply = dealer.call(solve=dict(plugin="faulty", puzzle=b"echo", puzzle_name=text), detach=True,
-                        tag=text, idempotency_key=text)
+    reply = try_detach(dealer, "echo", plugin="absent", tag=text, key=text)
     assert status(reply) == "ok", reply
-    answer_of(dealer, reply.ticket)
-    [job] = dealer.call(list_jobs=dict(finished=True, tag=text)).list_jobs.jobs
-    assert job.tag == job.puzzle_name == text
+    assert [job.tag for job in dealer.call(list_jobs=dict(tag=text)).list_jobs.jobs] == [text]
+    named = dealer.call(solve=dict(plugin="faulty", puzzle=b"echo", puzzle_name=text), detach=True)
+    assert result_of(dealer, named.ticket).puzzle_name == text
+
+
+def relay(listener, tls, port):
+    """Passes on each of the server's replies in one piece, and so in the largest records."""
+    plain = listener.accept()[0]
+    plain.recv(8)  # the request for TLS
+    plain.send(b"S")
+    with tls.wrap_socket(plain, server_side=True) as client, \
+            socket.create_connection(("127.0.0.1", port)) as server:
+        for each in client, server:
+            each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        reply = b""
+        while True:
+            ready, _, _ = select.select([client, server], [], [], 0.05 if reply else PATIENCE)
+            if ready and not (data := ready[0].recv(1 << 20)) or not (ready or reply):
+                return
+            if client in ready:
+                server.sendall(data)
+            elif not ready or (reply := reply + data)[-6:-1] == READY_FOR_QUERY:
+                client.sendall(reply)
+                reply = b""
 
 
 @pytest.fixture
-def pooler(postgresql):
-    """The URL of a PgBouncer that speaks TLS, and passes on as much at once as it can."""
-    server = postgresql.server
-    postgresql.sql("CREATE DATABASE pooled")
+def pooler(postgresql, tmp_path):
+    """The URL of what a pooler with TLS and a large buffer is to one client."""
     subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
                    " -subj /CN=localhost -keyout key.pem -out cert.pem".split(),
-                   cwd=server.folder, check=True, capture_output=True, **server.user)
-    with reserve_port() as reserved:
-        port = reserved.getsockname()[1]
-        (server.folder / "pooler.ini").write_text("\n".join([
-            "[databases]",
-            f"pooled = host=127.0.0.1 port={server.port} user=puzzled password={PASSWORD}",
-            "[pgbouncer]", "listen_addr = 127.0.0.1", f"listen_port = {port}", "unix_socket_dir =",
-            "auth_type = any", "pkt_buf = 32768", "client_tls_sslmode = require",
-            "client_tls_key_file = key.pem", "client_tls_cert_file = cert.pem"]))
-        with subprocess.Popen(["setpriv", "--pdeathsig", "KILL", "/usr/sbin/pgbouncer", "-q",
-                               "pooler.ini"], cwd=server.folder, **server.user) as process:
-
-            def listens():
-                with socket.socket() as probe:
-                    return probe.connect_ex(("127.0.0.1", port)) == 0
-
-            wait_for(listens, "PgBouncer")
-            yield f"postgresql://puzzled@127.0.0.1:{port}/pooled?sslmode=require"
-            process.kill()
+                   cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    port = postgresql.server.port
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=relay, args=(listener, tls, port), daemon=True).start()
+        own = postgresql.url.replace(f":{port}/", f":{listener.getsockname()[1]}/")
+        yield own + "&sslmode=require&channel_binding=disable"
 
 
-def test_a_reply_over_tls_is_read_to_its_end(pooler, start):
-    """libpq leaves a part of a record with OpenSSL if its own buffer is nearly full."""
+def test_a_reply_over_tls_is_read_to_its_end(pooler, start, postgresql):
+    """libpq leaves a part of the last record with OpenSSL if that is a little too large for the
+    room in its buffer, as with five rows of this size."""
+    detach_all(start(postgresql.url).connect(), ["echo"] * 8, plugin="absent")
+    postgresql.sql("UPDATE puzzled_queue SET tag = '{}'".format("x" * 6000))
     dealer = start(pooler).connect()
-    for size in range(6000, 70_000, 1500):
-        ticket = try_detach(dealer, f"bytes {size}").ticket
-        reply = dealer.call(fetch=dict(ticket=ticket, wait_ms=LONG_MS))
-        assert reply.result.data == b"x" * size, reply.message
+    for limit in range(1, 9):
+        reply = dealer.call(list_jobs=dict(limit=limit))
+        assert (len(reply.list_jobs.jobs), reply.message) == (limit, "")
 
 
 @pytest.mark.parametrize("comes_back", [True, False])

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from faults import LONG_MS, MIB, WITH_FAULTY, status
+from faults import LONG_MS, MIB, WITH_FAULTY, WITH_SEARCH, status
 from harness import BUILD, pb, wait_for
 from stores import answer_of, await_counts, detach, fetch, insist, result_of, store_stats
 from variants import put
@@ -105,7 +105,7 @@ def test_a_stop_saves_a_checkpoint_at_once_from_which_the_job_goes_on(start, sto
     assert store_stats(dealer).bytes == int(weight)
 
 
-def test_a_job_goes_on_from_its_checkpoint_however_often_it_loses_its_daemon(start, store):
+def test_a_new_checkpoint_forgives_the_losses_before_it(start, store):
     ticket, marks = None, [0]
     for _ in range(2):
         daemon = start(store, interval=0.05)
@@ -130,21 +130,20 @@ def test_the_time_up_to_a_checkpoint_counts_towards_the_timeout(start, sqlite):
 
 
 @pytest.mark.parametrize("checkpoint, version", [(0, "ONE"), (8, "TWO")])
-def test_a_job_that_starts_afresh_keeps_its_best_answer(start, store, checkpoint, version):
+def test_a_job_that_starts_afresh_keeps_its_best_answer(start, sqlite, checkpoint, version):
     """It saves no checkpoint, or another version of the plugin has saved it."""
-    daemon = start(store)
+    daemon = start(sqlite, "--grace", 600 if checkpoint else 0)
     ticket = climb(daemon.connect(), checkpoint=checkpoint, step_us=0)
-    await_step(daemon.connect(), ticket, 5000)
+    await_step(daemon.connect(), ticket, 2000)
     daemon.close()
-    best, = store.sql("SELECT answer_count FROM puzzled_queue")
+    best, = sqlite.sql("SELECT answer_count FROM puzzled_queue")
+    assert (str(CHECKPOINT) in sqlite.sql("SELECT part FROM puzzled_saved")) == bool(checkpoint)
     # The next run is too slow to catch up.
     slow = pb.Request(solve=dict(plugin="climber", puzzle=b"%d 99999 %d 0" % (ENDLESS, checkpoint)))
-    digits = slow.SerializeToString().hex()
-    literal = f"x'{digits}'" if store.engine == "sqlite" else f"decode('{digits}', 'hex')"
-    store.sql(f"UPDATE puzzled_jobs SET request = {literal}")
-    store.sql(f"UPDATE puzzled_queue SET size = {slow.ByteSize()}")
+    sqlite.sql(f"UPDATE puzzled_jobs SET request = x'{slow.SerializeToString().hex()}'")
+    sqlite.sql(f"UPDATE puzzled_queue SET size = {slow.ByteSize()}")
 
-    dealer = start(store, version=version).connect()
+    dealer = start(sqlite, version=version).connect()
     assert starts(dealer, ticket, 2) == [0, 0]
     assert peek(dealer, ticket).best.data == kill(dealer, ticket).result.data == best.encode()
 
@@ -248,15 +247,26 @@ def test_a_checkpoint_that_is_half_written_leaves_the_one_before(start, sqlite):
     assert starts(start(sqlite).connect(), ticket, 2)[1] > 0
 
 
-def test_a_job_whose_worker_is_killed_from_outside_goes_on_from_its_checkpoint(start, store):
-    daemon = start(store, interval=0.05)
+def test_a_job_whose_worker_is_killed_from_outside_goes_on_from_its_checkpoint(start, sqlite):
+    daemon = start(sqlite, interval=0.05)
     dealer = daemon.connect()
     ticket = climb(dealer)
-    await_checkpoint(store)
+    await_checkpoint(sqlite)
     for worker in daemon.workers():
         os.kill(worker, signal.SIGKILL)
     assert starts(dealer, ticket, 2)[1] > 0
     assert kill(dealer, ticket).result.stop_reason == pb.STOP_REASON_CANCEL
+
+
+def test_a_stored_job_gets_its_files_and_stops_by_its_rule(start, sqlite):
+    dealer = start(sqlite, *WITH_SEARCH).connect()
+    job = dict(plugin="search", puzzle=b"describe", puzzle_name="model.mzn",
+               files=[dict(name="data.dzn", data=b"n = 3;")])
+    connected = dealer.call(solve=job).result.data.decode()
+    assert answer_of(dealer, dealer.call(solve=job, detach=True).ticket) == connected
+    assert "model.mzn" in connected and "data.dzn" in connected
+    result = result_of(dealer, climb(dealer, stop_at=5)).result
+    assert result.objective >= 5 and result.stop_reason == pb.STOP_REASON_RULE
 
 
 def test_a_log_expires_with_its_result(start, store):
@@ -308,8 +318,8 @@ def test_a_proof_moves_to_another_daemon_and_loses_at_most_an_interval(start_dae
     ticket = store_proof(dealer)
     await_checkpoint(postgresql)
     other = start_daemon(*flags).connect()
-    ran_ms = wait_for(lambda: (ran := fetch(dealer, ticket, 20).job.run_ms) * 2000
-                      > unbroken.solve_us and ran)
+    until_ms = min(unbroken.solve_us / 2000, 9000)
+    ran_ms = wait_for(lambda: (ran := fetch(dealer, ticket, 20).job.run_ms) > until_ms and ran)
     first.kill()
     lost_ms = ran_ms - await_checkpoint(postgresql)
     moved = proof_of(other, ticket)

@@ -29,6 +29,8 @@ void survey_lanes(session *self)
 typedef struct claiming {
     session *session;
     claim *claim;
+    size_t count;
+    bool is_full;
     claimed_job *next_to_fill;
 } claiming;
 
@@ -42,7 +44,9 @@ static void read_candidate(void *context, const sql_value *columns)
     const sql_value *client = &columns[3], *owner = &columns[4];
     size_t size = (size_t)columns[5].number;
     int64_t *bytes_left = &self->session->round->claim_bytes;
-    if (*bytes_left <= 0)
+    bool has_saved = columns[7].number, is_ahead = self->count++ >= self->claim->starting;
+    /* One that has saved work is not quick, and may bring a large checkpoint. */
+    if ((self->is_full |= *bytes_left <= 0 || (has_saved && is_ahead)))
         return;
     *bytes_left -= (int64_t)size;
     claimed_job *job =
@@ -52,7 +56,7 @@ static void read_candidate(void *context, const sql_value *columns)
     char *at = (char *)(job + 1);
     *job = (claimed_job){.tenure = tenure_from_columns(columns),
                          .age_ms = columns[6].number,
-                         .has_saved = columns[7].number,
+                         .has_saved = has_saved,
                          .costs = {columns[8].number, columns[9].number, columns[10].number}};
     job->client = append_text(&at, client->data);
     job->owner = append_text(&at, owner->data);

@@ -135,6 +135,7 @@ void session_init(session *self, const config *settings, int interrupt_fd)
     }
 }
 
+/* Only schema 1 had such jobs, so they are the oldest. */
 static bool look_for_ownerless(session *self, error_text *why)
 {
     int64_t row = 0;
