@@ -12,7 +12,8 @@ from xml.etree import ElementTree
 import pytest
 
 from faults import COUNTDOWN, WITH_COUNTDOWN, WITH_FAULTY
-from harness import BUILD, PATIENCE, Daemon, wait_for
+from harness import BUILD, PATIENCE, SANITIZED, Daemon, wait_for
+from served_programs import Programs
 
 FLAWS = dict(liar="calls 13 unsolvable", hasty="stops short", cheat="goes too far",
              endless="never proves")
@@ -128,3 +129,19 @@ def test_a_mistake_is_named_before_anything_runs(daemon, command, words):
     done = daemon.ctl("compare", *command.split())
     assert (done.returncode, done.stdout) == (2, b"") and words in done.stderr.decode()
     assert Path("a").read_text() == FILES["a"]
+
+
+@pytest.mark.skipif(SANITIZED, reason="the worker's own memory would be the peak")
+def test_a_programs_costs_are_its_own_also_after_a_large_file(start_daemon, tmp_path):
+    programs = Programs(start_daemon, tmp_path / "plugins", "--workers", 1)
+    programs.add("command = /usr/bin/python3 -I spin.py", **{"spin.py": (
+        "import re, time\n"
+        "kept = b'x' * (10 << 20)\n"
+        "while time.process_time() < 0.4: pass\n"
+        "status = open('/proc/self/status').read()\n"
+        "print(time.process_time(), re.search(r'VmHWM:\\s*(\\d+)', status)[1])\n")})
+    Path("large").write_bytes(bytes(40 << 20))
+    last = json.loads(compare(programs.daemon, "p", "large", "a", "--json").stdout.splitlines()[1])
+    seconds, kib = map(float, last["answer"].split())
+    assert last["cpu_us"] / 1e6 == pytest.approx(seconds, rel=0.1)
+    assert last["peak_memory_bytes"] / 1024 == pytest.approx(kib, rel=0.1)

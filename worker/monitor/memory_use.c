@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <search.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@
 
 typedef struct census {
     uint64_t bytes, private_bytes;
+    uint64_t file_bytes; /* of the process that maps the most, since processes share libraries */
     cpu_use cpu;
     void *known_memfds; /* a tsearch tree of inodes: those that are counted, or never count */
 } census;
@@ -98,6 +100,7 @@ static void count_roughly(census *self, pid_t pid)
     for (char line[256]; fgets(line, sizeof line, status);) {
         uint64_t own = bytes_in(line, "RssAnon:") + bytes_in(line, "VmSwap:");
         self->private_bytes += own;
+        self->file_bytes = MAX(self->file_bytes, bytes_in(line, "RssFile:"));
         self->bytes += own + bytes_in(line, "RssShmem:");
     }
     fclose(status);
@@ -182,5 +185,5 @@ group_use memory_use_measure(pid_t worker, bool whole_group, uint64_t limit)
     census rough = take_census(worker, whole_group, count_quickly);
     if (rough.bytes > limit)
         rough.bytes = take_census(worker, whole_group, count_fully).bytes;
-    return (group_use){rough.bytes, rough.private_bytes, rough.cpu};
+    return (group_use){rough.bytes, rough.private_bytes + rough.file_bytes, rough.cpu};
 }

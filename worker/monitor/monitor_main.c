@@ -105,7 +105,7 @@ static void measure(monitor *self, uint64_t most)
     cpu_use cpu = used.cpu;
     uint64_t peak = process_peak_memory(self->worker);
     self->memory_used = used.memory;
-    peak = MAX(peak, used.private_memory);
+    peak = MAX(peak, used.resident);
     if (peak > sample->memory)
         sample->memory = peak;
     sample->cpu_time = cpu.running;

@@ -17,7 +17,6 @@ enum {
     TICK_MS = 10, /* how often should_stop is asked */
     START_PATIENCE_MS = 2000,
     PIPE_SIZE = 64 * 1024,
-    USUAL_WORKER_KIB = 16 * 1024,
 };
 
 /* Starting */
@@ -124,12 +123,12 @@ static void read_pipe(child *self, int which)
         unwatch(pipe);
 }
 
-/* Linux counts this process's own peak, which a large job raises for good, as that of its child. */
+/* Linux counts this process's own peak, which a large job raises for good, as that of its child.
+ * A lower peak is left to the monitor's samples. */
 static uint64_t peak_memory_in(const struct rusage *used)
 {
     struct rusage own;
-    bool is_own = used->ru_maxrss > USUAL_WORKER_KIB && getrusage(RUSAGE_SELF, &own) == 0 &&
-                  used->ru_maxrss <= own.ru_maxrss;
+    bool is_own = getrusage(RUSAGE_SELF, &own) == 0 && used->ru_maxrss <= own.ru_maxrss;
     return is_own ? 0 : (uint64_t)used->ru_maxrss * 1024;
 }
 
