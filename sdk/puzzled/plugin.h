@@ -28,9 +28,10 @@
  * must depend on the job alone. What a worker prints goes to the daemon's log, and is the log of
  * the job that it is running.
  *
- * Sandbox. A worker may compute, start threads, read files and write in its cache folder. Unless
- * the daemon's --unconfined names the plugin, all other system calls fail with EPERM or EACCES.
- * NAME.conf sets the plugin's memory, stack, timeouts and environment.
+ * Sandbox. A worker may compute, start threads, read the system's software and its data folder, and
+ * write in its cache folder and in $HOME. Unless the daemon's --unconfined names the plugin, all
+ * else fails with EPERM or EACCES. NAME.conf sets the plugin's memory, stack, timeouts and
+ * environment, and what else it may read.
  *
  * Memory. Neither side frees what the other allocated. The host copies what it is given before
  * its function returns. Under the worker's memory limit, malloc returns NULL.
@@ -279,9 +280,9 @@ typedef struct puzzled_setup {
     const char *data_dir;
 
     /* Since 1.1. The absolute path of a folder that the plugin may write in, without a final slash.
-     * All workers and versions of the plugin share it, and it outlasts the daemon, so put a version
-     * in a file's name, and write the file under another name and then rename it. NULL if the
-     * daemon has no --state, or if the kernel lacks Landlock to keep the plugin inside it. */
+     * All workers and versions of the plugin share it, and with --state it outlasts the daemon. So
+     * put a version in a file's name, and write the file under another name and then rename it.
+     * NULL if it cannot be made, or if the kernel lacks Landlock to keep the plugin inside it. */
     const char *cache_dir;
 } puzzled_setup;
 
