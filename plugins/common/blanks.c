@@ -11,6 +11,7 @@ typedef struct {
     size_t filled_rows, filled_cells;
     size_t last_start; /* the furthest right that any row's filled cells begin */
     bool has_inner_blank;
+    const char *fault; /* a wrong symbol */
 } survey;
 
 /* False if a cell is wrong, or is written as off. */
@@ -21,7 +22,8 @@ static bool survey_row(survey *self, cutter cells, size_t labels, alphabet *symb
     for (row_cell next; row_next(&cells, &next); span.size++) {
         if (span.size < labels || cell_is_empty(&next))
             continue;
-        if (next.surplus || alphabet_learn(symbols, next.symbol) < 0 || symbols->off)
+        self->fault = alphabet_learn(symbols, next.symbol) < 0 ? next.start : NULL;
+        if (self->fault || next.surplus || symbols->off)
             return false;
         span.first = filled++ ? span.first : span.size;
         span.end = span.size + 1;
@@ -136,7 +138,8 @@ static blanks_verdict place_rows(frame *part, survey *found, const alphabet *sym
     return !is_sized && found->filled_rows < found->down.size ? BLANKS_AMBIGUOUS : verdict;
 }
 
-blanks_verdict blanks_place(frame *part, const alphabet *symbols, grid_size sizes[2])
+blanks_verdict blanks_place(frame *part, const alphabet *symbols, grid_size sizes[2],
+                            const char **fault)
 {
     table *rows = &part->table;
     if (alphabet_writes_off(symbols) || rows->style.listed || rows->style.decoration)
@@ -146,6 +149,9 @@ blanks_verdict blanks_place(frame *part, const alphabet *symbols, grid_size size
     part->blank_is_off = true;
     survey found;
     if (!survey_table(&found, *part, *symbols)) {
+        *fault = found.fault;
+        if (found.fault && !rows->style.drawn)
+            return BLANKS_DAMAGED;
         /* Only a table with no filled cell at all has no rows so far. */
         frame any = *part;
         any.least_size = 1;

@@ -154,7 +154,7 @@ static bool add_quickly(reader *self, text_line line)
     grid_facts *found = self->found;
     if (!may_add_row(self) || part->flows)
         return false;
-    text_line core = text_unpadded(line);
+    text_line core = part->table.style.listed ? line : text_unpadded(line);
     for (size_t i = 0; i < part->left; i++) {
         const char *mark = memchr(line.start, found->separator, text_line_size(line));
         if (!mark || (i >= part->labels && mark > line.start))

@@ -158,7 +158,11 @@ static puzzled_outcome read_blanks(const reader *self, const frame *whole, puzzl
         return plain;
     frame part = *whole;
     grid_size sizes[2] = {0};
-    blanks_verdict verdict = blanks_place(&part, &self->style->symbols, sizes);
+    const char *fault = NULL;
+    blanks_verdict verdict = blanks_place(&part, &self->style->symbols, sizes, &fault);
+    *applies = verdict == BLANKS_DAMAGED;
+    if (verdict == BLANKS_DAMAGED)
+        return self->sink->refuse(self->sink, self->source, &found->symbols, fault);
     const char *start = whole->table.source.at;
     is_spaced &= part.table.style.drawn;
     if (is_spaced && spaces_are_separators(found) && sizes[0].rows == sizes[1].rows)
@@ -167,6 +171,10 @@ static puzzled_outcome read_blanks(const reader *self, const frame *whole, puzzl
         sizes[0].columns = found->columns;
         verdict = verdict == BLANKS_NONE ? verdict : BLANKS_AMBIGUOUS;
     }
+    /* Spaces among digits more likely part them into groups. */
+    if (verdict == BLANKS_PLACED && part.table.style.drawn && plain != PUZZLED_OK &&
+        !whole->columns && text_is_digit(*text_skip_space(start)))
+        verdict = BLANKS_NONE;
     *applies = verdict != BLANKS_NONE;
     if (verdict == BLANKS_AMBIGUOUS)
         return refuse_both(self, start, sizes, "without its empty cells", "with them as off");

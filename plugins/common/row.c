@@ -147,7 +147,7 @@ static bool is_drawing(text_line line, const row_style *style)
 
 void row_open(cutter *self, text_line line, const row_style *style)
 {
-    text_line core = text_unpadded(line);
+    text_line core = style->listed ? line : text_unpadded(line);
     *self = (cutter){*style, .at = core.start, .end = core.end};
     if (style->decoration && !style->listed && !style->numbers && is_drawing(core, style))
         return;

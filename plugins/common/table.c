@@ -96,7 +96,6 @@ static puzzled_outcome skip_rule(table *self)
 {
     text ahead = self->source;
     text_line line;
-    self->is_past_rule = true;
     if (!text_next_raw_line(&ahead, &line) || !table_is_rule(line))
         return PUZZLED_OK;
     bool is_plain = memmem(line.start, text_line_size(line), "--", 2) || text_holds(line, ':');
@@ -114,7 +113,8 @@ static puzzled_outcome next_line(table *self, text_line *line, bool *found)
     *found = text_next_raw_line(&self->source, line);
     if (self->is_past_rule || text_skip_blanks(line->start) >= line->end)
         return PUZZLED_OK;
-    return skip_rule(self);
+    self->is_past_rule = true;
+    return text_holds(*line, '|') ? skip_rule(self) : PUZZLED_OK;
 }
 
 /* A divider may follow the last row too. */

@@ -134,7 +134,7 @@ static const char *find_start(const search *self, bool is_first, const char **la
             return NULL;
         }
         const char *colon = rest.start + strcspn(rest.start, ":=\r\n");
-        if (colon >= rest.end || !is_letter_at(self->line.start))
+        if (colon >= rest.end || *colon == '\r' || !is_letter_at(self->line.start))
             break;
         rest.start = text_skip_blanks(colon + 1);
     }

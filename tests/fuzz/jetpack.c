@@ -10,9 +10,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const inputs[] = {"", "coci", "toggle", "proto", "json"};
     static const char *const outputs[] = {"", "coci", "toggle", "proto", "art", "svg", "json"};
-    static const char *const options[][3] = {
-        {NULL},     {"goal", "fewest"}, {"finish", "any"}, {"finish", "off"}, {"start_row", "3"},
-        {"on", "■"}};
+    static const char *const options[][7] = {
+        {NULL},
+        {"goal", "fewest"},
+        {"finish", "any"},
+        {"finish", "off"},
+        {"start_row", "3"},
+        {"on", "■"},
+        {"columns", "3"},
+        {"start_column", "2", "start_on", "true", "start_row", "9"}};
     if (size < CHOICES)
         return 0;
     call request = {.format = PICK(inputs, data[0]), .options = PICK(options, data[3])};

@@ -49,6 +49,7 @@ Test(errors, damage_is_named_with_its_line_and_column)
         {"about 0,0,0\n1,1,0\n", 1, 1, "could be a title, or cells"},
         {"000\n11 0\n", 2, 3, "found a space"},
         {"000\r110\n010", 1, 4, "carriage return"},
+        {"x.\r.x\n", 1, 3, "carriage return"},
         {"000\r110\r\r010\r111", 4, 1, "may part two boards"},
         {"\"#DIV/0!\",\"0\",\"0\"\n\"1\",\"1\",\"0\"\n", 1, 1, "could be a title, or cells"},
         {"\"0\"\n\"\"\n\"1\"\n", 3, 1, "may part two boards"},

@@ -79,6 +79,8 @@ Test(rules, empty_edges_are_a_margin_only_where_they_cannot_be_off)
                          {"   1   1   1\n   1   1   1", "", "111/111"},
                          {"[\" * \", \" * \", \" * \"]", "", NULL},
                          {"2,,1\n,2,\n,,", "states=3", NULL, {"-o size=3"}},
+                         {"111 111\n111 111", "", NULL},
+                         {"x,,x\n,x,\nx,,?", "", NULL, {"line 3, column 4: found '?'"}},
                          {"111\n11\n111", "size=3", NULL},
                          {"1,1,1\n1,1\n1,1,1", "size=3", NULL},
                          {"111\n111\n\n", "size=3", NULL},
