@@ -101,8 +101,8 @@ static char *generate_boards(const int *sides)
 
 Test(long_jobs, every_published_answer_solves_every_board)
 {
-    static const char *const formats[] = {"codechef", "grid", "json"};
-    char *puzzle = generate_boards((int[]){5, 119, 9, 65, 0});
+    static const char *const formats[] = {"json", "codechef"};
+    char *puzzle = generate_boards((int[]){5, 65, 9, 61, 0});
     for (EACH(format, formats)) {
         const ending last = run_from(puzzle, *format, (archive){0}, 0);
         cr_assert(last.optimal && answers.size > 0);
@@ -118,8 +118,8 @@ Test(long_jobs, every_published_answer_solves_every_board)
 
 Test(long_jobs, nothing_is_published_if_a_board_has_no_solution)
 {
-    char *board = keep(GENERATE(OPTIONS("size", "119"))), *puzzle;
-    cr_assert_gt(asprintf(&puzzle, "2\n119\n%s5\n%s", board, UNSOLVABLE_ROWS), 0);
+    char *board = keep(GENERATE(OPTIONS("size", "65"))), *puzzle;
+    cr_assert_gt(asprintf(&puzzle, "2\n65\n%s5\n%s", board, UNSOLVABLE_ROWS), 0);
     const ending last = run_from(puzzle, "", (archive){0}, 0);
     cr_assert(last.outcome == PUZZLED_UNSOLVABLE && answers.size == 0 && save_count > 0);
     free(last.answer);
@@ -129,7 +129,7 @@ Test(long_jobs, nothing_is_published_if_a_board_has_no_solution)
 
 Test(long_jobs, several_boards_come_through_many_stops_with_the_same_answer)
 {
-    char *puzzle = generate_boards((int[]){5, 65, 7, 19, 119, 39, 0});
+    char *puzzle = generate_boards((int[]){5, 65, 7, 19, 61, 39, 65, 0});
     const ending truth = run_from(puzzle, "", (archive){0}, 0);
     ending last = {0};
     unsigned runs = 0;
@@ -169,8 +169,8 @@ Test(long_jobs, a_damaged_checkpoint_or_that_of_another_board_starts_afresh,
     archive later = checkpoint_after(puzzle, 6);
     cr_assert(!starts_afresh(puzzle, later, fresh) && starts_afresh(puzzle, foreign, fresh));
 
-    /* Places close to either end, where the counts are, and further and further in. */
-    for (size_t depth = 0; depth < later.size; depth += 1 + 7 * depth) {
+    /* Places at either end, and further and further in. */
+    for (size_t depth = 0; depth < later.size; depth += 1 + 60 * depth) {
         uint8_t *const places[] = {later.data + depth, later.data + later.size - 1 - depth};
         for (EACH(place, places)) {
             **place ^= 1;

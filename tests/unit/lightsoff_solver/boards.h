@@ -4,6 +4,13 @@
 #include "common/rng.h"
 #include "solver/engines.h"
 
+/* A search takes some twenty times as long under the sanitizers, so tests repeat less there. */
+#ifdef PUZZLED_SANITIZE
+enum { IS_THOROUGH = false };
+#else
+enum { IS_THOROUGH = true };
+#endif
+
 /* A byte a cell. */
 typedef struct grid {
     int rows, columns;

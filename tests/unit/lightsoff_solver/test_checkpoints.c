@@ -159,7 +159,7 @@ static void expect_same_presses_after_stops(problem task)
     const solver_result truth = run(unbroken, UINT32_MAX);
     cr_assert(truth.optimal && unbroken->polls >= 60 && unbroken->answers >= 1, "%u polls",
               unbroken->polls);
-    for (unsigned threads = 1; threads <= 3; threads += 2) {
+    for (unsigned threads = IS_THOROUGH ? 1 : 3; threads <= 3; threads += 2) {
         job *broken = job_new(task, threads);
         broken->interval = 16;
         solver_result result = {.steps = UINT64_MAX};
@@ -226,6 +226,8 @@ static void try_torus(int rows, int columns, uint8_t states)
 
 Test(checkpoints, so_does_a_full_transform)
 {
+    if (!IS_THOROUGH)
+        cr_skip_test("it is slow here, and the fuzzer resumes a transform");
     try_torus(14, 18, 2);
 }
 
@@ -253,7 +255,8 @@ Test(checkpoints, one_that_is_cut_short_anywhere_still_leads_to_the_minimum)
     job *search = job_new((problem){lights}, 1);
     const uint64_t fewest = run(search, UINT32_MAX).steps;
     run(search, search->polls * 3 / 4);
-    for (size_t size = search->saved.size - 1; size > 0; size = size * 2 / 3) {
+    for (size_t size = search->saved.size - 1; size > 0;
+         size = IS_THOROUGH ? size * 2 / 3 : size / 64) {
         search->saved.size = size;
         const solver_result result = run(search, UINT32_MAX);
         cr_assert(result.optimal && result.steps == fewest);

@@ -132,10 +132,11 @@ Test(symmetry, small_boards_of_every_subgroup_take_the_minimum_of_brute_force)
 
 /* Odd and even squares, and rectangles of each parity. Most of their tables have several sheets. */
 static const int large_sizes[][2] = {{61, 61}, {64, 64}, {43, 123}, {62, 64}, {62, 129}};
+enum { LARGE_SIZES = IS_THOROUGH ? sizeof large_sizes / sizeof *large_sizes : 2 };
 
 Test(symmetry, large_boards_of_every_subgroup_take_the_same_minimum_without_it)
 {
-    for (size_t at = 0; at < sizeof large_sizes / sizeof *large_sizes; at++) {
+    for (size_t at = 0; at < LARGE_SIZES; at++) {
         const int rows = large_sizes[at][0], columns = large_sizes[at][1];
         subject size = subject_new(rows, columns);
         for (size_t i = 0; i < subgroup_count(rows, columns); i++) {
@@ -171,7 +172,7 @@ Test(symmetry, every_level_of_pairs_has_the_same_best_without_it)
     const solver_options options = {SOLVER_GOAL_FEWEST};
     search run = search_start(kernels_for(cpu_best()), &options);
     unsigned levels = 0;
-    for (size_t at = 0; at < sizeof large_sizes / sizeof *large_sizes; at++) {
+    for (size_t at = 0; at < LARGE_SIZES; at++) {
         subject size = subject_new(large_sizes[at][0], large_sizes[at][1]);
         for (size_t i = 1; i < subgroup_count((int)size.rows, (int)size.columns); i++) {
             free(deal(&size, &subgroups[i]));
