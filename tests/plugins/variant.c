@@ -59,7 +59,7 @@ static puzzled_outcome init(const puzzled_setup *setup)
     snprintf(path, sizeof path, "%s/table", setup->data_dir);
     if (has("needs data") && access(path, R_OK) != 0)
         return setup->host->fail(NULL, PUZZLED_FAILED, "cannot read %s", path);
-    if (has("needs to write") && !freopen("/dev/null", "w", stdout))
+    if (has("needs to write") && !freopen("/dev/full", "w", stdout))
         return setup->host->fail(NULL, PUZZLED_FAILED, "cannot write a file");
     return PUZZLED_OK;
 }
