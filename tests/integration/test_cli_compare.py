@@ -137,7 +137,7 @@ def test_a_programs_costs_are_its_own_also_after_a_large_file(start_daemon, tmp_
     programs.add("command = /usr/bin/python3 -I spin.py", **{"spin.py": (
         "import re, time\n"
         "kept = b'x' * (10 << 20)\n"
-        "while time.process_time() < 0.4: pass\n"
+        "while time.process_time() < 1: pass\n"
         "status = open('/proc/self/status').read()\n"
         "print(time.process_time(), re.search(r'VmHWM:\\s*(\\d+)', status)[1])\n")})
     Path("large").write_bytes(bytes(40 << 20))

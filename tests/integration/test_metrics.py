@@ -229,7 +229,7 @@ def test_a_flood_of_refusals_or_of_printing_is_cut_short_in_the_log(start_daemon
 
 # The calls in which a thread may rest, and which of their arguments is the timeout.
 IN_MILLISECONDS = {b"epoll_wait": 4, b"epoll_pwait": 4, b"poll": 3}
-BY_POINTER = {b"futex": 4, b"ppoll": 3, b"read": None, b"recvfrom": None}
+BY_POINTER = {b"futex": 4, b"ppoll": 3, b"read": None, b"recvfrom": None, b"ioctl": None}
 
 
 def rests(task):

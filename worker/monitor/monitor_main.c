@@ -64,12 +64,12 @@ static nanos time_on(clockid_t clock)
     return time.tv_sec * SECOND + time.tv_nsec;
 }
 
-static bool worker_has_run(monitor *self)
+/* Also between two jobs, or the next one could end before the next look. */
+static bool worker_is_in_use(monitor *self)
 {
     nanos before = self->worker_time;
     self->worker_time = time_on(self->worker_clock);
-    return self->worker_time != before || self->hello.is_resident ||
-           !channel_is_finished(&self->shared);
+    return self->worker_time != before || !channel_is_finished(&self->shared);
 }
 
 /* A worker at rest needs no looks. It wakes this process for its next chunk, and a timer on its
@@ -125,7 +125,7 @@ static void look_at_memory(monitor *self)
     uint64_t limit = self->shared.terms.limits.memory;
     uint64_t most = self->hello.is_measured ? limit + MEMORY_SLACK : UINT64_MAX;
     nanos began = time_on(CLOCK_THREAD_CPUTIME_ID);
-    bool has_run = worker_has_run(self);
+    bool is_in_use = worker_is_in_use(self), has_run = is_in_use || self->hello.is_resident;
     if (has_run)
         measure(self, most);
     if (self->memory_used > most) {
@@ -135,7 +135,7 @@ static void look_at_memory(monitor *self)
         end_group();
     }
     nanos to_fill = (nanos)((most - self->memory_used) / BYTES_PER_NANOSECOND);
-    if (!channel_is_finished(&self->shared))
+    if (is_in_use)
         to_fill = MIN(to_fill, LATEST_LOOK_AT_JOB);
     nanos rest = (time_on(CLOCK_THREAD_CPUTIME_ID) - began) * REST_PER_WORK;
     self->next_look = clock_now() + MIN(MAX(MAX(to_fill, rest), SOONEST_LOOK), LATEST_LOOK);
