@@ -10,11 +10,11 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
     g++ git gdb valgrind libcriterion-dev python3-pytest python3-zmq python3-protobuf
     python3-pip python3-venv python3-setuptools python3-wheel python3-build
-    dpkg-dev file man-db strace procps systemd haproxy prometheus postgresql openssl sqlite3
+    dpkg-dev file man-db strace procps systemd haproxy prometheus postgresql openssl sqlite3 minizinc
 )
 # For tests/integration/test_toolchain_*.py, the examples in other languages and the recipes.
 TOOLCHAIN_PACKAGES=(
-    golang-go rustc minizinc gringo coinor-cbc glpk-utils z3 cadical cryptominisat minisat
+    golang-go rustc gringo coinor-cbc glpk-utils z3 cadical cryptominisat minisat
     default-jdk-headless libjeromq-java libprotobuf-java libjna-java
 )
 # Node's own packages bring npm with them, and conflict with Debian's.

@@ -24,8 +24,9 @@ pytest_plugins = ["installed"]
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md"),
                 *ROOT.glob("clients/*/README.md"), *ROOT.glob("examples/**/README.md")])
-# These describe, and give no command that a test could run. Every other page must have one.
-WITHOUT_SAMPLES = ["docs/architecture.md", "docs/guarantees.md", "docs/performance.md"]
+# These give no command, or one that test_toolchain_clients.py runs. Every other page must have one.
+WITHOUT_SAMPLES = ["docs/architecture.md", "docs/guarantees.md", "docs/performance.md",
+                   "examples/java/README.md", "examples/node/README.md"]
 WITH_SAMPLES = [page for page in PAGES if str(page.relative_to(ROOT)) not in WITHOUT_SAMPLES]
 
 BLOCK = re.compile(
