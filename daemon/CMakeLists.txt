@@ -8,7 +8,7 @@ add_library(puzzled_daemon STATIC
   jobs/reply_packing.c jobs/request.c jobs/run.c jobs/work.c
   jobs/scheduler.c jobs/selection.c jobs/share.c jobs/wire.c
   net/descriptors.c net/endpoint.c net/identity.c net/intake.c net/key_folder.c net/keys.c
-  net/links.c net/router.c net/socket_user.c
+  net/links.c net/router.c net/socket_user.c net/zmtp2.c
   pool/chunk.c pool/costs.c pool/dispatch.c pool/doorbell.c pool/grace.c
   pool/pool.c pool/output_log.c pool/process.c pool/result.c pool/version.c
   pool/surroundings.c pool/work_folder.c pool/keeper.c

@@ -1,6 +1,7 @@
 #include "net/intake.h"
 
 #include "net/descriptor_limit.h"
+#include "net/zmtp2.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -41,6 +42,7 @@ void intake_accepted(int fd)
 {
     is_io_thread = true;
     intake_taken(fd);
+    zmtp2_accepted(fd);
 }
 
 void intake_taken(int fd)
@@ -85,7 +87,7 @@ __attribute__((used, visibility("default"))) ssize_t recv(int fd, void *buffer, 
         errno = ECONNRESET;
         return -1;
     }
-    ssize_t count = recvfrom(fd, buffer, size, flags, NULL, NULL);
+    ssize_t count = zmtp2_receive(fd, buffer, size, flags);
     if (count <= 0)
         return count;
     size_t charge = (size_t)count;

@@ -7,6 +7,7 @@
 #include "net/identity.h"
 #include "net/intake.h"
 #include "net/links.h"
+#include "net/zmtp2.h"
 
 #include <czmq.h>
 
@@ -238,11 +239,12 @@ receipt router_receive(router *self, incoming *message)
     *message = (incoming){0};
     read_frames(self, message);
     int fd = zmq_msg_get(&self->frame, ZMQ_SRCFD);
+    if (fd < 0)
+        fd = zmtp2_descriptor(zmq_msg_data(&self->routing_id), zmq_msg_size(&self->routing_id));
     intake_taken(fd);
-    /* Before ZMTP 3, libzmq does not say which connection a message is from, and so not whose. */
     if (fd < 0 || zmq_msg_size(&self->routing_id) > ROUTING_ID_MAX) {
         refuse_peer(self, message,
-                    fd < 0 ? "this connection's ZMTP is too old; use ZeroMQ 4 or later"
+                    fd < 0 ? "this connection's ZMTP is too old; use ZeroMQ 3.2 or later"
                            : "the routing id has more than 255 bytes");
         return RECEIVED_AND_REFUSED;
     }

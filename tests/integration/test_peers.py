@@ -22,15 +22,20 @@ from harness import BUILD, PATIENCE, SANITIZED, pb, wait_for
 
 
 class RawPeer:
-    """Speaks ZMTP 3.0 by hand, since libzmq would not send a routing id past 255 bytes."""
+    """Speaks ZMTP by hand, since libzmq would not send a routing id past 255 bytes."""
 
-    def __init__(self, endpoint, routing_id=b""):
+    def __init__(self, endpoint, routing_id=b"", zmtp=3):
         if endpoint.startswith("ipc://"):
             self.socket, address = socket.socket(socket.AF_UNIX), endpoint.removeprefix("ipc://")
         else:
             self.socket, address = socket.socket(), ("127.0.0.1", int(endpoint.rpartition(":")[2]))
         self.socket.settimeout(PATIENCE)
         self.socket.connect(address)
+        if zmtp == 2:
+            self.socket.sendall(b"\xff" + bytes(8) + b"\x7f\x01\x05\0"
+                                + bytes([len(routing_id)]) + routing_id)
+            self.read(14)
+            return
         self.socket.sendall(b"\xff" + bytes(8) + b"\x7f\x03\x00" + b"NULL".ljust(52, b"\0"))
         self.read(64)
         self.send(b"\x05READY\x0bSocket-Type\0\0\0\x06DEALER\x08Identity"
@@ -69,14 +74,28 @@ def test_a_routing_id_past_255_bytes_is_refused_and_harms_nobody(start_daemon):
     assert_serves(daemon.connect())
 
 
-def test_a_peer_from_before_zmtp_3_is_told_so(start_daemon):
+@pytest.mark.parametrize("routing_id", [b"", b"i" * 255], ids=["unnamed", "named"])
+def test_a_peer_of_zmtp_2_is_known_and_followed_like_any_other(start_daemon, routing_id):
+    daemon = start_daemon(*WITH_FAULTY, "--max-request", "64K")
+    watcher = Watcher(daemon)
+    with contextlib.closing(RawPeer(daemon.endpoint, routing_id, zmtp=2)) as old:
+        for _ in range(100):  # far more in all than one message may have
+            reply = old.call(pb.Request(solve=faulty_job("echo " + "x" * 50_000)))
+            assert status(reply) == "ok"
+        old.send(pb.Request(solve=faulty_job("patient")).SerializeToString())
+        job, = wait_for(lambda: old.call(pb.Request(list_jobs={})).list_jobs.jobs)
+        assert job.client == "127.0.0.1:%d" % old.socket.getsockname()[1]
+    watcher.wait_until_empty()
+
+
+def test_a_peer_of_zmtp_1_is_told_so(start_daemon):
     daemon = start_daemon()
     ping = pb.Request(id=7, ping={}).SerializeToString()
     address = "127.0.0.1", int(daemon.endpoint.rpartition(":")[2])
     with socket.create_connection(address, PATIENCE) as old, old.makefile("rb") as stream:
-        old.sendall(b"\xff" + bytes(7) + b"\x01\x7f\x01\x05\0\0" + bytes([0, len(ping)]) + ping)
-        reply = pb.Reply.FromString(stream.read(stream.read(16)[-1]))
-    assert (reply.id, status(reply)) == (7, "bad_request") and "ZeroMQ 4" in reply.message
+        old.sendall(b"\x01\0" + bytes([1 + len(ping), 0]) + ping)
+        reply = pb.Reply.FromString(stream.read(stream.read(12)[-2] - 1))
+    assert (reply.id, status(reply)) == (7, "bad_request") and "too old" in reply.message
 
 
 def cap_memory():
