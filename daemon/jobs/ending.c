@@ -62,12 +62,27 @@ static void add_warnings(wire_result *to, const wire_result *from)
         to->warnings[to->n_warnings++] = from->warnings[i];
 }
 
-static void take_latest_facts(wire_result *to, const wire_result *latest)
+/* A result with no data speaks of what its own run has published. */
+static bool is_about_worse_answer(const wire_result *latest, const job_work *work)
+{
+    const wire_result *best = answer_of(work->best);
+    if (latest->data.len > 0)
+        return answer_is_better(best, latest);
+    return work->has_run_objective && best->objective_value_case &&
+           objective_is_better(best->objective, work->run_objective, best->sense);
+}
+
+static void take_latest_facts(wire_result *to, const wire_result *latest, const job_work *work)
 {
     add_warnings(to, latest);
-    to->optimal |= latest->optimal;
     to->stopped_early = latest->stopped_early;
     to->stop_reason = latest->stop_reason;
+    if (is_about_worse_answer(latest, work)) {
+        if (latest->optimal)
+            to->warnings[to->n_warnings++] = "the plugin calls a worse answer than this optimal";
+        return;
+    }
+    to->optimal |= latest->optimal;
     if (latest->n_details > 0) {
         to->details = latest->details;
         to->n_details = latest->n_details;
@@ -105,7 +120,7 @@ static void use_best(ending *room, const job *self, wire_reply *reply)
     result->cpu_us = own ? own->cpu_us : reply->cpu_us;
     result->peak_memory_bytes = own ? own->peak_memory_bytes : reply->peak_memory_bytes;
     if (own)
-        take_latest_facts(result, own);
+        take_latest_facts(result, own, self->work);
     if (reply->status != STATUS(OK))
         mark_as_stopped(result, self, reply);
 

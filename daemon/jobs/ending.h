@@ -17,7 +17,7 @@ wire_stop_reason ending_stop_reason(const job *self);
 /* Room for what ending_add_work puts in a reply. */
 typedef struct ending {
     wire_result result;
-    char *warnings[2 * REPORT_MAX_WARNINGS + 1];
+    char *warnings[2 * REPORT_MAX_WARNINGS + 2];
 } ending;
 
 /* Adds the job's log, its costs and its earlier runs' times to a reply. If it has published, its

@@ -1,5 +1,7 @@
 #include "jobs/news.h"
 
+#include "channel/report.h"
+
 #include <sys/param.h>
 
 static bool is_news(const wire_result *result, const wire_result *best)
@@ -8,16 +10,29 @@ static bool is_news(const wire_result *result, const wire_result *best)
            result->objective != best->objective;
 }
 
+static void note_objective(job *self, const wire_result *result)
+{
+    job_work *work = job_work_of(self);
+    if (!result->objective_value_case ||
+        (work->has_run_objective &&
+         !objective_is_better(result->objective, work->run_objective, result->sense)))
+        return;
+    work->has_run_objective = true;
+    work->run_objective = result->objective;
+    work->improved_at = job_run_time(self);
+}
+
 bool job_offer_answer(job *self, const wire_result *result)
 {
     const wire_result *best = job_best(self);
+    note_objective(self, result);
     if (best && answer_is_better(best, result))
         return true;
     bool is_better = is_news(result, best);
     blob *copy = answer_new(result);
     if (!copy)
         return false;
-    job_work *work = job_work_of(self);
+    job_work *work = self->work;
     blob_let_go(work->best);
     work->best = copy;
     if (!is_better)

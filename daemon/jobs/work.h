@@ -11,7 +11,11 @@ enum { JOB_LOG_SIZE = 64 * 1024 };
 typedef struct job_work {
     blob *best;            /* see answer.h; or NULL */
     uint64_t answer_count; /* of those that were better than all before */
-    nanos improved_at;     /* the job's running time at the last of them */
+
+    /* The best of this run, which may have begun afresh and still be short of `best`. */
+    bool has_run_objective;
+    double run_objective;
+    nanos improved_at; /* the job's running time at its last better answer */
 
     char *log; /* the last `log_size` bytes, of `log_end` in all */
     size_t log_size;

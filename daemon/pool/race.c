@@ -29,6 +29,7 @@ typedef struct race {
 
     /* How it is to end, as far as the members have said: with a verdict, or else a failure. */
     bool has_verdict;
+    bool has_survivor; /* a member has answered, and did not fail */
     wire_status status;
     error_text message;
     Puzzled__V1__Location location;
@@ -213,6 +214,7 @@ static void on_end(job *ended, wire_reply *reply)
     bool has_failed =
         !stop && own != STATUS(OK) && own != STATUS(UNSOLVABLE) && own != STATUS(WRONG_ANSWER);
     self->member_stop = self->member_stop ? self->member_stop : stop;
+    self->has_survivor |= !has_failed && reply->status == STATUS(OK);
     if (has_failed)
         take_failure(member, ended, reply);
     if (reply->body_case == BODY(RESULT))
@@ -256,7 +258,8 @@ static void end_without_result(race *self, wire_reply *reply)
     } else {
         reply->status = self->status;
         reply->location = self->location.input ? &self->location : NULL;
-        error_text_set(message, "no member has an answer");
+        error_text_set(message,
+                       job_best(self->job) ? "every member failed" : "no member has an answer");
     }
     int part = (int)(ERROR_TEXT_SIZE / MAX(warnings->count, 1));
     for (size_t i = 0; i < warnings->count; i++)
@@ -272,6 +275,9 @@ static void finish(race *self)
     if (!own->stop && !self->has_verdict)
         own->stop = self->member_stop;
     own->is_killed_from_outside &= !self->has_verdict;
+    /* The member that was killed might have been in time, so a stored race is to run again. */
+    if (own->is_killed_from_outside && own->group->ticket && own->stop == STOP_RUN_TIMEOUT)
+        own->stop = STOP_NONE;
     own->group->lane->shares[WITHIN_ACCOUNT]->cores--;
     self->pool->queue.running--;
     self->pool->races--;
@@ -285,7 +291,7 @@ static void finish(race *self)
     reply.peak_memory_bytes = self->peak_memory;
     histogram_add(&self->pool->queue.stats.queue_time, reply.queue_us);
     histogram_add(&self->pool->queue.stats.solve_time, reply.solve_us);
-    if (self->has_verdict || job_best(own))
+    if (self->has_verdict || (job_best(own) && (self->has_survivor || own->stop)))
         end_with_result(self, &reply, job_best(own));
     else
         end_without_result(self, &reply);

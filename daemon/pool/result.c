@@ -113,6 +113,10 @@ void result_deliver(job *done, const report *from, const char *plugin_version)
     const report_facts *facts = &from->facts;
     if (done->stop == STOP_NONE && (facts->stopped_early || facts->outcome == PUZZLED_STOPPED))
         done->stop = limit_reached(done, facts->duration);
+    /* A stored job goes back now, and keeps only what it has published. */
+    if (done->group->ticket && done->stop == STOP_SHUTDOWN && facts->outcome == PUZZLED_OK &&
+        facts->stopped_early && facts->data_size > 0)
+        result_publish(done, from, plugin_version);
     full_result room;
     wire_result *result = read_result(&room, done, from, plugin_version);
     plugin_stats *stats = &done->group->lane->queue->stats;

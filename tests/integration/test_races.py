@@ -271,6 +271,39 @@ def test_a_stored_race_keeps_its_best_answer_and_outlasts_a_stop_and_an_outside_
     assert outcome(fetch(dealer, ticket)) == ("ok", "b 2", "b")
 
 
+def test_a_stored_race_that_times_out_after_an_outside_kill_runs_again(
+        start_daemon, folder, sqlite, tmp_path):
+    daemon = start_daemon("--plugins", folder, *sqlite.flags, "--cores", 3)
+    dealer, gate = daemon.connect(), tmp_path / "gate"
+    job = dict(plugin="race", puzzle=script(a=f"await {gate}, say yes"), timeout_ms=2000)
+    ticket = dealer.call(solve=job, detach=True).ticket
+    wait_for(lambda: Watcher(daemon).plugin("a").running_jobs, "the race")
+    for pid in daemon.workers():
+        with contextlib.suppress(OSError):
+            if b"\0NAME=a\0" in b"\0" + Path(f"/proc/{pid}/environ").read_bytes():
+                os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: ended(daemon, "a"), "the kill")
+    gate.touch()
+    assert outcome(fetch(dealer, ticket)) == ("ok", "yes", "a")
+
+
+@pytest.mark.parametrize("name, steps, warning", [
+    ("a", "max 10, optimal", "a worse answer"), ("race", "invalid", "every member failed")])
+def test_an_answer_from_an_earlier_run_gets_no_credit_for_this_one(
+        start_daemon, folder, sqlite, name, steps, warning):
+    put(folder / "race.conf", b"race = a, absent")
+    flags = "--plugins", folder, *sqlite.flags, "--grace", 0.05
+    daemon = start_daemon(*flags)
+    job = dict(plugin=name, puzzle=script(a="max 999, await", again=steps))
+    ticket = daemon.connect().call(solve=job, detach=True).ticket
+    wait_for(lambda: [job.objective for job in list_jobs(daemon.connect())] == [999])
+    daemon.close()
+    put(folder / "a.conf", (folder / "a.conf").read_bytes() + b"gain")
+    result = fetch(start_daemon(*flags).connect(), ticket).result
+    assert (result.data, result.optimal, result.stopped_early) == (b"a 999", False, name == "race")
+    assert warning in result.warnings[-1]
+
+
 def test_a_stored_race_waits_for_a_member(start_daemon, folder, store):
     put(folder / "race.conf", b"race = late, later")
     dealer = start_daemon("--plugins", folder, *store.flags).connect()

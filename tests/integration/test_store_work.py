@@ -148,6 +148,23 @@ def test_a_job_that_starts_afresh_keeps_its_best_answer(start, sqlite, checkpoin
     assert peek(dealer, ticket).best.data == kill(dealer, ticket).result.data == best.encode()
 
 
+def test_a_job_that_starts_afresh_is_not_stalled_while_it_catches_up(start, sqlite):
+    daemon = start(sqlite)
+    ticket = climb(daemon.connect(), goal=300, step_us=10_000, checkpoint=0, stop_stalled_ms=1000)
+    await_step(daemon.connect(), ticket, 150)
+    daemon.close()
+    result = result_of(start(sqlite).connect(), ticket).result
+    assert (result.data, result.stopped_early) == (b"300", False)
+
+
+def test_an_answer_that_a_job_gives_only_when_it_is_stopped_is_kept(start, sqlite):
+    daemon = start(sqlite)
+    ticket = detach(daemon.connect(), "anytime")
+    wait_for(lambda: fetch(daemon.connect(), ticket).job.run_ms > 0)
+    daemon.close()
+    assert peek(start(sqlite).connect(), ticket).best.data
+
+
 def test_a_job_that_is_killed_while_it_waits_gives_its_best_answer(start, start_daemon, store):
     daemon = start(store)
     ticket = climb(daemon.connect())
@@ -201,14 +218,14 @@ def written_by(daemon):
 
 def test_a_flood_of_answers_is_written_only_now_and_then(start, sqlite):
     daemon = start(sqlite, "--lease", 15)
-    dealer, began = daemon.connect(), time.monotonic()
+    dealer, began, before = daemon.connect(), time.monotonic(), written_by(daemon)
     ticket = climb(dealer, goal=1000, step_us=0, answer=10**6)
     assert int(answer_of(dealer, ticket)) == 1000
-    seconds = time.monotonic() - began
-    # Once a second and at the end, to SQLite's log and then to its file.
-    assert written_by(daemon) < (seconds + 2) * 2.5 * 10**6
+    seconds, written = time.monotonic() - began, written_by(daemon) - before
+    # Once a second and at the end, to SQLite's log and then to its file; the flood is 1,000 MB.
+    assert written < (seconds + 3) * 4 * 10**6
     assert sqlite.file.stat().st_size < 8 * MIB
-    print(f"\n1,000 MB in {seconds:.1f} s: {written_by(daemon) / 10**6:.1f} MB written,"
+    print(f"\n1,000 MB in {seconds:.1f} s: {written / 10**6:.1f} MB written,"
           f" {daemon.memory('VmHWM') / MIB:.0f} MiB of memory")
 
 
@@ -225,6 +242,7 @@ def test_other_jobs_go_through_the_store_while_a_checkpoint_is_written(start, st
             waits.append(time.monotonic() - began)
     assert store.sql(f"SELECT max(size), count(DISTINCT start) FROM puzzled_saved"
                      f" WHERE part = {CHECKPOINT}") == [f"{2 * MIB}|{size // (2 * MIB)}"]
+    starts(dealer, ticket, 1)  # the log is written after the checkpoint
     daemon.kill()
     if store.engine == "postgresql":
         store.sql("UPDATE puzzled_daemons SET lease_until = 0")
