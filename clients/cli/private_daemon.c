@@ -42,9 +42,19 @@ static void wake(int signal_number)
     (void)signal_number;
 }
 
+/* Its workers' orphans are this process's children too. */
+static bool outlasts_leash(pid_t daemon, const sigset_t *signals)
+{
+    while (ppoll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, NULL, signals) < 0)
+        for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) > 0;)
+            if (ended == daemon)
+                return false;
+    return true;
+}
+
 static _Noreturn void become_keeper(const plan *self, int leash)
 {
-    /* Out of reach of Ctrl-C, and deaf to all but the daemon's death. */
+    /* Out of reach of Ctrl-C, and deaf to all but a child's death. */
     sigset_t all, usual;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &usual);
@@ -60,9 +70,8 @@ static _Noreturn void become_keeper(const plan *self, int leash)
     pid_t daemon = fork();
     if (daemon == 0)
         become_daemon(self, keeper, &usual);
-    if (daemon > 0) {
-        sigdelset(&all, SIGCHLD);
-        ppoll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, NULL, &all);
+    sigdelset(&all, SIGCHLD);
+    if (daemon > 0 && outlasts_leash(daemon, &all)) {
         kill(daemon, SIGKILL);
         waitpid(daemon, NULL, 0);
     }
@@ -113,6 +122,21 @@ static bool start_keeper(private_daemon *self, const plan *launch)
     return self->keeper > 0;
 }
 
+static pid_t watched_keeper;
+
+/* The library would wait for the daemon to come back, and a private one never does. */
+static void exit_without_keeper(int signal_number)
+{
+    static const char line[] = "puzzlectl: the private daemon has died\n";
+    int error = errno;
+    (void)signal_number;
+    if (waitpid(watched_keeper, NULL, WNOHANG) > 0) {
+        (void)!write(STDERR_FILENO, line, sizeof line - 1);
+        _exit(EXIT_TROUBLE);
+    }
+    errno = error;
+}
+
 /* A client that came too early would pause for far longer than the daemon takes. */
 static exit_status await_socket(private_daemon *self)
 {
@@ -124,6 +148,9 @@ static exit_status await_socket(private_daemon *self)
         }
         poll(NULL, 0, 1);
     }
+    watched_keeper = self->keeper;
+    signal(SIGCHLD, exit_without_keeper);
+    raise(SIGCHLD);
     return EXIT_OK;
 }
 
@@ -152,6 +179,7 @@ exit_status private_daemon_start(private_daemon *self, words flags, int log_fd)
 void private_daemon_stop(private_daemon *self)
 {
     if (self->keeper > 0) {
+        signal(SIGCHLD, SIG_DFL);
         close(self->leash);
         waitpid(self->keeper, NULL, 0);
     } else if (*self->folder) {

@@ -1,7 +1,8 @@
 /* A puzzled that serves this process alone, on a socket in a private temporary folder.
  *
  * A keeper process stands between the two. However this process ends, the keeper then kills the
- * daemon, waits for its workers and removes the folder. */
+ * daemon, waits for its workers and removes the folder. If the daemon dies first, this process
+ * exits. */
 #pragma once
 
 #include "arguments.h"

@@ -13,7 +13,7 @@
 
 static exit_status start_local(session *self, const arguments *args)
 {
-    flag_set clash = args->given & (FLAG_ENDPOINT | FLAG_KEY | FLAG_SERVER_KEY);
+    flag_set clash = args->given & (FLAG_ENDPOINT | FLAG_KEY | FLAG_SERVER_KEY | FLAG_DETACH);
     if (clash)
         return complain(EXIT_USAGE, "--local starts its own daemon, so it takes no --%s",
                         flag_name(clash));

@@ -9,6 +9,7 @@ import socketserver
 import stat
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
 import zmq.auth
@@ -193,6 +194,7 @@ def test_stats_count_the_jobs_that_bench_reports(start_daemon):
     ("ping --plugins .", "--plugins needs --local"),
     ("ping --local --plugins missing", "missing: No such file"),
     ("ping --local --endpoint ipc://x", "takes no --endpoint"),
+    ("solve lightsoff --text 1 --local --detach", "takes no --detach"),
     ("ping --key board", "both --key and --server-key"),
     ("ping --key board --server-key board", "board holds no valid secret-key"),
     ("ping --key missing --server-key board", "missing: No such file"),
@@ -333,6 +335,26 @@ def processes_with(variable):
 @pytest.fixture
 def scratch(tmp_path_factory):
     return tmp_path_factory.mktemp("t")
+
+
+def test_local_outlasts_a_programs_orphans_and_ends_with_its_daemon(scratch, tmp_path):
+    (tmp_path / "sh.conf").write_text("command = sh /dev/stdin")
+    (tmp_path / "killer").write_text("sleep 600 & kill -9 $PPID; wait")
+    flags = "--local", "--plugins", tmp_path, "solve", "sh"
+    done = puzzlectl(*flags, *[tmp_path / "killer"] * 5, "--json")
+    assert [json.loads(line)["status"] for line in done.stdout.splitlines()] == [
+        "plugin_failed"] * 5
+
+    def child(pid):
+        return wait_for(lambda: Path(f"/proc/{pid}/task/{pid}/children").read_text().split())[0]
+
+    command = [BUILD / "bin/puzzlectl", *flags, "--text", "echo up >&2; sleep 600", "--log"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE,
+                          env=os.environ | {"TMPDIR": scratch}) as process:
+        assert b"up" in process.stderr.readline()
+        os.kill(int(child(child(process.pid))), signal.SIGKILL)
+        assert process.wait(PATIENCE) == 3 and b"has died" in process.stderr.read()
+    assert os.listdir(scratch) == []
 
 
 def test_local_leaves_nothing_behind(scratch):
