@@ -45,8 +45,7 @@ def test_a_new_program_passes_every_test_and_serves_from_a_moved_prefix(moved, t
     assert answer == "13 7\n"
     status, findings = examine(tmp_path / "split" / "split.conf")
     assert (status, having("warning", findings)) == (0, [])
-    assert having("skipped", findings) == ["leaks", "independent", "formats", "publish", "resume",
-                                           "should_stop"]
+    assert having("skipped", findings) == ["leaks", "formats", "publish", "resume", "should_stop"]
 
 
 def test_pkg_config_finds_the_header_and_the_plugin_folder(moved, tmp_path):

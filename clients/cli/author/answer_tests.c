@@ -194,7 +194,7 @@ static void compare_with_new_worker(exam *self, const request *job, comparison *
 
 void test_independent(exam *self)
 {
-    if (!exam_needs_library(self) || !exam_needs_example(self))
+    if (!exam_needs_example(self))
         return;
     comparison so_far = {0};
     for (uint64_t seed = 0; self->plugin->can_generate && seed < 2 && exam_goes_on(self); seed++) {

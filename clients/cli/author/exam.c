@@ -47,7 +47,7 @@ bool exam_needs_example(exam *self)
 bool exam_needs_library(exam *self)
 {
     if (is_program(self))
-        finding_skip(&self->found, "each job of a program is a new process");
+        finding_skip(&self->found, "it is only for libraries");
     return !is_program(self);
 }
 
