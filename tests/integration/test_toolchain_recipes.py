@@ -210,8 +210,9 @@ def test_an_include_cannot_fetch_a_file_of_the_daemons_user(dealer, tmp_path, pl
 
 
 def test_minizinc_follows_a_model_with_its_data_under_local(plugins, tmp_path):
-    (tmp_path / "sum.mzn").write_text("int: n; var 1..n: x; solve :: int_search([x], input_order, "
-                                      "indomain_min) maximize x;")
+    (tmp_path / "sum.mzn").write_text(
+        'include "globals.mzn"; int: n; var 1..n: x; constraint alldifferent([x, 2]);'
+        "solve :: int_search([x], input_order, indomain_min) maximize x;")
     (tmp_path / "data.dzn").write_text("n = 3;")
     done = puzzlectl("--local", "--plugins", plugins, "solve", "minizinc", "sum.mzn", "--file",
                      "data.dzn", "--follow", "--json", cwd=tmp_path)
