@@ -166,5 +166,7 @@ blanks_verdict blanks_place(frame *part, const alphabet *symbols, grid_size size
                            found.filled_rows ? found.across.end - found.across.first : 0};
     sizes[1] =
         (grid_size){found.down.size, MAX(found.across.size, found.across.end) - part->labels};
+    if (down == BLANKS_PLACED && part->rows && found.filled_rows)
+        sizes[0].rows = sizes[1].rows = part->rows;
     return down == BLANKS_NONE ? BLANKS_NONE : MAX(across, down);
 }

@@ -59,6 +59,7 @@ Test(rules, empty_edges_are_a_margin_only_where_they_cannot_be_off)
                          {"1\t1\t1\n\t\t\n\t\t", "size=3", "111/000/000"},
                          {ring, "", NULL, {"-o size=2", "-o size=4"}},
                          {ring, "size=2", "11/11"},
+                         {ring, "rows=4", NULL, {"-o rows=4 -o columns=2", "-o size=4"}},
                          {ring, "size=3", NULL},
                          {ring, "size=4", "0000/0110/0110/0000"},
                          {drawn, "", NULL, {"-o size=3", "-o size=5"}},
