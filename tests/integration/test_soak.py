@@ -114,7 +114,8 @@ def test_memory_and_descriptors_stay_flat(start_daemon, tmp_path, count):
         """Each worker has three, and pools grow and shrink."""
         return daemon.descriptors() - 3 * sum(each.workers for each in watcher.all().plugins)
 
-    descriptors = own_descriptors()  # no worker is coming or going yet
+    # No worker is coming or going yet. The one more is the version that a rollback would serve.
+    descriptors = own_descriptors() + 1
     memory, started = [], time.monotonic()
     print("\n      jobs   seconds   daemon MiB   workers MiB   descriptors")
     for done in range(1, ROUNDS + 1):
