@@ -104,10 +104,15 @@ version *archive_restore(const config *settings, const char *name, const char *c
 /* Writing */
 
 /* Puts the link in place in one step. An empty target removes it. */
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
 static bool set_link(const char *folder, const char *name, const char *target)
 {
     path link = inside(folder, name), next = inside(folder, ".link");
-    if (!target || !*target)
+    if (!*target)
         return unlink(link.chars) == 0 || errno == ENOENT;
     unlink(next.chars);
     return symlink(target, next.chars) == 0 && rename(next.chars, link.chars) == 0;
@@ -185,9 +190,9 @@ void archive_keep(const config *settings, const version *serving, const archive_
     mkdir(parent.chars, 0700);
     bool is_kept =
         (access(folder.chars, F_OK) == 0 || write_version(parent.chars, folder.chars, serving)) &&
-        set_link(folder.chars, "file", serving->path) &&
-        set_link(folder.chars, "settings-file", serving->settings_path) &&
-        set_link(folder.chars, "data-dir", serving->data_dir) &&
+        set_link(folder.chars, "file", or_empty(serving->path)) &&
+        set_link(folder.chars, "settings-file", or_empty(serving->settings_path)) &&
+        set_link(folder.chars, "data-dir", or_empty(serving->data_dir)) &&
         set_link(parent.chars, "rejected", index->rejected) &&
         set_link(parent.chars, "serving", index->serving) &&
         set_link(parent.chars, "previous", index->previous);

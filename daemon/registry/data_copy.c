@@ -76,7 +76,7 @@ static bool copy_entries(data_copy *self, const char *folder, struct dirent **na
     add_line(self, folder, "folder", "");
     bool is_done = mkdir(under(path, self->to, folder), 0700) == 0;
     for (int i = 0; is_done && i < 2 * count; i++) {
-        char *entry = join_path(folder, names[i % count]->d_name);
+        char *entry = join_path(folder, names[i < count ? i : i - count]->d_name);
         is_done = copy_entry(self, entry, i >= count);
         free(entry);
     }

@@ -176,7 +176,7 @@ static bool choose_code(plugin_files *self, error_text *why)
     if (is_beside)
         return refuse(why, "it has a %s, and %s.so is beside it; remove one of the two", key,
                       self->name);
-    return !self->library_name || self->named.path ||
+    return !named || !self->library_name || self->named.path ||
            refuse(why, "library: there is no file %s%s", named,
                   *named == '/' ? "" : " beside it, or in another plugin folder");
 }

@@ -165,10 +165,10 @@ void runner_give_back(runner *self, nanos claimed_by)
 void runner_close(runner *self)
 {
     self->is_closing = true;
-    runner_give_back(self, NEVER);
     held_job *each;
     TAILQ_FOREACH (each, &self->held, link)
         job_suspend(each->group.jobs);
+    runner_give_back(self, NEVER);
 }
 
 /* Starting */

@@ -248,7 +248,7 @@ static puzzled_outcome add_line(reader *self, text_line line, text_line first)
     if (!alphabet_writes_off(&found->symbols)) {
         size_t size = text_line_size(line);
         found->lines_differ |=
-            size != text_line_size(first) || memcmp(line.start, first.start, size);
+            size != text_line_size(first) || memcmp(line.start, first.start, size) != 0;
         found->has_empty_start |= core.start > line.start || self->frame.left > self->frame.labels;
         found->has_empty_end |= core.end < line.end;
     }

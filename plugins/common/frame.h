@@ -25,9 +25,9 @@ typedef struct frame {
     table table;          /* at the first row, or at empty ones above it */
     size_t rows, columns; /* 0 for as many as there are, or as the first row has */
     size_t labels;        /* cells at the start of each row that are passed over */
-    bool is_placed;       /* `top` and `left` hold; otherwise the first cell tells them */
     size_t top, left;
     size_t least_size; /* an empty row with fewer cells is not counted; 0: none is */
+    bool is_placed;    /* `top` and `left` hold; otherwise the first cell tells them */
     bool blank_is_off;
     bool takes_short_rows; /* whose last cells are then off */
     bool flows;            /* rows end anywhere in the text, and only the number of cells counts */

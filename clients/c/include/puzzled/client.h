@@ -206,6 +206,7 @@ typedef struct puzzled_client_log {
 } puzzled_client_log;
 
 /* Strings are UTF-8, and NULL is the same as "". Fields that its kind does not use are ignored. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): fields are only ever appended */
 typedef struct puzzled_client_request {
     size_t struct_size;
     puzzled_client_kind kind;
