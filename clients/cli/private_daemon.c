@@ -149,7 +149,8 @@ static exit_status await_socket(private_daemon *self)
         poll(NULL, 0, 1);
     }
     watched_keeper = self->keeper;
-    signal(SIGCHLD, exit_without_keeper);
+    sigaction(SIGCHLD,
+              &(struct sigaction){.sa_handler = exit_without_keeper, .sa_flags = SA_RESTART}, NULL);
     raise(SIGCHLD);
     return EXIT_OK;
 }

@@ -272,7 +272,7 @@ static size_t count_even(cutter *self)
     size_t pitch = self->separator ? 2 : 1, count = 0;
     for (; !self->style.decoration && self->end - self->at > BLOCK + 1; self->at += BLOCK) {
         uint8_t strays = !text_is_visible(self->at[BLOCK]);
-        for (uint8_t i = 0; i < BLOCK; i++) {
+        for (uint8_t i = 0; i < (uint8_t)BLOCK; i++) {
             char c = self->at[i];
             uint8_t is_gap = c == self->separator, wants_gap = i & (uint8_t)(pitch - 1);
             uint8_t is_cell = text_is_visible(c) & (c != '"');

@@ -6,4 +6,4 @@
 
 /* Sets a keeper up to resume from the file, if it is there, and to replace it at each save. The
  * first Ctrl-C then asks the job to save and stop. Exits with a message if it cannot be read. */
-void checkpoint_file_use(solo_keeper *keeper, const char *path, nanos interval);
+void checkpoint_file_use(solo_keeper *keeper, const char *file, nanos interval);

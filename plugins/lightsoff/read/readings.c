@@ -109,7 +109,7 @@ static puzzled_outcome read_sized(builder *self, size_t *count)
     puzzled_outcome outcome = read_several(&several, count);
     if (outcome == PUZZLED_INVALID_INPUT && *count <= 1) {
         text_line line;
-        uint64_t size[2];
+        uint64_t size[2] = {0};
         text_next_line(&alone.text, &line);
         alone.style.above = NULL;
         *count = 1;
@@ -131,7 +131,7 @@ static bool has_size_among_digits(const builder *self)
 {
     text source = self->text;
     text_line first, second;
-    uint64_t size[2];
+    uint64_t size[2] = {0};
     source.quiet = true;
     text_next_line(&source, &first);
     return text_skip_digits(first.start) < first.end &&

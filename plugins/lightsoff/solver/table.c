@@ -143,7 +143,7 @@ static bool collect_part(void *context, crew *team, unsigned member, uint64_t pa
 
     table_reader reader;
     table_start(&reader, self->target, self->cpu, part, limit);
-    table_entry entries[TABLE_READ_SIZE];
+    table_entry entries[TABLE_READ_SIZE] = {0};
     for (size_t count = 1; count > 0;) {
         count = table_read(&reader, entries);
         crew_lock(team);

@@ -33,6 +33,7 @@ static size_t subgroup_count(int rows, int columns)
     return rows == columns ? sizeof subgroups / sizeof *subgroups : 5;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): an orbit has at most eight cells */
 static void spread(grid *self, const struct subgroup *group, int cell, uint8_t state)
 {
     if (self->cells[cell] == state)
@@ -202,7 +203,7 @@ Test(symmetry, every_level_of_pairs_has_the_same_best_without_it)
         }
         subject_release(&size);
     }
-    cr_assert_gt(levels, 100);
+    cr_assert_gt(levels, 20 * LARGE_SIZES);
 }
 
 Test(symmetry, a_lit_square_takes_a_quarter_of_the_work_or_less)
