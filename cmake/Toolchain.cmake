@@ -32,9 +32,17 @@ if(PUZZLED_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 else()
+  # The solvers' kernels rely on loops being unrolled and split on their conditions.
+  add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O3>)
   # A small job passes through a hundred short functions in as many files.
   include(CheckIPOSupported)
   check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE
       ${CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO})
+  # For a struct of a few hundred bytes, memset is quicker than the `rep stos` that GCC would use.
+  include(CheckCCompilerFlag)
+  check_c_compiler_flag(-mstringop-strategy=libcall HAS_STRINGOP_STRATEGY)
+  if(HAS_STRINGOP_STRATEGY)
+    add_compile_options($<$<COMPILE_LANGUAGE:C>:-mstringop-strategy=libcall>)
+  endif()
 endif()

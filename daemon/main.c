@@ -48,6 +48,8 @@ static void keep_freed_memory(void)
 {
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    /* libzmq's thread frees each reply, and needs the arena's lock for one that is larger. */
+    mallopt(M_MXFAST, 160);
 }
 
 int main(int argc, char **argv)

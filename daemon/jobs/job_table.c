@@ -86,6 +86,7 @@ void job_table_add(job_table *self, job_group *group, const job_spec *spec, void
 
     self->last_number += spec->count;
     self->unfinished += spec->count;
+    self->scheduler.last_came_alone = self->unfinished == 1;
     TAILQ_INSERT_TAIL(&self->groups, group, in_table);
     LIST_INSERT_HEAD(&group->account->groups, group, in_account);
     if (input.deadline)

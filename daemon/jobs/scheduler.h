@@ -31,8 +31,9 @@ bool scheduler_decide(scheduler *self, decision *next);
 /* Whether `a` has the better claim to a free core. */
 bool scheduler_goes_before(const scheduler *self, const lane *a, const lane *b);
 
-/* Whether a core is left that no job has or wants. */
-static inline bool scheduler_has_spare_core(const scheduler *self)
+/* Polling shortens a lone job's round trip, if a core is left that no job has or wants. Among many
+ * jobs it only takes time from the client and from libzmq. */
+static inline bool scheduler_may_poll(const scheduler *self)
 {
-    return self->running_count < self->max_threads && self->paused_count == 0;
+    return self->last_came_alone && self->running_count < self->max_threads && self->paused_count == 0;
 }

@@ -20,6 +20,7 @@ typedef struct scheduler {
     size_t running_count, low_count; /* of the cores that they hold, and the low ones among them */
     size_t paused_count;             /* of runs */
     size_t waiting_queues;           /* those that have a waiting job */
+    bool last_came_alone;            /* no other job was unfinished when the latest was added */
 
     uint64_t round;
     timer next_round;

@@ -132,7 +132,7 @@ nanos chunk_begin(chunk *self, lane *from, nanos now)
     self->grace = (grace){0};
     self->paused_time = 0;
     self->progress_seen = channel_progress_serial(&self->channel);
-    channel_offer(&self->channel, self->end, scheduler_has_spare_core(from->queue->scheduler));
+    channel_offer(&self->channel, self->end, scheduler_may_poll(from->queue->scheduler));
     return now + (self->end > 1 ? PATIENCE : LONG_AFTER);
 }
 

@@ -21,7 +21,7 @@
 /* So many messages are read in one turn, and then workers, timers and replies have theirs. With
  * many more, a client's whole window would travel as one lump, and all but one process would be
  * waiting. Their size is no reason to stop: what is left unread piles up in libzmq, uncounted. */
-enum { TURN_MESSAGES = 64 };
+enum { TURN_MESSAGES = 128 };
 
 /* Closing a connection while requests are still arriving resets it, and can lose the last replies.
  * So the daemon goes on refusing until its clients have been quiet for a moment. */
@@ -177,7 +177,7 @@ static void receive(server *self)
 
 static void turn(server *self)
 {
-    self->loop.may_poll = scheduler_has_spare_core(&self->jobs.scheduler);
+    self->loop.may_poll = scheduler_may_poll(&self->jobs.scheduler);
     loop_wait(&self->loop, !router_has_input(self->router));
     receive(self);
     /* Sending replies can let a client's jobs start again, or show that it has left. */

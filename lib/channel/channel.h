@@ -25,7 +25,7 @@ enum {
 };
 
 enum {
-    CHANNEL_MAX_CHUNK = 256,
+    CHANNEL_MAX_CHUNK = 1024,
     /* A chunk takes no further record, and no further report, once they fill this much. */
     CHANNEL_CHUNK_BYTES = 256 * 1024,
     CHANNEL_RESERVE_SLACK = 1024 * 1024,

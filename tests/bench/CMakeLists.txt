@@ -13,5 +13,3 @@ target_link_libraries(bench PRIVATE
   lightsoff_solver puzzled::client puzzled_proto
   PkgConfig::ZMQ PkgConfig::PEERS ${NATS_LIBRARY} Threads::Threads m)
 add_dependencies(bench puzzled puzzlectl program jetpack lightsoff)
-# The baselines get what the solvers get.
-set_source_files_properties(jetpack_baseline.c lightsoff_baselines.c PROPERTIES COMPILE_OPTIONS -O3)

@@ -6,7 +6,3 @@ add_library(lightsoff_solver STATIC
   table.c tiles.c transpose.c variant.c walsh.c)
 target_include_directories(lightsoff_solver PUBLIC ..)
 target_link_libraries(lightsoff_solver PUBLIC plugin_common PRIVATE Threads::Threads)
-if(NOT PUZZLED_SANITIZE)
-  # The kernels rely on loops being unrolled and split on their conditions.
-  target_compile_options(lightsoff_solver PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
-endif()
