@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { FETCHES = 500, FIRST_TIMED = 10, LAST_TIMED = 100 };
+enum { FETCHES = 500, FIRST_TIMED = 10, LAST_TIMED = 890 };
 
 /* A store of many rows */
 
@@ -69,11 +69,12 @@ static filled_store fill(engine kind, int64_t rows)
     database_ask(
         &self.db,
         "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < %" PRId64
-        ") INSERT INTO puzzled_jobs SELECT i, secret, owner, idempotency_key || i, digest,"
+        ") INSERT INTO puzzled_jobs SELECT i, secret, owner, %s, digest,"
         " CASE WHEN NOT waits THEN finished_at END, CASE WHEN waits THEN %s END,"
         " CASE WHEN NOT waits THEN reply END"
         " FROM (SELECT i, i > %" PRId64 " AS waits FROM n) AS m, puzzled_jobs",
-        rows, literal, rows / 10);
+        rows, kind == SQLITE ? "idempotency_key || i" : "idempotency_key || int4send(i)", literal,
+        rows / 10);
     database_ask(&self.db, "INSERT INTO puzzled_queue (id, secret, lane, client, tag, size,"
                            " stored_at) SELECT id, secret, 'lightsoff 0 127.0.0.1', '127.0.0.1:1',"
                            " '', length(request), 0 FROM puzzled_jobs WHERE reply IS NULL");
@@ -105,9 +106,7 @@ static double time_fetches(const filled_store *self, server *daemon)
     return median_of(times, FETCHES);
 }
 
-/* The time for each job, between the ends of two jobs near the head of the lane. They are so near
- * that the small store has as many jobs left to fetch ahead as the daemon asks for: that number
- * doubles with each round, so some 500 have been claimed when the 100th result is fetched. */
+/* The time for each job, over as many from the head of the lane as the small store has. */
 static double time_claims(filled_store *self, server *daemon)
 {
     database_ask(&self->db, "UPDATE puzzled_queue SET holder = 0 WHERE holder > 0");

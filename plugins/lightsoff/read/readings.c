@@ -215,9 +215,10 @@ static puzzled_outcome try_others(const builder *start, unsigned ways, board_ran
     builder next = *start;
     next.place = start->list->size;
     /* The other readings would take the first board's size for a row. */
-    uint32_t last_digit = '0' + board_list_at(start->list, found->place).columns % 10;
-    if (!alphabet_may_take(&start->style.symbols, last_digit))
-        return PUZZLED_OK;
+    for (uint32_t rest = board_list_at(start->list, found->place).columns; rest; rest /= 10) {
+        if (!alphabet_may_take(&start->style.symbols, '0' + rest % 10))
+            return PUZZLED_OK;
+    }
     for (reading way = found->reading * 2; way <= READING_BARE; way *= 2) {
         board_range other = {0};
         puzzled_outcome outcome =
