@@ -1,5 +1,6 @@
 /* A store's limits: a million rows, many daemons, and a database that hangs. */
 
+#include "child.h"
 #include "figures.h"
 #include "parts.h"
 #include "stored.h"
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,11 +29,17 @@ typedef struct filled_store {
     ticket first;
 } filled_store;
 
-/* A daemon runs no Lights Off job while this file hides the plugin. */
+/* A daemon runs no Lights Off job while this file hides the plugin, unless it has kept a version.
+ */
 static char plugins_flag[64], hiding_file[80];
 
 static server start_without_plugin(const database *db)
 {
+    if (db->sqlite) {
+        char kept[sizeof db->flag + 16];
+        snprintf(kept, sizeof kept, "%s/versions", strchr(db->flag, '=') + 1);
+        waitpid(child_exec((const char *[]){"rm", "-r", kept, NULL}), NULL, 0);
+    }
     close(creat(hiding_file, 0600));
     return stored_start(db, plugins_flag);
 }
