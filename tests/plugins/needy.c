@@ -330,7 +330,7 @@ __attribute__((no_sanitize("undefined"), noinline)) static void write_to_nowhere
 }
 
 /* Says all that it was given, and then crashes. */
-COMMAND(crash)
+__attribute__((noinline)) COMMAND(crash)
 {
     printf("given [%s] [%s] [%s] [%s] [%s] %zu %zu %llu\n", job->format, job->output_format,
            job->answer_format, job->host->option(job, "depth"), getenv("GREETING"),
