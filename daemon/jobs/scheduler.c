@@ -5,7 +5,9 @@
 /* While lanes compete, time alone can change who should run. */
 #define ROUND_INTERVAL (5 * MILLISECOND)
 
-/* Low jobs keep off the cores that others have wanted within one or two of these spans. */
+/* Low jobs keep off the cores that others have wanted within one or two of these spans. If they
+ * took each gap, a client that sends one quick job at a time would keep 37% of its rate, not 86%.
+ */
 #define DEMAND_SPAN (50 * MILLISECOND)
 
 void scheduler_init(scheduler *self, timers *clock, size_t cores, size_t max_paused)
