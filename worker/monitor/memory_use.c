@@ -145,6 +145,7 @@ static void count_processes(census *self, pid_t worker, bool whole_group, proces
 {
     DIR *all = whole_group ? opendir("/proc") : NULL;
     count(self, worker);
+    self->private_bytes = self->file_bytes = 0; /* the worker is no part of its program */
     if (!all)
         return;
     const pid_t monitor = getpid();

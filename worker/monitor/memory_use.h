@@ -16,7 +16,7 @@ typedef struct cpu_use {
 typedef struct group_use {
     /* A figure up to the limit may be too high, since the exact one takes far longer to find. */
     uint64_t memory;
-    uint64_t resident; /* as time(1) counts it, with mapped files, but with no shared memory */
+    uint64_t resident; /* of its programs, as time(1) counts it, but with no shared memory */
     cpu_use cpu;
 } group_use;
 
