@@ -35,5 +35,6 @@ bool scheduler_goes_before(const scheduler *self, const lane *a, const lane *b);
  * jobs it only takes time from the client and from libzmq. */
 static inline bool scheduler_may_poll(const scheduler *self)
 {
-    return self->last_came_alone && self->running_count < self->max_threads && self->paused_count == 0;
+    return self->last_came_alone && self->running_count < self->max_threads &&
+           self->paused_count == 0;
 }
