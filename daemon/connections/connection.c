@@ -272,8 +272,7 @@ bool connections_flush(connections *self)
         next = TAILQ_NEXT(first, in_due);
         TAILQ_REMOVE(&self->due, first, in_due);
         first->is_due = false;
-        /* Without a descriptor, there will be no word of its closing. */
-        if (usage_total(first->held) == 0 && (!first->peer.is_open || first->peer.fd < 0))
+        if (usage_total(first->held) == 0 && !first->peer.is_open)
             connection_destroy(first);
     }
     return any;

@@ -53,7 +53,7 @@ ssize_t zmtp2_receive(int fd, void *buffer, size_t size, int flags)
     if (connections[fd].awaits_name && *unread == 0)
         return replace_name(fd, bytes, size);
     ssize_t count = recvfrom(fd, buffer, size, flags, NULL, NULL);
-    for (ssize_t i = 0; i<count && * unread> 0; i++, --*unread)
+    for (ssize_t i = 0; *unread > 0 && i < count; i++, --*unread)
         if (*unread == GREETING_SIZE - REVISION_PLACE)
             connections[fd].awaits_name = bytes[i] == REVISION_OF_ZMTP_2;
     return count;

@@ -104,15 +104,10 @@ version *archive_restore(const config *settings, const char *name, const char *c
 /* Writing */
 
 /* Puts the link in place in one step. An empty target removes it. */
-static const char *or_empty(const char *text)
-{
-    return text ? text : "";
-}
-
 static bool set_link(const char *folder, const char *name, const char *target)
 {
     path link = inside(folder, name), next = inside(folder, ".link");
-    if (!*target)
+    if (!target || !*target)
         return unlink(link.chars) == 0 || errno == ENOENT;
     unlink(next.chars);
     return symlink(target, next.chars) == 0 && rename(next.chars, link.chars) == 0;
@@ -172,6 +167,7 @@ static void remove_others(const char *folder, const archive_index *index)
         const char *name = names.items[i];
         path each = inside(folder, name);
         struct stat status;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): an array is never NULL */
         if (strcmp(name, index->serving) != 0 && strcmp(name, index->previous) != 0 &&
             lstat(each.chars, &status) == 0 && S_ISDIR(status.st_mode))
             folder_remove(each.chars);
@@ -190,9 +186,9 @@ void archive_keep(const config *settings, const version *serving, const archive_
     mkdir(parent.chars, 0700);
     bool is_kept =
         (access(folder.chars, F_OK) == 0 || write_version(parent.chars, folder.chars, serving)) &&
-        set_link(folder.chars, "file", or_empty(serving->path)) &&
-        set_link(folder.chars, "settings-file", or_empty(serving->settings_path)) &&
-        set_link(folder.chars, "data-dir", or_empty(serving->data_dir)) &&
+        set_link(folder.chars, "file", serving->path) &&
+        set_link(folder.chars, "settings-file", serving->settings_path) &&
+        set_link(folder.chars, "data-dir", serving->data_dir) &&
         set_link(parent.chars, "rejected", index->rejected) &&
         set_link(parent.chars, "serving", index->serving) &&
         set_link(parent.chars, "previous", index->previous);
