@@ -223,7 +223,7 @@ def test_a_flood_of_answers_is_written_only_now_and_then(start, sqlite):
     assert int(answer_of(dealer, ticket)) == 1000
     seconds, written = time.monotonic() - began, written_by(daemon) - before
     # Once a second and at the end, to SQLite's log and then to its file; the flood is 1,000 MB.
-    assert written < (seconds + 3) * 4 * 10**6
+    assert written < (seconds + 2) * 2.5 * 10**6
     assert sqlite.file.stat().st_size < 8 * MIB
     print(f"\n1,000 MB in {seconds:.1f} s: {written / 10**6:.1f} MB written,"
           f" {daemon.memory('VmHWM') / MIB:.0f} MiB of memory")

@@ -289,7 +289,7 @@ Test(classes, a_range_that_is_stopped_again_and_again_has_the_same_best)
         side_release(&pairs);
         tables_destroy(all);
     }
-    cr_assert_gt(stops, 2);
+    cr_assert_gt(stops, IS_THOROUGH ? 12 : 2);
     subject_release(&board);
 }
 
