@@ -1,5 +1,7 @@
 import contextlib
 import itertools
+import tempfile
+from pathlib import Path
 import shutil
 
 import pytest
@@ -12,8 +14,18 @@ from stores import PostgresqlServer, PostgresqlStore, SqliteStore
 
 
 @pytest.fixture
-def start_daemon(tmp_path):
-    """start_daemon(*flags) gives a daemon that lasts for one test."""
+def spare_folder():
+    """A folder that can be opened to other users, which tmp_path cannot."""
+    with tempfile.TemporaryDirectory() as name:
+        yield Path(name)
+
+
+@pytest.fixture
+def start_daemon(tmp_path, spare_folder):
+    """start_daemon(*flags) gives a daemon that lasts for one test.
+
+    It may write in spare_folder, so it is stopped before that is removed.
+    """
     numbers = itertools.count(1)
     with contextlib.ExitStack() as stack:
 

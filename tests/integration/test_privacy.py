@@ -69,9 +69,8 @@ class User:
 
 
 @pytest.fixture
-def user(prefix, start_daemon):
-    with tempfile.TemporaryDirectory() as name:
-        yield User(Path(name), prefix, start_daemon, ())
+def user(spare_folder, prefix, start_daemon):
+    return User(spare_folder, prefix, start_daemon, ())
 
 
 @pytest.fixture(params=[(), ("--state", "state")], ids=["no state", "state"])

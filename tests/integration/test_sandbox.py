@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -19,21 +18,20 @@ ALLOWED = ["thread", "read /etc/passwd", "read /proc/self/status", "read /dev/ur
 
 
 @pytest.fixture
-def home():
+def home(spare_folder):
     """A folder that any user may enter, with a copy of the daemon, and one that any may write."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for program in BUILD / "bin" / "puzzled", *BUILD.glob("lib*/puzzled/puzzled-*"):
-            copy = folder / program.relative_to(BUILD)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(program, copy)
-        copy_faulty(folder / "plugins")
-        (folder / "files").mkdir()
-        (folder / "files" / "old").touch()
-        for each in folder, *folder.rglob("*"):
-            each.chmod(0o755)
-        (folder / "files").chmod(0o777)
-        yield folder
+    folder = spare_folder
+    for program in BUILD / "bin" / "puzzled", *BUILD.glob("lib*/puzzled/puzzled-*"):
+        copy = folder / program.relative_to(BUILD)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(program, copy)
+    copy_faulty(folder / "plugins")
+    (folder / "files").mkdir()
+    (folder / "files" / "old").touch()
+    for each in folder, *folder.rglob("*"):
+        each.chmod(0o755)
+    (folder / "files").chmod(0o777)
+    return folder
 
 
 @pytest.fixture(params=["this user", "an ordinary user"])
