@@ -48,6 +48,11 @@ class Programs:
                 continue  # it has just ended
         return found
 
+    def are_paused(self, pids):
+        """One that was in a call to the monitor, which is paused too, stays in that call."""
+        states = self.processes()
+        return {states[pid] for pid in pids} in ({"T"}, {"T", "D"})
+
     def restarts(self):
         plugins = self.dealer.call(stats={}).stats.plugins
         return next(plugin for plugin in plugins if plugin.name == "p").worker_restarts

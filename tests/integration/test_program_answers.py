@@ -157,7 +157,7 @@ def test_processes_that_make_groups_are_paused_and_ended_with_their_job(start_da
     wait_for(lambda: len(programs.processes("sleep")) == 2)
     first = set(programs.processes())
     programs.daemon.connect().submit("p", "sleep 600")
-    wait_for(lambda: {programs.processes()[pid] for pid in first} == {"T"}, "the pause")
+    wait_for(lambda: programs.are_paused(first), "the pause")
     programs.daemon.kill()
     wait_for(lambda: not programs.processes())
 

@@ -124,7 +124,7 @@ def test_nothing_outlives_a_sigkill(victim, paused, programs):
     worker = os.getpgid(min(programs.processes()))
     if paused:
         os.killpg(worker, signal.SIGSTOP)
-        wait_for(lambda: set(programs.processes().values()) == {"T"})
+        wait_for(lambda: programs.are_paused(programs.processes()))
     if victim == "daemon":
         programs.daemon.kill()
     else:

@@ -169,7 +169,7 @@ def shell(start_daemon, tmp_path):
 
 
 def assert_keeps_to_its_own_processes(daemon):
-    script = f"""sleep 60 & kill $! && echo own
+    script = f"""sleep 60 & kill $! && echo own; wait
                  kill -0 {daemon.pid} || echo not the daemon
                  kill -0 0 || echo not the group
                  cd $TMPDIR; setsid sh -c 'sleep 600 & echo >up; wait' &
@@ -179,7 +179,9 @@ def assert_keeps_to_its_own_processes(daemon):
 
 
 def test_a_program_may_signal_its_own_processes_and_groups(shell):
-    assert_keeps_to_its_own_processes(shell)
+    """Many times, since the last kill races with the SIGCHLD that it causes."""
+    for _ in range(150):
+        assert_keeps_to_its_own_processes(shell)
 
 
 @pytest.mark.skipif(LANDLOCK < 6, reason="this kernel's Landlock does not govern signals")

@@ -2,18 +2,25 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
 #include <linux/fs.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #ifndef PR_SET_VMA /* from Linux 5.17 */
 #define PR_SET_VMA 0x53564d41
+#endif
+
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV /* from Linux 5.19 */
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
 #endif
 
 /* With which glibc asks for a terminal from 2.42. Its own struct cannot stand beside glibc's. */
@@ -182,8 +189,8 @@ static int fill(scmp_filter_ctx filter, filter_scope scope, bool is_monitored)
     if (!error && scope.starts_programs && !is_monitored)
         error = ADD(SCMP_ACT_ALLOW, for_unmonitored_programs);
     /* Without Landlock's scope, the monitor judges a program's signals. That is second best, since
-     * a handler can interrupt the wait: in a shell, one kill's SIGCHLD may fail the next with
-     * EINTR. */
+     * a handler can interrupt the wait for it: in a shell, one kill's SIGCHLD may fail the next
+     * with EINTR. */
     if (!error)
         error = scope.starts_programs && (scope.has_signal_scope || !is_monitored)
                     ? allow_signals(filter)
@@ -191,32 +198,56 @@ static int fill(scmp_filter_ctx filter, filter_scope scope, bool is_monitored)
     return error;
 }
 
-/* Returns 0, or a negative errno. */
+/* Gives the filter to the kernel, and returns its listener, 0 without one, or -1.
+ *
+ * Once the monitor has taken a call, no signal handler may interrupt it: a kill would fail by the
+ * SIGCHLD that it causes. libseccomp 2.5 cannot ask for that, and Linux before 5.19 refuses to. */
+static int install(scmp_filter_ctx filter, bool is_monitored)
+{
+    struct sock_filter code[BPF_MAXINSNS];
+    int fd = memfd_create("filter", MFD_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    ssize_t size = seccomp_export_bpf(filter, fd) == 0 ? pread(fd, code, sizeof code, 0) : -1;
+    close(fd);
+    if (size < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+        return -1;
+    struct sock_fprog program = {(unsigned short)((size_t)size / sizeof *code), code};
+    unsigned long flags = is_monitored ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0;
+    long result = -1;
+    if (is_monitored)
+        result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                         flags | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &program);
+    if (result < 0)
+        result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+    return (int)result;
+}
+
+/* Returns 0, or an errno. */
 static int load(filter_scope scope, bool is_monitored, int *listener)
 {
     scmp_filter_ctx filter = seccomp_init(is_monitored ? SCMP_ACT_NOTIFY : SCMP_ACT_ERRNO(EPERM));
     if (!filter)
-        return -ENOSYS;
-    seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
-    int error = fill(filter, scope, is_monitored);
-    if (!error)
-        error = seccomp_load(filter);
-    *listener = !error && is_monitored ? seccomp_notify_fd(filter) : -1;
+        return ENOSYS;
+    int error = -fill(filter, scope, is_monitored);
+    int result = error ? -1 : install(filter, is_monitored);
+    error = !error && result < 0 ? errno : error;
+    *listener = is_monitored ? result : -1;
     seccomp_release(filter);
     return error;
 }
 
 bool filter_load(filter_scope scope, int *listener, error_text *why)
 {
-    /* A process can have one listener, and a container's runtime may have taken it. The error does
-     * not tell: libseccomp 2.5.4 reports that EBUSY as EFAULT. */
+    /* A process can have one listener, and a container's runtime may have taken it. */
     int error = load(scope, true, listener);
     if (error)
         error = load(scope, false, listener);
+    errno = error;
     return !error || refuse(why,
                             "cannot confine the worker with seccomp: %s; if this machine lacks "
                             "it, name the plugin with --unconfined",
-                            strerror(-error));
+                            strerror(error));
 }
 
 void filter_keep_group(void)
