@@ -3,13 +3,13 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 # The part that the kit is made of too.
 set(reader_sources
-  alphabet.c blanks.c frame.c grid.c heading.c option.c row.c symbol.c table.c text.c text_errors.c
-  title.c)
+  alphabet.c blanks.c frame.c grid.c heading.c option.c row.c scratch.c survey.c symbol.c table.c
+  text.c text_errors.c title.c)
 list(TRANSFORM reader_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(PUZZLED_READER_SOURCES ${reader_sources} PARENT_SCOPE)
 
 add_library(plugin_common STATIC
-  ${reader_sources} art.c cpu.c json_input.c message.c scratch.c svg.c writer.c)
+  ${reader_sources} art.c cpu.c json_input.c message.c svg.c writer.c)
 target_include_directories(plugin_common PUBLIC ..)
 target_link_libraries(plugin_common PUBLIC puzzled_sdk puzzled_unpack PkgConfig::JANSSON unistring)
 

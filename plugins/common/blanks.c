@@ -2,171 +2,92 @@
 
 #include <sys/param.h>
 
-/* Along one side of the table: the filled cells lie from `first` until before `end`, of `size`. */
-typedef row_span extent;
+#include "common/survey.h"
 
-typedef struct {
-    extent down, across; /* across.size is that of the shortest row */
-    size_t longest;
-    size_t filled_rows, filled_cells;
-    size_t last_start; /* the furthest right that any row's filled cells begin */
-    bool has_inner_blank;
-    const char *fault; /* a wrong symbol */
-} survey;
-
-/* False if a cell is wrong, or is written as off. */
-static bool survey_row(survey *self, cutter cells, size_t labels, alphabet *symbols)
-{
-    extent span = {0};
-    size_t filled = 0;
-    for (row_cell next; row_next(&cells, &next); span.size++) {
-        if (span.size < labels || cell_is_empty(&next))
-            continue;
-        self->fault = alphabet_learn(symbols, next.symbol) < 0 ? next.start : NULL;
-        if (self->fault || next.surplus || symbols->off)
-            return false;
-        span.first = filled++ ? span.first : span.size;
-        span.end = span.size + 1;
-    }
-    self->longest = MAX(self->longest, span.size);
-    self->down.size++;
-    if (filled == 0)
-        return true;
-    self->down.first = MIN(self->down.first, self->down.size - 1);
-    self->down.end = self->down.size;
-    self->across = (extent){MIN(self->across.first, span.first), MAX(self->across.end, span.end),
-                            MIN(self->across.size, span.size)};
-    self->filled_rows++;
-    self->filled_cells += filled;
-    self->last_start = MAX(self->last_start, span.first);
-    self->has_inner_blank |= filled < span.end - span.first;
-    return true;
-}
-
-static bool survey_table(survey *self, frame part, alphabet symbols)
-{
-    *self = (survey){{SIZE_MAX}, {SIZE_MAX, 0, SIZE_MAX}};
-    part.table.source.quiet = true;
-    text_line line;
-    for (bool found; frame_next_row(&part, &line, &found, &(grid_facts){0}) == PUZZLED_OK;) {
-        if (!found) {
-            self->across.size = self->filled_rows ? self->across.size : self->longest;
-            return self->down.size > 0;
-        }
-        cutter cells;
-        row_open(&cells, line, &part.table.style);
-        if (!survey_row(self, cells, part.labels, &symbols))
-            break;
-    }
-    return false;
-}
-
-/* Finds the one stretch of `*count` cells from `least` on that holds all the filled ones. With no
+/* Finds the one stretch of `*count` cells along a side that holds all the filled ones. With no
  * count, there is one only if it is the whole side. */
-static blanks_verdict place(extent side, size_t least, size_t *start, size_t *count)
+static blanks_verdict place(row_span side, size_t *start, size_t *count)
 {
     if (*count == 0) {
-        *start = least;
-        *count = side.size - least;
-        return side.first == least && side.end == side.size ? BLANKS_PLACED : BLANKS_AMBIGUOUS;
+        *count = side.size;
+        return side.first == 0 && side.end == side.size ? BLANKS_PLACED : BLANKS_AMBIGUOUS;
     }
-    if (*count > side.size - least)
+    if (*count > side.size || *count < side.end - side.first)
         return BLANKS_NONE;
-    size_t latest = MIN(side.first, side.size - *count);
-    *start = MAX(least, side.end > *count ? side.end - *count : 0);
-    return *start > latest ? BLANKS_NONE : *start == latest ? BLANKS_PLACED : BLANKS_AMBIGUOUS;
+    *start = side.end > *count ? side.end - *count : 0;
+    return *start == MIN(side.first, side.size - *count) ? BLANKS_PLACED : BLANKS_AMBIGUOUS;
 }
 
-static bool has_separators(const text *source)
-{
-    return source->at + strcspn(source->at, ",;|\t") < source->end;
-}
-
-/* Editors strip the spaces from the ends of lines. But a short row may as well have lost a cell,
- * unless the table shows elsewhere that it leaves cells empty. */
-static bool shows_blanks(const survey *self, size_t left)
-{
-    return self->has_inner_blank || self->last_start > left;
-}
-
-static blanks_verdict place_columns(frame *part, const survey *found)
-{
-    extent across = found->across;
-    bool has_short_rows = across.size < across.end;
-    if (part->is_placed) {
-        bool fits = across.first >= part->left && across.end <= part->left + part->columns;
-        return fits ? BLANKS_PLACED : BLANKS_NONE;
-    }
-    if (has_short_rows && !shows_blanks(found, across.first))
-        return BLANKS_NONE;
-    bool is_sized = part->columns != 0;
-    /* `2 3` above shorter lines is their size. */
-    if (has_short_rows && !is_sized && part->table.style.drawn && found->last_start == 0 &&
-        text_is_digit(*part->table.source.at))
-        return BLANKS_NONE;
-    if (has_short_rows || (is_sized && part->columns > across.size - part->labels))
-        across.size = found->longest;
-    blanks_verdict verdict = place(across, part->labels, &part->left, &part->columns);
-    part->takes_short_rows = shows_blanks(found, part->left);
-    if (is_sized)
-        return verdict;
-    /* Many programs end each cell with a separator, and many people leave a space after a row. */
-    size_t side = found->down.size;
-    if (across.first == part->left && across.end - across.first == side && side > 1 &&
-        found->filled_cells == side * side) {
-        part->columns = side;
-        return BLANKS_PLACED;
-    }
-    return has_short_rows ? BLANKS_AMBIGUOUS : verdict;
-}
-
-static blanks_verdict place_rows(frame *part, survey *found, const alphabet *symbols)
-{
-    /* Rows that have labels are all in the grid, and no others are. */
-    if (part->labels || part->table.layout != LAYOUT_LINES)
-        return BLANKS_PLACED;
-    if (part->rows && part->rows == found->filled_rows)
-        return BLANKS_PLACED;
-    part->least_size = found->filled_rows ? found->across.end : found->longest;
-    survey_table(found, *part, *symbols);
-    if (part->rows > found->down.size && part->takes_short_rows) {
-        part->least_size = 1;
-        survey_table(found, *part, *symbols);
-    }
-    bool is_sized = part->rows != 0;
-    blanks_verdict verdict = place(found->down, 0, &part->top, &part->rows);
-    return !is_sized && found->filled_rows < found->down.size ? BLANKS_AMBIGUOUS : verdict;
-}
-
-blanks_verdict blanks_place(frame *part, const alphabet *symbols, grid_size sizes[2],
-                            const char **fault)
+/* An empty line is a row if it has a row's worth of empty cells. Editors strip the spaces from the
+ * ends of lines, so where the size needs more rows, any line is one. */
+static blanks_verdict place_rows(frame *part, survey *shape)
 {
     table *rows = &part->table;
-    if (alphabet_writes_off(symbols) || rows->style.listed || rows->style.decoration)
+    rows->least_size = 0;
+    if (rows->labels || rows->layout != LAYOUT_LINES ||
+        (part->rows && part->rows == shape->down.filled))
+        return BLANKS_PLACED;
+    rows->least_size = shape->down.filled ? shape->across.end : shape->longest;
+    row_span down = shape->down.filled < shape->down.size ? survey_table(*rows).down : shape->down;
+    if (part->rows > down.size && shape->shows_blanks)
+        rows->least_size = 1;
+    else
+        shape->down = down;
+    bool has_gap = !part->rows && down.filled < down.size;
+    blanks_verdict verdict = place(shape->down, &part->top, &part->rows);
+    return has_gap ? BLANKS_AMBIGUOUS : verdict;
+}
+
+/* A short row may have lost its last spaces, or a cell. It is taken only where the size is given,
+ * and the table shows elsewhere that it leaves cells empty. */
+static blanks_verdict place_columns(frame *part, survey *shape)
+{
+    row_span *across = &shape->across;
+    bool has_short_rows = across->size < MAX(across->end, part->left + part->columns);
+    part->takes_short_rows = shape->shows_blanks;
+    if (part->is_placed || (has_short_rows && !shape->shows_blanks))
+        return has_short_rows && !shape->shows_blanks ? BLANKS_NONE : BLANKS_PLACED;
+    across->size = has_short_rows ? shape->longest : across->size;
+    /* Many programs end each cell with a separator, and many people leave a space after a row. */
+    size_t side = shape->down.size;
+    if (!part->columns && side > 1 && across->end == side && shape->cells == side * side &&
+        !shape->shows_blanks)
+        part->columns = side;
+    bool is_sized = part->columns != 0;
+    blanks_verdict verdict = place(*across, &part->left, &part->columns);
+    return has_short_rows && !is_sized ? BLANKS_AMBIGUOUS : verdict;
+}
+
+blanks_verdict blanks_place(frame *part, const grid_facts *plain, grid_size sizes[2])
+{
+    table *rows = &part->table;
+    bool is_spaced = plain && plain->separator == ' ' && plain->columns > 1;
+    if (rows->style.listed || rows->style.decoration ||
+        (plain && !plain->has_blanks && !plain->gap && plain->columns > 1 && !is_spaced))
         return BLANKS_NONE;
+    const char *start = rows->source.at;
     rows->style.drawn = rows->layout == LAYOUT_LIST ||
-                        (!part->labels && !part->is_placed && !has_separators(&rows->source));
-    part->blank_is_off = true;
-    survey found;
-    if (!survey_table(&found, *part, *symbols)) {
-        *fault = found.fault;
-        if (found.fault && !rows->style.drawn)
-            return BLANKS_DAMAGED;
-        /* Only a table with no filled cell at all has no rows so far. */
-        frame any = *part;
-        any.least_size = 1;
-        if (found.down.size || found.longest || !survey_table(&found, any, *symbols) ||
-            found.filled_rows)
-            return BLANKS_NONE;
-    }
-    blanks_verdict across = place_columns(part, &found);
-    blanks_verdict down = across ? place_rows(part, &found, symbols) : BLANKS_NONE;
+                        (!part->has_heading && start + strcspn(start, ",;|\t") >= rows->source.end);
+    /* Spaces among digits more likely part them, as in a size, than stand for cells. */
+    bool has_digits = text_is_digit(*text_skip_space(start));
+    if (rows->style.drawn && has_digits && !plain && !part->columns)
+        return BLANKS_NONE;
+    rows->least_size = !rows->labels;
+    survey shape = survey_table(*rows);
+    size_t given_rows = part->rows;
+    blanks_verdict down = shape.down.size ? place_rows(part, &shape) : BLANKS_NONE;
+    blanks_verdict across = place_columns(part, &shape);
     part->is_placed = true;
-    sizes[0] = (grid_size){found.filled_rows,
-                           found.filled_rows ? found.across.end - found.across.first : 0};
-    sizes[1] =
-        (grid_size){found.down.size, MAX(found.across.size, found.across.end) - part->labels};
-    if (down == BLANKS_PLACED && part->rows && found.filled_rows)
-        sizes[0].rows = sizes[1].rows = part->rows;
-    return down == BLANKS_NONE ? BLANKS_NONE : MAX(across, down);
+    sizes[0] = (grid_size){shape.down.filled, shape.across.end - shape.across.first};
+    sizes[1] = (grid_size){shape.down.size, shape.across.size};
+    if (down == BLANKS_PLACED && given_rows && shape.down.filled)
+        sizes[0].rows = sizes[1].rows = given_rows;
+    if (!down || !across || !is_spaced || !rows->style.drawn)
+        return down && across ? MAX(down, across) : BLANKS_NONE;
+    /* Spaces in the same places of every row part digits, or the cells of a square. */
+    sizes[0].columns = plain->columns;
+    return !shape.differs && sizes[0].rows == sizes[1].rows &&
+                   (has_digits || plain->rows == plain->columns)
+               ? BLANKS_NONE
+               : BLANKS_AMBIGUOUS;
 }

@@ -5,17 +5,15 @@
 #include "common/frame.h"
 
 typedef enum {
-    BLANKS_NONE,     /* the table is not of this kind, or does not have the frame's size */
-    BLANKS_DAMAGED,  /* it is, but for a wrong symbol */
+    BLANKS_NONE,     /* they are no cells, or the table does not have the frame's size */
     BLANKS_PLACED,   /* the frame now says where the grid is */
-    BLANKS_AMBIGUOUS /* it could be of either size */
+    BLANKS_AMBIGUOUS /* the frame is one of several that fit */
 } blanks_verdict;
 
 typedef struct grid_size {
     size_t rows, columns;
 } grid_size;
 
-/* Places a frame in its table. If that is ambiguous, it gives the sizes without and with the empty
- * rows and columns; if a symbol is wrong, its place. */
-blanks_verdict blanks_place(frame *part, const alphabet *symbols, grid_size sizes[2],
-                            const char **fault);
+/* Places a frame in its table, and gives the sizes without and with the empty rows and columns.
+ * `plain` is how the table reads without empty cells, or NULL if it does not. */
+blanks_verdict blanks_place(frame *part, const grid_facts *plain, grid_size sizes[2]);

@@ -1,302 +1,207 @@
 #include "common/frame.h"
 
 #include "common/try.h"
-#include "common/word.h"
 
 typedef struct {
     frame frame;
+    const text *source;
     grid_sink *sink;
     grid_facts *found;
-    bool is_sized;
-    size_t column;          /* the cells of the grid's current row */
-    text_line spellings[2]; /* of off and lit, as they last stood side by side */
+    size_t column; /* the cells of the grid's current row */
+    char *values;  /* of those, if the sink takes rows */
 } reader;
-
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
-puzzled_outcome frame_next_row(frame *self, text_line *line, bool *found, grid_facts *skipped)
-{
-    table *rows = &self->table;
-    for (bool has_gap = false;; has_gap = true) {
-        TRY(table_next(rows, line, found));
-        if (!*found)
-            return PUZZLED_OK;
-        bool must_count = rows->layout != LAYOUT_LINES && !rows->style.decoration;
-        if (must_count || !table_row_is_empty(rows, *line)) {
-            if (has_gap && skipped->rows && !skipped->gap && !rows->style.decoration) {
-                skipped->gap = text_skip_blanks(line->start);
-                skipped->rows_above_gap = skipped->rows;
-            }
-            return PUZZLED_OK;
-        }
-        cutter cells;
-        row_open(&cells, *line, &rows->style);
-        size_t size = row_measure(cells).size;
-        if (self->least_size && size >= self->least_size)
-            return PUZZLED_OK;
-        skipped->has_margin |= size > 1 && text_is_mark(cells.separator);
-        skipped->has_empty_start |= line->start < line->end || skipped->columns <= 1;
-    }
-}
 
 static puzzled_outcome refuse_width(const reader *self, const char *place)
 {
     size_t columns = self->found->columns;
-    return text_expected(&self->frame.table.source, place, "%s%zu cell%s in row %zu, as %s",
-                         self->column == columns ? "only " : "", columns, plural(columns),
+    return text_expected(self->source, place, "%s%zu cell%s in row %zu, as %s",
+                         self->column == columns ? "only " : "", columns, columns == 1 ? "" : "s",
                          self->found->rows + 1,
-                         self->is_sized ? "the size says" : "in the first row");
-}
-
-static puzzled_outcome refuse_height(const reader *self, const char *place)
-{
-    return text_expected(&self->frame.table.source, place, "only %zu row%s, as the size says",
-                         self->frame.rows, plural(self->frame.rows));
+                         self->frame.columns ? "the size says" : "in the first row");
 }
 
 static puzzled_outcome read_value(reader *self, const cutter *cells, const row_cell *next,
                                   int *value)
 {
-    const text *source = &self->frame.table.source;
+    const text *source = self->source;
     alphabet *symbols = &self->found->symbols;
-    if (cell_is_empty(next))
-        return self->frame.blank_is_off ? PUZZLED_OK : text_expected(source, next->start, "a cell");
     if (symbols->numbers)
         return cell_number(next, value) ? PUZZLED_OK
                                         : text_expected(source, next->start, "a whole number");
     *value = alphabet_learn(symbols, next->symbol);
     if (*value < 0)
-        return self->sink->refuse(self->sink, source, symbols, next->start);
-    if (next->surplus && cells->separator == ' ' && self->column == 0 && !cells->is_over &&
-        !cells->style.listed)
+        return source->quiet ? PUZZLED_INVALID_INPUT
+                             : self->sink->refuse(self->sink, source, symbols, next->start);
+    if (!next->surplus)
+        return PUZZLED_OK;
+    if (cells->separator == ' ' && self->column == 0 && !cells->is_over && !cells->style.listed)
         return text_expected(source, next->end, "a cell, in a row of symbols side by side");
-    if (next->surplus)
-        return text_expected(source, next->surplus, "%s after each cell of this row",
-                             cells->separator == ','    ? "a comma"
-                             : cells->separator == ';'  ? "a semicolon"
-                             : cells->separator == '|'  ? "'|'"
-                             : cells->separator == '\t' ? "a tab"
-                                                        : "a comma or a blank");
-    if (!cells->separator && *value <= 1)
-        self->spellings[*value] = (text_line){next->start, next->end};
+    return text_expected(source, next->surplus, "%s after each cell of this row",
+                         cells->separator == ','    ? "a comma"
+                         : cells->separator == ';'  ? "a semicolon"
+                         : cells->separator == '|'  ? "'|'"
+                         : cells->separator == '\t' ? "a tab"
+                                                    : "a comma or a blank");
+}
+
+static puzzled_outcome add_row(reader *self, const char *cells, char off, char lit,
+                               const char *place)
+{
+    grid_row row = {cells, off, lit, self->found->rows, self->found->columns, place};
+    if (cells)
+        TRY(self->sink->add_row(self->sink, self->source, &row));
+    self->found->rows++;
+    self->column = 0;
     return PUZZLED_OK;
+}
+
+static bool is_full(const reader *self)
+{
+    return self->frame.rows && self->found->rows == self->frame.rows;
 }
 
 static puzzled_outcome add_value(reader *self, int value, const char *place)
 {
-    if (self->frame.rows && self->found->rows == self->frame.rows)
-        return refuse_height(self, place);
-    TRY(self->sink->add_cell(self->sink, &self->frame.table.source, value, place));
-    if (++self->column == self->found->columns && self->frame.flows) {
-        self->column = 0;
-        self->found->rows++;
-    }
-    return PUZZLED_OK;
-}
-
-static bool may_add_row(const reader *self)
-{
     const grid_facts *found = self->found;
-    return self->sink->add_row && !found->symbols.fixed && !found->symbols.hole &&
-           !self->frame.blank_is_off && (!self->frame.rows || found->rows < self->frame.rows);
+    if (is_full(self))
+        return text_expected(self->source, place, "only %zu row%s, as the size says", found->rows,
+                             found->rows == 1 ? "" : "s");
+    if (self->values)
+        self->values[self->column] = (char)value;
+    else
+        TRY(self->sink->add_cell(self->sink, self->source,
+                                 found->rows * found->columns + self->column, value, place));
+    bool ends_row = ++self->column == found->columns && self->frame.flows;
+    return ends_row ? add_row(self, self->values, 0, 1, place) : PUZZLED_OK;
 }
 
-/* Turns symbols of several bytes into digits, once both have been spelled in up to 8. */
-static bool join_wide(const reader *self, text_line line, char *restrict joined)
-{
-    size_t sizes[] = {text_line_size(self->spellings[0]), text_line_size(self->spellings[1])};
-    if (sizes[0] - 1 >= sizeof(uint64_t) || sizes[1] - 1 >= sizeof(uint64_t))
-        return false;
-    const uint64_t masks[] = {word_first_bytes(sizes[0]), word_first_bytes(sizes[1])};
-    const uint64_t words[] = {word_load(self->spellings[0].start) & masks[0],
-                              word_load(self->spellings[1].start) & masks[1]};
-    /* One spelling may begin with the other, so the longer is tried first. */
-    const int longer = sizes[1] > sizes[0];
-    const char *at = line.start;
-    for (size_t column = 0, count = self->found->columns; column < count; column++) {
-        uint64_t word = word_load(at);
-        int value = longer ^ ((word & masks[longer]) != words[longer]);
-        if (at >= line.end || (word & masks[value]) != words[value])
-            return false;
-        joined[column] = (char)('0' + value);
-        at += sizes[value];
-    }
-    return at == line.end;
-}
-
-/* A row's first cell and the first that differs from it show both symbols. */
+/* The quickest way, for a row of symbols that are known, and are bytes side by side. */
 static bool add_bytes(reader *self, const char *cells)
 {
-    alphabet known = self->found->symbols;
-    if (!known.off || !known.lit) {
-        size_t count = self->found->columns;
-        const char *other = cells;
-        if (memcmp(cells, cells + 1, count - 1) != 0)
-            other += strspn(cells, (const char[]){*cells, '\0'});
-        if (!text_is_visible(*cells) || alphabet_learn(&known, (uint8_t)*cells) < 0 ||
-            !text_is_visible(*other) || alphabet_learn(&known, (uint8_t)*other) < 0)
-            return false;
-    }
-    if (known.off > 0x7F || known.lit > 0x7F ||
-        !self->sink->add_row(self->sink, cells, (char)known.off, (char)known.lit))
+    const alphabet *known = &self->found->symbols;
+    uint32_t both = known->off | known->lit;
+    if (!self->values || !both || both > 0x7F || known->fixed || known->hole || is_full(self) ||
+        self->frame.flows || self->frame.is_placed || self->frame.table.style.separated)
         return false;
-    self->found->symbols = known;
-    return true;
+    bool is_known = (known->off && known->lit) ||
+                    (*cells == (char)both && !memcmp(cells, cells + 1, self->found->columns - 1));
+    return is_known &&
+           add_row(self, cells, (char)known->off, (char)known->lit, cells) == PUZZLED_OK;
 }
 
-/* Takes a whole row of two symbols, unless it is in any way unusual. */
-static bool add_quickly(reader *self, text_line line)
-{
-    const frame *part = &self->frame;
-    grid_facts *found = self->found;
-    if (!may_add_row(self) || part->flows)
-        return false;
-    text_line core = part->table.style.listed ? line : text_unpadded(line);
-    for (size_t i = 0; i < part->left; i++) {
-        const char *mark = memchr(line.start, found->separator, text_line_size(line));
-        if (!mark || (i >= part->labels && mark > line.start))
-            return false;
-        line.start = core.start = mark + 1;
-    }
-    bool is_bare = !part->table.style.listed && !part->left;
-    if (core.start >= core.end || (core.start > line.start && found->separator != ' ' &&
-                                   found->separator && *line.start != ' '))
-        return false;
-    if (text_line_size(core) == found->columns)
-        return (is_bare || found->columns == 1) && add_bytes(self, core.start);
-    if (found->separator == '|' && *core.start == '|' && core.end[-1] == '|')
-        core = text_trimmed(core.start + 1, core.end - 1);
-    if (row_join(core, found->columns, self->sink->joined))
-        return add_bytes(self, self->sink->joined);
-    return is_bare && join_wide(self, core, self->sink->joined) &&
-           self->sink->add_row(self->sink, self->sink->joined, '0', '1');
-}
-
-static puzzled_outcome add_cells(reader *self, text_line line)
-{
-    const frame *part = &self->frame;
-    grid_facts *found = self->found;
-    cutter cells;
-    row_open(&cells, line, &part->table.style);
-    size_t left = part->left, right = part->left + found->columns;
-    if (part->flows || (!cells.separator && !cells.style.drawn)) {
-        row_span span = part->flows ? row_measure(cells) : (row_span){0, found->columns};
-        left = span.first;
-        right = span.end;
-    }
-    /* Symbols side by side may be many whole rows. */
-    while (part->flows && !cells.separator && self->column == 0 && may_add_row(self) &&
-           (size_t)(cells.end - cells.at) > found->columns && add_bytes(self, cells.at)) {
-        cells.at += found->columns;
-        found->rows++;
-    }
-    row_cell next;
-    for (size_t i = 0; row_next(&cells, &next); i++) {
-        if (i < part->labels)
-            continue;
-        bool is_inside = i >= left && i < right;
-        if (!is_inside && cell_is_empty(&next) && !cells.style.listed) {
-            found->has_margin |= cells.separator != '\t' && !cells.style.drawn;
-            *(i < left ? &found->has_empty_start : &found->has_empty_end) = true;
-            continue;
-        }
-        if (i < left)
-            return text_fail(&part->table.source, PUZZLED_INVALID_INPUT, next.start,
-                             "found a row that starts in another column than the first, so a cell "
-                             "is empty; write a symbol in every cell");
-        int value = 0;
-        TRY(read_value(self, &cells, &next, &value));
-        if (!is_inside)
-            return refuse_width(self, next.start);
-        TRY(add_value(self, value, next.start));
-    }
-    while (part->takes_short_rows && self->column < found->columns)
-        TRY(add_value(self, 0, line.end));
-    return part->flows || self->column == found->columns ? PUZZLED_OK
-                                                         : refuse_width(self, cells.end);
-}
-
-static puzzled_outcome begin(reader *self, text_line line)
+static puzzled_outcome add_cells(reader *self, cutter *cells)
 {
     frame *part = &self->frame;
     grid_facts *found = self->found;
-    cutter cells;
-    row_open(&cells, line, &part->table.style);
-    found->start = text_skip_blanks(line.start);
-    found->separator = cells.separator;
-    part->table.style.keeps_fields |= cells.separator && cells.separator != ' ';
-    for (size_t i = 0; i < part->labels; i++)
-        row_next(&cells, &(row_cell){0});
-    if (!part->is_placed) {
-        row_span span = row_measure(cells);
-        span.first = cells.style.listed ? 0 : span.first;
-        part->left = part->labels + span.first;
-        found->columns = part->columns ? part->columns : span.end - span.first;
+    const size_t columns = found->columns ? found->columns : SIZE_MAX;
+    bool has_left = part->is_placed || (found->lines && !part->flows && cells->separator);
+    const char *blank = NULL, *from = cells->at; /* an empty cell after the first filled one */
+    text_line spellings[2] = {0};
+    row_cell next;
+    for (size_t i = 0; row_next(cells, &next); i++, from = cells->at) {
+        bool is_empty = cell_is_empty(&next), may_be_margin = is_empty && !cells->style.listed;
+        part->left = has_left ? part->left : i + may_be_margin;
+        has_left |= !may_be_margin;
+        bool is_inside = i >= part->left && (part->flows || i - part->left < columns);
+        if (may_be_margin && !(is_inside && part->blank_is_off)) {
+            blank = blank || !is_inside ? blank : next.start;
+            found->has_blanks = true;
+            found->has_margin |= cells->separator != '\t' && !cells->style.drawn;
+            continue;
+        }
+        if (i < part->left)
+            return text_fail(self->source, PUZZLED_INVALID_INPUT, next.start,
+                             "found a row that starts in another column than the first, so a cell "
+                             "is empty; write a symbol in every cell");
+        if (blank || (is_empty && !part->blank_is_off))
+            return text_expected(self->source, blank ? blank : next.start, "a cell");
+        int value = 0;
+        TRY(is_empty ? PUZZLED_OK : read_value(self, cells, &next, &value));
+        TRY(is_inside ? add_value(self, value, next.start) : refuse_width(self, next.start));
+        if (!self->values || value > 1 || cells->is_over || is_full(self))
+            continue;
+        spellings[value] = (text_line){from, cells->at};
+        size_t count =
+            row_take_repeats(cells, spellings, columns - self->column, self->values + self->column);
+        self->column += count;
+        i += count;
     }
-    if (found->columns == 0)
-        return text_expected(&part->table.source, line.start, "a cell");
-    return self->sink->begin(self->sink, &part->table.source, found->columns, found->start);
+    while (part->takes_short_rows && self->column < columns)
+        TRY(add_value(self, 0, cells->end));
+    found->columns = found->columns ? found->columns : self->column;
+    if (!found->columns || (blank && !part->flows && self->column < found->columns))
+        return text_expected(self->source, blank ? blank : cells->end, "a cell");
+    return part->flows || self->column == found->columns ? PUZZLED_OK
+                                                         : refuse_width(self, cells->end);
 }
 
-static puzzled_outcome add_line(reader *self, text_line line, text_line first)
+static puzzled_outcome add_line(reader *self, text_line line)
 {
+    table *rows = &self->frame.table;
     grid_facts *found = self->found;
     text_line core = text_unpadded(line);
-    if (!alphabet_writes_off(&found->symbols)) {
-        size_t size = text_line_size(line);
-        found->lines_differ |=
-            size != text_line_size(first) || memcmp(line.start, first.start, size) != 0;
-        found->has_empty_start |= core.start > line.start || self->frame.left > self->frame.labels;
-        found->has_empty_end |= core.end < line.end;
+    found->has_blanks |= core.start > line.start || core.end < line.end;
+    if (found->lines && rows->follows_gap && !found->gap) {
+        found->gap = text_skip_blanks(line.start);
+        found->rows_above_gap = found->rows;
     }
-    /* If the first row has a margin, it is cut in full, which makes a note of that. */
-    bool may_hurry = found->lines > 0 || (self->frame.left == self->frame.labels &&
-                                          text_line_size(core) == text_line_size(line));
-    if (!may_hurry || !add_quickly(self, line))
-        TRY(add_cells(self, line));
-    found->lines++;
-    if (!self->frame.flows) {
-        self->column = 0;
-        found->rows++;
+    if (text_line_size(core) == found->columns && add_bytes(self, core.start))
+        return PUZZLED_OK;
+    cutter cells;
+    table_cut(rows, line, &cells);
+    if (found->lines == 0) {
+        found->start = text_skip_blanks(line.start);
+        found->separator = cells.separator;
+        size_t room = (found->columns ? found->columns : text_line_size(line)) + sizeof(uint64_t);
+        if (self->sink->add_row && !(self->values = scratch_reserve(self->sink->values, room)))
+            return PUZZLED_OUT_OF_MEMORY;
     }
-    return PUZZLED_OK;
+    TRY(add_cells(self, &cells));
+    rows->style.separated |=
+        found->separator && (found->separator != ' ' || self->column > 1 || rows->style.listed);
+    return self->frame.flows ? PUZZLED_OK
+                             : add_row(self, self->values, 0, 1, text_skip_blanks(line.start));
+}
+
+/* Lines that hold nothing but their cells need no search for their ends. */
+static void add_plain_lines(reader *self)
+{
+    text *source = &self->frame.table.source;
+    size_t size = self->found->columns;
+    for (; self->frame.table.layout == LAYOUT_LINES && (size_t)(source->end - source->at) > size &&
+           source->at[size] == source->newline && !text_should_stop(source, source->at) &&
+           add_bytes(self, source->at);
+         source->at += size + 1)
+        self->found->lines++;
 }
 
 puzzled_outcome frame_read(const frame *self, grid_sink *sink, grid_facts *found)
 {
-    reader each = {*self, sink, found, self->columns != 0};
-    frame *part = &each.frame;
-    const text *source = &part->table.source;
+    reader each = {*self, &each.frame.table.source, sink, found};
+    table *rows = &each.frame.table;
+    bool has_row = true, may_stop = self->leaves_rest || rows->least_size;
+    text_line line = {rows->source.at, rows->source.at};
     found->columns = self->columns;
-    text_line line = {source->at, source->at}, first = line;
-    bool has_row = true;
-    for (size_t i = 0; i < self->top; i++)
-        TRY(frame_next_row(part, &line, &has_row, found));
-    for (;;) {
-        bool is_full = self->rows && found->rows == self->rows;
-        if (is_full && part->table.layout == LAYOUT_LINES &&
-            (self->leaves_rest || self->least_size))
-            break;
-        TRY(frame_next_row(part, &line, &has_row, found));
-        if (!has_row)
-            break;
-        if (found->lines == 0) {
-            TRY(begin(&each, line));
-            first = line;
-        }
-        TRY(add_line(&each, line, first));
+    for (size_t i = 0; has_row && !(is_full(&each) && may_stop && rows->layout == LAYOUT_LINES);
+         i++) {
+        TRY(table_next(rows, &line, &has_row));
+        if (!has_row || i < self->top)
+            continue;
+        TRY(add_line(&each, line));
+        found->lines++;
+        add_plain_lines(&each);
     }
-    found->end = source->at;
+    found->end = rows->source.at;
+    found->has_blanks |= rows->has_blanks;
+    found->has_margin |= rows->has_margin;
     if (each.column)
         return refuse_width(&each, line.start);
     if (found->rows < self->rows)
-        return text_expected(source, line.start, "row %zu of %zu", found->rows + 1, self->rows);
+        return text_expected(each.source, line.start, "row %zu of %zu", found->rows + 1,
+                             self->rows);
     if (found->rows == 0)
-        return text_expected(source, line.start, "the first row of a grid");
-    if (self->leaves_rest || part->table.layout == LAYOUT_LINES)
+        return text_expected(each.source, line.start, "the first row of a grid");
+    if (self->leaves_rest || rows->layout == LAYOUT_LINES)
         return PUZZLED_OK;
-    return text_expect_end(&part->table.source, "nothing after the grid");
+    return text_expect_end(&rows->source, "nothing after the grid");
 }

@@ -5,6 +5,7 @@
  *     table.h     cuts the rest into rows, and row.h cuts those into cells
  *     heading.h   finds a first row or column that counts up
  *     blanks.h    places a grid in a table whose empty cells may mean "off"
+ *     survey.h    measures a table that is not plain
  *     frame.h     reads the part of the table that was chosen
  *
  * This file chooses. Nothing is kept in memory: each reading goes over the text again, and a clean
@@ -34,6 +35,9 @@ puzzled_outcome grid_read(const text *source, const grid_style *style, grid_sink
  * and no empty cells. */
 puzzled_outcome grid_read_next(text *source, const grid_style *style, grid_sink *sink,
                                grid_facts *found);
+
+/* The place of the cell with this index, in a text that grid_read has taken; or NULL. */
+const char *grid_find(const text *source, const grid_style *style, size_t index);
 
 /* Warns of what the reading has skipped. */
 void grid_warn(const text *source, const grid_style *style, const grid_facts *found);

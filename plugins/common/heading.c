@@ -2,6 +2,9 @@
 
 enum { MIN_COUNT = 3 };
 
+/* The ways that numbers can be read, as a set. */
+enum { AS_CELLS = 1, AS_HEADING = 2 };
+
 /* Numbers that count up. */
 typedef struct {
     size_t place; /* of the first, among its row's cells */
@@ -43,7 +46,7 @@ static run count_down(table rows)
 {
     run found = {0};
     text_line line;
-    for (cutter cells; table_next_filled(&rows, &line, &cells);) {
+    for (cutter cells; table_next_cut(&rows, &line, &cells);) {
         row_cell label = {0};
         size_t place = take_first(&cells, &label);
         if (cells.is_over || (found.count && place != found.place) || !extend(&found, &label))
@@ -53,101 +56,76 @@ static run count_down(table rows)
     return found;
 }
 
-static heading_verdict judge(run numbers, const alphabet *symbols, size_t least)
+static int judge(run numbers, const alphabet *symbols, size_t least)
 {
     if (numbers.count < least)
-        return HEADING_NO;
+        return AS_CELLS;
     alphabet trial = *symbols;
     for (size_t i = 0; i < numbers.count && !symbols->numbers; i++) {
         size_t number = (size_t)numbers.first + i;
         if (number > 9 || alphabet_learn(&trial, '0' + (uint32_t)number) < 0)
-            return HEADING_YES;
+            return AS_HEADING;
     }
-    return HEADING_PERHAPS;
+    return AS_CELLS | AS_HEADING;
 }
 
-/* Whether a line has a part above each cell of a row but the first. */
-static bool leaves_corner(text_line line, text_line below, const row_style *style)
+/* If a line has a part above each cell of a row but the first, their number; or else 0. */
+static size_t beside_corner(text_line line, text_line below, const row_style *style)
 {
     cutter head, cells;
     row_open(&head, line, style);
     row_open(&cells, below, style);
-    if (head.separator != cells.separator)
-        return false;
     row_span names = row_measure(head), first = row_measure(cells);
-    if (cells.separator == ' ')
-        return names.end + 1 == first.end && head.at - line.start > cells.at - below.start;
-    return names.first == first.first + 1 && names.end >= first.end;
+    bool has_corner =
+        cells.separator == ' '
+            ? names.end + 1 == first.end && head.at - line.start > cells.at - below.start
+            : names.first == first.first + 1 && names.end >= first.end;
+    return has_corner && head.separator == cells.separator ? names.end - names.first : 0;
 }
 
-headings headings_find(const table *rows, const alphabet *symbols, text_line names)
+size_t headings_list(const frame *whole, const alphabet *symbols, text_line names, frame parts[4])
 {
-    headings found = {.below = *rows};
+    table all = whole->table, below = all;
     text_line line, second;
-    cutter cells, others;
-    if (rows->layout != LAYOUT_LINES || !table_next_filled(&found.below, &line, &cells))
-        return found;
-    found.below.source.quiet = rows->source.quiet;
-    table all = *rows;
-    all.style.keeps_fields = found.below.style.keeps_fields = cells.separator != ' ';
-    if (!cells.separator)
-        return found;
-    run top = count_along(cells), side = count_down(all);
-    table body = found.below;
-    bool has_body = top.count && table_next_filled(&body, &second, &others);
-    run lower = has_body ? count_down(found.below) : (run){0};
-
-    bool is_last = found.below.source.at >= found.below.source.end;
-    found.top = is_last ? HEADING_NO : judge(top, symbols, MIN_COUNT);
-    found.side[0] = judge(side, symbols, MIN_COUNT);
-    found.side[1] = judge(lower, symbols, MIN_COUNT);
-    found.left = top.place;
-    found.columns = top.count;
-    found.labels[0] = side.place + 1;
-    found.labels[1] = lower.place + 1;
+    cutter cells;
+    *parts = *whole;
+    if (all.layout != LAYOUT_LINES || !table_next_cut(&below, &line, &cells) || !cells.separator)
+        return 1;
+    all.style.separated = below.style.separated = true;
+    table body = below;
+    /* The first column may count from the first row, or from below a heading. */
+    run top = count_along(cells), sides[] = {count_down(all), {0}};
+    bool has_body = top.count && table_next_cut(&body, &second, &(cutter){0});
+    sides[1] = has_body ? count_down(below) : sides[1];
+    int top_ways = below.source.at < below.source.end ? judge(top, symbols, MIN_COUNT) : AS_CELLS;
+    int side_ways[] = {judge(sides[0], symbols, MIN_COUNT), judge(sides[1], symbols, MIN_COUNT)};
 
     /* An empty corner shows a pair of headings, however short. It cannot be a cell that is off,
-     * since a count from 0 writes that out. */
-    if (has_body && leaves_corner(line, second, &found.below.style)) {
-        if (lower.count && (top.first == 0 || judge(top, symbols, 1) == HEADING_YES ||
-                            judge(lower, symbols, 1) == HEADING_YES))
-            found.top = HEADING_YES;
-        else if (!found.top && found.side[1])
-            found.top = HEADING_PERHAPS;
-        found.side[1] = HEADING_YES;
-        found.left += cells.separator == ' ';
-        found.labels[1] = found.left;
-    } else if (found.side[1]) {
-        /* A corner that holds a number heads no column. */
-        found.side[1] = top.place == lower.place ? found.side[1] : HEADING_NO;
-    }
-    if (side.count && names.start && leaves_corner(names, line, &all.style)) {
-        row_open(&others, names, &all.style);
-        row_span span = row_measure(others);
-        found.side[0] = span.end - span.first > 1 ? HEADING_YES : found.side[0];
-    }
-    return found;
-}
+     * since a count from 0 writes that out. A corner that holds a number heads no column. */
+    bool has_corner = has_body && beside_corner(line, second, &all.style);
+    if (has_corner && sides[1].count &&
+        (top.first == 0 || (judge(top, symbols, 1) & judge(sides[1], symbols, 1)) == AS_HEADING))
+        top_ways = AS_HEADING;
+    else if (has_corner && top_ways == AS_CELLS && side_ways[1] != AS_CELLS)
+        top_ways |= AS_HEADING;
+    side_ways[1] = has_corner ? AS_HEADING : top.place == sides[1].place ? side_ways[1] : AS_CELLS;
+    if (sides[0].count && names.start && beside_corner(names, line, &all.style) > 1)
+        side_ways[0] = AS_HEADING;
 
-static bool allows(heading_verdict verdict, bool is_heading)
-{
-    return verdict != (is_heading ? HEADING_NO : HEADING_YES);
-}
-
-bool headings_apply(const headings *self, bool top, bool side, frame *part)
-{
-    if (!allows(self->top, top) || !allows(self->side[top], side))
-        return false;
-    part->labels = side ? self->labels[top] : 0;
-    part->table.style.keeps_fields |= side;
-    if (!top)
-        return true;
-    size_t corner = part->labels > self->left;
-    if (part->columns && part->columns != self->columns - corner)
-        return false;
-    part->table = self->below;
-    part->is_placed = true;
-    part->left = self->left + corner;
-    part->columns = self->columns - corner;
-    return true;
+    const size_t labels[] = {sides[0].place + 1,
+                             top.place + (!has_corner || cells.separator == ' ')};
+    size_t count = 0;
+    for (int way = 0; way < 4; way++) {
+        bool has_top = way & 1, has_side = way & 2;
+        frame part = {has_top ? below : has_side ? all : whole->table, whole->rows, whole->columns};
+        part.table.labels = has_side ? labels[has_top] : 0;
+        part.is_placed = has_top;
+        part.has_heading = way;
+        part.left = has_top && !has_side ? top.place : 0;
+        part.columns = has_top ? top.count - (has_side && !has_corner) : part.columns;
+        if (top_ways >> has_top & 1 && side_ways[has_top] >> has_side & 1 &&
+            (!whole->columns || whole->columns == part.columns))
+            parts[count++] = part;
+    }
+    return count ? count : 1;
 }

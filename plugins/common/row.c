@@ -1,6 +1,7 @@
 #include "common/row.h"
 
 #include <limits.h>
+#include <sys/param.h>
 
 #include "common/symbol.h"
 #include "common/word.h"
@@ -24,58 +25,29 @@ bool cell_number(const row_cell *self, int *number)
     return true;
 }
 
-/* `word` is in lower case. */
-static bool starts_folded(const char *at, const char *word)
-{
-    while (*word && (*at++ | 0x20) == *word)
-        word++;
-    return !*word;
-}
-
-static const char *spelled_value(const char *at, uint32_t *symbol)
-{
-    if (text_is_digit(at[0])) {
-        const char *end = at + 1;
-        if (*end == '.')
-            end += 1 + strspn(end + 1, "0");
-        *symbol = (unsigned char)at[0];
-        return end + ((*end | 0x20) == 'e' && strncmp(end + 1, "+00", 3) == 0 ? 4 : 0);
-    }
-    bool is_true = starts_folded(at, "true");
-    if (!is_true && !starts_folded(at, "false"))
-        return NULL;
-    *symbol = is_true ? '1' : '0';
-    return at + (is_true ? 4 : 5);
-}
-
-static bool is_numpy(const char *at)
-{
-    return at[0] == 'n' && at[1] == 'p' && at[2] == '.';
-}
-
-/* What is in the brackets of one of NumPy's scalars, such as np.int64(1); or NULL. */
-static const char *numpy_argument(const char *at)
-{
-    at += 3 + strspn(at + 3, "abcdefghijklmnopqrstuvwxyz_0123456789");
-    return *at == '(' ? at + 1 : NULL;
-}
-
 const char *cell_spelled(const char *at, uint32_t *symbol)
 {
-    if (!is_numpy(at)) {
-        const char *end = spelled_value(at, symbol);
-        return end == at + 1 ? NULL : end;
+    static const char *const words[] = {"false", "true", "np.false_", "np.true_"};
+    if (text_is_digit(*at)) {
+        const char *end = at + 1 + (at[1] == '.' ? 1 + strspn(at + 2, "0") : 0);
+        end += (*end | 0x20) == 'e' && strncmp(end + 1, "+00", 3) == 0 ? 4 : 0;
+        *symbol = (unsigned char)*at;
+        return end > at + 1 ? end : NULL;
     }
-    const char *argument = numpy_argument(at);
-    const char *end = spelled_value(argument ? argument : at + 3, symbol);
-    return end && *end == (argument ? ')' : '_') ? end + 1 : NULL;
+    for (uint32_t i = 0; i < sizeof words / sizeof *words; i++) {
+        *symbol = '0' + i % 2;
+        if ((*at | 0x20) == *words[i] && strncasecmp(at, words[i], strlen(words[i])) == 0)
+            return at + strlen(words[i]);
+    }
+    return NULL;
 }
 
 static void read_cell(row_cell *self, const char *start, const char *end, bool is_listed)
 {
-    const char *argument = is_numpy(start) && end[-1] == ')' ? numpy_argument(start) : NULL;
-    if (argument && argument < end) {
-        start = argument;
+    bool is_call = end - start > 3 && end[-1] == ')' && memcmp(start, "np.", 3) == 0;
+    const char *bracket = is_call ? memchr(start, '(', (size_t)(end - start)) : NULL;
+    if (bracket) {
+        start = bracket + 1;
         end--;
     }
     if (end - start > 1 && *start == end[-1] && (*start == '"' || (*start == '\'' && is_listed))) {
@@ -160,13 +132,13 @@ void row_open(cutter *self, text_line line, const row_style *style)
         return;
     }
     core = text_trimmed(core.start, core.end);
+    bool is_separated = style->separated || style->numbers || style->listed || is_one_cell(core);
     self->separator = find_separator(core, style);
-    if (!self->separator && (style->keeps_fields || style->numbers || is_one_cell(core)))
+    if (!self->separator && is_separated)
         self->separator = find_separator(line, style);
     if (!self->separator) {
         line = core;
-        bool is_separated = style->numbers || style->listed || is_one_cell(core) || has_blank(core);
-        self->separator = is_separated ? ' ' : '\0';
+        self->separator = is_separated || has_blank(core) ? ' ' : '\0';
     } else if (self->separator == '|' && *core.start == '|') {
         line = (text_line){core.start + 1, core.end};
         line.end -= line.start < line.end && line.end[-1] == '|';
@@ -215,20 +187,6 @@ static const char *skip_gap(const cutter *self, const char *at)
     return at;
 }
 
-/* Most fields are one byte or a spelled cell, with the separator and at most a space after it. */
-static bool next_plain_field(cutter *self, row_cell *next)
-{
-    const char *at = self->at, *end = at + 1;
-    uint32_t symbol = (uint8_t)*at;
-    if (!text_is_visible(*at) || *at == self->separator || *at == '"' ||
-        (*end != self->separator && !(end = spelled_value(at, &symbol))) || self->end - end < 3 ||
-        *end != self->separator || !text_is_visible(end[1 + (end[1] == ' ')]))
-        return false;
-    *next = (row_cell){at, end, symbol};
-    self->at = end + 1 + (end[1] == ' ');
-    return true;
-}
-
 static void next_field(cutter *self, row_cell *next)
 {
     const char *start = skip_gap(self, self->at), *end = start, *at = start;
@@ -259,94 +217,80 @@ bool row_next(cutter *self, row_cell *next)
         return false;
     if (!self->separator)
         next_symbol(self, next);
-    else if (!next_plain_field(self, next))
+    else
         next_field(self, next);
     return true;
 }
 
-/* Passes over cells of one byte at even distances, a block at a time, and counts them. It leaves
- * at least the last cell. */
-static size_t count_even(cutter *self)
-{
-    enum { BLOCK = 32 };
-    size_t pitch = self->separator ? 2 : 1, count = 0;
-    for (; !self->style.decoration && self->end - self->at > BLOCK + 1; self->at += BLOCK) {
-        uint8_t strays = !text_is_visible(self->at[BLOCK]);
-        for (uint8_t i = 0; i < (uint8_t)BLOCK; i++) {
-            char c = self->at[i];
-            uint8_t is_gap = c == self->separator, wants_gap = i & (uint8_t)(pitch - 1);
-            uint8_t is_cell = text_is_visible(c) & (c != '"');
-            strays |= (is_gap ^ wants_gap) | ((is_gap | is_cell) ^ 1);
-        }
-        if (strays)
-            break;
-        count += BLOCK / pitch;
-    }
-    return count;
-}
-
 row_span row_measure(cutter self)
 {
-    size_t even = count_even(&self);
-    row_span span = {0, even, even};
+    row_span span = {0};
     for (row_cell next; row_next(&self, &next); span.size++) {
         if (cell_is_empty(&next))
             continue;
-        span.first = span.end ? span.first : span.size;
+        span.first = span.filled++ ? span.first : span.size;
         span.end = span.size + 1;
+        span.places = span.places * 31 + span.end;
     }
     return span;
 }
 
-/* Takes every other byte. The inner loop has a fixed length, so that compilers vectorise it. */
-static bool join_pairs(const char *restrict chars, size_t count, char *restrict joined)
+/* Takes whole blocks of cells whose spellings have one size and differ in at most their byte `key`.
+ * Compilers vectorise it where the size is a constant 1 or 2. */
+static inline size_t take_blocks(const char *restrict at, size_t size, const uint64_t words[2],
+                                 char lit, size_t most, char *restrict values)
 {
     enum { BLOCK = 64 };
-    const char gap = chars[1];
-    uint8_t strays = 0;
-    size_t i = 0;
-    for (; i + BLOCK < count; i += BLOCK) {
-        for (size_t k = 0; k < BLOCK; k++) {
-            joined[i + k] = chars[2 * (i + k)];
-            strays |= chars[2 * (i + k) + 1] ^ gap;
+    size_t key = words[0] == words[1] ? 0 : (size_t)__builtin_ctzll(words[0] ^ words[1]) / 8;
+    const uint64_t word = words[0], mask = word_first_bytes(size) & ~(0xFFULL << 8 * key);
+    const char keys[] = {(char)(words[0] >> 8 * key), (char)(words[1] >> 8 * key)};
+    size_t count = 0;
+    for (; (size > 2 || key == 0) && !((word ^ words[1]) & mask) && count + BLOCK <= most;
+         count += BLOCK) {
+        uint64_t gaps = 0;
+        uint8_t strays = 0;
+        char cells[BLOCK];
+        for (size_t i = 0; i < BLOCK; i++, at += size) {
+            cells[i] = at[size > 2 ? key : 0];
+            gaps |= size > 2 ? word_load(at) ^ word : 0;
+            strays |= size == 2 ? at[1] ^ (char)(word >> 8) : 0;
         }
+        for (size_t i = 0; i < BLOCK; i++) {
+            values[count + i] = (char)((cells[i] == keys[1]) & lit);
+            strays |= (cells[i] != keys[0]) & (cells[i] != keys[1]);
+        }
+        if (strays || gaps & mask)
+            break;
     }
-    for (; i + 1 < count; i++) {
-        joined[i] = chars[2 * i];
-        strays |= chars[2 * i + 1] ^ gap;
-    }
-    joined[i] = chars[2 * i];
-    return strays == 0;
+    return count;
 }
 
-static bool join_spaced(const char *chars, size_t count, size_t gap, char *joined)
+size_t row_take_repeats(cutter *self, const text_line spellings[2], size_t most, char *values)
 {
-    uint64_t first_gap = word_load(chars + 1), strays = 0;
-    for (size_t i = 0; i + 1 < count; i++) {
-        joined[i] = chars[i * (gap + 1)];
-        strays |= word_load(chars + i * (gap + 1) + 1) ^ first_gap;
+    const char lit = spellings[1].start != NULL, *at = self->at;
+    const text_line known[] = {spellings[!spellings[0].start], spellings[(int)lit]};
+    const size_t sizes[] = {text_line_size(known[0]), text_line_size(known[1])};
+    const uint64_t masks[] = {word_first_bytes(sizes[0]), word_first_bytes(sizes[1])};
+    const uint64_t words[] = {word_load(known[0].start) & masks[0],
+                              word_load(known[1].start) & masks[1]};
+    /* One spelling may begin with the other, so the longer is tried first. */
+    const int longer = sizes[1] >= sizes[0];
+    most = MIN(most, (size_t)(self->end - at) / sizes[longer]);
+    size_t size = sizes[0], count = 0;
+    if (size == sizes[1] && size <= sizeof *words)
+        count = size == 1   ? take_blocks(at, 1, words, lit, most, values)
+                : size == 2 ? take_blocks(at, 2, words, lit, most, values)
+                            : take_blocks(at, size, words, lit, most, values);
+    for (at += count * size; count < most; count++, at += size) {
+        uint64_t word = word_load(at);
+        int value = longer ^ ((word & masks[longer]) != words[longer]);
+        size = sizes[value];
+        if ((word & masks[value]) != words[value] ||
+            (size > sizeof word && memcmp(at, known[value].start, size) != 0))
+            break;
+        values[count] = (char)(value & lit);
     }
-    joined[count - 1] = chars[(count - 1) * (gap + 1)];
-    return (strays & word_first_bytes(gap)) == 0;
-}
-
-bool row_join(text_line line, size_t count, char *joined)
-{
-    const char *start = line.start, *end = line.end;
-    if (end - start < 3)
-        return false;
-    size_t quotes = *start == '"' && start[2] == '"' && end[-1] == '"';
-    start += quotes;
-    end -= quotes;
-    const char *second = start + 1 + quotes;
-    second += *second == ' ';
-    second += text_is_mark(*second) || *second == '|' || *second == '\t';
-    second += *second == ' ';
-    if (second == start + 1 + quotes || (quotes && *second++ != '"'))
-        return false;
-
-    size_t pitch = (size_t)(second - start);
-    return (size_t)(end - start) == (count - 1) * pitch + 1 &&
-           (pitch == 2 ? join_pairs(start, count, joined)
-                       : join_spaced(start, count, pitch - 1, joined));
+    /* The last may go on, as an emoji does with a modifier, so it is left to row_next. */
+    self->at = count ? at - sizes[(int)values[--count]] : at;
+    return count;
 }

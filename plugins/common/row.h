@@ -13,7 +13,7 @@ typedef struct row_style {
     bool listed;            /* the row is in brackets: cells are separated, and may span lines */
     bool drawn;             /* a space is an empty cell among symbols side by side */
     bool loose_tabs;        /* a tab is a blank like any other */
-    bool keeps_fields;      /* a lone field, as in 10,, is one cell and not a whole row */
+    bool separated;         /* as the first row was, so that 10 is one cell and not a whole row */
     const char *decoration; /* characters that are drawn between symbols, or NULL */
 } row_style;
 
@@ -49,10 +49,12 @@ bool row_next(cutter *self, row_cell *next);
 /* Where a row's cells are: from `first` until before `end`, among `size` with the empty ones. */
 typedef struct row_span {
     size_t first, end, size;
+    size_t filled, places; /* how many are not empty, and a hash of which */
 } row_span;
 
 row_span row_measure(cutter self);
 
-/* The quick way to take `count` cells that are single bytes at even distances, as in 0,1,0 or
- * "0", "1", "0". False for any other line. The caller must make sure that each byte is a symbol. */
-bool row_join(text_line line, size_t count, char *joined);
+/* The quick way. A spelling is the text that row_next passed for a cell of this row, with its
+ * separator; one of the two may be unknown, and all zero. This takes fewer than `most` cells that
+ * repeat them, writes 0 or 1 for each, and returns their number. */
+size_t row_take_repeats(cutter *self, const text_line spellings[2], size_t most, char *values);

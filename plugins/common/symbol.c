@@ -52,8 +52,3 @@ bool symbol_is_possible(uint32_t symbol)
     return !uc_is_general_category_withtable(symbol, invisible) && !is_variation_selector(symbol) &&
            !symbol_is_among(symbol, U",;/|[]\"");
 }
-
-bool symbol_is_letter(uint32_t symbol)
-{
-    return symbol <= LAST_CODE_POINT && utf8_is_letter(symbol);
-}

@@ -25,8 +25,6 @@ static inline uint32_t symbol_take(const char **at)
 /* Whether a symbol can be a cell at all: it is visible, and no part of any notation. */
 bool symbol_is_possible(uint32_t symbol);
 
-bool symbol_is_letter(uint32_t symbol);
-
 /* People write a cross as x or X, even in one grid. */
 static inline bool symbol_equals(uint32_t a, uint32_t b)
 {

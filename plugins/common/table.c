@@ -107,6 +107,25 @@ static puzzled_outcome skip_rule(table *self)
     return PUZZLED_OK;
 }
 
+static bool is_row(table *self, text_line line)
+{
+    text_line core = text_unpadded(line);
+    if (core.start < core.end && !self->style.decoration && !strchr("|\"", *core.start))
+        return true;
+    cutter cells;
+    row_open(&cells, line, &self->style);
+    size_t size = 0;
+    for (row_cell next; row_next(&cells, &next); size++) {
+        if (!cell_is_empty(&next))
+            return true;
+    }
+    if (self->least_size && size >= self->least_size)
+        return true;
+    self->has_blanks |= line.start < line.end;
+    self->has_margin |= size > 1 && text_is_mark(cells.separator);
+    return false;
+}
+
 static puzzled_outcome next_line(table *self, text_line *line, bool *found)
 {
     *line = (text_line){self->source.end, self->source.end};
@@ -204,40 +223,41 @@ static puzzled_outcome next_listed(table *self, text_line *line, bool *found)
 
 puzzled_outcome table_next(table *self, text_line *line, bool *found)
 {
-    *found = false;
-    if (text_should_stop(&self->source, self->source.at))
-        return PUZZLED_STOPPED;
-    if (self->layout == LAYOUT_DIVIDED)
-        *found = next_divided(self, line);
-    else
-        TRY((self->layout == LAYOUT_LIST ? next_listed : next_line)(self, line, found));
-    self->taken += *found;
-    return PUZZLED_OK;
+    bool all_are_rows = self->layout != LAYOUT_LINES && !self->style.decoration;
+    for (self->follows_gap = false;; self->follows_gap = !self->style.decoration) {
+        if (text_should_stop(&self->source, self->source.at))
+            return PUZZLED_STOPPED;
+        if (self->layout == LAYOUT_DIVIDED)
+            *found = next_divided(self, line);
+        else
+            TRY((self->layout == LAYOUT_LIST ? next_listed : next_line)(self, line, found));
+        self->taken += *found;
+        if (!*found || all_are_rows || is_row(self, *line))
+            return PUZZLED_OK;
+    }
 }
 
-bool table_row_is_empty(const table *self, text_line line)
+void table_cut(const table *self, text_line line, cutter *cells)
 {
-    line = text_unpadded(line);
-    if (line.start < line.end && !self->style.decoration && *line.start != '|' &&
-        *line.start != '"')
+    row_open(cells, line, &self->style);
+    for (size_t i = 0; i < self->labels; i++)
+        row_next(cells, &(row_cell){0});
+}
+
+bool table_next_cut(table *self, text_line *line, cutter *cells)
+{
+    bool found = false;
+    self->source.quiet = true;
+    if (table_next(self, line, &found) != PUZZLED_OK || !found)
         return false;
-    cutter cells;
-    row_open(&cells, line, &self->style);
-    for (row_cell next; row_next(&cells, &next);) {
-        if (!cell_is_empty(&next))
-            return false;
-    }
+    table_cut(self, *line, cells);
     return true;
 }
 
-bool table_next_filled(table *self, text_line *line, cutter *cells)
+size_t table_width(table self)
 {
-    self->source.quiet = true;
-    for (bool found; table_next(self, line, &found) == PUZZLED_OK && found;) {
-        if (!table_row_is_empty(self, *line)) {
-            row_open(cells, *line, &self->style);
-            return true;
-        }
-    }
-    return false;
+    text_line line;
+    cutter cells;
+    row_span span = table_next_cut(&self, &line, &cells) ? row_measure(cells) : (row_span){0};
+    return span.end - span.first;
 }

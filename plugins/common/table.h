@@ -1,4 +1,4 @@
-/* Cuts a text into rows, empty ones too. Its start tells how they are laid out:
+/* Cuts a text into rows. Its start tells how they are laid out:
  *
  *     lines      a row on each line, and perhaps Markdown's rule as the second
  *     divided    rows on one line, as in 11/10 or xx|x-|
@@ -14,13 +14,17 @@ typedef enum { LAYOUT_LINES, LAYOUT_DIVIDED, LAYOUT_LIST } layout;
 typedef struct table {
     text source; /* after the rows that have been taken */
     layout layout;
-    row_style style; /* for its rows */
-    size_t taken;    /* rows, so far */
-    bool may_wrap;   /* it is one flat list, whose line ends may mean nothing */
+    row_style style;   /* for its rows */
+    size_t labels;     /* cells at the start of each row that are passed over */
+    size_t least_size; /* an empty line with fewer cells is no row; 0: none is */
+    bool may_wrap;     /* it is one flat list, whose line ends may mean nothing */
     bool dash_is_cell;
     bool is_past_rule; /* at the place where Markdown has one */
 
-    text_line rest; /* of divided rows */
+    size_t taken;                /* rows, so far */
+    bool follows_gap;            /* an empty line was passed over just now */
+    bool has_blanks, has_margin; /* one has held anything at all, or commas or semicolons */
+    text_line rest;              /* of divided rows */
     char divider;
     char closer;   /* the bracket that ends a list, or 0 if its rows have none around them all */
     char row_kind; /* in a list: '[' if rows are in brackets, '"' if in quotes, or else ';' */
@@ -32,11 +36,14 @@ void table_open(table *self, const text *source, const alphabet *symbols, const 
 /* Takes the next row, if *found. Otherwise *line is empty, and at the end of the rows. */
 puzzled_outcome table_next(table *self, text_line *line, bool *found);
 
-/* Whether a line has no cell that holds anything. */
-bool table_row_is_empty(const table *self, text_line line);
+/* Opens a row behind its labels. */
+void table_cut(const table *self, text_line line, cutter *cells);
 
-/* Takes the next row that is not empty, and opens it. False at the end, and after any fault. */
-bool table_next_filled(table *self, text_line *line, cutter *cells);
+/* Takes the next row and opens it. False at the end, and after any fault, which it keeps quiet. */
+bool table_next_cut(table *self, text_line *line, cutter *cells);
+
+/* The cells of the next row, from its first filled one to its last. */
+size_t table_width(table self);
 
 /* Whether a list starts at a place. A ( or a { may be a symbol instead. */
 bool table_opens_list(const char *at, const alphabet *symbols);

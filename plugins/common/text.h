@@ -17,8 +17,16 @@ typedef struct {
     const char *start, *end; /* all of it, without its BOM; PUZZLED_INPUT_PADDING bytes follow */
     const char *at;          /* what is still to be read */
     char newline;            /* LF, or CR in a text that has no LF */
-    bool quiet;              /* set it on a copy: failures then return without a message */
+    bool quiet;
 } text;
+
+/* A copy to try a reading on: its failures return without a message. */
+static inline text text_quiet(const text *self)
+{
+    text copy = *self;
+    copy.quiet = true;
+    return copy;
+}
 
 /* A line without its ending, or any part of one. */
 typedef struct {

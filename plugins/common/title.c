@@ -5,9 +5,9 @@
 
 enum {
     MAX_TITLES = 1000,
-    MAX_LABELS = 4,     /* on one line, as in "board: list = " */
-    SAMPLE_LINES = 16,  /* at the end of the text, to learn the table's symbols from */
-    SAMPLE_SIZE = 4096, /* of a line, to judge it by */
+    MAX_LABELS = 4,    /* on one line, as in "board: list = " */
+    SAMPLE_LINES = 16, /* at the end of the text, to learn the table's symbols from */
+    SAMPLE_SIZE = 256, /* of a line, to judge it by; no banner is as long */
     MAX_QUOTED_SIZE = 60,
 };
 
@@ -180,25 +180,25 @@ static puzzled_outcome check_encoding(text lines)
     return PUZZLED_OK;
 }
 
-/* A quick test that most texts pass: they start with a nested list or a line of digits, or have no
- * letter in more than the length of any banner. */
-static bool is_plainly_untitled(const text *source)
+/* A quick test that most texts pass: they start with a nested list, a line of digits or a long row.
+ */
+static bool is_plainly_untitled(const text *source, alphabet symbols)
 {
-    enum { LONG_LINE = 256 };
     const char *start = source->at, *at = start;
-    while (at - start < LONG_LINE && text_is_digit(*at))
+    while (at - start < SAMPLE_SIZE && text_is_digit(*at))
         at++;
     if ((at > start && *at == source->newline) || (start[0] == '[' && start[1] == '['))
         return true;
-    while (at - start < LONG_LINE && *at >= ' ' && *at <= '9' && *at != '"')
-        at++;
-    return at - start == LONG_LINE || (at == source->end && text_is_digit(*start));
+    if (source->end - start <= SAMPLE_SIZE)
+        return at > start && at + strspn(at, "0123456789/, ") == source->end;
+    text_line sample = {start, start + SAMPLE_SIZE};
+    return !text_holds(sample, source->newline) && learn_line(sample, &symbols, NULL);
 }
 
 puzzled_outcome titles_skip(titles *self, text *source, const alphabet *symbols,
                             const char *decoration, bool (*is_other)(const char *at))
 {
-    if (is_plainly_untitled(source)) {
+    if (is_plainly_untitled(source, *symbols)) {
         *self = (titles){0};
         return PUZZLED_OK;
     }

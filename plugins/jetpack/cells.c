@@ -86,17 +86,10 @@ unsigned cells_pack(const char *const rows[FIELD_ROWS], size_t columns, uint16_t
 bool cells_shift_in(const char *restrict row, size_t columns, char free, char obstacle,
                     uint16_t *restrict open)
 {
-    size_t whole = columns - columns % LANES;
     uint8_t strays = 0;
-    for (size_t i = 0; i < whole; i++)
+    for (size_t i = 0; i < columns; i++)
         strays |= (row[i] != free) & (row[i] != obstacle);
-    for (size_t i = whole; i < columns; i++)
-        strays |= (row[i] != free) & (row[i] != obstacle);
-    if (strays)
-        return false;
-    for (size_t i = 0; i < whole; i++)
+    for (size_t i = 0; !strays && i < columns; i++)
         open[i] = (uint16_t)(open[i] << 1 | (row[i] == free));
-    for (size_t i = whole; i < columns; i++)
-        open[i] = (uint16_t)(open[i] << 1 | (row[i] == free));
-    return true;
+    return !strays;
 }

@@ -7,57 +7,20 @@
 /* Shifts each row into the columns' masks. */
 typedef struct {
     grid_sink sink;
-    field_memory *memory;
-    const player *start;
-    uint16_t *open;
-    size_t columns, row, column;
-    const char *start_place;
+    scratch *masks;
 } builder;
 
-static puzzled_outcome begin(grid_sink *sink, const text *source, size_t columns, const char *place)
+static puzzled_outcome add_row(grid_sink *sink, const text *source, const grid_row *row)
 {
-    builder *self = (builder *)sink;
-    if (columns > FIELD_MAX_COLUMNS)
-        return text_fail(source, PUZZLED_TOO_LARGE, place, FIELD_TOO_WIDE);
-    self->open = scratch_reserve(&self->memory->open, columns * sizeof *self->open);
-    sink->joined = scratch_reserve(&self->memory->joined_row, columns);
-    if (!self->open || !sink->joined)
+    if (row->columns > FIELD_MAX_COLUMNS)
+        return text_fail(source, PUZZLED_TOO_LARGE, row->place, FIELD_TOO_WIDE);
+    uint16_t *open = scratch_reserve(((builder *)sink)->masks, row->columns * sizeof *open);
+    if (!open)
         return PUZZLED_OUT_OF_MEMORY;
-    memset(self->open, 0, columns * sizeof *self->open);
-    self->columns = columns;
-    self->row = self->column = 0;
-    return PUZZLED_OK;
-}
-
-static bool is_start_row(const builder *self)
-{
-    return (int)self->row == FIELD_CEILING - self->start->height;
-}
-
-static puzzled_outcome add_cell(grid_sink *sink, const text *source, int value, const char *place)
-{
-    builder *self = (builder *)sink;
-    (void)source;
-    if (is_start_row(self) && self->column == self->start->column)
-        self->start_place = place;
-    self->open[self->column] = (uint16_t)(self->open[self->column] << 1 | !value);
-    if (++self->column == self->columns) {
-        self->column = 0;
-        self->row++;
-    }
-    return PUZZLED_OK;
-}
-
-static bool add_row(grid_sink *sink, const char *cells, char off, char lit)
-{
-    builder *self = (builder *)sink;
-    size_t start = self->start->column;
-    /* A start that is blocked needs its place. */
-    if (is_start_row(self) && start < self->columns && cells[start] != off)
-        return false;
-    bool is_added = cells_shift_in(cells, self->columns, off, lit, self->open);
-    self->row += is_added;
-    return is_added;
+    if (row->index == 0)
+        memset(open, 0, row->columns * sizeof *open);
+    bool is_added = cells_shift_in(row->cells, row->columns, row->off, row->lit, open);
+    return is_added ? PUZZLED_OK : PUZZLED_INVALID_INPUT;
 }
 
 static puzzled_outcome refuse(grid_sink *sink, const text *source, const alphabet *symbols,
@@ -115,16 +78,14 @@ static bool read_clean(field_memory *memory, text source, size_t columns, field 
  * the field is complete with it. */
 static bool starts_with_width(const text *source, const grid_style *style, builder *rows)
 {
-    text quiet = *source, below = *source;
-    text_line first;
-    quiet.quiet = true;
+    text quiet = text_quiet(source), below = *source;
+    text_line first, second;
     text_next_line(&below, &first);
     size_t size = text_line_size(first);
     if (size == 0 || strspn(first.start, "0123456789\"") < size)
         return false;
     if (strspn(first.start, "01\"") < size)
         return true;
-    text_line second;
     text_next_line(&below, &second);
     if (style->symbols.offs && cell_symbol(*second.start) != SYMBOL_WRONG)
         return true;
@@ -158,7 +119,7 @@ puzzled_outcome field_text_read(field_memory *memory, text *source, const titles
 {
     grid_style style = {*symbols, .rows = FIELD_ROWS, .columns = course->columns,
                         .options = SIZE_OPTIONS_COLUMNS, .above = skipped};
-    builder rows = {{begin, add_cell, refuse, add_row}, memory, &course->start};
+    builder rows = {{refuse, .add_row = add_row, &memory->joined_row}, &memory->open};
     if (starts_with_width(source, &style, &rows)) {
         TRY(read_width(source, &style));
         titles_warn(skipped);
@@ -168,7 +129,7 @@ puzzled_outcome field_text_read(field_memory *memory, text *source, const titles
     if (!symbols->offs || !read_clean(memory, *source, style.columns, course, &seen)) {
         TRY(grid_read(source, &style, &rows.sink, &found));
         course->columns = found.columns;
-        course->open = rows.open;
+        course->open = memory->open.data;
         seen = !found.symbols.lit                          ? 0
                : found.symbols.lit == '#' && symbols->offs ? SYMBOL_HASH
                                                            : SYMBOL_X;
@@ -176,8 +137,10 @@ puzzled_outcome field_text_read(field_memory *memory, text *source, const titles
     grid_warn(source, &style, &found);
     if (*format == FORMAT_UNKNOWN && seen)
         *format = seen == SYMBOL_X ? FORMAT_COCI : FORMAT_TOGGLE;
-    if (course->start.column < course->columns && !field_start_is_free(course))
-        return text_fail(source, PUZZLED_INVALID_INPUT, rows.start_place, FIELD_BLOCKED_START,
-                         FIELD_ROWS - course->start.height, course->start.column + 1);
-    return PUZZLED_OK;
+    if (course->start.column >= course->columns || field_start_is_free(course))
+        return PUZZLED_OK;
+    int row = FIELD_ROWS - course->start.height;
+    size_t index = (size_t)(row - 1) * course->columns + course->start.column;
+    return text_fail(source, PUZZLED_INVALID_INPUT, grid_find(source, &style, index),
+                     FIELD_BLOCKED_START, row, course->start.column + 1);
 }

@@ -11,31 +11,23 @@ enum { MAX_SYMBOLS = 64, MAX_MESSAGE_SIZE = 1000 };
 typedef struct {
     grid_sink sink;
     const puzzled_grid_style *style;
-    int *cells; /* NULL while looking for a cell */
-    size_t capacity, count;
-    size_t wanted; /* the cell to look for, and its place */
-    const char *place;
+    int *cells;
+    size_t capacity;
+
+    uint32_t symbols[MAX_SYMBOLS + 1];
     text source;
-    grid_facts found;
+    titles skipped;
+    grid_style rules;
 } reader;
 
-static puzzled_outcome begin(grid_sink *sink, const text *source, size_t columns, const char *place)
-{
-    (void)source, (void)columns, (void)place;
-    ((reader *)sink)->count = 0;
-    return PUZZLED_OK;
-}
-
-static puzzled_outcome add_cell(grid_sink *sink, const text *source, int value, const char *place)
+static puzzled_outcome add_cell(grid_sink *sink, const text *source, size_t index, int value,
+                                const char *place)
 {
     reader *self = (reader *)sink;
-    if (self->count == self->capacity)
+    if (index >= self->capacity)
         return text_fail(source, PUZZLED_TOO_LARGE, place,
                          "the grid has more than the limit of %zu cells", self->capacity);
-    if (self->cells)
-        self->cells[self->count] = value;
-    if (self->count++ == self->wanted)
-        self->place = place;
+    self->cells[index] = value;
     return PUZZLED_OK;
 }
 
@@ -59,37 +51,32 @@ static puzzled_outcome list_symbols(const puzzled_job *job, const char *at, uint
     return PUZZLED_OK;
 }
 
-static puzzled_outcome read_grid(reader *self, const puzzled_job *job, puzzled_input input,
-                                 bool quiet)
+/* Moves to the start of the table. */
+static puzzled_outcome open_text(reader *self, const puzzled_job *job, puzzled_input input)
 {
     const puzzled_grid_style *given = self->style;
-    uint32_t symbols[MAX_SYMBOLS + 1] = {0};
-    titles skipped;
-    grid_style style = {{.numbers = !given->symbols, .fixed = symbols, .has_no_off = true},
-                        given->symbols ? given->decoration : NULL,
-                        given->rows,
-                        given->columns,
-                        .above = &skipped};
-    self->sink = (grid_sink){begin, add_cell, refuse};
+    grid_style *rules = &self->rules;
+    *rules = (grid_style){{.numbers = !given->symbols, .fixed = self->symbols, .has_no_off = true},
+                          given->symbols ? given->decoration : NULL,
+                          given->rows,
+                          given->columns,
+                          .above = &self->skipped};
     PUZZLED_TRY(text_open(&self->source, job, input));
-    self->source.quiet = quiet;
-    PUZZLED_TRY(list_symbols(job, given->symbols, symbols));
-    PUZZLED_TRY(titles_skip(&skipped, &self->source, &style.symbols, style.decoration, NULL));
-    PUZZLED_TRY(grid_read(&self->source, &style, &self->sink, &self->found));
-    if (!quiet)
-        grid_warn(&self->source, &style, &self->found);
-    return PUZZLED_OK;
+    PUZZLED_TRY(list_symbols(job, given->symbols, self->symbols));
+    return titles_skip(&self->skipped, &self->source, &rules->symbols, rules->decoration, NULL);
 }
 
 puzzled_outcome puzzled_grid_read(puzzled_grid *grid, const puzzled_job *job, puzzled_input input,
                                   const puzzled_grid_style *style, int *cells, size_t capacity)
 {
-    reader self = {.style = style, .cells = cells, .capacity = capacity, .wanted = SIZE_MAX};
+    reader self = {{refuse, add_cell}, style, cells, capacity};
+    grid_facts found;
     *grid = (puzzled_grid){.job = job, .input = input, .style = style};
-    PUZZLED_TRY(read_grid(&self, job, input, false));
-    grid->rows = self.found.rows;
-    grid->columns = self.found.columns;
-    grid->one_line = self.found.lines == 1 && self.found.rows > 1;
+    PUZZLED_TRY(open_text(&self, job, input));
+    PUZZLED_TRY(grid_read(&self.source, &self.rules, &self.sink, &found));
+    grid_warn(&self.source, &self.rules, &found);
+    *grid = (puzzled_grid){found.rows, found.columns, found.lines == 1 && found.rows > 1,
+                           job,        input,         style};
     return PUZZLED_OK;
 }
 
@@ -102,9 +89,9 @@ puzzled_outcome puzzled_grid_fail(const puzzled_grid *grid, size_t index, puzzle
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    reader self = {.style = grid->style, .capacity = SIZE_MAX, .wanted = index};
-    read_grid(&self, grid->job, grid->input, true);
-    self.source.quiet = false;
-    return self.place ? text_fail(&self.source, outcome, self.place, "%s", message)
-                      : grid->job->host->fail(grid->job, outcome, "%s", message);
+    reader self = {.style = grid->style};
+    bool is_open = open_text(&self, grid->job, grid->input) == PUZZLED_OK;
+    const char *place = is_open ? grid_find(&self.source, &self.rules, index) : NULL;
+    return place ? text_fail(&self.source, outcome, place, "%s", message)
+                 : grid->job->host->fail(grid->job, outcome, "%s", message);
 }

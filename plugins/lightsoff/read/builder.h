@@ -14,14 +14,11 @@ typedef struct builder {
     grid_style style; /* with the size that the options give */
     bool variant;     /* the rules call for the lower limit */
     board_list *list;
-    scratch *joined;
     cpu_level level;
 
     grid_facts found; /* the last one */
     board shape;      /* with the rows so far */
     size_t place;     /* of that board in the list */
-    uint8_t *row;
-    uint32_t column;
 } builder;
 
 /* Starts on a text, whose boards go to the end of a list. */

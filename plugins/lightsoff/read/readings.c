@@ -26,13 +26,8 @@ static puzzled_outcome read_size_line(const text *source, text_line line, uint64
 static size_t first_width(const builder *self, const text *source)
 {
     table rows;
-    text_line line;
-    cutter cells;
     table_open(&rows, source, &self->style.symbols, NULL);
-    if (!table_next_filled(&rows, &line, &cells))
-        return 0;
-    row_span span = row_measure(cells);
-    return span.end - span.first;
+    return table_width(rows);
 }
 
 typedef enum { NO_SIZE, LIKELY_SIZE, SURE_SIZE } size_evidence;
@@ -101,42 +96,20 @@ static puzzled_outcome read_several(builder *self, size_t *count)
     return PUZZLED_OK;
 }
 
-/* A board that has the text to itself may also have headings and empty cells, and any layout. */
-static puzzled_outcome read_sized(builder *self, size_t *count)
+/* A board that has the text to itself may also have headings and empty cells, and any layout. With
+ * nothing below it, a line that could be a row is no size. */
+static puzzled_outcome read_alone(builder *self)
 {
-    builder several = *self, alone = *self;
-    several.text.quiet = alone.text.quiet = true;
-    puzzled_outcome outcome = read_several(&several, count);
-    if (outcome == PUZZLED_INVALID_INPUT && *count <= 1) {
-        text_line line;
-        uint64_t size[2] = {0};
-        text_next_line(&alone.text, &line);
-        alone.style.above = NULL;
-        *count = 1;
-        several = alone;
-        text rest = alone.text;
-        bool has_cells = text_next_line(&rest, &(text_line){0});
-        if ((has_cells || !alphabet_may_take(&self->style.symbols, (uint8_t)*line.start)) &&
-            read_size_line(&alone.text, line, size) == PUZZLED_OK)
-            outcome = builder_read(&several, size[0], size[1], line.start);
-    }
-    if (outcome == PUZZLED_OK)
-        *self = several;
-    return outcome == PUZZLED_OK || self->text.quiet ? outcome : read_several(self, count);
-}
-
-/* With enough states `3 2` is a row, but not above rows without separators: there it is a size,
- * and a board that disagrees with it is damaged. */
-static bool has_size_among_digits(const builder *self)
-{
-    text source = self->text;
-    text_line first, second;
+    text_line line;
     uint64_t size[2] = {0};
-    source.quiet = true;
-    text_next_line(&source, &first);
-    return text_skip_digits(first.start) < first.end &&
-           read_size_line(&source, first, size) == PUZZLED_OK && text_next_line(&source, &second) &&
-           text_line_size(second) > 1 && strcspn(second.start, " \t,;") >= text_line_size(second);
+    text_next_line(&self->text, &line);
+    TRY(read_size_line(&self->text, line, size));
+    text rest = self->text;
+    if (!text_next_line(&rest, &(text_line){0}) &&
+        alphabet_may_take(&self->style.symbols, (uint8_t)*line.start))
+        return PUZZLED_INVALID_INPUT;
+    self->style.above = NULL;
+    return builder_read(self, size[0], size[1], line.start);
 }
 
 static puzzled_outcome read_as(const builder *start, reading way, bool quiet, board_range *found)
@@ -144,12 +117,16 @@ static puzzled_outcome read_as(const builder *start, reading way, bool quiet, bo
     builder self = *start;
     self.text.quiet = quiet;
     *found = (board_range){way, self.place, 1};
-    if (way == READING_BARE && quiet && self.style.symbols.fixed && has_size_among_digits(&self))
-        return PUZZLED_INVALID_INPUT;
     puzzled_outcome outcome =
         way == READING_BARE ? builder_read(&self, self.style.rows, self.style.columns, self.text.at)
-        : way == READING_SIZED ? read_sized(&self, &found->count)
+        : way == READING_SIZED ? read_several(&self, &found->count)
                                : read_counted(&self, way == READING_CODECHEF, &found->count);
+    if (way == READING_SIZED && quiet && outcome == PUZZLED_INVALID_INPUT && found->count <= 1) {
+        self = *start;
+        self.text.quiet = true;
+        found->count = 1;
+        outcome = read_alone(&self);
+    }
     found->last = self.found;
     return outcome;
 }
@@ -162,10 +139,9 @@ static bool has_size(const builder *start, const grid_facts *found)
 
 static reading likeliest(const builder *start, unsigned ways)
 {
-    text below = start->text;
+    text below = text_quiet(&start->text);
     text_line first;
     uint64_t boards = 0;
-    below.quiet = true;
     text_next_line(&below, &first);
     bool is_alone = text_skip_space(below.at) >= below.end;
     size_evidence of_first = is_alone && strspn(first.start, "01") == text_line_size(first)
@@ -198,44 +174,28 @@ static bool starts_with_row(const text *source)
     return number > left || *source->at == '0' || *at == '/';
 }
 
-static puzzled_outcome refuse_both(const builder *start, const board_range *one, reading other)
+/* Fails if the line that was taken for a count or a size could be a row. Several boards with no
+ * count are the least likely reading of all, so they give way. */
+static puzzled_outcome try_bare(const builder *start, board_range *found)
 {
-    return text_fail(&start->text, PUZZLED_INVALID_INPUT, text_skip_space(start->text.at),
-                     "this line could be %s, or %s",
-                     one->reading == READING_CODECHEF ? "a count of boards (--format codechef)"
-                                                      : "a size (--format grid -o header=true)",
-                     other == READING_SIZED ? "a size (--format grid -o header=true)"
-                                            : "the board's first row (-o header=false)");
-}
-
-/* Fails if the line that was taken for a count or a size could be something else. Several boards
- * with no count are the least likely reading of all, so they give way. */
-static puzzled_outcome try_others(const builder *start, unsigned ways, board_range *found)
-{
-    builder next = *start;
-    next.place = start->list->size;
-    /* The other readings would take the first board's size for a row. */
+    /* The first board's size would be a row too. */
     for (uint32_t rest = board_list_at(start->list, found->place).columns; rest; rest /= 10) {
         if (!alphabet_may_take(&start->style.symbols, '0' + rest % 10))
             return PUZZLED_OK;
     }
-    for (reading way = found->reading * 2; way <= READING_BARE; way *= 2) {
-        board_range other = {0};
-        puzzled_outcome outcome =
-            ways & way ? read_as(&next, way, true, &other) : PUZZLED_UNSUPPORTED;
-        if (grid_is_interrupted(outcome))
-            return outcome;
-        bool fits = outcome == PUZZLED_OK && has_size(start, &other.last);
-        bool gives_way = found->reading == READING_SIZED && found->count > 1;
-        if ((way == READING_BARE && other.last.is_ambiguous) ||
-            (gives_way && (fits || outcome == PUZZLED_TOO_LARGE)))
-            return read_as(start, way, false, found);
-        /* A size above one cell on each line is far less likely than boards of one cell. */
-        if (fits && other.count == 1 &&
-            (way == READING_BARE || other.last.lines <= other.last.rows))
-            return refuse_both(start, found, way);
-    }
-    return PUZZLED_OK;
+    builder next = *start;
+    board_range bare;
+    next.place = start->list->size;
+    puzzled_outcome outcome = read_as(&next, READING_BARE, true, &bare);
+    bool gives_way = found->reading == READING_SIZED && found->count > 1;
+    if (bare.last.is_ambiguous || (gives_way && outcome != PUZZLED_INVALID_INPUT))
+        return read_as(start, READING_BARE, false, found);
+    if (outcome != PUZZLED_OK)
+        return grid_is_interrupted(outcome) ? outcome : PUZZLED_OK;
+    return text_fail(&start->text, PUZZLED_INVALID_INPUT, text_skip_space(start->text.at),
+                     "this line could be %s, or the board's first row (-o header=false)",
+                     found->reading == READING_CODECHEF ? "a count of boards (--format codechef)"
+                                                        : "a size (--format grid -o header=true)");
 }
 
 puzzled_outcome readings_choose(const builder *start, unsigned ways, board_range *found)
@@ -243,18 +203,17 @@ puzzled_outcome readings_choose(const builder *start, unsigned ways, board_range
     if (!start->style.rows || !start->style.columns)
         ways &= ~READING_COUNTED;
     unsigned tried = starts_with_row(&start->text) ? ways & READING_BARE : ways;
-    bool is_puzzle = start->text.input == PUZZLED_IN_PUZZLE;
+    bool may_be_bare = ways & READING_BARE && start->text.input == PUZZLED_IN_PUZZLE;
     for (reading way = READING_CODECHEF; way <= READING_COUNTED; way *= 2) {
-        puzzled_outcome outcome =
-            tried & way ? read_as(start, way, true, found) : PUZZLED_UNSUPPORTED;
+        if (!(tried & way))
+            continue;
+        puzzled_outcome outcome = read_as(start, way, true, found);
         if (outcome == PUZZLED_OK && has_size(start, &found->last))
-            return is_puzzle && way < READING_BARE ? try_others(start, ways, found) : PUZZLED_OK;
+            return may_be_bare && way < READING_BARE ? try_bare(start, found) : PUZZLED_OK;
         if (grid_is_interrupted(outcome))
             return outcome;
-        /* Rows that are in order as far as a limit or a doubt are rows, whatever the first is like.
-         */
-        if (way == READING_BARE && tried & way &&
-            (outcome == PUZZLED_TOO_LARGE || found->last.is_ambiguous))
+        /* Rows that are in order as far as a limit or a doubt are rows, whatever the first is. */
+        if (way == READING_BARE && (outcome == PUZZLED_TOO_LARGE || found->last.is_ambiguous))
             return read_as(start, way, false, found);
     }
     reading way = likeliest(start, ways);

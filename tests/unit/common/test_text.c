@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+#include "common/rng.h"
 #include "common/table.h"
 #include "common/title.h"
 #include "common/try.h"
@@ -54,6 +55,7 @@ static puzzled_outcome list_rows(const puzzled_job *job)
     TRY(titles_skip(&skipped, &source, &symbols, NULL, NULL));
     titles_warn(&skipped);
     table_open(&rows, &source, &symbols, NULL);
+    rows.least_size = 1;
     for (bool found;;) {
         text_line line;
         TRY(table_next(&rows, &line, &found));
@@ -125,29 +127,51 @@ Test(text, rows_may_be_divided_listed_or_in_a_table)
                          {NULL}});
 }
 
-static size_t join(const char *chars, size_t size, size_t count, char *joined)
+/* Cuts a row of cells that are `off` or `lit`, and the same row with each of its bytes damaged. */
+static void expect_repeats(const char *off, const char *lit, rng *random)
 {
-    return row_join((text_line){chars, chars + size}, count, joined) ? count : 0;
+    enum { CELLS = 140 };
+    char chars[CELLS * 12] = {0}, values[CELLS], wanted[CELLS], *ends[CELLS], *at = chars;
+    for (int i = 0; i < CELLS; i++) {
+        wanted[i] = (char)(*lit && (!*off || rng_chance(random, 0.5)));
+        ends[i] = at = stpcpy(at, wanted[i] ? lit : off);
+    }
+    char copies[2][20] = {0};
+    text_line spellings[2] = {0};
+    for (int value = 0; value < 2; value++) {
+        char *end = stpcpy(copies[value], value ? lit : off);
+        spellings[value] = *copies[value] ? (text_line){copies[value], end} : spellings[value];
+    }
+    for (size_t whole = 0, i = 0; chars[i]; i++) {
+        whole += ends[whole] == chars + i;
+        chars[i] ^= 0x40;
+        cutter cells = {.at = chars, .end = at + 100};
+        size_t count = row_take_repeats(&cells, spellings, CELLS, values);
+        cr_assert(count == whole - (whole > 0) && cells.at == (count ? ends[count - 1] : chars),
+                  "%s %s: %zu cells before byte %zu", off, lit, count, i);
+        cr_assert(memcmp(values, wanted, count) == 0);
+        chars[i] ^= 0x40;
+    }
 }
 
-Test(text, joining_checks_every_gap_and_nothing_after_the_row)
+Test(text, repeats_are_taken_up_to_the_last_cell_before_any_other_byte)
 {
-    for (size_t gap = 1; gap <= 2; gap++) {
-        for (size_t count = 3; count <= 20; count++) {
-            char chars[100] = {0}, joined[20];
-            size_t size = count * (gap + 1) - gap;
-            for (size_t i = 0; i < size; i++)
-                chars[i] =
-                    (char)(i % (gap + 1) ? " , "[i % (gap + 1)] : 'a' + (int)(i / (gap + 1)));
-            cr_assert_eq(join(chars, size, count, joined), count);
-            cr_assert(memcmp(joined, "abcdefghijklmnopqrst", count) == 0);
-            for (size_t i = 0; i < size; i++) {
-                chars[i] ^= 1;
-                cr_assert_eq(join(chars, size, count, joined), i % (gap + 1) == 0 ? count : 0);
-                chars[i] ^= 1;
-            }
-        }
-    }
+    static const char *const pairs[][2] = {{".", "x"},
+                                           {"0,", "1,"},
+                                           {" 0,", " 1,"},
+                                           {"\"0\";", "\"1\";"},
+                                           {"False,", "True,"},
+                                           {",", "x,"},
+                                           {"ᴀ", "é "},
+                                           {"ж", "з"},
+                                           {"é", "ж"},
+                                           {"⬛", "⬜"},
+                                           {"0.0000e+00 ", "1.0000e+00 "},
+                                           {"", "1,"},
+                                           {"0", ""}};
+    rng random = {3};
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        expect_repeats(pairs[i][0], pairs[i][1], &random);
 }
 
 Test(text, a_carriage_return_alone_ends_lines_only_where_no_line_feed_does)
