@@ -48,28 +48,26 @@ static blanks_verdict place_columns(frame *part, survey *shape)
     if (part->is_placed || (has_short_rows && !shape->shows_blanks))
         return has_short_rows && !shape->shows_blanks ? BLANKS_NONE : BLANKS_PLACED;
     across->size = has_short_rows ? shape->longest : across->size;
-    /* Many programs end each cell with a separator, and many people leave a space after a row. */
-    size_t side = shape->down.size;
-    if (!part->columns && side > 1 && across->end == side && shape->cells == side * side &&
-        !shape->shows_blanks)
-        part->columns = side;
     bool is_sized = part->columns != 0;
     blanks_verdict verdict = place(*across, &part->left, &part->columns);
     return has_short_rows && !is_sized ? BLANKS_AMBIGUOUS : verdict;
 }
 
+/* Spaces among digits more likely part them than stand for cells. A square speaks for itself, since
+ * many programs end each cell with a separator, and many people leave a space after a row. */
 blanks_verdict blanks_place(frame *part, const grid_facts *plain, grid_size sizes[2])
 {
     table *rows = &part->table;
-    bool is_spaced = plain && plain->separator == ' ' && plain->columns > 1;
-    if (rows->style.listed || rows->style.decoration ||
-        (plain && !plain->has_blanks && !plain->gap && plain->columns > 1 && !is_spaced))
-        return BLANKS_NONE;
     const char *start = rows->source.at;
+    bool has_digits = text_is_digit(*text_skip_space(start));
+    bool is_spaced = plain && plain->separator == ' ' && plain->columns > 1;
+    bool is_square = plain && plain->rows == plain->columns;
+    bool is_tight = plain && !plain->has_blanks && !plain->gap && plain->columns > 1;
+    if (rows->style.listed || rows->style.decoration ||
+        (is_tight && (is_square || (!plain->has_tail && (!is_spaced || has_digits)))))
+        return BLANKS_NONE;
     rows->style.drawn = rows->layout == LAYOUT_LIST ||
                         (!part->has_heading && start + strcspn(start, ",;|\t") >= rows->source.end);
-    /* Spaces among digits more likely part them, as in a size, than stand for cells. */
-    bool has_digits = text_is_digit(*text_skip_space(start));
     if (rows->style.drawn && has_digits && !plain && !part->columns)
         return BLANKS_NONE;
     rows->least_size = !rows->labels;
@@ -84,10 +82,7 @@ blanks_verdict blanks_place(frame *part, const grid_facts *plain, grid_size size
         sizes[0].rows = sizes[1].rows = given_rows;
     if (!down || !across || !is_spaced || !rows->style.drawn)
         return down && across ? MAX(down, across) : BLANKS_NONE;
-    /* Spaces in the same places of every row part digits, or the cells of a square. */
     sizes[0].columns = plain->columns;
-    return !shape.differs && sizes[0].rows == sizes[1].rows &&
-                   (has_digits || plain->rows == plain->columns)
-               ? BLANKS_NONE
-               : BLANKS_AMBIGUOUS;
+    bool is_regular = !shape.differs && sizes[0].rows == sizes[1].rows;
+    return is_regular && (has_digits || is_square) ? BLANKS_NONE : BLANKS_AMBIGUOUS;
 }

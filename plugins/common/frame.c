@@ -105,7 +105,7 @@ static puzzled_outcome add_cells(reader *self, cutter *cells)
         bool is_inside = i >= part->left && (part->flows || i - part->left < columns);
         if (may_be_margin && !(is_inside && part->blank_is_off)) {
             blank = blank || !is_inside ? blank : next.start;
-            found->has_blanks = true;
+            *(i < part->left ? &found->has_blanks : &found->has_tail) = true;
             found->has_margin |= cells->separator != '\t' && !cells->style.drawn;
             continue;
         }
@@ -140,7 +140,8 @@ static puzzled_outcome add_line(reader *self, text_line line)
     table *rows = &self->frame.table;
     grid_facts *found = self->found;
     text_line core = text_unpadded(line);
-    found->has_blanks |= core.start > line.start || core.end < line.end;
+    found->has_blanks |= core.start > line.start;
+    found->has_tail |= core.end < line.end;
     if (found->lines && rows->follows_gap && !found->gap) {
         found->gap = text_skip_blanks(line.start);
         found->rows_above_gap = found->rows;
@@ -157,8 +158,8 @@ static puzzled_outcome add_line(reader *self, text_line line)
             return PUZZLED_OUT_OF_MEMORY;
     }
     TRY(add_cells(self, &cells));
-    rows->style.separated |=
-        found->separator && (found->separator != ' ' || self->column > 1 || rows->style.listed);
+    found->has_blanks |= cells.separator == ' ' && text_line_size(core) != 2 * self->column - 1;
+    rows->style.separated |= found->separator && (found->separator != ' ' || self->column > 1);
     return self->frame.flows ? PUZZLED_OK
                              : add_row(self, self->values, 0, 1, text_skip_blanks(line.start));
 }

@@ -49,7 +49,8 @@ typedef struct grid_facts {
     size_t lines;            /* rows of the text */
     const char *gap;         /* the first row that has an empty one above it and is not the first */
     size_t rows_above_gap;
-    bool has_blanks; /* or empty cells, around its cells */
+    bool has_blanks; /* or empty cells, before a row's cells or between rows; or wide gaps */
+    bool has_tail;   /* the same after a row's cells */
     bool has_margin; /* of empty cells that separators show */
     bool has_heading;
     bool is_ambiguous; /* the failure is that it has several readings */

@@ -7,11 +7,6 @@
 #include "common/survey.h"
 #include "common/try.h"
 
-enum { MAX_READING_SIZE = 160 };
-
-#define DOUBTFUL_TITLE                                                                             \
-    "found a line that could be a title, or cells with other text among them; without it "
-
 typedef struct {
     const text *source;
     const grid_style *style;
@@ -31,41 +26,41 @@ static puzzled_outcome read_frame(const reader *self, frame part, bool quiet)
     return frame_read(&part, self->sink, self->found);
 }
 
-/* Writes a reading's size, and the option that chooses it. */
-static const char *describe(const reader *self, grid_size size, char buffer[MAX_READING_SIZE])
+typedef struct {
+    char chars[160];
+} size_name;
+
+/* A reading's size, and the option that chooses it. */
+static size_name describe(const reader *self, size_t rows, size_t columns)
 {
     size_options options = self->source->option ? SIZE_OPTIONS_NONE : self->style->options;
-    int length = snprintf(buffer, MAX_READING_SIZE, "%zu x %zu", size.rows, size.columns);
-    char *end = buffer + length;
-    size_t room = MAX_READING_SIZE - (size_t)length;
-    if (options == SIZE_OPTIONS_COLUMNS)
-        snprintf(end, room, " (-o columns=%zu)", size.columns);
-    else if (options && size.rows == size.columns)
-        snprintf(end, room, " (-o size=%zu)", size.rows);
+    size_name name;
+    int length = snprintf(name.chars, sizeof name, "%zu x %zu", rows, columns);
+    size_t room = sizeof name - (size_t)length;
+    if (options == SIZE_OPTIONS_ALL && rows != columns)
+        snprintf(name.chars + length, room, " (-o rows=%zu -o columns=%zu)", rows, columns);
     else if (options)
-        snprintf(end, room, " (-o rows=%zu -o columns=%zu)", size.rows, size.columns);
-    return buffer;
+        snprintf(name.chars + length, room, " (-o %s=%zu)",
+                 options == SIZE_OPTIONS_ALL ? "size" : "columns", columns);
+    return name;
 }
 
 static puzzled_outcome refuse_both(const reader *self, const char *place, const grid_size sizes[2],
                                    const char *one_way, const char *other_way)
 {
-    char one[MAX_READING_SIZE], other[MAX_READING_SIZE];
+    size_name one = describe(self, sizes[0].rows, sizes[0].columns);
+    size_name other = describe(self, sizes[1].rows, sizes[1].columns);
+    bool may_size = self->style->options && !(self->style->rows && self->style->columns);
     self->found->is_ambiguous = true;
-    if (memcmp(&sizes[0], &sizes[1], sizeof *sizes) == 0)
+    if (strcmp(one.chars, other.chars) == 0)
         return text_fail(self->source, PUZZLED_INVALID_INPUT, place,
-                         "found rows of several lengths, which may have lost cells, or be %s %s",
-                         describe(self, sizes[1], other), "if what is missing is off");
-    if (sizes[0].rows == 0)
-        return text_fail(self->source, PUZZLED_INVALID_INPUT, place,
-                         "found only empty cells, which could be no grid at all, or %s %s",
-                         describe(self, sizes[1], other), other_way);
+                         "found rows of several lengths, which may have lost cells, or be %s if "
+                         "what is missing is off",
+                         other.chars);
     return text_fail(self->source, PUZZLED_INVALID_INPUT, place,
-                     "the grid could be %s %s, or %s %s; %s", describe(self, sizes[0], one),
-                     one_way, describe(self, sizes[1], other), other_way,
-                     self->style->options && !(self->style->rows && self->style->columns)
-                         ? "give the size"
-                         : "take out what is no part of it");
+                     "the grid could be %s %s, or %s %s; %s", sizes[0].rows ? one.chars : "nothing",
+                     one_way, other.chars, other_way,
+                     may_size ? "give the size" : "take out what is no part of it");
 }
 
 /* An empty row between others may part two grids. It does not if all the rows make a square, and
@@ -76,78 +71,77 @@ static puzzled_outcome check_gap(const reader *self, const frame *part)
     size_t above = found->rows_above_gap;
     if (!found->gap || part->rows || (is_square(found) && (above == 1 || found->rows % above)))
         return PUZZLED_OK;
-    char one[MAX_READING_SIZE];
     self->found->is_ambiguous = true;
     return text_fail(self->source, PUZZLED_INVALID_INPUT, found->gap,
                      "found more after an empty row, which may part two boards or be inside one of "
                      "%s; remove that row, or give the size",
-                     describe(self, (grid_size){found->rows, found->columns}, one));
+                     describe(self, found->rows, found->columns).chars);
 }
 
 /* With a size, the layout is free, and half a size divides a single row. But lines are rows if
  * there are as many, or if they are all alike and hold several cells. */
 static bool let_flow(frame *part, const survey *shape, size_options options)
 {
-    size_t lines = shape->down.filled, cells = shape->cells;
-    bool may_flow = lines == 1 && options == SIZE_OPTIONS_ALL && (part->rows || part->columns);
-    if (part->rows && part->columns)
-        may_flow = lines == 1 || part->table.may_wrap ||
-                   (cells == lines * shape->widest ? shape->widest == 1 : lines != part->rows);
-    if (!may_flow)
+    size_t lines = shape->down.filled, cells = shape->cells, rows = part->rows,
+           columns = part->columns;
+    bool is_half = lines == 1 && options == SIZE_OPTIONS_ALL && (rows || columns);
+    if (!(rows && columns) && !is_half)
         return false;
-    part->rows = part->rows ? part->rows : cells / part->columns;
-    part->columns = part->columns ? part->columns : cells / part->rows;
-    part->flows = true;
-    return part->rows && cells % part->rows == 0 && cells / part->rows == part->columns;
+    rows = rows ? rows : cells / columns;
+    bool are_rows =
+        lines == rows || (lines > 1 && shape->widest > 1 && cells == lines * shape->widest);
+    if ((are_rows && !part->table.may_wrap) || !rows || cells % rows ||
+        (columns && cells / rows != columns))
+        return false;
+    *part = (frame){part->table, rows, cells / rows, .flows = true};
+    return true;
 }
 
-/* Tries the layouts that are left for a whole table, once its lines have failed as rows. */
-static bool find_layout(const reader *self, frame *whole)
+/* Looks for another layout of a whole table, whose lines have failed as rows. A spreadsheet writes
+ * as many tabs in every row. Tabs that were typed differ in number, or line the rows up alike. */
+static bool find_layout(const reader *self, frame *part)
 {
-    bool has_tabs = strchr(whole->table.source.at, '\t');
-    if (whole->has_heading || !(whole->rows || whole->columns || has_tabs))
+    bool has_tabs = strchr(part->table.source.at, '\t');
+    if (part->has_heading || !(part->rows || part->columns || has_tabs))
         return false;
-    survey shape = survey_table(whole->table);
-    frame flowing = *whole, loose = *whole;
-    if (let_flow(&flowing, &shape, self->style->options)) {
-        *whole = flowing;
-        return false;
-    }
-    /* A spreadsheet writes as many tabs in every row, wherever its empty cells are. Tabs that were
-     * typed differ in number, or else line the rows up alike. */
-    loose.table.style.loose_tabs = true;
+    survey shape = survey_table(part->table);
+    if (let_flow(part, &shape, self->style->options))
+        return true;
+    part->table.style.loose_tabs = true;
     return has_tabs && (shape.across.size < shape.longest || !shape.differs) &&
-           read_frame(self, loose, true) == PUZZLED_OK &&
+           read_frame(self, *part, true) == PUZZLED_OK &&
            alphabet_writes_off(&self->found->symbols);
 }
 
 /* Reads a table without its headings. */
-static puzzled_outcome read_body(const reader *self, frame whole)
+static puzzled_outcome read_body(const reader *self, const frame whole)
 {
     grid_facts *found = self->found;
     puzzled_outcome plain = read_frame(self, whole, true);
     if (grid_is_interrupted(plain) || (plain == PUZZLED_OK && whole.rows && whole.columns))
         return plain;
+    bool may_have_blanks = plain != PUZZLED_TOO_LARGE && !alphabet_writes_off(&found->symbols);
     frame part = whole;
+    if (plain != PUZZLED_OK && find_layout(self, &part)) {
+        TRY(read_frame(self, part, false));
+        found->has_margin |= !part.flows;
+        return check_gap(self, &part);
+    }
+    part = whole;
     grid_size sizes[2];
-    blanks_verdict blanks = plain == PUZZLED_TOO_LARGE || alphabet_writes_off(&found->symbols)
-                                ? BLANKS_NONE
-                                : blanks_place(&part, plain == PUZZLED_OK ? found : NULL, sizes);
-    if (!blanks && plain == PUZZLED_OK)
-        return check_gap(self, &whole);
+    blanks_verdict blanks = may_have_blanks
+                                ? blanks_place(&part, plain == PUZZLED_OK ? found : NULL, sizes)
+                                : BLANKS_NONE;
     part.blank_is_off = blanks == BLANKS_AMBIGUOUS || !self->style->symbols.has_no_off;
     bool fits = blanks && read_frame(self, part, true) == PUZZLED_OK;
-    if (blanks && !alphabet_writes_off(&found->symbols) && (fits || !part.table.style.drawn)) {
-        TRY(fits ? PUZZLED_OK : read_frame(self, part, false));
-        return blanks == BLANKS_AMBIGUOUS
-                   ? refuse_both(self, whole.table.source.at, sizes, "without its empty cells",
-                                 "with them as off")
-                   : check_gap(self, &whole);
-    }
-    if (find_layout(self, &whole))
-        found->has_margin = true;
-    else
-        TRY(read_frame(self, whole, false));
+    /* A symbol for off may come late. And a drawing that does not fit was most likely none. */
+    bool applies =
+        blanks && !alphabet_writes_off(&found->symbols) && (fits || !part.table.style.drawn);
+    if (applies ? !fits : blanks || plain != PUZZLED_OK)
+        TRY(read_frame(self, applies ? part : whole, false));
+    if (applies && blanks == BLANKS_AMBIGUOUS)
+        return refuse_both(self, whole.table.source.at, sizes, "without its empty cells",
+                           "with them as off");
     return check_gap(self, &whole);
 }
 
@@ -215,26 +209,21 @@ puzzled_outcome grid_read(const text *source, const grid_style *style, grid_sink
     puzzled_outcome outcome = read_table(&self);
     /* Half a size divides any single row, so it does not show that no other row is missing. */
     bool is_divided = found->lines < found->rows && !(style->rows && style->columns);
-    grid_size size = is_divided ? (grid_size){1, found->rows * found->columns}
-                                : (grid_size){found->rows, found->columns};
+    size_t rows = is_divided ? 1 : found->rows;
+    size_t columns = is_divided ? found->rows * found->columns : found->columns;
     bool may_lack_row = outcome == PUZZLED_OK ? is_divided || !(style->rows || is_square(found))
                                               : found->end && found->rows < style->rows;
-    const char *doubt =
-        may_lack_row && size.columns
-            ? titles_find_doubt(style->above, &found->symbols, size.columns, found->separator)
-            : NULL;
-    if (!doubt)
+    const char *doubt = titles_find_doubt(style->above, &found->symbols, columns, found->separator);
+    if (!may_lack_row || !columns || !doubt)
         return outcome;
-    char one[MAX_READING_SIZE], other[MAX_READING_SIZE];
     found->is_ambiguous = !style->rows;
-    if (style->rows)
-        return text_fail(source, PUZZLED_INVALID_INPUT, doubt,
-                         DOUBTFUL_TITLE "there are only %zu rows of %zu", size.rows, style->rows);
     return text_fail(source, PUZZLED_INVALID_INPUT, doubt,
-                     DOUBTFUL_TITLE "the grid is %s, and with it %s: mend it or remove it%s",
-                     describe(&self, size, one),
-                     describe(&self, (grid_size){size.rows + 1, size.columns}, other),
-                     style->options ? ", or give the size" : "");
+                     "found a line that could be a title, or cells with other text among them; "
+                     "without it the grid is %s, and with it %s: mend it%s",
+                     describe(&self, rows, columns).chars, describe(&self, rows + 1, columns).chars,
+                     style->rows      ? ""
+                     : style->options ? ", remove it, or give the size"
+                                      : " or remove it");
 }
 
 typedef struct {
@@ -260,16 +249,15 @@ const char *grid_find(const text *source, const grid_style *style, size_t index)
     return cell.place;
 }
 
-puzzled_outcome grid_read_next(text *source, const grid_style *style, grid_sink *sink,
+puzzled_outcome grid_read_next(const text *source, const grid_style *style, grid_sink *sink,
                                grid_facts *found)
 {
     const reader self = {source, style, sink, found};
     frame part = frame_of(source, style);
     part.leaves_rest = part.table.style.loose_tabs = true;
-    part.flows = style->rows > 1 && table_width(part.table) == style->rows * style->columns;
-    TRY(read_frame(&self, part, false));
-    source->at = found->end;
-    return PUZZLED_OK;
+    part.flows =
+        style->rows > 1 && table_width(source, &style->symbols) == style->rows * style->columns;
+    return read_frame(&self, part, false);
 }
 
 void grid_warn(const text *source, const grid_style *style, const grid_facts *found)

@@ -31,9 +31,8 @@ typedef struct grid_style {
 puzzled_outcome grid_read(const text *source, const grid_style *style, grid_sink *sink,
                           grid_facts *found);
 
-/* Reads one of several grids, whose size is known, and moves the text past it. It has no headings
- * and no empty cells. */
-puzzled_outcome grid_read_next(text *source, const grid_style *style, grid_sink *sink,
+/* Reads one of several grids, whose size is known. It has no headings and no empty cells. */
+puzzled_outcome grid_read_next(const text *source, const grid_style *style, grid_sink *sink,
                                grid_facts *found);
 
 /* The place of the cell with this index, in a text that grid_read has taken; or NULL. */

@@ -6,6 +6,9 @@
 #include "common/symbol.h"
 #include "common/word.h"
 
+/* With the blanks around it, so that a row shows its separator within this many bytes. */
+enum { LONGEST_CELL = 128 };
+
 bool cell_number(const row_cell *self, int *number)
 {
     const char *at = self->start, *digits = at + (*at == '-');
@@ -69,6 +72,7 @@ static bool is_in_quotes(text_line line)
 
 static char find_separator(text_line line, const row_style *style)
 {
+    line.end = line.start + MIN(text_line_size(line), LONGEST_CELL);
     for (const char *mark = style->listed ? "," : ",;|\t"; *mark; mark++) {
         if ((*mark != '\t' || !style->loose_tabs) && text_holds(line, *mark))
             return *mark;
@@ -88,7 +92,6 @@ static bool is_one_cell(text_line line)
 /* Whether a blank follows what could be the first cell, or a word in its place. */
 static bool has_blank(text_line line)
 {
-    enum { LONGEST_CELL = 64 };
     for (const char *at = line.start; at < line.end && at - line.start < LONGEST_CELL; at++) {
         if (text_blank_size(at))
             return true;
@@ -147,28 +150,23 @@ void row_open(cutter *self, text_line line, const row_style *style)
     self->end = line.end;
 }
 
-static void skip_decoration(cutter *self)
+static const char *skip_decoration(const cutter *self, const char *at)
 {
-    for (const char *next = self->at; next < self->end; self->at = next) {
+    for (const char *next = at; self->style.decoration && next < self->end; at = next) {
         bool is_gap = *next == ',' || *next == '"' || text_blank_size(next);
         symbol_take(&next);
-        if (!is_gap && !is_decoration(&self->style, self->at, next))
-            return;
+        if (!is_gap && !is_decoration(&self->style, at, next))
+            break;
     }
+    return at;
 }
 
 static void next_symbol(cutter *self, row_cell *next)
 {
-    if (self->style.decoration)
-        skip_decoration(self);
-    *next = (row_cell){self->at, self->at};
-    if (self->at < self->end) {
-        bool is_space = self->style.drawn && text_blank_size(self->at);
-        next->symbol = symbol_take(&self->at);
-        next->end = is_space ? next->start : self->at;
-    }
-    if (self->style.decoration)
-        skip_decoration(self);
+    const char *start = skip_decoration(self, self->at), *end = start;
+    uint32_t symbol = start < self->end ? symbol_take(&end) : 0;
+    *next = (row_cell){start, self->style.drawn && text_blank_size(start) ? start : end, symbol};
+    self->at = skip_decoration(self, end);
     self->is_over = self->at >= self->end;
 }
 
@@ -235,32 +233,36 @@ row_span row_measure(cutter self)
     return span;
 }
 
-/* Takes whole blocks of cells whose spellings have one size and differ in at most their byte `key`.
- * Compilers vectorise it where the size is a constant 1 or 2. */
+/* Takes cells whose spellings have one size and differ in at most one byte, a block at a
+ * time. Compilers vectorise it where the size is a constant 1 or 2. */
 static inline size_t take_blocks(const char *restrict at, size_t size, const uint64_t words[2],
                                  char lit, size_t most, char *restrict values)
 {
-    enum { BLOCK = 64 };
+    enum { BLOCK = 256, CACHE_LINE = 64, AHEAD = 1 << 15 }; /* the next row's end is found sooner */
     size_t key = words[0] == words[1] ? 0 : (size_t)__builtin_ctzll(words[0] ^ words[1]) / 8;
     const uint64_t word = words[0], mask = word_first_bytes(size) & ~(0xFFULL << 8 * key);
-    const char keys[] = {(char)(words[0] >> 8 * key), (char)(words[1] >> 8 * key)};
+    const char keys[] = {(char)(word >> 8 * key), (char)(words[1] >> 8 * key)};
     size_t count = 0;
-    for (; (size > 2 || key == 0) && !((word ^ words[1]) & mask) && count + BLOCK <= most;
-         count += BLOCK) {
+    while ((size > 2 || key == 0) && !((word ^ words[1]) & mask) && count < most) {
+        size_t end = MIN(most, count + (count ? BLOCK : BLOCK / 8));
+        for (size_t i = count * size; i < end * size; i += CACHE_LINE)
+            __builtin_prefetch(at + i + AHEAD);
         uint64_t gaps = 0;
         uint8_t strays = 0;
-        char cells[BLOCK];
-        for (size_t i = 0; i < BLOCK; i++, at += size) {
-            cells[i] = at[size > 2 ? key : 0];
-            gaps |= size > 2 ? word_load(at) ^ word : 0;
-            strays |= size == 2 ? at[1] ^ (char)(word >> 8) : 0;
+#pragma GCC unroll 4
+        for (size_t i = count; size > 2 && i < end; i++) {
+            values[i] = at[i * size + key];
+            gaps |= word_load(at + i * size) ^ word;
         }
-        for (size_t i = 0; i < BLOCK; i++) {
-            values[count + i] = (char)((cells[i] == keys[1]) & lit);
-            strays |= (cells[i] != keys[0]) & (cells[i] != keys[1]);
+        for (size_t i = count; i < end; i++) {
+            char cell = size > 2 ? values[i] : at[i * size];
+            strays |= size == 2 ? at[2 * i + 1] ^ (char)(word >> 8) : 0;
+            strays |= (cell != keys[0]) & (cell != keys[1]);
+            values[i] = (char)((cell == keys[1]) & lit);
         }
         if (strays || gaps & mask)
             break;
+        count = end;
     }
     return count;
 }

@@ -28,5 +28,5 @@ survey survey_table(table rows)
         self.shows_blanks |= span.filled < span.end - span.first || span.first != first.first;
     }
     self.across.size = self.down.filled ? self.across.size : self.longest;
-    return self;
+    return text_should_stop(&rows.source, rows.source.at) ? (survey){0} : self;
 }

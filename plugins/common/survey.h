@@ -11,4 +11,5 @@ typedef struct survey {
     bool shows_blanks;     /* an empty cell stands among a row's cells, or below another's first */
 } survey;
 
+/* All zero if the job must end before it is done. */
 survey survey_table(table rows);

@@ -91,22 +91,6 @@ bool table_is_rule(text_line line)
            (text_holds(line, '|') || text_holds(line, '+'));
 }
 
-/* With one dash in each cell a rule could also be a row, unless the table has no such symbol. */
-static puzzled_outcome skip_rule(table *self)
-{
-    text ahead = self->source;
-    text_line line;
-    if (!text_next_raw_line(&ahead, &line) || !table_is_rule(line))
-        return PUZZLED_OK;
-    bool is_plain = memmem(line.start, text_line_size(line), "--", 2) || text_holds(line, ':');
-    if (!is_plain && self->dash_is_cell)
-        return text_fail(&ahead, PUZZLED_INVALID_INPUT, line.start,
-                         "found a line that could be a row or a table's rule; write a rule as "
-                         "|---|, or the rows without |");
-    self->source = ahead;
-    return PUZZLED_OK;
-}
-
 static bool is_row(table *self, text_line line)
 {
     text_line core = text_unpadded(line);
@@ -126,6 +110,7 @@ static bool is_row(table *self, text_line line)
     return false;
 }
 
+/* With one dash in each cell a rule could also be a row, unless the table has no such symbol. */
 static puzzled_outcome next_line(table *self, text_line *line, bool *found)
 {
     *line = (text_line){self->source.end, self->source.end};
@@ -133,7 +118,17 @@ static puzzled_outcome next_line(table *self, text_line *line, bool *found)
     if (self->is_past_rule || text_skip_blanks(line->start) >= line->end)
         return PUZZLED_OK;
     self->is_past_rule = true;
-    return text_holds(*line, '|') ? skip_rule(self) : PUZZLED_OK;
+    text ahead = self->source;
+    text_line rule;
+    if (!text_holds(*line, '|') || !text_next_raw_line(&ahead, &rule) || !table_is_rule(rule))
+        return PUZZLED_OK;
+    self->source = ahead;
+    if (!self->dash_is_cell || memmem(rule.start, text_line_size(rule), "--", 2) ||
+        text_holds(rule, ':'))
+        return PUZZLED_OK;
+    return text_fail(&ahead, PUZZLED_INVALID_INPUT, rule.start,
+                     "found a line that could be a row or a table's rule; write a rule as |---|, "
+                     "or the rows without |");
 }
 
 /* A divider may follow the last row too. */
@@ -171,14 +166,9 @@ static const char *find_end_of_flat_row(const char *at)
 /* A row inside a list may span lines, and may have a comma after its last cell. */
 static text_line trim_listed(const char *start, const char *end)
 {
-    for (bool had_comma = false;;) {
-        text_line line = text_trimmed(text_skip_space(start), end);
-        if (line.start == line.end || (line.end[-1] != '\n' && (line.end[-1] != ',' || had_comma)))
-            return line;
-        had_comma |= line.end[-1] == ',';
-        start = line.start;
-        end = line.end - 1;
-    }
+    text_line line = text_trimmed(text_skip_space(start), end);
+    return line.start < line.end && line.end[-1] == ',' ? text_trimmed(line.start, line.end - 1)
+                                                        : line;
 }
 
 static puzzled_outcome take_listed(table *self, const char *start, text_line *line)
@@ -254,10 +244,12 @@ bool table_next_cut(table *self, text_line *line, cutter *cells)
     return true;
 }
 
-size_t table_width(table self)
+size_t table_width(const text *source, const alphabet *symbols)
 {
+    table self;
     text_line line;
     cutter cells;
+    table_open(&self, source, symbols, NULL);
     row_span span = table_next_cut(&self, &line, &cells) ? row_measure(cells) : (row_span){0};
     return span.end - span.first;
 }

@@ -42,8 +42,8 @@ void table_cut(const table *self, text_line line, cutter *cells);
 /* Takes the next row and opens it. False at the end, and after any fault, which it keeps quiet. */
 bool table_next_cut(table *self, text_line *line, cutter *cells);
 
-/* The cells of the next row, from its first filled one to its last. */
-size_t table_width(table self);
+/* The cells of the first row at a text's position, from its first filled one to its last. */
+size_t table_width(const text *source, const alphabet *symbols);
 
 /* Whether a list starts at a place. A ( or a { may be a symbol instead. */
 bool table_opens_list(const char *at, const alphabet *symbols);

@@ -2,7 +2,6 @@
 
 #include <locale.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #include "common/utf8.h"
@@ -48,14 +47,14 @@ size_t text_wide_blank_size(const char *at)
     return utf8_is_blank(code) ? size : 0;
 }
 
-text_line text_trim_blanks(const char *start, const char *end)
+text_line text_trimmed(const char *start, const char *end)
 {
     start = text_skip_blanks(start);
-    while (end > start) {
+    while (end > start && !text_is_visible(end[-1])) {
         const char *last = end - 1;
         while (last > start && end - last < UTF8_MAX_SIZE && utf8_continues(*last))
             last--;
-        if (*last != '\r' && text_blank_size(last) != (size_t)(end - last))
+        if (*last != '\r' && *last != '\n' && text_blank_size(last) != (size_t)(end - last))
             break;
         end = last;
     }
@@ -68,16 +67,8 @@ static size_t padding_size(const char *at)
     return text_is_mark(*at) ? 1 : at[0] == '"' && at[1] == '"' ? 2 : 0;
 }
 
-/* Whether a byte is surely no part of a blank or of an empty cell. */
-static bool is_plain(char c)
-{
-    return text_is_visible(c) && !text_is_mark(c) && c != '"';
-}
-
 text_line text_unpadded(text_line line)
 {
-    if (line.start < line.end && is_plain(*line.start) && is_plain(line.end[-1]))
-        return line;
     line = text_trimmed(line.start, line.end);
     for (size_t size; line.start < line.end && (size = padding_size(line.start));)
         line = text_trimmed(line.start + size, line.end);

@@ -132,15 +132,8 @@ text_line text_unpadded(text_line line);
  * line there. */
 bool text_next_line(text *self, text_line *line);
 
-/* The slow half of text_trimmed. */
-text_line text_trim_blanks(const char *start, const char *end);
-
-/* A part of a line, without the blanks around it. */
-static inline text_line text_trimmed(const char *start, const char *end)
-{
-    bool is_trim = start < end && text_is_visible(*start) && text_is_visible(end[-1]);
-    return is_trim ? (text_line){start, end} : text_trim_blanks(start, end);
-}
+/* A part of a text, without the blanks around it and the line ends after it. */
+text_line text_trimmed(const char *start, const char *end);
 
 /* Whether the rest of a line, from a place on, is this word in either case. */
 bool text_starts_word(const char *at, const char *word);

@@ -1,7 +1,6 @@
 /* Messages about a place in a text. */
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "common/text.h"
 #include "common/utf8.h"

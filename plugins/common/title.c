@@ -26,8 +26,7 @@ static const char *skip_index(text_line line)
     return *end && end <= line.end && strchr(",;|\" \t", *end) ? end : line.start;
 }
 
-/* Whether a line holds nothing but cells and what parts them. If so, it has taught their symbols.
- */
+/* Whether a line holds nothing but cells and what parts them. If so, it teaches their symbols. */
 static bool learn_line(text_line line, alphabet *symbols, const char *decoration)
 {
     alphabet known = *symbols;
@@ -70,28 +69,14 @@ static bool is_cells(const search *self, text_line line)
     return line.start < line.end && learn_line(line, &trial, self->decoration);
 }
 
-/* A count, a size or a heading. */
-static bool is_numbers(text_line line)
-{
-    return strspn(line.start, "0123456789 \t,;|\"") >= text_line_size(line);
-}
-
-static bool is_letter_at(const char *at)
-{
-    uint32_t code;
-    return utf8_decode(at, &code) && utf8_is_letter(code);
-}
-
 /* Steps into a call such as "np.array(", if a list follows. */
 static const char *skip_call(const char *at)
 {
     const char *end = at;
-    while (is_letter_at(end) || (end > at && (text_is_digit(*end) || *end == '.' || *end == '_')))
+    while ((unsigned)(*end | 0x20) - 'a' < 26 || (end > at && *end && strchr("0123456789._", *end)))
         end++;
-    if (end == at || *end != '(')
-        return at;
-    end = text_skip_space(end + 1);
-    return *end && strchr("[{(", *end) ? end : at;
+    const char *inside = end > at && *end == '(' ? text_skip_space(end + 1) : "";
+    return *inside && strchr("[{(", *inside) ? inside : at;
 }
 
 /* A list that ends on its line, and holds more than cells, is a title, as "[Level 1]" is, unless
@@ -116,12 +101,15 @@ static bool has_more_lines(const text *source)
 static const char *find_start(const search *self, bool is_first, const char **labelled)
 {
     text_line rest = self->line;
+    uint32_t first;
+    utf8_decode(rest.start, &first);
     for (int labels = 0; labels <= MAX_LABELS && rest.start < rest.end; labels++) {
         if (self->is_other && self->is_other(rest.start))
             return rest.start;
         if (starts_list(self, skip_call(rest.start)))
             return skip_call(rest.start);
-        if (labels == 0 && is_numbers(rest))
+        /* A count, a size or a heading. */
+        if (labels == 0 && strspn(rest.start, "0123456789 \t,;|\"") >= text_line_size(rest))
             return rest.start;
         if (is_cells(self, rest)) {
             text below = self->below;
@@ -134,7 +122,7 @@ static const char *find_start(const search *self, bool is_first, const char **la
             return NULL;
         }
         const char *colon = rest.start + strcspn(rest.start, ":=\r\n");
-        if (colon >= rest.end || *colon == '\r' || !is_letter_at(self->line.start))
+        if (colon >= rest.end || *colon == '\r' || !utf8_is_letter(first))
             break;
         rest.start = text_skip_blanks(colon + 1);
     }
@@ -241,13 +229,6 @@ puzzled_outcome titles_skip(titles *self, text *source, const alphabet *symbols,
     return check_encoding(found.lines);
 }
 
-static bool is_cell(const row_cell *next, const alphabet *symbols)
-{
-    int number;
-    return symbols->numbers ? cell_number(next, &number)
-                            : !next->surplus && alphabet_may_take(symbols, next->symbol);
-}
-
 /* A line could be a row if it holds a row's worth of cells, or all but one, or starts with one. It
  * could also if it is cut into as many parts as a row, and one is a cell or two are the same: the
  * names of columns differ, where a spreadsheet's errors do not. What follows a label is judged too,
@@ -263,7 +244,9 @@ static bool could_be_row(text_line line, const alphabet *symbols, size_t width, 
     bool repeats = false, starts_with_cell = false;
     for (row_cell next, last = {0}; row_next(&parts, &next); last = next) {
         size_t size = (size_t)(next.end - next.start);
-        cells += size && is_cell(&next, symbols);
+        cells += symbols->numbers
+                     ? cell_number(&next, &(int){0})
+                     : size && !next.surplus && alphabet_may_take(symbols, next.symbol);
         others += !size;
         starts_with_cell |= is_whole && cells && count == 0;
         repeats |= size && size == (size_t)(last.end - last.start) && count == 1 &&

@@ -146,7 +146,7 @@ static puzzled_outcome read_grid(answer *self, const board *lights, claim *said)
             self->skipped.lines.end = self->skipped.last.start;
         self->text.at = self->text.end;
     } else {
-        TRY(builder_read_next(&rows, shape.rows, shape.columns, rows.text.at));
+        TRY(builder_read(&rows, shape.rows, shape.columns, rows.text.at, false));
         self->text = rows.text;
     }
     said->cells = board_list_at(rows.list, 0);

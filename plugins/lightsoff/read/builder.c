@@ -10,15 +10,6 @@ static const char *exceeded(const builder *self, uint64_t rows, uint64_t columns
     return board_limit(rows, columns, self->variant || !self->shape.packed);
 }
 
-static puzzled_outcome check_size(const builder *self, uint64_t rows, uint64_t columns,
-                                  const char *place)
-{
-    const char *limit = exceeded(self, MAX(rows, 1), MAX(columns, 1));
-    return limit ? text_fail(&self->text, PUZZLED_TOO_LARGE, place, BOARD_TOO_LARGE, MAX(rows, 1),
-                             MAX(columns, 1), limit)
-                 : PUZZLED_OK;
-}
-
 static void begin_board(builder *self, size_t columns)
 {
     self->shape.rows = 0;
@@ -31,12 +22,6 @@ static void add_rows(builder *self, size_t count)
 {
     self->list->size += count * board_stride(&self->shape);
     self->shape.rows += (uint32_t)count;
-}
-
-static void end_board(builder *self)
-{
-    board_list_finish(self->list, self->place, &self->shape);
-    self->place = self->list->size;
 }
 
 static puzzled_outcome add_row(grid_sink *sink, const text *source, const grid_row *row)
@@ -63,10 +48,7 @@ static puzzled_outcome add_row(grid_sink *sink, const text *source, const grid_r
 static puzzled_outcome refuse(grid_sink *sink, const text *source, const alphabet *symbols,
                               const char *place)
 {
-    /* Symbols that were settled before this board are beyond doubt: the cell is at fault. */
-    const alphabet *known = &((builder *)sink)->style.symbols;
-    if (known->offs && known->off == '0' && known->lit)
-        return text_expected(source, place, "0 or 1");
+    (void)sink;
     return notation_refuse_symbol(source, symbols, place);
 }
 
@@ -126,38 +108,31 @@ static bool read_clean(builder *self, size_t rows, size_t columns)
     return rows ? self->shape.rows == rows : self->shape.rows > 0;
 }
 
-static puzzled_outcome settle(builder *self)
+puzzled_outcome builder_read(builder *self, uint64_t rows, uint64_t columns, const char *place,
+                             bool is_alone)
 {
-    TRY(notation_settle(&self->text, &self->found.symbols, self->found.start));
-    end_board(self);
-    return PUZZLED_OK;
-}
-
-puzzled_outcome builder_read(builder *self, uint64_t rows, uint64_t columns, const char *place)
-{
-    grid_style style = self->style;
-    style.rows = rows;
-    style.columns = columns;
-    TRY(check_size(self, rows, columns, place));
+    const char *limit = exceeded(self, MAX(rows, 1), MAX(columns, 1));
+    if (limit)
+        return text_fail(&self->text, PUZZLED_TOO_LARGE, place, BOARD_TOO_LARGE, MAX(rows, 1),
+                         MAX(columns, 1), limit);
+    grid_facts *found = &self->found;
     /* A title could be one more row, and so could an empty line below a single column. */
-    bool has_doubt = !rows && style.above && style.above->last.start;
-    const grid_facts *found = &self->found;
+    bool has_doubt = !rows && self->style.above && self->style.above->last.start;
     if (has_doubt || !read_clean(self, rows, columns) ||
-        found->end + (found->columns > 1 ? strspn(found->end, "\r\n") : 0) < self->text.end)
-        TRY(grid_read(&self->text, &style, &self->sink, &self->found));
-    return settle(self);
-}
-
-puzzled_outcome builder_read_next(builder *self, uint64_t rows, uint64_t columns, const char *place)
-{
-    TRY(check_size(self, rows, columns, place));
-    if (read_clean(self, rows, columns)) {
-        self->text.at = self->found.end;
-        end_board(self);
-        return PUZZLED_OK;
+        (is_alone &&
+         found->end + (found->columns > 1 ? strspn(found->end, "\r\n") : 0) < self->text.end)) {
+        grid_style style = {self->style.symbols,
+                            NULL,
+                            rows,
+                            columns,
+                            self->style.options,
+                            is_alone ? self->style.above : NULL};
+        TRY((is_alone ? grid_read : grid_read_next)(&self->text, &style, &self->sink, found));
+        TRY(notation_settle(&self->text, &found->symbols, found->start));
+        self->style.symbols = found->symbols;
     }
-    grid_style style = {self->style.symbols, .rows = rows, .columns = columns};
-    TRY(grid_read_next(&self->text, &style, &self->sink, &self->found));
-    self->style.symbols = self->found.symbols;
-    return settle(self);
+    self->text.at = found->end;
+    board_list_finish(self->list, self->place, &self->shape);
+    self->place = self->list->size;
+    return PUZZLED_OK;
 }

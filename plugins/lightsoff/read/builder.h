@@ -25,9 +25,7 @@ typedef struct builder {
 void builder_open(builder *self, const text *source, const notation *style, uint8_t states,
                   board_list *boards, workspace *memory);
 
-/* Reads the rest of the text as one board of this size, where 0 is any. */
-puzzled_outcome builder_read(builder *self, uint64_t rows, uint64_t columns, const char *place);
-
-/* Reads one of several boards, and leaves the lines after its rows. */
-puzzled_outcome builder_read_next(builder *self, uint64_t rows, uint64_t columns,
-                                  const char *place);
+/* Reads a board of this size, and moves the text past it. One that is alone is all the rest of the
+ * text, and either side may then be 0, for any. */
+puzzled_outcome builder_read(builder *self, uint64_t rows, uint64_t columns, const char *place,
+                             bool is_alone);

@@ -23,13 +23,6 @@ static puzzled_outcome read_size_line(const text *source, text_line line, uint64
     return PUZZLED_OK;
 }
 
-static size_t first_width(const builder *self, const text *source)
-{
-    table rows;
-    table_open(&rows, source, &self->style.symbols, NULL);
-    return table_width(rows);
-}
-
 typedef enum { NO_SIZE, LIKELY_SIZE, SURE_SIZE } size_evidence;
 
 /* Whether the next line is a size. It surely is if the row below is as wide as it says. Otherwise
@@ -42,7 +35,7 @@ static size_evidence weigh_size_line(const builder *self, text source)
     text_next_line(&source, &line);
     if (read_size_line(&source, line, size) != PUZZLED_OK)
         return NO_SIZE;
-    if (first_width(self, &source) == size[1])
+    if (table_width(&source, &self->style.symbols) == size[1])
         return SURE_SIZE;
     size_t length = text_line_size(line);
     bool is_binary = length > 1 && strspn(line.start, "01 \t,;\"") >= length;
@@ -71,7 +64,7 @@ static puzzled_outcome read_counted(builder *self, bool is_codechef, size_t *cou
             TRY(read_sizes(&self->text, line, &rows, 1, "the size of a board"));
             columns = rows;
         }
-        TRY(builder_read_next(self, rows, columns, line.start));
+        TRY(builder_read(self, rows, columns, line.start, false));
     }
     return text_expect_end(&self->text, "nothing after the last board that the first line counts");
 }
@@ -85,7 +78,7 @@ static puzzled_outcome read_several(builder *self, size_t *count)
     do {
         text_next_line(&self->text, &line);
         TRY(read_size_line(&self->text, line, size));
-        TRY(builder_read_next(self, size[0], size[1], line.start));
+        TRY(builder_read(self, size[0], size[1], line.start, false));
         ++*count;
     } while (may_have_several && self->text.at < self->text.end &&
              weigh_size_line(self, self->text) != NO_SIZE);
@@ -109,7 +102,7 @@ static puzzled_outcome read_alone(builder *self)
         alphabet_may_take(&self->style.symbols, (uint8_t)*line.start))
         return PUZZLED_INVALID_INPUT;
     self->style.above = NULL;
-    return builder_read(self, size[0], size[1], line.start);
+    return builder_read(self, size[0], size[1], line.start, true);
 }
 
 static puzzled_outcome read_as(const builder *start, reading way, bool quiet, board_range *found)
@@ -118,7 +111,8 @@ static puzzled_outcome read_as(const builder *start, reading way, bool quiet, bo
     self.text.quiet = quiet;
     *found = (board_range){way, self.place, 1};
     puzzled_outcome outcome =
-        way == READING_BARE ? builder_read(&self, self.style.rows, self.style.columns, self.text.at)
+        way == READING_BARE
+            ? builder_read(&self, self.style.rows, self.style.columns, self.text.at, true)
         : way == READING_SIZED ? read_several(&self, &found->count)
                                : read_counted(&self, way == READING_CODECHEF, &found->count);
     if (way == READING_SIZED && quiet && outcome == PUZZLED_INVALID_INPUT && found->count <= 1) {
@@ -154,7 +148,7 @@ static reading likeliest(const builder *start, unsigned ways)
         return READING_CODECHEF;
     bool is_side = boards == start->style.rows && boards == start->style.columns;
     if (is_count && of_first && boards > 1 && !is_side && ways & READING_COUNTED &&
-        first_width(start, &below) == start->style.columns)
+        table_width(&below, &start->style.symbols) == start->style.columns)
         return READING_COUNTED;
     if (ways & READING_BARE && (of_first == NO_SIZE || !(ways & READING_SIZED)))
         return READING_BARE;
