@@ -19,8 +19,8 @@ static blanks_verdict place(row_span side, size_t *start, size_t *count)
 }
 
 /* An empty line is a row if it has a row's worth of empty cells. Editors strip the spaces from the
- * ends of lines, so where the size needs more rows, any line is one. */
-static blanks_verdict place_rows(frame *part, survey *shape)
+ * ends of lines, so where the whole size needs more rows, any line is one. */
+static blanks_verdict place_rows(frame *part, survey *shape, bool has_width)
 {
     table *rows = &part->table;
     rows->least_size = 0;
@@ -29,13 +29,13 @@ static blanks_verdict place_rows(frame *part, survey *shape)
         return BLANKS_PLACED;
     rows->least_size = shape->down.filled ? shape->across.end : shape->longest;
     row_span down = shape->down.filled < shape->down.size ? survey_table(*rows).down : shape->down;
-    if (part->rows > down.size && shape->shows_blanks)
-        rows->least_size = 1;
-    else
-        shape->down = down;
-    bool has_gap = !part->rows && down.filled < down.size;
+    bool is_stripped =
+        part->rows > down.size && (shape->shows_blanks || shape->across.first > part->left);
+    bool is_open = is_stripped ? !has_width : !part->rows && down.filled < down.size;
+    rows->least_size = is_stripped ? 1 : rows->least_size;
+    shape->down = is_stripped ? shape->down : down;
     blanks_verdict verdict = place(shape->down, &part->top, &part->rows);
-    return has_gap ? BLANKS_AMBIGUOUS : verdict;
+    return verdict && is_open ? BLANKS_AMBIGUOUS : verdict;
 }
 
 /* A short row may have lost its last spaces, or a cell. It is taken only where the size is given,
@@ -44,45 +44,49 @@ static blanks_verdict place_columns(frame *part, survey *shape)
 {
     row_span *across = &shape->across;
     bool has_short_rows = across->size < MAX(across->end, part->left + part->columns);
-    part->takes_short_rows = shape->shows_blanks;
-    if (part->is_placed || (has_short_rows && !shape->shows_blanks))
-        return has_short_rows && !shape->shows_blanks ? BLANKS_NONE : BLANKS_PLACED;
+    if (has_short_rows && (!shape->shows_blanks || part->is_placed))
+        return BLANKS_NONE;
     across->size = has_short_rows ? shape->longest : across->size;
-    bool is_sized = part->columns != 0;
-    blanks_verdict verdict = place(*across, &part->left, &part->columns);
-    return has_short_rows && !is_sized ? BLANKS_AMBIGUOUS : verdict;
+    bool is_open = has_short_rows && !part->columns;
+    blanks_verdict verdict =
+        part->is_placed ? BLANKS_PLACED : place(*across, &part->left, &part->columns);
+    return is_open ? BLANKS_AMBIGUOUS : verdict;
 }
 
-/* Spaces among digits more likely part them than stand for cells. A square speaks for itself, since
- * many programs end each cell with a separator, and many people leave a space after a row. */
-blanks_verdict blanks_place(frame *part, const grid_facts *plain, grid_size sizes[2])
+/* Spaces among digits more likely part them, as in a size, than stand for cells. And a square
+ * speaks for itself, since many programs end each cell with a separator. */
+blanks_verdict blanks_place(frame *part, const grid_facts *plain, bool fits, grid_size sizes[2])
 {
     table *rows = &part->table;
-    const char *start = rows->source.at;
-    bool has_digits = text_is_digit(*text_skip_space(start));
-    bool is_spaced = plain && plain->separator == ' ' && plain->columns > 1;
-    bool is_square = plain && plain->rows == plain->columns;
-    bool is_tight = plain && !plain->has_blanks && !plain->gap && plain->columns > 1;
+    bool has_digits = plain->symbols.lit - '0' < 10, is_square = plain->rows == plain->columns;
+    bool is_spaced = fits && plain->separator == ' ' && plain->columns > 1;
+    bool is_tight = fits && !plain->has_blanks && !plain->gap && plain->columns > 1;
     if (rows->style.listed || rows->style.decoration ||
+        (rows->layout == LAYOUT_DIVIDED && !is_spaced) ||
         (is_tight && (is_square || (!plain->has_tail && (!is_spaced || has_digits)))))
         return BLANKS_NONE;
-    rows->style.drawn = rows->layout == LAYOUT_LIST ||
-                        (!part->has_heading && start + strcspn(start, ",;|\t") >= rows->source.end);
-    if (rows->style.drawn && has_digits && !plain && !part->columns)
+    const char *start = rows->source.at, indent[] = {rows->source.newline, ' ', '\0'};
+    rows->style.drawn =
+        rows->layout == LAYOUT_LINES
+            ? !part->has_heading && start + strcspn(start, ",;|\t") >= rows->source.end
+            : rows->layout == LAYOUT_LIST || is_spaced;
+    if (rows->style.drawn && has_digits && !fits && !part->columns && *start != ' ' &&
+        !strstr(start, indent))
         return BLANKS_NONE;
     rows->least_size = !rows->labels;
     survey shape = survey_table(*rows);
-    size_t given_rows = part->rows;
-    blanks_verdict down = shape.down.size ? place_rows(part, &shape) : BLANKS_NONE;
-    blanks_verdict across = place_columns(part, &shape);
+    const grid_size given = {part->rows, part->columns};
+    blanks_verdict across = shape.down.size ? place_columns(part, &shape) : BLANKS_NONE;
+    blanks_verdict down = across ? place_rows(part, &shape, given.columns) : BLANKS_NONE;
     part->is_placed = true;
-    sizes[0] = (grid_size){shape.down.filled, shape.across.end - shape.across.first};
+    is_spaced &= rows->style.drawn;
+    sizes[0] = (grid_size){shape.down.filled,
+                           is_spaced ? plain->columns : shape.across.end - shape.across.first};
     sizes[1] = (grid_size){shape.down.size, shape.across.size};
-    if (down == BLANKS_PLACED && given_rows && shape.down.filled)
-        sizes[0].rows = sizes[1].rows = given_rows;
-    if (!down || !across || !is_spaced || !rows->style.drawn)
-        return down && across ? MAX(down, across) : BLANKS_NONE;
-    sizes[0].columns = plain->columns;
-    bool is_regular = !shape.differs && sizes[0].rows == sizes[1].rows;
-    return is_regular && (has_digits || is_square) ? BLANKS_NONE : BLANKS_AMBIGUOUS;
+    if (down == BLANKS_PLACED && given.rows && shape.down.filled)
+        sizes[0].rows = sizes[1].rows = given.rows;
+    if (!down || (is_spaced && (has_digits || is_square) && !shape.differs &&
+                  sizes[0].rows == sizes[1].rows))
+        return BLANKS_NONE;
+    return is_spaced ? BLANKS_AMBIGUOUS : MAX(down, across);
 }

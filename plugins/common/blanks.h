@@ -15,5 +15,5 @@ typedef struct grid_size {
 } grid_size;
 
 /* Places a frame in its table, and gives the sizes without and with the empty rows and columns.
- * `plain` is how the table reads without empty cells, or NULL if it does not. */
-blanks_verdict blanks_place(frame *part, const grid_facts *plain, grid_size sizes[2]);
+ * `plain` is the reading without empty cells, as far as it came, and `fits` if it is whole. */
+blanks_verdict blanks_place(frame *part, const grid_facts *plain, bool fits, grid_size sizes[2]);

@@ -126,7 +126,7 @@ static puzzled_outcome add_cells(reader *self, cutter *cells)
         self->column += count;
         i += count;
     }
-    while (part->takes_short_rows && self->column < columns)
+    while (part->blank_is_off && self->column < columns)
         TRY(add_value(self, 0, cells->end));
     found->columns = found->columns ? found->columns : self->column;
     if (!found->columns || (blank && !part->flows && self->column < found->columns))
@@ -158,7 +158,9 @@ static puzzled_outcome add_line(reader *self, text_line line)
             return PUZZLED_OUT_OF_MEMORY;
     }
     TRY(add_cells(self, &cells));
-    found->has_blanks |= cells.separator == ' ' && text_line_size(core) != 2 * self->column - 1;
+    found->has_blanks |=
+        cells.separator ? cells.separator == ' ' && text_line_size(core) != 2 * self->column - 1
+                        : *core.start == '"';
     rows->style.separated |= found->separator && (found->separator != ' ' || self->column > 1);
     return self->frame.flows ? PUZZLED_OK
                              : add_row(self, self->values, 0, 1, text_skip_blanks(line.start));

@@ -34,10 +34,9 @@ typedef struct frame {
     size_t top, left;
     bool is_placed; /* `top` and `left` hold; otherwise the first cell tells them */
     bool has_heading;
-    bool blank_is_off;
-    bool takes_short_rows; /* whose last cells are then off */
-    bool flows;            /* rows end anywhere in the text, and only the number of cells counts */
-    bool leaves_rest;      /* more may follow the last row */
+    bool blank_is_off; /* and so is what a row lacks at its end */
+    bool flows;        /* rows end anywhere in the text, and only the number of cells counts */
+    bool leaves_rest;  /* more may follow the last row */
 } frame;
 
 /* What frame_read found, as far as it came. */

@@ -22,7 +22,9 @@ static bool is_square(const grid_facts *found)
 static puzzled_outcome read_frame(const reader *self, frame part, bool quiet)
 {
     part.table.source.quiet = quiet || self->source->quiet;
-    *self->found = (grid_facts){.symbols = self->style->symbols, .has_heading = part.has_heading};
+    *self->found = (grid_facts){.symbols = self->style->symbols,
+                                .has_blanks = part.blank_is_off,
+                                .has_heading = part.has_heading};
     return frame_read(&part, self->sink, self->found);
 }
 
@@ -52,15 +54,14 @@ static puzzled_outcome refuse_both(const reader *self, const char *place, const 
     size_name other = describe(self, sizes[1].rows, sizes[1].columns);
     bool may_size = self->style->options && !(self->style->rows && self->style->columns);
     self->found->is_ambiguous = true;
-    if (strcmp(one.chars, other.chars) == 0)
-        return text_fail(self->source, PUZZLED_INVALID_INPUT, place,
-                         "found rows of several lengths, which may have lost cells, or be %s if "
-                         "what is missing is off",
-                         other.chars);
+    if (!sizes[0].rows || strcmp(one.chars, other.chars) == 0)
+        return text_fail(self->source, PUZZLED_INVALID_INPUT, place, "found %s, or be %s %s",
+                         sizes[0].rows ? "rows of several lengths, which may have lost cells"
+                                       : "only empty cells, which may be no grid at all",
+                         other.chars, "if what is missing is off");
     return text_fail(self->source, PUZZLED_INVALID_INPUT, place,
-                     "the grid could be %s %s, or %s %s; %s", sizes[0].rows ? one.chars : "nothing",
-                     one_way, other.chars, other_way,
-                     may_size ? "give the size" : "take out what is no part of it");
+                     "the grid could be %s %s, or %s %s; %s", one.chars, one_way, other.chars,
+                     other_way, may_size ? "give the size" : "take out what is no part of it");
 }
 
 /* An empty row between others may part two grids. It does not if all the rows make a square, and
@@ -78,71 +79,65 @@ static puzzled_outcome check_gap(const reader *self, const frame *part)
                      describe(self, found->rows, found->columns).chars);
 }
 
-/* With a size, the layout is free, and half a size divides a single row. But lines are rows if
- * there are as many, or if they are all alike and hold several cells. */
+/* With a size, the layout is free, and half a size divides a single row. But lines are rows if they
+ * are all alike and hold several cells, or if there are as many and they were not wrapped. */
 static bool let_flow(frame *part, const survey *shape, size_options options)
 {
-    size_t lines = shape->down.filled, cells = shape->cells, rows = part->rows,
-           columns = part->columns;
-    bool is_half = lines == 1 && options == SIZE_OPTIONS_ALL && (rows || columns);
-    if (!(rows && columns) && !is_half)
-        return false;
-    rows = rows ? rows : cells / columns;
+    size_t lines = shape->down.filled, cells = shape->cells, columns = part->columns;
+    size_t rows = part->rows ? part->rows : columns ? cells / columns : 0;
+    bool is_wrapped = cells == (lines - 1) * shape->widest + shape->last;
     bool are_rows =
-        lines == rows || (lines > 1 && shape->widest > 1 && cells == lines * shape->widest);
-    if ((are_rows && !part->table.may_wrap) || !rows || cells % rows ||
-        (columns && cells / rows != columns))
+        is_wrapped ? lines > 1 && shape->last > 1 && shape->last == shape->widest : lines == rows;
+    bool is_free = part->rows && columns ? !are_rows || part->table.may_wrap
+                                         : lines == 1 && options == SIZE_OPTIONS_ALL;
+    if (!is_free || !rows || !cells || cells % rows || (columns && cells / rows != columns))
         return false;
     *part = (frame){part->table, rows, cells / rows, .flows = true};
     return true;
 }
 
-/* Looks for another layout of a whole table, whose lines have failed as rows. A spreadsheet writes
- * as many tabs in every row. Tabs that were typed differ in number, or line the rows up alike. */
-static bool find_layout(const reader *self, frame *part)
+/* Reads a whole table whose lines have failed as rows, in another layout if it has one. A
+ * spreadsheet writes as many tabs in every row; typed ones differ, or line the rows up alike. */
+static puzzled_outcome read_otherwise(const reader *self, frame whole)
 {
-    bool has_tabs = strchr(part->table.source.at, '\t');
-    if (part->has_heading || !(part->rows || part->columns || has_tabs))
-        return false;
-    survey shape = survey_table(part->table);
-    if (let_flow(part, &shape, self->style->options))
-        return true;
-    part->table.style.loose_tabs = true;
-    return has_tabs && (shape.across.size < shape.longest || !shape.differs) &&
-           read_frame(self, *part, true) == PUZZLED_OK &&
-           alphabet_writes_off(&self->found->symbols);
+    bool has_tabs = strchr(whole.table.source.at, '\t');
+    bool may_differ = !whole.has_heading && (whole.rows || whole.columns || has_tabs);
+    survey shape = may_differ ? survey_table(whole.table) : (survey){0};
+    frame loose = whole;
+    loose.table.style.loose_tabs = true;
+    if (!let_flow(&whole, &shape, self->style->options) && has_tabs && may_differ &&
+        (shape.across.size < shape.longest || !shape.differs) &&
+        read_frame(self, loose, true) == PUZZLED_OK && alphabet_writes_off(&self->found->symbols))
+        self->found->has_margin = true;
+    else
+        TRY(read_frame(self, whole, false));
+    return check_gap(self, &whole);
 }
 
 /* Reads a table without its headings. */
-static puzzled_outcome read_body(const reader *self, const frame whole)
+static puzzled_outcome read_body(const reader *self, frame whole)
 {
     grid_facts *found = self->found;
     puzzled_outcome plain = read_frame(self, whole, true);
     if (grid_is_interrupted(plain) || (plain == PUZZLED_OK && whole.rows && whole.columns))
         return plain;
-    bool may_have_blanks = plain != PUZZLED_TOO_LARGE && !alphabet_writes_off(&found->symbols);
     frame part = whole;
-    if (plain != PUZZLED_OK && find_layout(self, &part)) {
-        TRY(read_frame(self, part, false));
-        found->has_margin |= !part.flows;
-        return check_gap(self, &part);
-    }
-    part = whole;
     grid_size sizes[2];
-    blanks_verdict blanks = may_have_blanks
-                                ? blanks_place(&part, plain == PUZZLED_OK ? found : NULL, sizes)
-                                : BLANKS_NONE;
+    blanks_verdict blanks = plain == PUZZLED_TOO_LARGE || alphabet_writes_off(&found->symbols)
+                                ? BLANKS_NONE
+                                : blanks_place(&part, found, plain == PUZZLED_OK, sizes);
+    if (!blanks)
+        return plain == PUZZLED_OK ? check_gap(self, &whole) : read_otherwise(self, whole);
     part.blank_is_off = blanks == BLANKS_AMBIGUOUS || !self->style->symbols.has_no_off;
-    bool fits = blanks && read_frame(self, part, true) == PUZZLED_OK;
+    bool fits = read_frame(self, part, true) == PUZZLED_OK;
     /* A symbol for off may come late. And a drawing that does not fit was most likely none. */
-    bool applies =
-        blanks && !alphabet_writes_off(&found->symbols) && (fits || !part.table.style.drawn);
-    if (applies ? !fits : blanks || plain != PUZZLED_OK)
-        TRY(read_frame(self, applies ? part : whole, false));
-    if (applies && blanks == BLANKS_AMBIGUOUS)
-        return refuse_both(self, whole.table.source.at, sizes, "without its empty cells",
-                           "with them as off");
-    return check_gap(self, &whole);
+    if (alphabet_writes_off(&found->symbols) || (!fits && part.table.style.drawn))
+        return read_otherwise(self, whole);
+    if (!fits)
+        return read_frame(self, part, false);
+    return blanks == BLANKS_PLACED ? check_gap(self, &whole)
+                                   : refuse_both(self, found->start, sizes,
+                                                 "without its empty cells", "with them as off");
 }
 
 static frame frame_of(const text *source, const grid_style *style)
@@ -195,7 +190,8 @@ static bool read_labelled(const reader *self)
         return false;
     rest.at = labelled;
     style.above = NULL;
-    return read_table(&trial) == PUZZLED_OK && self->found->lines == style.rows;
+    return read_table(&trial) == PUZZLED_OK && self->found->lines == style.rows &&
+           (alphabet_writes_off(&self->found->symbols) || !self->found->has_blanks);
 }
 
 puzzled_outcome grid_read(const text *source, const grid_style *style, grid_sink *sink,
@@ -216,14 +212,16 @@ puzzled_outcome grid_read(const text *source, const grid_style *style, grid_sink
     const char *doubt = titles_find_doubt(style->above, &found->symbols, columns, found->separator);
     if (!may_lack_row || !columns || !doubt)
         return outcome;
+    const char *cause =
+        "found a line that could be a title, or cells with other text among them; without it";
     found->is_ambiguous = !style->rows;
+    if (style->rows)
+        return text_fail(source, PUZZLED_INVALID_INPUT, doubt, "%s there are only %zu rows of %zu",
+                         cause, rows, style->rows);
     return text_fail(source, PUZZLED_INVALID_INPUT, doubt,
-                     "found a line that could be a title, or cells with other text among them; "
-                     "without it the grid is %s, and with it %s: mend it%s",
+                     "%s the grid is %s, and with it %s: mend it or remove it%s", cause,
                      describe(&self, rows, columns).chars, describe(&self, rows + 1, columns).chars,
-                     style->rows      ? ""
-                     : style->options ? ", remove it, or give the size"
-                                      : " or remove it");
+                     style->options ? ", or give the size" : "");
 }
 
 typedef struct {

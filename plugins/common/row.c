@@ -73,7 +73,7 @@ static bool is_in_quotes(text_line line)
 static char find_separator(text_line line, const row_style *style)
 {
     line.end = line.start + MIN(text_line_size(line), LONGEST_CELL);
-    for (const char *mark = style->listed ? "," : ",;|\t"; *mark; mark++) {
+    for (const char *mark = style->listed ? ",;" : ",;|\t"; *mark; mark++) {
         if ((*mark != '\t' || !style->loose_tabs) && text_holds(line, *mark))
             return *mark;
     }
@@ -131,13 +131,13 @@ void row_open(cutter *self, text_line line, const row_style *style)
         line = core = (text_line){core.start + 1, core.end - 1};
     if (style->drawn) {
         self->at = line.start;
-        self->end = line.end;
+        self->end = *line.start == '"' && core.start == core.end ? line.start : line.end;
         return;
     }
     core = text_trimmed(core.start, core.end);
     bool is_separated = style->separated || style->numbers || style->listed || is_one_cell(core);
     self->separator = find_separator(core, style);
-    if (!self->separator && is_separated)
+    if (!self->separator && is_separated && !has_blank(core))
         self->separator = find_separator(line, style);
     if (!self->separator) {
         line = core;

@@ -22,10 +22,11 @@ survey survey_table(table rows)
         self.down.end = self.down.size + 1;
         self.across = (row_span){MIN(self.across.first, span.first), MAX(self.across.end, span.end),
                                  MIN(self.across.size, span.size)};
-        self.widest = MAX(self.widest, span.end - span.first);
-        self.cells += span.end - span.first;
+        self.last = span.end - span.first;
+        self.widest = MAX(self.widest, self.last);
+        self.cells += self.last;
         self.differs |= span.places != first.places;
-        self.shows_blanks |= span.filled < span.end - span.first || span.first != first.first;
+        self.shows_blanks |= span.filled < self.last || span.first != first.first;
     }
     self.across.size = self.down.filled ? self.across.size : self.longest;
     return text_should_stop(&rows.source, rows.source.at) ? (survey){0} : self;
