@@ -27,7 +27,8 @@ static blanks_verdict place_rows(frame *part, survey *shape, bool has_width)
     if (rows->labels || rows->layout != LAYOUT_LINES ||
         (part->rows && part->rows == shape->down.filled))
         return BLANKS_PLACED;
-    rows->least_size = shape->down.filled ? shape->across.end : shape->longest;
+    rows->least_size =
+        has_width || !shape->down.filled ? part->left + part->columns : shape->across.end;
     row_span down = shape->down.filled < shape->down.size ? survey_table(*rows).down : shape->down;
     bool is_stripped =
         part->rows > down.size && (shape->shows_blanks || shape->across.first > part->left);
@@ -53,8 +54,8 @@ static blanks_verdict place_columns(frame *part, survey *shape)
     return is_open ? BLANKS_AMBIGUOUS : verdict;
 }
 
-/* Spaces among digits more likely part them, as in a size, than stand for cells. And a square
- * speaks for itself, since many programs end each cell with a separator. */
+/* Spaces may part cells instead of being cells: among digits, as in a size, or if they fill every
+ * other column. A square speaks for itself, since many programs end each cell with a separator. */
 blanks_verdict blanks_place(frame *part, const grid_facts *plain, bool fits, grid_size sizes[2])
 {
     table *rows = &part->table;
@@ -66,12 +67,11 @@ blanks_verdict blanks_place(frame *part, const grid_facts *plain, bool fits, gri
         (is_tight && (is_square || (!plain->has_tail && (!is_spaced || has_digits)))))
         return BLANKS_NONE;
     const char *start = rows->source.at, indent[] = {rows->source.newline, ' ', '\0'};
-    rows->style.drawn =
-        rows->layout == LAYOUT_LINES
-            ? !part->has_heading && start + strcspn(start, ",;|\t") >= rows->source.end
-            : rows->layout == LAYOUT_LIST || is_spaced;
-    if (rows->style.drawn && has_digits && !fits && !part->columns && *start != ' ' &&
-        !strstr(start, indent))
+    bool is_lines = rows->layout == LAYOUT_LINES;
+    bool is_drawn = rows->style.drawn =
+        !is_lines || (!part->has_heading && start + strcspn(start, ",;|\t") >= rows->source.end);
+    bool may_be_spaced = is_lines && is_drawn && !fits && !part->columns;
+    if (may_be_spaced && has_digits && *start != ' ' && !strstr(start, indent))
         return BLANKS_NONE;
     rows->least_size = !rows->labels;
     survey shape = survey_table(*rows);
@@ -79,7 +79,7 @@ blanks_verdict blanks_place(frame *part, const grid_facts *plain, bool fits, gri
     blanks_verdict across = shape.down.size ? place_columns(part, &shape) : BLANKS_NONE;
     blanks_verdict down = across ? place_rows(part, &shape, given.columns) : BLANKS_NONE;
     part->is_placed = true;
-    is_spaced &= rows->style.drawn;
+    is_spaced &= is_drawn;
     sizes[0] = (grid_size){shape.down.filled,
                            is_spaced ? plain->columns : shape.across.end - shape.across.first};
     sizes[1] = (grid_size){shape.down.size, shape.across.size};
@@ -88,5 +88,6 @@ blanks_verdict blanks_place(frame *part, const grid_facts *plain, bool fits, gri
     if (!down || (is_spaced && (has_digits || is_square) && !shape.differs &&
                   sizes[0].rows == sizes[1].rows))
         return BLANKS_NONE;
-    return is_spaced ? BLANKS_AMBIGUOUS : MAX(down, across);
+    may_be_spaced &= has_digits || (shape.across.parities != 3 && sizes[0].columns > 1);
+    return is_spaced || may_be_spaced ? BLANKS_AMBIGUOUS : MAX(down, across);
 }

@@ -83,7 +83,7 @@ static puzzled_outcome check_gap(const reader *self, const frame *part)
  * are all alike and hold several cells, or if there are as many and they were not wrapped. */
 static bool let_flow(frame *part, const survey *shape, size_options options)
 {
-    size_t lines = shape->down.filled, cells = shape->cells, columns = part->columns;
+    size_t lines = shape->down.size, cells = shape->cells, columns = part->columns;
     size_t rows = part->rows ? part->rows : columns ? cells / columns : 0;
     bool is_wrapped = cells == (lines - 1) * shape->widest + shape->last;
     bool are_rows =

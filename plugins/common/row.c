@@ -228,6 +228,7 @@ row_span row_measure(cutter self)
             continue;
         span.first = span.filled++ ? span.first : span.size;
         span.end = span.size + 1;
+        span.parities |= 1U << span.size % 2;
         span.places = span.places * 31 + span.end;
     }
     return span;

@@ -50,6 +50,7 @@ bool row_next(cutter *self, row_cell *next);
 typedef struct row_span {
     size_t first, end, size;
     size_t filled, places; /* how many are not empty, and a hash of which */
+    unsigned parities;     /* 1 if any is at an even place, and 2 if at an odd one */
 } row_span;
 
 row_span row_measure(cutter self);

@@ -21,7 +21,8 @@ survey survey_table(table rows)
         }
         self.down.end = self.down.size + 1;
         self.across = (row_span){MIN(self.across.first, span.first), MAX(self.across.end, span.end),
-                                 MIN(self.across.size, span.size)};
+                                 MIN(self.across.size, span.size),
+                                 .parities = self.across.parities | span.parities};
         self.last = span.end - span.first;
         self.widest = MAX(self.widest, self.last);
         self.cells += self.last;

@@ -81,6 +81,15 @@ Test(rules, empty_edges_are_a_margin_only_where_they_cannot_be_off)
                          {"[\" * \", \" * \", \" * \"]", "", NULL},
                          {"2,,1\n,2,\n,,", "states=3", NULL, {"-o size=3"}},
                          {"111 111\n111 111", "", NULL},
+                         {"x x x\n  x x\nx   x", "", NULL, {"-o rows=3 -o columns=5"}},
+                         {"x x\n x \nx x", "", "101/010/101"},
+                         {"1 1\n 1 \n1 1\n 1 ", "", NULL, {"-o rows=4 -o columns=3"}},
+                         {"  \n11 \n11 ", "", NULL, {"-o size=2", "-o size=3"}},
+                         {"\"\"\n1", "", NULL, {"-o rows=2 -o columns=1"}},
+                         {"\" xx\"\n\"xx \"", "", "011/110"},
+                         {"x,x\n,", "rows=2", "11/00"},
+                         {"11//11", "", NULL},
+                         {"1 1 / 1 1 / 1 1", "", "11/11/11"},
                          {"x,,x\n,x,\nx,,?", "", NULL, {"line 3, column 4: found '?'"}},
                          {"111\n11\n111", "size=3", NULL},
                          {"1,1,1\n1,1\n1,1,1", "size=3", NULL},
@@ -123,6 +132,7 @@ Test(rules, with_a_size_the_layout_is_free)
         {"[0 1 0 1 1 1 0 1\n 0 0 0 0 0 0 0 1]", "size=4", "0101/1101/0000/0001"},
         {"01011101\n00000001", "size=4", NULL},
         {"0101\n11\n010", "size=3", NULL},
+        {"0101\n1101\n0", "size=3", "010/111/010"},
         {"2\n010\n111\n\n000\n110", "rows=2 columns=3", "010/111//000/110"},
         {"2\n010111\n000/110", "rows=2 columns=3", "010/111//000/110"},
         {"3\n010\n111\n\n000\n110", "rows=2 columns=3", NULL, {"board 3 of 3"}},
@@ -145,6 +155,7 @@ Test(rules, a_title_is_told_by_its_shape_in_any_language)
         {"Eingabe: 11\n10", "", NULL, {"-o rows=1 -o columns=2", "-o size=2"}},
         {"Eingabe: 11\n10", "size=2", "11/10"},
         {"Input: 110\n100", "rows=2", "110/100"},
+        {"Input:  x \n x \nxxx", "size=3", NULL},
         {NULL}});
 }
 
