@@ -2,6 +2,8 @@
 
 #include "common/try.h"
 
+enum { MIN_REPEATS_SIZE = 24 }; /* the bytes from which the quick way pays */
+
 typedef struct {
     frame frame;
     const text *source;
@@ -118,7 +120,8 @@ static puzzled_outcome add_cells(reader *self, cutter *cells)
         int value = 0;
         TRY(is_empty ? PUZZLED_OK : read_value(self, cells, &next, &value));
         TRY(is_inside ? add_value(self, value, next.start) : refuse_width(self, next.start));
-        if (!self->values || value > 1 || cells->is_over || is_full(self))
+        if (!self->values || value > 1 || cells->end - cells->at < MIN_REPEATS_SIZE ||
+            is_full(self))
             continue;
         spellings[value] = (text_line){from, cells->at};
         size_t count =
@@ -166,16 +169,21 @@ static puzzled_outcome add_line(reader *self, text_line line)
                              : add_row(self, self->values, 0, 1, text_skip_blanks(line.start));
 }
 
-/* Lines that hold nothing but their cells need no search for their ends. */
-static void add_plain_lines(reader *self)
+/* Rows that stand just as the last one did, whose text began at `from`, need no search for their
+ * ends. */
+static void add_like_rows(reader *self, const char *from, text_line core)
 {
-    text *source = &self->frame.table.source;
-    size_t size = self->found->columns;
-    for (; self->frame.table.layout == LAYOUT_LINES && (size_t)(source->end - source->at) > size &&
-           source->at[size] == source->newline && !text_should_stop(source, source->at) &&
-           add_bytes(self, source->at);
-         source->at += size + 1)
+    table *rows = &self->frame.table;
+    const char *at = rows->source.at;
+    size_t size = (size_t)(at - from), before = (size_t)(core.start - from),
+           end = (size_t)(core.end - from);
+    while (end - before == self->found->columns && (size_t)(rows->source.end - at) >= size &&
+           memcmp(at, from, before) == 0 && memcmp(at + end, core.end, size - end) == 0 &&
+           end < size && !text_should_stop(self->source, at) && add_bytes(self, at + before)) {
+        rows->source.at = at += size;
+        rows->taken++;
         self->found->lines++;
+    }
 }
 
 puzzled_outcome frame_read(const frame *self, grid_sink *sink, grid_facts *found)
@@ -187,12 +195,13 @@ puzzled_outcome frame_read(const frame *self, grid_sink *sink, grid_facts *found
     found->columns = self->columns;
     for (size_t i = 0; has_row && !(is_full(&each) && may_stop && rows->layout == LAYOUT_LINES);
          i++) {
+        const char *from = rows->source.at;
         TRY(table_next(rows, &line, &has_row));
         if (!has_row || i < self->top)
             continue;
         TRY(add_line(&each, line));
         found->lines++;
-        add_plain_lines(&each);
+        add_like_rows(&each, from, text_unpadded(line));
     }
     found->end = rows->source.at;
     found->has_blanks |= rows->has_blanks;

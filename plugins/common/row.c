@@ -120,12 +120,25 @@ static bool is_drawing(text_line line, const row_style *style)
     return has_group && !find_separator(line, style) && !cell_spelled(line.start, &(uint32_t){0});
 }
 
+static const char *skip_decoration(const cutter *self, const char *at)
+{
+    for (const char *next = at; next < self->end; at = next) {
+        bool is_gap = *next == ',' || *next == '"' || text_blank_size(next);
+        symbol_take(&next);
+        if (!is_gap && !is_decoration(&self->style, at, next))
+            break;
+    }
+    return at;
+}
+
 void row_open(cutter *self, text_line line, const row_style *style)
 {
     text_line core = style->listed ? line : text_unpadded(line);
     *self = (cutter){*style, .at = core.start, .end = core.end};
-    if (style->decoration && !style->listed && !style->numbers && is_drawing(core, style))
+    if (style->decoration && !style->listed && !style->numbers && is_drawing(core, style)) {
+        self->at = skip_decoration(self, core.start);
         return;
+    }
     self->style.decoration = NULL;
     if (is_in_quotes(core) && !is_one_cell(core) && !(style->numbers && !has_blank(core)))
         line = core = (text_line){core.start + 1, core.end - 1};
@@ -150,23 +163,12 @@ void row_open(cutter *self, text_line line, const row_style *style)
     self->end = line.end;
 }
 
-static const char *skip_decoration(const cutter *self, const char *at)
-{
-    for (const char *next = at; self->style.decoration && next < self->end; at = next) {
-        bool is_gap = *next == ',' || *next == '"' || text_blank_size(next);
-        symbol_take(&next);
-        if (!is_gap && !is_decoration(&self->style, at, next))
-            break;
-    }
-    return at;
-}
-
 static void next_symbol(cutter *self, row_cell *next)
 {
-    const char *start = skip_decoration(self, self->at), *end = start;
+    const char *start = self->at, *end = start;
     uint32_t symbol = start < self->end ? symbol_take(&end) : 0;
     *next = (row_cell){start, self->style.drawn && text_blank_size(start) ? start : end, symbol};
-    self->at = skip_decoration(self, end);
+    self->at = self->style.decoration ? skip_decoration(self, end) : end;
     self->is_over = self->at >= self->end;
 }
 
@@ -252,8 +254,9 @@ static inline size_t take_blocks(const char *restrict at, size_t size, const uin
         uint8_t strays = 0;
 #pragma GCC unroll 4
         for (size_t i = count; size > 2 && i < end; i++) {
-            values[i] = at[i * size + key];
-            gaps |= word_load(at + i * size) ^ word;
+            uint64_t cell = word_load(at + i * size);
+            values[i] = (char)(cell >> 8 * key);
+            gaps |= cell ^ word;
         }
         for (size_t i = count; i < end; i++) {
             char cell = size > 2 ? values[i] : at[i * size];

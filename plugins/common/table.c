@@ -70,7 +70,7 @@ void table_open(table *self, const text *source, const alphabet *symbols, const 
         open_list(self, first.start);
         return;
     }
-    text below = ahead;
+    self->below = ahead.at;
     bool has_slash = first.end && text_holds(first, '/');
     bool has_bars =
         first.end && !has_slash && text_holds(first, '|') && *first.start != '|' &&
@@ -80,8 +80,8 @@ void table_open(table *self, const text *source, const alphabet *symbols, const 
         size_t quotes = *first.start == '"' && strchr(first.start + 1, '"') == first.end - 1;
         self->layout = LAYOUT_DIVIDED;
         self->divider = has_slash ? '/' : '|';
-        self->rest = (text_line){first.start + quotes, first.end - quotes};
-        self->source = below;
+        self->source.at = first.start + quotes;
+        self->end = first.end - quotes;
     }
 }
 
@@ -134,11 +134,12 @@ static puzzled_outcome next_line(table *self, text_line *line, bool *found)
 /* A divider may follow the last row too. */
 static bool next_divided(table *self, text_line *line)
 {
-    text_line rest = self->rest;
-    const char *end = memchr(rest.start, self->divider, text_line_size(rest));
-    *line = text_trimmed(rest.start, end ? end : rest.end);
-    self->rest.start = end ? end + 1 : rest.end;
-    return rest.start < rest.end;
+    const char *start = self->source.at;
+    bool found = start < self->end;
+    const char *end = found ? memchr(start, self->divider, (size_t)(self->end - start)) : NULL;
+    *line = found ? text_trimmed(start, end ? end : self->end) : (text_line){self->end, self->end};
+    self->source.at = end ? end + 1 : found ? self->end : self->below;
+    return found;
 }
 
 /* Steps over what a program prints after a list, as in "]], dtype=uint8);". */

@@ -24,7 +24,7 @@ typedef struct table {
     size_t taken;                /* rows, so far */
     bool follows_gap;            /* an empty line was passed over just now */
     bool has_blanks, has_margin; /* one has held anything at all, or commas or semicolons */
-    text_line rest;              /* of divided rows */
+    const char *end, *below;     /* of divided rows */
     char divider;
     char closer;   /* the bracket that ends a list, or 0 if its rows have none around them all */
     char row_kind; /* in a list: '[' if rows are in brackets, '"' if in quotes, or else ';' */

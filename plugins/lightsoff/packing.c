@@ -34,7 +34,7 @@ static void write_portable(const uint8_t *bits, size_t count, char *chars)
 #if CPU_X86
 #include <immintrin.h>
 
-enum { BLOCK = 32 };
+enum { BLOCK = 32, AHEAD = 8192 /* bytes, so that the next row is at hand */ };
 
 /* These two take a whole number of blocks. */
 
@@ -44,7 +44,9 @@ CPU_TARGET_AVX2 static bool read_avx2(const char *chars, size_t count, char off,
     const __m256i reverse =
         _mm256_broadcastsi128_si256(_mm_set_epi64x(0x08090A0B0C0D0E0F, 0x0001020304050607));
     __m256i known = _mm256_set1_epi8(-1);
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i += BLOCK) {
+        __builtin_prefetch(chars + i + AHEAD);
         __m256i block = _mm256_shuffle_epi8(_mm256_loadu_si256((const void *)(chars + i)), reverse);
         __m256i is_lit = _mm256_cmpeq_epi8(block, _mm256_set1_epi8(lit));
         known &= is_lit | _mm256_cmpeq_epi8(block, _mm256_set1_epi8(off));
