@@ -3,8 +3,8 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
 
 # The part that the kit is made of too.
 set(reader_sources
-  alphabet.c blanks.c frame.c grid.c heading.c option.c row.c scratch.c survey.c symbol.c table.c
-  text.c text_errors.c title.c)
+  alphabet.c blanks.c frame.c grid.c heading.c option.c row.c row_repeats.c scratch.c survey.c
+  symbol.c table.c text.c text_errors.c title.c)
 list(TRANSFORM reader_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(PUZZLED_READER_SOURCES ${reader_sources} PARENT_SCOPE)
 

@@ -10,6 +10,7 @@ enum { ALPHABET_HOLE = 0xFF };
 typedef struct alphabet {
     bool numbers;          /* cells are whole numbers, which have no symbols */
     const uint32_t *fixed; /* every symbol, at the place of its value */
+    const char *written;   /* those, for a message */
     /* Any one of each makes a pair, and so do 0 and 1. */
     const uint32_t *offs, *lits;
     bool mixes_lits; /* one grid may hold several of `lits` */

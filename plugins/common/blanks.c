@@ -54,39 +54,47 @@ static blanks_verdict place_columns(frame *part, survey *shape)
     return is_open ? BLANKS_AMBIGUOUS : verdict;
 }
 
-/* Spaces may part cells instead of being cells: among digits, as in a size, or if they fill every
- * other column. A square speaks for itself, since many programs end each cell with a separator. */
+/* Whether a whole reading has passed over nothing that could be a cell. A square may have blanks
+ * after its rows, since many programs end each cell with a separator. */
+static bool is_tight(const grid_facts *plain, bool has_digits)
+{
+    return !plain->has_blanks && !plain->gap && plain->columns > 1 &&
+           (plain->rows == plain->columns ||
+            (!plain->has_tail && (plain->separator != ' ' || has_digits)));
+}
+
+/* Without separators a table is a drawing, whose spaces are cells. But they may also part cells:
+ * among digits, as in a size line, in every row alike, or in every other column. */
 blanks_verdict blanks_place(frame *part, const grid_facts *plain, bool fits, grid_size sizes[2])
 {
     table *rows = &part->table;
-    bool has_digits = plain->symbols.lit - '0' < 10, is_square = plain->rows == plain->columns;
-    bool is_spaced = fits && plain->separator == ' ' && plain->columns > 1;
-    bool is_tight = fits && !plain->has_blanks && !plain->gap && plain->columns > 1;
-    if (rows->style.listed || rows->style.decoration ||
-        (rows->layout == LAYOUT_DIVIDED && !is_spaced) ||
-        (is_tight && (is_square || (!plain->has_tail && (!is_spaced || has_digits)))))
-        return BLANKS_NONE;
+    const grid_size given = {part->rows, part->columns};
     const char *start = rows->source.at, indent[] = {rows->source.newline, ' ', '\0'};
-    bool is_lines = rows->layout == LAYOUT_LINES;
-    bool is_drawn = rows->style.drawn =
+    bool has_digits = plain->symbols.lit - '0' < 10, is_lines = rows->layout == LAYOUT_LINES;
+    bool is_spaced = fits && plain->separator == ' ' && plain->columns > 1;
+    if (rows->style.listed || rows->style.decoration || (fits && is_tight(plain, has_digits)) ||
+        (rows->layout == LAYOUT_DIVIDED && !is_spaced))
+        return BLANKS_NONE;
+    rows->style.drawn =
         !is_lines || (!part->has_heading && start + strcspn(start, ",;|\t") >= rows->source.end);
-    bool may_be_spaced = is_lines && is_drawn && !fits && !part->columns;
+    is_spaced &= rows->style.drawn;
+    bool may_be_spaced = is_lines && rows->style.drawn && !fits && !given.columns;
     if (may_be_spaced && has_digits && *start != ' ' && !strstr(start, indent))
         return BLANKS_NONE;
+
     rows->least_size = !rows->labels;
     survey shape = survey_table(*rows);
-    const grid_size given = {part->rows, part->columns};
     blanks_verdict across = shape.down.size ? place_columns(part, &shape) : BLANKS_NONE;
     blanks_verdict down = across ? place_rows(part, &shape, given.columns) : BLANKS_NONE;
     part->is_placed = true;
-    is_spaced &= is_drawn;
     sizes[0] = (grid_size){shape.down.filled,
                            is_spaced ? plain->columns : shape.across.end - shape.across.first};
     sizes[1] = (grid_size){shape.down.size, shape.across.size};
     if (down == BLANKS_PLACED && given.rows && shape.down.filled)
         sizes[0].rows = sizes[1].rows = given.rows;
-    if (!down || (is_spaced && (has_digits || is_square) && !shape.differs &&
-                  sizes[0].rows == sizes[1].rows))
+
+    bool is_regular = !shape.differs && sizes[0].rows == sizes[1].rows;
+    if (!down || (is_spaced && is_regular && (has_digits || plain->rows == plain->columns)))
         return BLANKS_NONE;
     may_be_spaced &= has_digits || (shape.across.parities != 3 && sizes[0].columns > 1);
     return is_spaced || may_be_spaced ? BLANKS_AMBIGUOUS : MAX(down, across);

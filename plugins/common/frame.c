@@ -33,7 +33,7 @@ static puzzled_outcome read_value(reader *self, const cutter *cells, const row_c
     *value = alphabet_learn(symbols, next->symbol);
     if (*value < 0)
         return source->quiet ? PUZZLED_INVALID_INPUT
-                             : self->sink->refuse(self->sink, source, symbols, next->start);
+                             : self->sink->refuse(source, symbols, next->start);
     if (!next->surplus)
         return PUZZLED_OK;
     if (cells->separator == ' ' && self->column == 0 && !cells->is_over && !cells->style.listed)
@@ -57,23 +57,20 @@ static puzzled_outcome add_row(reader *self, const char *cells, char off, char l
     return PUZZLED_OK;
 }
 
-static bool is_full(const reader *self)
-{
-    return self->frame.rows && self->found->rows == self->frame.rows;
-}
-
 static puzzled_outcome add_value(reader *self, int value, const char *place)
 {
-    const grid_facts *found = self->found;
-    if (is_full(self))
-        return text_expected(self->source, place, "only %zu row%s, as the size says", found->rows,
-                             found->rows == 1 ? "" : "s");
+    grid_sink *sink = self->sink;
+    size_t index = self->found->rows * self->found->columns + self->column;
+    if (sink->cells && index >= sink->capacity)
+        return text_fail(self->source, PUZZLED_TOO_LARGE, place,
+                         "the grid has more than the limit of %zu cells", sink->capacity);
     if (self->values)
         self->values[self->column] = (char)value;
-    else
-        TRY(self->sink->add_cell(self->sink, self->source,
-                                 found->rows * found->columns + self->column, value, place));
-    bool ends_row = ++self->column == found->columns && self->frame.flows;
+    else if (sink->cells)
+        sink->cells[index] = value;
+    else if (index == sink->wanted)
+        sink->place = place;
+    bool ends_row = ++self->column == self->found->columns && self->frame.flows;
     return ends_row ? add_row(self, self->values, 0, 1, place) : PUZZLED_OK;
 }
 
@@ -82,8 +79,8 @@ static bool add_bytes(reader *self, const char *cells)
 {
     const alphabet *known = &self->found->symbols;
     uint32_t both = known->off | known->lit;
-    if (!self->values || !both || both > 0x7F || known->fixed || known->hole || is_full(self) ||
-        self->frame.flows || self->frame.is_placed || self->frame.table.style.separated)
+    if (!self->values || !both || both > 0x7F || known->fixed || known->hole || self->frame.flows ||
+        self->frame.is_placed || self->frame.table.style.separated)
         return false;
     bool is_known = (known->off && known->lit) ||
                     (*cells == (char)both && !memcmp(cells, cells + 1, self->found->columns - 1));
@@ -120,8 +117,7 @@ static puzzled_outcome add_cells(reader *self, cutter *cells)
         int value = 0;
         TRY(is_empty ? PUZZLED_OK : read_value(self, cells, &next, &value));
         TRY(is_inside ? add_value(self, value, next.start) : refuse_width(self, next.start));
-        if (!self->values || value > 1 || cells->end - cells->at < MIN_REPEATS_SIZE ||
-            is_full(self))
+        if (!self->values || value > 1 || cells->end - cells->at < MIN_REPEATS_SIZE)
             continue;
         spellings[value] = (text_line){from, cells->at};
         size_t count =
@@ -129,8 +125,9 @@ static puzzled_outcome add_cells(reader *self, cutter *cells)
         self->column += count;
         i += count;
     }
-    while (part->blank_is_off && self->column < columns)
-        TRY(add_value(self, 0, cells->end));
+    if (part->blank_is_off && self->values)
+        memset(self->values + self->column, 0, columns - self->column);
+    self->column = part->blank_is_off ? columns : self->column;
     found->columns = found->columns ? found->columns : self->column;
     if (!found->columns || (blank && !part->flows && self->column < found->columns))
         return text_expected(self->source, blank ? blank : cells->end, "a cell");
@@ -169,39 +166,26 @@ static puzzled_outcome add_line(reader *self, text_line line)
                              : add_row(self, self->values, 0, 1, text_skip_blanks(line.start));
 }
 
-/* Rows that stand just as the last one did, whose text began at `from`, need no search for their
- * ends. */
-static void add_like_rows(reader *self, const char *from, text_line core)
-{
-    table *rows = &self->frame.table;
-    const char *at = rows->source.at;
-    size_t size = (size_t)(at - from), before = (size_t)(core.start - from),
-           end = (size_t)(core.end - from);
-    while (end - before == self->found->columns && (size_t)(rows->source.end - at) >= size &&
-           memcmp(at, from, before) == 0 && memcmp(at + end, core.end, size - end) == 0 &&
-           end < size && !text_should_stop(self->source, at) && add_bytes(self, at + before)) {
-        rows->source.at = at += size;
-        rows->taken++;
-        self->found->lines++;
-    }
-}
-
 puzzled_outcome frame_read(const frame *self, grid_sink *sink, grid_facts *found)
 {
     reader each = {*self, &each.frame.table.source, sink, found};
     table *rows = &each.frame.table;
-    bool has_row = true, may_stop = self->leaves_rest || rows->least_size;
     text_line line = {rows->source.at, rows->source.at};
     found->columns = self->columns;
-    for (size_t i = 0; has_row && !(is_full(&each) && may_stop && rows->layout == LAYOUT_LINES);
-         i++) {
-        const char *from = rows->source.at;
+    for (size_t i = 0;; i++) {
+        bool is_full = self->rows && found->rows >= self->rows;
+        if (is_full && rows->layout == LAYOUT_LINES && (self->leaves_rest || rows->least_size))
+            break;
+        bool has_row;
         TRY(table_next(rows, &line, &has_row));
-        if (!has_row || i < self->top)
-            continue;
-        TRY(add_line(&each, line));
-        found->lines++;
-        add_like_rows(&each, from, text_unpadded(line));
+        if (!has_row)
+            break;
+        if (is_full)
+            return text_expected(each.source, text_skip_blanks(line.start),
+                                 "only %zu row%s, as the size says", self->rows,
+                                 self->rows == 1 ? "" : "s");
+        TRY(i < self->top ? PUZZLED_OK : add_line(&each, line));
+        found->lines += i >= self->top;
     }
     found->end = rows->source.at;
     found->has_blanks |= rows->has_blanks;

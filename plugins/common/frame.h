@@ -14,18 +14,20 @@ typedef struct grid_row {
     const char *place;
 } grid_row;
 
-/* Takes the cells, one by one or else in rows. Embed it as a first field. Index 0 starts a grid,
- * and forgets any that was begun. */
+/* Where the cells go: in rows to `add_row`, or else one by one into `cells`, if anywhere. */
 typedef struct grid_sink grid_sink;
 struct grid_sink {
-    /* Fails about a symbol that the alphabet does not take. */
-    puzzled_outcome (*refuse)(grid_sink *self, const text *source, const alphabet *symbols,
-                              const char *place);
-    puzzled_outcome (*add_cell)(grid_sink *self, const text *source, size_t index, int value,
-                                const char *place);
-    /* With two values, it fails without a message if a cell is neither `off` nor `lit`. */
+    /* Fails about a symbol that the alphabet does not take. A quiet reading needs none. */
+    puzzled_outcome (*refuse)(const text *source, const alphabet *symbols, const char *place);
+    /* Row 0 starts a grid, and forgets any that was begun. With two values, it fails without a
+     * message if a cell is neither `off` nor `lit`. */
     puzzled_outcome (*add_row)(grid_sink *self, const text *source, const grid_row *row);
-    scratch *values; /* for add_row */
+    scratch *values; /* room for a row */
+
+    int *cells;
+    size_t capacity;
+    size_t wanted; /* with neither, the cell with this index leaves its place */
+    const char *place;
 };
 
 typedef struct frame {

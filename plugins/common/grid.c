@@ -55,10 +55,10 @@ static puzzled_outcome refuse_both(const reader *self, const char *place, const 
     bool may_size = self->style->options && !(self->style->rows && self->style->columns);
     self->found->is_ambiguous = true;
     if (!sizes[0].rows || strcmp(one.chars, other.chars) == 0)
-        return text_fail(self->source, PUZZLED_INVALID_INPUT, place, "found %s, or be %s %s",
-                         sizes[0].rows ? "rows of several lengths, which may have lost cells"
-                                       : "only empty cells, which may be no grid at all",
-                         other.chars, "if what is missing is off");
+        return text_fail(self->source, PUZZLED_INVALID_INPUT, place,
+                         "found %s; if what is missing is off, the grid is %s",
+                         sizes[0].rows ? "rows of several lengths" : "only empty cells",
+                         other.chars);
     return text_fail(self->source, PUZZLED_INVALID_INPUT, place,
                      "the grid could be %s %s, or %s %s; %s", one.chars, one_way, other.chars,
                      other_way, may_size ? "give the size" : "take out what is no part of it");
@@ -80,20 +80,22 @@ static puzzled_outcome check_gap(const reader *self, const frame *part)
 }
 
 /* With a size, the layout is free, and half a size divides a single row. But lines are rows if they
- * are all alike and hold several cells, or if there are as many and they were not wrapped. */
-static bool let_flow(frame *part, const survey *shape, size_options options)
+ * are all alike and hold several cells, or if there are as many and they were not wrapped. NumPy
+ * wraps a flat list in long lines, which may be alike by chance. */
+static void let_flow(frame *part, const survey *shape, size_options options)
 {
+    enum { NUMPY_LINE = 8 };
     size_t lines = shape->down.size, cells = shape->cells, columns = part->columns;
     size_t rows = part->rows ? part->rows : columns ? cells / columns : 0;
     bool is_wrapped = cells == (lines - 1) * shape->widest + shape->last;
-    bool are_rows =
-        is_wrapped ? lines > 1 && shape->last > 1 && shape->last == shape->widest : lines == rows;
-    bool is_free = part->rows && columns ? !are_rows || part->table.may_wrap
-                                         : lines == 1 && options == SIZE_OPTIONS_ALL;
-    if (!is_free || !rows || !cells || cells % rows || (columns && cells / rows != columns))
-        return false;
-    *part = (frame){part->table, rows, cells / rows, .flows = true};
-    return true;
+    bool is_numpy = part->table.row_kind == ';' && shape->widest >= NUMPY_LINE &&
+                    !strchr(part->table.source.at, ';');
+    bool are_rows = is_wrapped
+                        ? lines > 1 && shape->last > 1 && shape->last == shape->widest && !is_numpy
+                        : lines == rows;
+    bool is_free = part->rows && columns ? !are_rows : lines == 1 && options == SIZE_OPTIONS_ALL;
+    if (is_free && rows && cells && cells % rows == 0 && (!columns || cells / rows == columns))
+        *part = (frame){part->table, rows, cells / rows, .flows = true};
 }
 
 /* Reads a whole table whose lines have failed as rows, in another layout if it has one. A
@@ -105,7 +107,8 @@ static puzzled_outcome read_otherwise(const reader *self, frame whole)
     survey shape = may_differ ? survey_table(whole.table) : (survey){0};
     frame loose = whole;
     loose.table.style.loose_tabs = true;
-    if (!let_flow(&whole, &shape, self->style->options) && has_tabs && may_differ &&
+    let_flow(&whole, &shape, self->style->options);
+    if (!whole.flows && has_tabs && may_differ &&
         (shape.across.size < shape.longest || !shape.differs) &&
         read_frame(self, loose, true) == PUZZLED_OK && alphabet_writes_off(&self->found->symbols))
         self->found->has_margin = true;
@@ -129,12 +132,12 @@ static puzzled_outcome read_body(const reader *self, frame whole)
     if (!blanks)
         return plain == PUZZLED_OK ? check_gap(self, &whole) : read_otherwise(self, whole);
     part.blank_is_off = blanks == BLANKS_AMBIGUOUS || !self->style->symbols.has_no_off;
-    bool fits = read_frame(self, part, true) == PUZZLED_OK;
+    puzzled_outcome outcome = read_frame(self, part, true);
     /* A symbol for off may come late. And a drawing that does not fit was most likely none. */
-    if (alphabet_writes_off(&found->symbols) || (!fits && part.table.style.drawn))
+    if (alphabet_writes_off(&found->symbols) ||
+        (outcome == PUZZLED_INVALID_INPUT && part.table.style.drawn))
         return read_otherwise(self, whole);
-    if (!fits)
-        return read_frame(self, part, false);
+    TRY(outcome == PUZZLED_OK ? outcome : read_frame(self, part, false));
     return blanks == BLANKS_PLACED ? check_gap(self, &whole)
                                    : refuse_both(self, found->start, sizes,
                                                  "without its empty cells", "with them as off");
@@ -164,8 +167,9 @@ static puzzled_outcome read_table(const reader *self)
     for (size_t i = 0; count > 1 && i < count; i++) {
         puzzled_outcome outcome = read_body(&(reader){&quiet, style, self->sink, found}, parts[i]);
         bool is_sized = style->rows && style->columns;
-        if (outcome == PUZZLED_OK && (is_sized || (!found->has_heading && is_square(found))))
-            return PUZZLED_OK;
+        if (outcome == PUZZLED_OK ? is_sized || (!found->has_heading && is_square(found))
+                                  : grid_is_interrupted(outcome))
+            return outcome;
         if (outcome != PUZZLED_OK && !found->is_ambiguous)
             continue;
         chosen = fits ? chosen : i;
@@ -224,27 +228,12 @@ puzzled_outcome grid_read(const text *source, const grid_style *style, grid_sink
                      style->options ? ", or give the size" : "");
 }
 
-typedef struct {
-    grid_sink sink;
-    size_t index;
-    const char *place;
-} finder;
-
-static puzzled_outcome find_cell(grid_sink *sink, const text *source, size_t index, int value,
-                                 const char *place)
-{
-    finder *self = (finder *)sink;
-    (void)source, (void)value;
-    self->place = index == self->index ? place : self->place;
-    return PUZZLED_OK;
-}
-
 const char *grid_find(const text *source, const grid_style *style, size_t index)
 {
-    finder cell = {{.add_cell = find_cell}, index};
     text quiet = text_quiet(source);
-    grid_read(&quiet, style, &cell.sink, &(grid_facts){0});
-    return cell.place;
+    grid_sink finder = {.wanted = index};
+    grid_read(&quiet, style, &finder, &(grid_facts){0});
+    return finder.place;
 }
 
 puzzled_outcome grid_read_next(const text *source, const grid_style *style, grid_sink *sink,

@@ -97,7 +97,8 @@ size_t headings_list(const frame *whole, const alphabet *symbols, text_line name
     run top = count_along(cells), sides[] = {count_down(all), {0}};
     bool has_body = top.count && table_next_cut(&body, &second, &(cutter){0});
     sides[1] = has_body ? count_down(below) : sides[1];
-    int top_ways = below.source.at < below.source.end ? judge(top, symbols, MIN_COUNT) : AS_CELLS;
+    size_t least = below.source.at - line.end > 2 ? 2 : MIN_COUNT; /* above Markdown's rule */
+    int top_ways = below.source.at < below.source.end ? judge(top, symbols, least) : AS_CELLS;
     int side_ways[] = {judge(sides[0], symbols, MIN_COUNT), judge(sides[1], symbols, MIN_COUNT)};
 
     /* An empty corner shows a pair of headings, however short. It cannot be a cell that is off,

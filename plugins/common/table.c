@@ -55,7 +55,6 @@ static void open_list(table *self, const char *opener)
     char first = *self->source.at;
     self->row_kind = (char)(is_opener(first) ? '[' : is_quote(first) ? '"' : ';');
     self->style.listed = self->row_kind != '"';
-    self->may_wrap = self->row_kind == ';' && !strchr(opener, ';');
 }
 
 void table_open(table *self, const text *source, const alphabet *symbols, const char *decoration)
@@ -200,6 +199,9 @@ static puzzled_outcome next_listed(table *self, text_line *line, bool *found)
     const char *at = text_skip_space(source->at);
     if (self->taken && text_is_mark(*at))
         at = text_skip_space(at + 1);
+    const char *newline =
+        self->closer ? NULL : memchr(source->at, source->newline, (size_t)(at - source->at));
+    self->follows_gap |= newline && text_holds((text_line){newline + 1, at}, *newline);
     *found = self->closer ? *at != self->closer : is_opener(*at);
     if (!*found) {
         source->at = self->closer ? skip_trailer(at + 1) : at;

@@ -17,7 +17,6 @@ typedef struct table {
     row_style style;   /* for its rows */
     size_t labels;     /* cells at the start of each row that are passed over */
     size_t least_size; /* an empty line with fewer cells is no row; 0: none is */
-    bool may_wrap;     /* it is one flat list, whose line ends may mean nothing */
     bool dash_is_cell;
     bool is_past_rule; /* at the place where Markdown has one */
 

@@ -133,27 +133,19 @@ puzzled_outcome text_numbers(const text *self, text_line line, uint64_t *numbers
                              const char *what)
 {
     const char *at = line.start;
-    bool in_quotes = false;
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && at < line.end) {
             at = text_skip_blanks(at);
             at = text_skip_blanks(at + text_is_mark(*at));
         }
-        if (*at == '"' && !in_quotes && at < line.end) {
-            in_quotes = true;
-            at++;
-        }
+        at += at < line.end && *at == '"';
         if (at >= line.end || !text_is_digit(*at))
             return text_expected(self, at, "%s", what);
         numbers[i] = text_take_number(&at);
-        if (*at == '"' && in_quotes) {
-            in_quotes = false;
-            at++;
-        }
+        at += at < line.end && *at == '"';
     }
-    if (at < line.end)
-        return text_expected(self, text_skip_blanks(at), "only %s on this line", what);
-    return in_quotes ? text_expected(self, at, "a closing quote") : PUZZLED_OK;
+    return at < line.end ? text_expected(self, text_skip_blanks(at), "only %s on this line", what)
+                         : PUZZLED_OK;
 }
 
 double text_decimal(const char *at, char **end)

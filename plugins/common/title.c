@@ -168,8 +168,7 @@ static puzzled_outcome check_encoding(text lines)
     return PUZZLED_OK;
 }
 
-/* A quick test that most texts pass: they start with a nested list, a line of digits or a long row.
- */
+/* Most texts start with a nested list, a line of digits or a long row. */
 static bool is_plainly_untitled(const text *source, alphabet symbols)
 {
     const char *start = source->at, *at = start;

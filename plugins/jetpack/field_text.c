@@ -23,10 +23,8 @@ static puzzled_outcome add_row(grid_sink *sink, const text *source, const grid_r
     return is_added ? PUZZLED_OK : PUZZLED_INVALID_INPUT;
 }
 
-static puzzled_outcome refuse(grid_sink *sink, const text *source, const alphabet *symbols,
-                              const char *place)
+static puzzled_outcome refuse(const text *source, const alphabet *symbols, const char *place)
 {
-    (void)sink;
     if (!symbols->offs)
         return text_expected(source, place,
                              "the symbol of the option on, or the one other for a free cell");
@@ -119,7 +117,7 @@ puzzled_outcome field_text_read(field_memory *memory, text *source, const titles
 {
     grid_style style = {*symbols, .rows = FIELD_ROWS, .columns = course->columns,
                         .options = SIZE_OPTIONS_COLUMNS, .above = skipped};
-    builder rows = {{refuse, .add_row = add_row, &memory->joined_row}, &memory->open};
+    builder rows = {{refuse, add_row, &memory->row_values}, &memory->open};
     if (starts_with_width(source, &style, &rows)) {
         TRY(read_width(source, &style));
         titles_warn(skipped);

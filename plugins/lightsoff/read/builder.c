@@ -45,18 +45,11 @@ static puzzled_outcome add_row(grid_sink *sink, const text *source, const grid_r
     return PUZZLED_OK;
 }
 
-static puzzled_outcome refuse(grid_sink *sink, const text *source, const alphabet *symbols,
-                              const char *place)
-{
-    (void)sink;
-    return notation_refuse_symbol(source, symbols, place);
-}
-
 void builder_open(builder *self, const text *source, const notation *style, uint8_t states,
                   board_list *boards, workspace *memory)
 {
     *self = (builder){
-        .sink = {refuse, .add_row = add_row, &memory->row},
+        .sink = {notation_refuse_symbol, add_row, &memory->row},
         .text = *source,
         .style = {notation_alphabet(style, states), .rows = style->rows, .columns = style->columns,
                   .options =
@@ -117,15 +110,13 @@ puzzled_outcome builder_read(builder *self, uint64_t rows, uint64_t columns, con
                          MAX(columns, 1), limit);
     grid_facts *found = &self->found;
     /* A title could be one more row, and so could an empty line below a single column. */
-    bool has_doubt = !rows && self->style.above && self->style.above->last.start;
-    if (has_doubt || !read_clean(self, rows, columns) ||
-        (is_alone &&
-         found->end + (found->columns > 1 ? strspn(found->end, "\r\n") : 0) < self->text.end)) {
-        grid_style style = {self->style.symbols,
-                            NULL,
-                            rows,
-                            columns,
-                            self->style.options,
+    bool is_read = (rows || !self->style.above || !self->style.above->last.start) &&
+                   read_clean(self, rows, columns);
+    if (is_read && is_alone)
+        is_read =
+            found->end + (found->columns > 1 ? strspn(found->end, "\r\n") : 0) >= self->text.end;
+    if (!is_read) {
+        grid_style style = {self->style.symbols, .rows = rows, columns, self->style.options,
                             is_alone ? self->style.above : NULL};
         TRY((is_alone ? grid_read : grid_read_next)(&self->text, &style, &self->sink, found));
         TRY(notation_settle(&self->text, &found->symbols, found->start));

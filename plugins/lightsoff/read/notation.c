@@ -1,7 +1,6 @@
 #include "read/notation.h"
 
 #include <stdio.h>
-#include <sys/param.h>
 
 #include "common/option.h"
 #include "common/try.h"
@@ -60,17 +59,6 @@ alphabet notation_alphabet(const notation *self, uint8_t states)
     return (alphabet){.offs = U".-_", .lits = U"1*xX#Oo", .hole = self->hole};
 }
 
-/* The states that the digits from a place on would need. */
-static int count_states(const text *source, const char *at)
-{
-    enum { SAMPLE_SIZE = 1 << 16 };
-    char highest = *at;
-    for (const char *end = at + MIN(source->end - at, SAMPLE_SIZE);
-         at < end && !utf8_is_letter((uint8_t)*at); at++)
-        highest = (char)(text_is_digit(*at) ? MAX(highest, *at) : highest);
-    return highest - '0' + 1;
-}
-
 puzzled_outcome notation_refuse_symbol(const text *source, const alphabet *symbols,
                                        const char *place)
 {
@@ -86,8 +74,8 @@ puzzled_outcome notation_refuse_symbol(const text *source, const alphabet *symbo
     char advice[100] = "";
     bool is_puzzle = source->input == PUZZLED_IN_PUZZLE && !source->option;
     if (is_puzzle && are_digits && text_is_digit(*place))
-        snprintf(advice, sizeof advice, "; if the lights have more states, give -o states=%d",
-                 count_states(source, place));
+        snprintf(advice, sizeof advice,
+                 "; if the lights have more states, give -o states=%d or more", *place - '0' + 1);
     else if (is_puzzle && !symbols->fixed && !(symbols->off && symbols->lit))
         strcpy(advice, "; for other symbols, name the lit one with -o on=SYMBOL");
     if (symbols->fixed)

@@ -114,6 +114,8 @@ Test(rules, numbers_that_count_up_are_a_heading)
         {"\"\",\"V1\",\"V2\"\n\"1\",0,1\n\"2\",1,1", "", "01/11"},
         {",0,1,2\n0,,,\n1,,1.0,\n2,,,", "", "000/010/000"},
         {",1\n1,1", "size=2", "01/11"},
+        {"| 0 | 1 |\n|---|---|\n| 1 | 1 |\n| 1 | 0 |", "", NULL, {"-o size=2"}},
+        {"| 0 | 1 |\n|---|---|\n| 1 | 1 |\n| 1 | 0 |", "size=2", "11/10"},
         {doubtful, "states=3", NULL, {"-o rows=4 -o columns=3", "-o size=3"}},
         {doubtful, "states=3 size=3", "102/220/011"},
         {doubtful, "states=3 rows=4", "012/102/220/011"},
@@ -131,6 +133,9 @@ Test(rules, with_a_size_the_layout_is_free)
         {"array([0, 1, 0, 1,\n       1, 1, 0, 1,\n       0])", "size=3", "010/111/010"},
         {"[0 1 0 1 1 1 0 1\n 0 0 0 0 0 0 0 1]", "size=4", "0101/1101/0000/0001"},
         {"01011101\n00000001", "size=4", NULL},
+        {"[1 0 1\n 0 1 1]", "rows=3 columns=2", NULL},
+        {"[1,0]\n[0,1]\n\n[1,1]\n[0,0]", "", NULL, {"two boards"}},
+        {"[1,0]\n[0,1]\n\n[1,1]\n[0,0]", "rows=4", "10/01/11/00"},
         {"0101\n11\n010", "size=3", NULL},
         {"0101\n1101\n0", "size=3", "010/111/010"},
         {"2\n010\n111\n\n000\n110", "rows=2 columns=3", "010/111//000/110"},
@@ -165,7 +170,7 @@ Test(rules, what_programs_and_pages_give_is_read_or_names_the_way_out)
         (const sample[]){{"[[np.int64(0), np.int64(1)], [np.int64(1), np.int64(1)]]", "", "01/11"},
                          {"[np.False_, np.True_, np.float64(1.0), np.uint8(1)]", "size=2", "01/11"},
                          {"012/120/201", "", NULL, {"-o states=3"}},
-                         {"0,2\n4,0", "", NULL, {"-o states=5"}},
+                         {"0,4\n2,0", "", NULL, {"-o states=5"}},
                          {NULL}});
 #define PAGE "https://www.chiark.greenend.org.uk/~sgtatham/puzzles/js/flip.html#"
     cr_assert_str_eq(SOLVE(PAGE "3x3:d074191345d1644c17058,190\n").data, "100\n110\n011\n");
