@@ -33,6 +33,9 @@ static blanks_verdict place_rows(frame *part, survey *shape, bool has_width)
     bool is_stripped =
         part->rows > down.size && (shape->shows_blanks || shape->across.first > part->left);
     bool is_open = is_stripped ? !has_width : !part->rows && down.filled < down.size;
+    /* A shorter line among the rows could stand in for an empty row outside them. */
+    is_open |= !is_stripped && down.filled < down.size &&
+               down.end - down.first < shape->down.end - shape->down.first;
     rows->least_size = is_stripped ? 1 : rows->least_size;
     shape->down = is_stripped ? shape->down : down;
     blanks_verdict verdict = place(shape->down, &part->top, &part->rows);

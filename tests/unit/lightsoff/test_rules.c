@@ -89,6 +89,7 @@ Test(rules, empty_edges_are_a_margin_only_where_they_cannot_be_off)
                          {"\" xx\"\n\"xx \"", "", "011/110"},
                          {"x,x\n,", "rows=2", "11/00"},
                          {"11//11", "", NULL},
+                         {"   \n x \n\nx  ", "size=3", NULL},
                          {"1 1 / 1 1 / 1 1", "", "11/11/11"},
                          {"x,,x\n,x,\nx,,?", "", NULL, {"line 3, column 4: found '?'"}},
                          {"111\n11\n111", "size=3", NULL},
