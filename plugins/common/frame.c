@@ -80,7 +80,7 @@ static bool add_bytes(reader *self, const char *cells)
     const alphabet *known = &self->found->symbols;
     uint32_t both = known->off | known->lit;
     if (!self->values || !both || both > 0x7F || known->fixed || known->hole || self->frame.flows ||
-        self->frame.is_placed || self->frame.table.style.separated)
+        self->frame.is_placed || self->found->separator)
         return false;
     bool is_known = (known->off && known->lit) ||
                     (*cells == (char)both && !memcmp(cells, cells + 1, self->found->columns - 1));

@@ -35,7 +35,7 @@ puzzled_outcome grid_read(const text *source, const grid_style *style, grid_sink
 puzzled_outcome grid_read_next(const text *source, const grid_style *style, grid_sink *sink,
                                grid_facts *found);
 
-/* The place of the cell with this index, in a text that grid_read has taken; or NULL. */
+/* The place of a cell in a text that grid_read has taken. NULL past the last, or at a deadline. */
 const char *grid_find(const text *source, const grid_style *style, size_t index);
 
 /* Warns of what the reading has skipped. */

@@ -138,7 +138,8 @@ puzzled_outcome field_text_read(field_memory *memory, text *source, const titles
     if (course->start.column >= course->columns || field_start_is_free(course))
         return PUZZLED_OK;
     int row = FIELD_ROWS - course->start.height;
-    size_t index = (size_t)(row - 1) * course->columns + course->start.column;
-    return text_fail(source, PUZZLED_INVALID_INPUT, grid_find(source, &style, index),
+    const char *place =
+        grid_find(source, &style, (size_t)(row - 1) * course->columns + course->start.column);
+    return text_fail(source, PUZZLED_INVALID_INPUT, place ? place : found.start,
                      FIELD_BLOCKED_START, row, course->start.column + 1);
 }

@@ -172,6 +172,7 @@ Test(input, a_flip_id_gives_its_width_first_and_a_pattern_for_each_press)
 
 Test(input, wide_rows_are_read_alike_in_every_layout)
 {
+    static const char *const gaps[] = {",", " ", ", ", "\t", " | "};
     static char spaced[MAX_TEXT];
     rng random = {1};
     for (int columns = 2; columns <= 140; columns++) {
@@ -182,7 +183,7 @@ Test(input, wide_rows_are_read_alike_in_every_layout)
         for (const char *cell = rows; *cell; cell++) {
             *at++ = (char)(*cell == '\n' ? '\n' : ".*"[*cell - '0']);
             if (*cell != '\n' && cell[1] != '\n')
-                *at++ = ',';
+                at = stpcpy(at, gaps[columns % 5]);
         }
         *at = '\0';
         expect_board((call){.puzzle = spaced}, rows);
