@@ -166,6 +166,24 @@ static puzzled_outcome add_line(reader *self, text_line line)
                              : add_row(self, self->values, 0, 1, text_skip_blanks(line.start));
 }
 
+/* Takes rows that stand just as the last one did, whose text began at `from`, without a search for
+ * their ends. */
+static void add_like_rows(reader *self, const char *from, text_line core)
+{
+    table *rows = &self->frame.table;
+    const char *at = rows->source.at;
+    size_t size = (size_t)(at - from), start = (size_t)(core.start - from),
+           end = (size_t)(core.end - from);
+    while (end - start == self->found->columns && end < size &&
+           self->found->rows != self->frame.rows && (size_t)(rows->source.end - at) >= size &&
+           memcmp(at, from, start) == 0 && memcmp(at + end, core.end, size - end) == 0 &&
+           !text_should_stop(self->source, at) && add_bytes(self, at + start)) {
+        rows->source.at = at += size;
+        rows->taken++;
+        self->found->lines++;
+    }
+}
+
 puzzled_outcome frame_read(const frame *self, grid_sink *sink, grid_facts *found)
 {
     reader each = {*self, &each.frame.table.source, sink, found};
@@ -176,6 +194,7 @@ puzzled_outcome frame_read(const frame *self, grid_sink *sink, grid_facts *found
         bool is_full = self->rows && found->rows >= self->rows;
         if (is_full && rows->layout == LAYOUT_LINES && (self->leaves_rest || rows->least_size))
             break;
+        const char *from = rows->source.at;
         bool has_row;
         TRY(table_next(rows, &line, &has_row));
         if (!has_row)
@@ -186,6 +205,7 @@ puzzled_outcome frame_read(const frame *self, grid_sink *sink, grid_facts *found
                                  self->rows == 1 ? "" : "s");
         TRY(i < self->top ? PUZZLED_OK : add_line(&each, line));
         found->lines += i >= self->top;
+        add_like_rows(&each, from, text_unpadded(line));
     }
     found->end = rows->source.at;
     found->has_blanks |= rows->has_blanks;
