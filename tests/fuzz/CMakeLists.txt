@@ -18,6 +18,7 @@ foreach(name zmq_msg_recv zmq_msg_more zmq_msg_get zmq_msg_send zmq_send links_i
 endforeach()
 puzzled_add_fuzz_target(request puzzled_daemon)
 puzzled_add_fuzz_target(channel puzzled_daemon)
+puzzled_add_fuzz_target(zmtp2 puzzled_daemon)
 puzzled_add_fuzz_target(files puzzled_crash puzzled_settings)
 puzzled_add_fuzz_target(jetpack jetpack_objects test_support)
 puzzled_add_fuzz_target(lightsoff lightsoff_objects test_support)
