@@ -50,7 +50,7 @@ static puzzled_outcome add_row(reader *self, const char *cells, char off, char l
                                const char *place)
 {
     grid_row row = {cells, off, lit, self->found->rows, self->found->columns, place};
-    if (cells)
+    if (self->sink->add_row)
         TRY(self->sink->add_row(self->sink, self->source, &row));
     self->found->rows++;
     self->column = 0;
