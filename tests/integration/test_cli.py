@@ -54,7 +54,8 @@ def test_flags_stand_anywhere_and_the_endpoint_may_come_from_the_environment(dae
 
 def test_an_error_names_its_file_line_and_column(daemon):
     done = daemon.ctl("solve", "lightsoff", "bad", "--format", "codechef")
-    assert outcome(done) == (2, b"", b"bad:4:3: found '2', expected 0 or 1\n")
+    assert outcome(done) == (2, b"", b"bad:4:3: found '2', expected 0 or 1; if the lights have "
+                                     b"more states, give -o states=3 or more\n")
     done = daemon.ctl("check", "lightsoff", "board", "-", stdin=b"1\n1 x\n")
     assert done.returncode == 2 and done.stderr.startswith(b"<stdin>:2:3: ")
 

@@ -141,7 +141,8 @@ def test_a_search_reports_progress_and_ends_with_its_best_when_it_is_stopped(dea
 def test_an_error_has_its_place(dealer):
     reply = dealer.solve("lightsoff", "1\n3\n000\n112\n010\n")
     assert reply.status == pb.STATUS_INVALID_INPUT
-    assert reply.message == "line 4, column 3: found '2', expected 0 or 1"
+    assert reply.message == ("line 4, column 3: found '2', expected 0 or 1; if the lights have "
+                             "more states, give -o states=3 or more")
 
 
 def test_an_answer_past_the_limit_is_refused_with_advice(start_daemon):
