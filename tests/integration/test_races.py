@@ -212,7 +212,9 @@ def test_on_one_core_endless_members_keep_out_no_quick_one_and_are_then_gone(
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                 facts = dict(row.split(":\t", 1)
                              for row in Path(f"/proc/{pid}/status").read_text().splitlines())
-                assert int(facts["ShdPnd"], 16) >> signal.SIGKILL - 1 & 1 or not is_alive(pid)
+                # The kernel drops a SIGKILL for a process that is already dying of SIGTERM.
+                fatal = 1 << signal.SIGKILL - 1 | 1 << signal.SIGTERM - 1
+                assert int(facts["ShdPnd"], 16) & fatal or not is_alive(pid)
             wait_for(lambda: not is_alive(pid), "the loser's end")
 
 

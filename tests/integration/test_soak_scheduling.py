@@ -78,7 +78,8 @@ def test_every_job_ends_once_and_rightly_whatever_happens(start_daemon, tmp_path
     clients = [Client(daemon, chance, endings) for _ in range(5)]
     seen, shots = set(), 0
 
-    while watcher.plugin().reloads < swaps:
+    # Whether a pause comes between two swaps is chance, so it goes on until one has.
+    while (plugin := watcher.plugin()).reloads < (swaps if plugin.pauses else swaps + 600):
         for client in clients:
             client.turn()
         event, victim = chance.randrange(10), chance.randrange(len(clients))
