@@ -130,8 +130,11 @@ def test_a_job_that_kills_its_worker_is_not_run_again(start_daemon):
 
 
 def test_a_plugin_that_overwrites_the_channel_fails_and_is_replaced(dealer):
-    reply = dealer.solve("faulty", "wreck")
+    reply = dealer.solve("faulty", "wreck and wait")
     assert status(reply) == "plugin_failed" and "overwrote" in reply.message
+    assert_serves(dealer)
+    reply = dealer.solve("faulty", "wreck")
+    assert status(reply) == "ok" or "overwrote" in reply.message
     assert_serves(dealer)
 
 

@@ -180,7 +180,8 @@ COMMAND(write_to_input)
     return PUZZLED_OK;
 }
 
-/* Overwrites the start of the memory that the worker shares with the daemon. */
+/* Overwrites the start of the memory that the worker shares with the daemon. With an argument it
+ * then waits, since a job that ends puts right what the daemon has not read yet. */
 COMMAND(wreck)
 {
     char line[512];
@@ -192,6 +193,8 @@ COMMAND(wreck)
     fclose(maps);
     if (shared)
         memset(shared, 0xff, 4096);
+    while (*argument && forever)
+        usleep(1000);
     return PUZZLED_OK;
 }
 
