@@ -188,7 +188,7 @@ def is_alive(pid):
 def members(group):
     """The live processes of a process group."""
     found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    for stat in (folder / "stat" for folder in Path("/proc").glob("[0-9]*")):
         with contextlib.suppress(OSError):
             state, _, its_group, *_ = stat.read_text().rpartition(")")[2].split()
             found += [int(stat.parent.name)] * (int(its_group) == group and state != "Z")

@@ -119,7 +119,7 @@ class Daemon:
     def workers(self):
         """The pids of the daemon's children that lead a process group, unlike their monitors."""
         pids = []
-        for stat in Path("/proc").glob("[0-9]*/stat"):
+        for stat in (folder / "stat" for folder in Path("/proc").glob("[0-9]*")):
             try:
                 _, parent, group, *_ = stat.read_text().rpartition(")")[2].split()
                 if int(parent) == self.pid and group == stat.parent.name:
