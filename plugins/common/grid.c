@@ -213,8 +213,10 @@ puzzled_outcome grid_read(const text *source, const grid_style *style, grid_sink
     size_t columns = is_divided ? found->rows * found->columns : found->columns;
     bool may_lack_row = outcome == PUZZLED_OK ? is_divided || !(style->rows || is_square(found))
                                               : found->end && found->rows < style->rows;
+    if (!may_lack_row || !columns)
+        return outcome;
     const char *doubt = titles_find_doubt(style->above, &found->symbols, columns, found->separator);
-    if (!may_lack_row || !columns || !doubt)
+    if (!doubt)
         return outcome;
     const char *cause =
         "found a line that could be a title, or cells with other text among them; without it";
