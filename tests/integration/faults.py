@@ -1,6 +1,5 @@
 """What the tests of the daemon's promises share. tests/plugins/faulty.c lists the commands."""
 
-import contextlib
 import re
 import resource
 import shutil
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import zmq.auth
 
-from harness import BUILD, PATIENCE, SANITIZED, TEST_PLUGINS, pb, wait_for
+from harness import BUILD, PATIENCE, SANITIZED, TEST_PLUGINS, pb, processes, wait_for
 
 MIB = 1 << 20
 WITH_FAULTY = ("--plugins", TEST_PLUGINS)
@@ -187,9 +186,4 @@ def is_alive(pid):
 
 def members(group):
     """The live processes of a process group."""
-    found = []
-    for stat in (folder / "stat" for folder in Path("/proc").glob("[0-9]*")):
-        with contextlib.suppress(OSError):
-            state, _, its_group, *_ = stat.read_text().rpartition(")")[2].split()
-            found += [int(stat.parent.name)] * (int(its_group) == group and state != "Z")
-    return found
+    return [pid for pid, state, _, its_group in processes() if its_group == group and state != "Z"]

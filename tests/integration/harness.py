@@ -88,6 +88,16 @@ class Dealer:
         return self.call(generate=dict(plugin=plugin, **fields))
 
 
+def processes():
+    """Each process's pid, state, parent and group. Any may end while it is being read."""
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            state, parent, group, *_ = (folder / "stat").read_text().rpartition(")")[2].split()
+        except OSError:
+            continue
+        yield int(folder.name), state, int(parent), int(group)
+
+
 class Daemon:
     """A puzzled that is ready for jobs. Without --bind or --connect it takes a free port."""
 
@@ -118,15 +128,7 @@ class Daemon:
 
     def workers(self):
         """The pids of the daemon's children that lead a process group, unlike their monitors."""
-        pids = []
-        for stat in (folder / "stat" for folder in Path("/proc").glob("[0-9]*")):
-            try:
-                _, parent, group, *_ = stat.read_text().rpartition(")")[2].split()
-                if int(parent) == self.pid and group == stat.parent.name:
-                    pids.append(int(stat.parent.name))
-            except OSError:
-                continue  # the process has just ended
-        return pids
+        return [pid for pid, _, parent, group in processes() if parent == self.pid and group == pid]
 
     def descriptors(self):
         return len(os.listdir(f"/proc/{self.pid}/fd"))
